@@ -34,7 +34,7 @@ class SpineUSGuide(ScriptedLoadableModule):
 
 def _watch_scene() -> None:
     """So that the points of a reopened scene drive their depths even if the panel is never opened."""
-    from SpineUSGuideLogic.scene.watcher import WATCHER
+    from SpineUSGuideLogic.scene.results.watcher import WATCHER
 
     WATCHER.start()
 
@@ -52,7 +52,7 @@ class SpineUSGuideWidget(ScriptedLoadableModuleWidget):
         self.panel.ui.options.model.refresh()
 
     def cleanup(self) -> None:
-        from SpineUSGuideLogic.scene.watcher import WATCHER
+        from SpineUSGuideLogic.scene.results.watcher import WATCHER
 
         self.panel.close()
         WATCHER.stop()

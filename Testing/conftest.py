@@ -8,10 +8,10 @@ from hypothesis import settings
 
 from SpineUSGuideLogic import Guide
 from SpineUSGuideLogic.imaging.scan import scan_from_array
-from SpineUSGuideLogic.simulation.back import Back
-from SpineUSGuideLogic.simulation.parametric import parametric_vertebrae
+from SpineUSGuideLogic.simulation.body.back import Back
+from SpineUSGuideLogic.simulation.body.parametric import parametric_vertebrae
+from SpineUSGuideLogic.simulation.body.spine import stack_spine
 from SpineUSGuideLogic.simulation.sample import sample_sweep_steps, sample_volume
-from SpineUSGuideLogic.simulation.spine import stack_spine
 from SpineUSGuideLogic.steps import finish
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)

@@ -6,11 +6,11 @@ from typing import Any
 import slicer
 
 from SpineUSGuideLogic import InputError
-from SpineUSGuideLogic.scene.analysis import all_analyses, current_analysis
-from SpineUSGuideLogic.scene.display import clear_for
 from SpineUSGuideLogic.scene.jobs import Job, analysis_job, sample_job
 from SpineUSGuideLogic.scene.options import Options
-from SpineUSGuideLogic.scene.watcher import WATCHER
+from SpineUSGuideLogic.scene.results.analysis import all_analyses, current_analysis
+from SpineUSGuideLogic.scene.results.display import clear_for
+from SpineUSGuideLogic.scene.results.watcher import WATCHER
 
 from .dependencies import with_dependencies
 from .panel_ui import PanelUi

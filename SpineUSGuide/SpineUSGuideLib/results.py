@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import qt
 
-from SpineUSGuideLogic.scene.analysis import Analysis, analyses_of
-from SpineUSGuideLogic.scene.corrections import undo_corrections
-from SpineUSGuideLogic.scene.display import show, show_plot
+from SpineUSGuideLogic.scene.results.analysis import Analysis, analyses_of
+from SpineUSGuideLogic.scene.results.corrections import undo_corrections
+from SpineUSGuideLogic.scene.results.display import show, show_plot
 
 from . import wording
 from .results_ui import ResultsUi

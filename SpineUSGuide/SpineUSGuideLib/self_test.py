@@ -9,8 +9,8 @@ import numpy as np
 import qt
 import slicer
 
-from SpineUSGuideLogic.scene.analysis import all_analyses
 from SpineUSGuideLogic.scene.jobs import TRUE_TARGETS
+from SpineUSGuideLogic.scene.results.analysis import all_analyses
 
 from .live_panel import LivePanel
 from .nerve_panel import NervePanel

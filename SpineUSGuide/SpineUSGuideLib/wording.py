@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from SpineUSGuideLogic.scene.analysis import Analysis
+from SpineUSGuideLogic.scene.results.analysis import Analysis
 
 NOTICE = "For research only. Not a medical device, and no substitute for loss of resistance."
 METHODS = {

@@ -13,7 +13,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if arguments.watched_by:
         import_module(".console", __package__).be_watched(arguments.watched_by)
     try:
-        return import_module(f".{arguments.command}", __package__).run(arguments)
+        return import_module(f".commands.{arguments.command}", __package__).run(arguments)
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
     except ModuleNotFoundError as error:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..imaging.plane import Plane
+from .detection import Sighting, as_ras, pixel_of
 from .results import Interspace, PlanePose
-from .sighting import Sighting, as_ras, pixel_of
 from .tracks import Track
 
 

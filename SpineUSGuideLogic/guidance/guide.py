@@ -15,17 +15,17 @@ from ..models.device import choose_device
 from ..models.thesis.part import Task
 from ..steps import finish
 from ..version import VERSION
-from .frame_reading import FrameReading, read_frame
+from .detection import Sighting
+from .frame_analysis import FrameReading, read_frame
 from .fusion import fuse, pose_of
-from .levels import ABOVE_L3_L4
+from .levels.counting import ABOVE_L3_L4
+from .levels.sweep import Sweep
 from .needle import plan_paths
 from .oblique import better_oblique
 from .results import Best, Interspace, Result
 from .settings import Settings
-from .sighting import Sighting
-from .stream import TOO_HIGH, Stream
+from .streaming.stream import TOO_HIGH, Stream
 from .summary import best_plane, depth_warnings, reason_for_none, vote_on_head
-from .sweep import Sweep
 from .tracks import Track, find_tracks
 
 _PLANES_PER_STEP = {"cpu": 8, "mps": 32, "cuda": 64}

@@ -7,8 +7,8 @@ import numpy as np
 from ..imaging.layout import Layout
 from ..imaging.plane import Plane
 from ..models.guide_model import GuideModel
-from .frame_reading import read_frame
-from .sighting import Sighting
+from .detection import Sighting
+from .frame_analysis import read_frame
 
 _TURNS_DEG = [(0, 0), *product((-10, 10), (-7, 7)), (-10, 0), (10, 0)]  # about the beam, and about the spine
 _SAME_TARGET_MM = 4.0

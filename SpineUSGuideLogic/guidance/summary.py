@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .frame_reading import FrameReading, side_of_head
+from .frame_analysis import FrameReading, side_of_head
 from .fusion import pose_of
 from .results import Interspace, PlanePose, Reason
 

@@ -7,8 +7,8 @@ from statistics import mode
 
 import numpy as np
 
-from .frame_reading import FrameReading
-from .sighting import Sighting, millimetre
+from .detection import Sighting, millimetre
+from .frame_analysis import FrameReading
 
 _STEP_MM = 7.0  # that a target may move between neighbours
 _GAP = 3  # frames that a track may skip, less one

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from .axes import Beam, axis_name, axis_named
-from .beam_direction import rank_beams
-from .held_geometry import HeldGeometry, is_zoomed
 from .lazy import LazySequence
 from .plane import Plane
-from .readings import CONVINCING, Reading, Score, choose_reading
-from .reslicer import Reslicer
+from .reslicing.axes import Beam, axis_name, axis_named
+from .reslicing.beam_direction import rank_beams
+from .reslicing.interpretations import CONVINCING, Reading, Score, choose_reading
+from .reslicing.reslicer import Reslicer
 from .scan import Scan
 from .sector import Sector
-from .sector_fit import Geometry, Turn, hold_geometry
+from .sector_finding.held_geometry import HeldGeometry, is_zoomed
+from .sector_finding.sector_fit import Geometry, Turn, hold_geometry
 from .volume import Volume
 
 __all__ = ["Layout", "Score", "find_layout"]

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from ..errors import InputError
-from .axes import Beam
-from .beam_direction import rank_beams
 from .lazy import LazySequence
 from .plane import Plane
+from .reslicing.axes import Beam
+from .reslicing.beam_direction import rank_beams
 from .scan import Scan
-from .sector_fit import Turn, fit_geometry
+from .sector_finding.sector_fit import Turn, fit_geometry
 from .volume import other_axes
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from .sector import Sector
-from .surround import find_lettering
+from .sector_finding.surround import find_lettering
 
 
 @dataclass(frozen=True, eq=False)

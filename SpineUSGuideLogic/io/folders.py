@@ -65,7 +65,7 @@ def _contents(folder: Path) -> tuple[list[Path], dict[Path, list[Path]]]:
     formats = {path: format for path in paths if path.name.upper() != "DICOMDIR" and (format := format_of(path))}
     if len(dicom := [path for path, format in formats.items() if format is Format.DICOM]) < 2:
         return list(formats), {}
-    from .dicom import group_series
+    from .readers.dicom import group_series
 
     series = group_series(dicom)
     return list(formats), {

@@ -8,7 +8,7 @@ from PIL import Image
 from ..errors import InputError
 from .formats import Format, format_of
 from .read import read_stored
-from .spool import whole
+from .readers.spool import whole
 
 
 def read_mask(path: Path) -> np.ndarray:

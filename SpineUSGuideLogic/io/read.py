@@ -12,12 +12,12 @@ from ..imaging.scan import Fan, Frame, Scan, clip_from_frames, scan_from_array
 from ..imaging.spacing import Spacing
 from .folders import slices_of
 from .formats import PRIVATE_VOLUME, Format, format_of
-from .itk import read_itk
-from .picture import read_picture
-from .plus import flips_of, is_plus_sequence, read_plus_sequence
-from .spool import Spool, whole
-from .stored import LPS_TO_RAS, StoredImage
-from .video import read_video
+from .readers.itk import read_itk
+from .readers.picture import read_picture
+from .readers.plus import flips_of, is_plus_sequence, read_plus_sequence
+from .readers.spool import Spool, whole
+from .readers.stored import LPS_TO_RAS, StoredImage
+from .readers.video import read_video
 
 
 def read_scan(
@@ -61,7 +61,7 @@ def read_stored(path: Path) -> StoredImage:
 
 
 def _read_dicom(paths: list[Path]) -> StoredImage:
-    from .dicom import read_dicom  # pydicom takes a quarter of a second to import
+    from .readers.dicom import read_dicom  # pydicom takes a quarter of a second to import
 
     return read_dicom(paths)
 

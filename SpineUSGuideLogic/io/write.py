@@ -13,8 +13,8 @@ from ..errors import InputError
 from ..imaging.spacing import spacing_of
 from ..imaging.volume import Fan
 from .atomic import replacing
-from .itk import NIFTI_NOTES
-from .stored import LPS_TO_RAS, RADIUS_KEY, SWEEP_KEY
+from .readers.itk import NIFTI_NOTES
+from .readers.stored import LPS_TO_RAS, RADIUS_KEY, SWEEP_KEY
 
 
 def write_volume(path: str | Path, voxels_kji: np.ndarray, ijk_to_ras: np.ndarray, fan: Fan | None = None) -> None:

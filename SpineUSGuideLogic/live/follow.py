@@ -10,11 +10,11 @@ import numpy as np
 from ..errors import InputError
 from ..guidance.guide import Guide
 from ..guidance.nerve.finder import NerveFinder
-from ..guidance.poses import PoseWatch
-from ..guidance.steady import STALE_S
+from ..guidance.streaming.poses import PoseWatch
+from ..guidance.streaming.smoothing import STALE_S
 from ..imaging.scan import scan_from_array
 from ..imaging.spacing import Spacing
-from ..io.transforms import chain, find_routes, fixed_end, link_named
+from ..io.readers.transforms import chain, find_routes, fixed_end, link_named
 from .messages import pack, points_content, string_content
 from .receiver import Arrival, Receiver
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, TypeVar
 import slicer
 
 from ..errors import InputError
-from .analysis import Analysis
 from .options import Options
+from .results.analysis import Analysis
 from .study_record import StudyRecord
 from .volumes import snapshot_of
 
@@ -28,7 +28,7 @@ def analysis_job(
 ) -> Job[Analysis]:
     snapshot = snapshot_of(volume)
     yield 0.0, "Loading the model"
-    from .publish import publish
+    from .results.publish import publish
     from .scans import lay_out_frames, scan_of
 
     saved = Path(options.model).stat().st_mtime_ns if options.model and Path(options.model).is_file() else None

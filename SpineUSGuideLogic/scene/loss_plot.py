@@ -3,7 +3,7 @@
 import slicer
 import vtk
 
-from .tables import fill, plot_column
+from .results.tables import fill, plot_column
 
 _SMOOTHING = 0.15
 

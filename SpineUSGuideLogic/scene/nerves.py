@@ -8,9 +8,9 @@ import numpy as np
 import slicer
 
 from ..errors import InputError
-from .display import OUR_OUTLINES, clear_for, face
 from .jobs import Job, labelled
 from .options import Options
+from .results.display import OUR_OUTLINES, clear_for, face
 from .volumes import ijk_to_ras, ijk_to_world, snapshot_of
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def dataset_job(
     """Adds the frames that have an outline, as they are shown now, and returns how many those are."""
     yield 0.0, "Saving the masks"
     from ..imaging.scan import scan_from_array
-    from ..study.nerve.collecting import add_outlined
+    from ..study.annotation.nerve_labels import add_outlined
 
     snapshot, segments = snapshot_of(volume), segmentation.GetSegmentation()
     mask = np.zeros(snapshot.voxels.shape[:3], np.uint8)

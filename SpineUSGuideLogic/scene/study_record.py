@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from ..errors import InputError
 
 if TYPE_CHECKING:
+    from ..guidance.levels.sweep import Capture
     from ..guidance.results import Result
-    from ..guidance.sweep import Capture
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class StudyRecord:
 
     def store(self, result: dict[str, Any]) -> None:
         """A result for the same input replaces the earlier one."""
-        from ..study.summary import Summary
+        from ..reports.summary import Summary
 
         summary = Summary.read(self.folder)
         for rows in summary.rows.values():

@@ -14,10 +14,10 @@ from ..imaging.sector import Sector
 from ..io.atomic import replacing
 from ..io.dataset import SIMULATOR, Label, Points, write_labels
 from ..io.write import write_volume
-from .anatomy import Anatomy
+from .body.anatomy import Anatomy
+from .body.spine import Spine
 from .frame import FINE_GRID, Scope, SimulatedFrame, draw_frame
-from .screen import Screen, burn_in, compress, resample_lines, to_bytes
-from .spine import Spine
+from .rendering.screen import Screen, burn_in, compress, resample_lines, to_bytes
 
 _FRAMES_PER_SPINE = {"picture": 25, "beam": 100}
 _THROUGH_SCREEN_SHARE = 0.15

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..imaging.sector import Sector
-from .back import Back
-from .beams import trace_beams
-from .other_tissue import spineless_tissue
+from .body.back import Back
+from .body.spine import Spine
+from .labels.truth import Truth, label_frame
 from .probe import Pose, draw_kind, draw_pose, draw_sector
-from .scanner import draw_contact, form_image
-from .spine import Spine
-from .textures import Textures
-from .tissue import back_tissue
-from .truth import Truth, label_frame
+from .rendering.beams import trace_beams
+from .rendering.other_tissue import spineless_tissue
+from .rendering.scanner import draw_contact, form_image
+from .rendering.textures import Textures
+from .rendering.tissue import back_tissue
 
 FINE_GRID = (320, 160)  # fine enough to be scan-converted into a picture
 _NO_SPINE_SHARE, _POOR_CONTACT_SHARE, _TEXTURED_SHARE = 0.11, 0.03, 0.3

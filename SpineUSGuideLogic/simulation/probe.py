@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..imaging.sector import Sector
-from .back import Back
+from .body.back import Back
 
 DEPTH_SETTING_MM = (40.0, 130.0)
 

@@ -5,11 +5,11 @@ from collections.abc import Generator
 import numpy as np
 
 from ..steps import finish, part_of
-from .back import Back
+from .body.back import Back
+from .body.parametric import parametric_vertebrae
+from .body.spine import stack_spine
 from .frame import USUAL_LOOK, USUAL_SECTOR
-from .parametric import parametric_vertebrae
 from .probe import aim_probe
-from .spine import stack_spine
 from .sweep import SimulatedSweep, sweep_steps
 from .volume import SimulatedVolume, volume_steps
 

@@ -11,12 +11,12 @@ from ..io.dataset import write_labels
 from ..io.tables import write_table
 from ..io.write import write_volume
 from ..steps import part_of
-from .anatomy import Anatomy
-from .back import Back
+from .body.anatomy import Anatomy
+from .body.back import Back
 from .dataset import label_of
 from .frame import USUAL_LOOK, USUAL_SECTOR
 from .probe import aim_probe
-from .screen import Screen
+from .rendering.screen import Screen
 from .volume import volume_steps
 
 _PLANES, _NEEDLE_BIAS_MM, _NEEDLE_SD_MM = 20, 2.0, 2.5

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import ndimage
 
 from ..imaging.sector import Sector
-from .back import Back
+from .body.back import Back
 from .frame import FINE_GRID, SimulatedFrame, render_frame
 from .probe import aim_probe, draw_sector
-from .screen import Screen, resample_lines, to_bytes
+from .rendering.screen import Screen, resample_lines, to_bytes
 
 FRAMES_PER_SECOND = 15
 

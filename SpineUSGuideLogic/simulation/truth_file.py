@@ -10,7 +10,7 @@ import numpy as np
 from ..imaging.scan import scan_id
 from ..io.atomic import replacing
 from .frame import SimulatedFrame
-from .screen import LPS_TO_RAS
+from .rendering.screen import LPS_TO_RAS
 
 
 def write_truth(scan_path: Path, frames: Sequence[SimulatedFrame]) -> Path:

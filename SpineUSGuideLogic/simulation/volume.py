@@ -7,11 +7,11 @@ import numpy as np
 
 from ..imaging.sector import Sector
 from ..imaging.volume import Fan
-from .back import Back
-from .field import Box, Field
+from .body.back import Back
+from .body.field import Box, Field
 from .frame import FINE_GRID, SimulatedFrame, render_frame
 from .probe import Pose, aim_probe, draw_sector
-from .screen import LPS_TO_RAS, Screen, resample_lines, to_bytes
+from .rendering.screen import LPS_TO_RAS, Screen, resample_lines, to_bytes
 
 GEOMETRIES = ("parallel", "fan", "cartesian")
 _FAN = Fan(sweep_deg=44.0, radius_mm=27.0)

@@ -1,1 +1,1 @@
-"""Training, evaluation and reports."""
+"""The steps of a study: annotating, cohorts, agreement with the needle, and sharing."""

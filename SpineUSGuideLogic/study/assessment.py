@@ -6,18 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..evaluation.evaluate import outcomes_of, scores_by_group
+from ..evaluation.report import add_evaluation
+from ..evaluation.scorecard import Row, scorecard
 from ..guidance.loading import load
 from ..guidance.nerve.finder import NerveFinder
 from ..io.atomic import write_json
 from ..io.dataset import SIMULATOR, Dataset, subjects_of
 from ..io.tables import loosely
 from ..models.model_file import read_model
-from .evaluation import outcomes_of, scores_by_group
-from .evaluation_report import add_evaluation
-from .nerve.scores import add_outlines, outline_outcomes, outline_scorecard
-from .page import Page
-from .scorecard import Row, scorecard
-from .splits import only, subjects_learned
+from ..reports.page import Page
+from ..training.nerve.scores import add_outlines, outline_outcomes, outline_scorecard
+from ..training.splits import only, subjects_learned
 
 
 class Assessment:

@@ -14,8 +14,8 @@ from scipy import ndimage
 
 from SpineUSGuideLogic import Guide
 from SpineUSGuideLogic.cli.main import main
+from SpineUSGuideLogic.evaluation.evaluate import evaluate
 from SpineUSGuideLogic.io.dataset import Label, read_labels, write_labels
-from SpineUSGuideLogic.study.evaluation import evaluate
 
 KEPT = {
     "views and points": ("view", "targets"),

@@ -21,12 +21,12 @@ from SpineUSGuideLogic import NerveFinder
 from SpineUSGuideLogic.guidance.nerve.consistency import Consistency
 from SpineUSGuideLogic.guidance.nerve.outline import NerveFrame
 from SpineUSGuideLogic.guidance.nerve.published import SHARPENING, Published, nerve_contour, overlapping_windows
-from SpineUSGuideLogic.imaging.sector_fit import hold_geometry
-from SpineUSGuideLogic.imaging.snake import box_contour
+from SpineUSGuideLogic.imaging.features.snake import box_contour
+from SpineUSGuideLogic.imaging.sector_finding.sector_fit import hold_geometry
 from SpineUSGuideLogic.io.dataset import Label, read_labels, write_labels
 from SpineUSGuideLogic.models.nerve.patch_cnn import PATCH, STRIDE
-from SpineUSGuideLogic.study.nerve.scores import overlap
-from SpineUSGuideLogic.study.nerve.stills import load_stills, outlined
+from SpineUSGuideLogic.training.nerve.scores import overlap
+from SpineUSGuideLogic.training.nerve.stills import load_stills, outlined
 from Testing.nerve.clips import RATE, clip, cropped, nerve_patch
 
 FOLDS = 4

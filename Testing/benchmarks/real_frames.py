@@ -14,7 +14,7 @@ from scipy import ndimage
 from SpineUSGuideLogic import Guide, read_scan
 from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.imaging.views import TRANSVERSE_VIEWS
-from SpineUSGuideLogic.simulation.screen import compress
+from SpineUSGuideLogic.simulation.rendering.screen import compress
 
 STILLS = {"lamina.jpg": True, "img_268.jpg": True, "IMG_104.jpg": False, "IMG_200.jpg": False}
 CHANGES = {

@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from SpineUSGuideLogic import Guide
-from SpineUSGuideLogic.guidance.levels import INTERSPACES
-from SpineUSGuideLogic.simulation.anatomy import Anatomy
-from SpineUSGuideLogic.simulation.back import Back
-from SpineUSGuideLogic.simulation.screen import LPS_TO_RAS
+from SpineUSGuideLogic.guidance.levels.counting import INTERSPACES
+from SpineUSGuideLogic.simulation.body.anatomy import Anatomy
+from SpineUSGuideLogic.simulation.body.back import Back
+from SpineUSGuideLogic.simulation.rendering.screen import LPS_TO_RAS
 from SpineUSGuideLogic.simulation.sweep import sweep_steps
 from SpineUSGuideLogic.steps import finish
 

@@ -13,9 +13,9 @@ from scipy.spatial import cKDTree
 
 from SpineUSGuideLogic import Guide
 from SpineUSGuideLogic.imaging.scan import scan_from_array
-from SpineUSGuideLogic.simulation.anatomy import Anatomy
-from SpineUSGuideLogic.simulation.back import Back
-from SpineUSGuideLogic.simulation.screen import LPS_TO_RAS
+from SpineUSGuideLogic.simulation.body.anatomy import Anatomy
+from SpineUSGuideLogic.simulation.body.back import Back
+from SpineUSGuideLogic.simulation.rendering.screen import LPS_TO_RAS
 from SpineUSGuideLogic.simulation.volume import GEOMETRIES, draw_volume_pose, volume_steps
 from SpineUSGuideLogic.steps import finish
 

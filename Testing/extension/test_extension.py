@@ -95,7 +95,10 @@ def test_each_module_has_an_icon_of_its_own():
     [
         (["scene.live.start", "scene.nerves"], ["requirements.txt"]),
         (
-            [f"cli.{name}" for name in ("labels", "train", "evaluate", "cohort", "agreement", "share", "simulate")],
+            [
+                f"cli.commands.{name}"
+                for name in ("labels", "train", "evaluate", "cohort", "agreement", "share", "simulate")
+            ],
             ["requirements.txt", "study-requirements.txt"],
         ),
     ],

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from SpineUSGuideLogic.guidance.frame_reading import read_frame
+from SpineUSGuideLogic.guidance.frame_analysis import read_frame
 from SpineUSGuideLogic.guidance.fusion import fuse
 from SpineUSGuideLogic.guidance.results import Reason
 from SpineUSGuideLogic.guidance.tracks import find_tracks
@@ -11,7 +11,7 @@ from SpineUSGuideLogic.imaging.plane import Plane
 from SpineUSGuideLogic.imaging.sector import Sector
 from SpineUSGuideLogic.imaging.views import VIEWS
 from SpineUSGuideLogic.models.decode import Candidate, Prediction
-from SpineUSGuideLogic.study.train_guide import THRESHOLDS
+from SpineUSGuideLogic.training.guide.train import THRESHOLDS
 
 SECTOR = Sector(1 / 40, 26, 90)
 FLAGS = {"lamina": 0.99, "facet": 0.0, "midline": 0.0, "contact": 1.0, "usable": 0.95, "head_right": 0.99}

@@ -3,13 +3,13 @@ import pytest
 from PIL import Image
 
 from SpineUSGuideLogic import InputError
-from SpineUSGuideLogic.guidance.levels import LevelCount
-from SpineUSGuideLogic.guidance.poses import PoseWatch
+from SpineUSGuideLogic.guidance.levels.counting import LevelCount
 from SpineUSGuideLogic.guidance.results import FrameResult
-from SpineUSGuideLogic.guidance.steady import Smoother
-from SpineUSGuideLogic.guidance.stream import SCALE_OUTDATED, TOO_HIGH
+from SpineUSGuideLogic.guidance.streaming.poses import PoseWatch
+from SpineUSGuideLogic.guidance.streaming.smoothing import Smoother
+from SpineUSGuideLogic.guidance.streaming.stream import SCALE_OUTDATED, TOO_HIGH
 from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
-from SpineUSGuideLogic.simulation.screen import LPS_TO_RAS
+from SpineUSGuideLogic.simulation.rendering.screen import LPS_TO_RAS
 
 
 @pytest.fixture

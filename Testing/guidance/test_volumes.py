@@ -11,7 +11,7 @@ from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.imaging.sector import Sector
 from SpineUSGuideLogic.simulation.frame import USUAL_LOOK
 from SpineUSGuideLogic.simulation.probe import aim_probe
-from SpineUSGuideLogic.simulation.screen import LPS_TO_RAS
+from SpineUSGuideLogic.simulation.rendering.screen import LPS_TO_RAS
 from SpineUSGuideLogic.simulation.volume import volume_steps
 from SpineUSGuideLogic.steps import finish
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy import special
 
-from SpineUSGuideLogic.imaging.hadamard import ldh_features, sequency_matrix, wedges
-from SpineUSGuideLogic.imaging.phase import local_phase_tensor, phase_symmetry
+from SpineUSGuideLogic.imaging.features.hadamard import ldh_features, sequency_matrix, wedges
+from SpineUSGuideLogic.imaging.features.phase import local_phase_tensor, phase_symmetry
 
 
 def walsh_by_definition(size):

@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image, ImageDraw
 
 from SpineUSGuideLogic.imaging.sector import Sector
-from SpineUSGuideLogic.imaging.sector_fit import find_plane
+from SpineUSGuideLogic.imaging.sector_finding.sector_fit import find_plane
 from SpineUSGuideLogic.io.folders import find_scans
 from SpineUSGuideLogic.io.read import read_scan
 from Testing.imaging.synthetic import CURVED, LINEAR, frame, rotation

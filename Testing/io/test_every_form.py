@@ -6,8 +6,8 @@ from PIL import Image, ImageDraw
 
 from SpineUSGuideLogic import InputError, read_scan
 from SpineUSGuideLogic.imaging.scan import scan_from_array
-from SpineUSGuideLogic.io import itk, spool
-from SpineUSGuideLogic.study.overlay import draw_overlay
+from SpineUSGuideLogic.io.readers import itk, spool
+from SpineUSGuideLogic.reports.overlay import draw_overlay
 from Testing.io.writers import FORMS
 
 SMALL = np.random.default_rng(0).integers(0, 256, (6, 32, 48), dtype=np.uint8)

@@ -7,7 +7,7 @@ from SpineUSGuideLogic.errors import InputError
 from SpineUSGuideLogic.imaging.layout import find_layout
 from SpineUSGuideLogic.imaging.scan import Fan, Pose
 from SpineUSGuideLogic.io.read import read_scan
-from SpineUSGuideLogic.io.transforms import parse_matrix
+from SpineUSGuideLogic.io.readers.transforms import parse_matrix
 from SpineUSGuideLogic.io.write import write_plus_sequence
 from Testing.imaging.synthetic import Judge, frame, rotation
 

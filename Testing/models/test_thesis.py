@@ -15,7 +15,7 @@ from SpineUSGuideLogic.models.thesis.localiser import MAP_SIDE, patches_at, regi
 from SpineUSGuideLogic.models.thesis.midline import SinglePath, SymNet, both_ways
 from SpineUSGuideLogic.models.thesis.neural_map import LATTICE, NeuralMap
 from SpineUSGuideLogic.names import TRAINABLE
-from SpineUSGuideLogic.study.thesis.adatrain import balancing_labels, towards_hard
+from SpineUSGuideLogic.training.thesis.adatrain import balancing_labels, towards_hard
 
 
 @pytest.fixture(autouse=True)

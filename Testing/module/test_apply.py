@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import slicer
 
-from SpineUSGuideLogic.scene.analysis import all_analyses
+from SpineUSGuideLogic.scene.results.analysis import all_analyses
 from SpineUSGuideLogic.scene.volumes import ijk_to_world
 from Testing.slicer_harness.examples import add_result, add_transform, rigid, world_points
 

@@ -13,11 +13,11 @@ from SpineUSGuideLogic.io.tables import read_table
 from SpineUSGuideLogic.live.receiver import Receiver
 from SpineUSGuideLogic.live.replay import replay
 from SpineUSGuideLogic.live.server import Server
-from SpineUSGuideLogic.scene.analysis import all_analyses
 from SpineUSGuideLogic.scene.live import drawing
 from SpineUSGuideLogic.scene.live.feeds import CONNECTOR_CLASS, NodeFeed, ReplayFeed
 from SpineUSGuideLogic.scene.live.recording import export, notes_of
 from SpineUSGuideLogic.scene.live.session import Session
+from SpineUSGuideLogic.scene.results.analysis import all_analyses
 from SpineUSGuideLogic.scene.study_record import StudyRecord
 from SpineUSGuideLogic.scene.volumes import ijk_to_world
 from Testing.slicer_harness.connector import Connector, write_as_a_connector_does

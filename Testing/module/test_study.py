@@ -14,9 +14,9 @@ from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.io.dataset import read_labels
 from SpineUSGuideLogic.io.tables import read_table
 from SpineUSGuideLogic.io.write import write_volume
-from SpineUSGuideLogic.scene.analysis import all_analyses
 from SpineUSGuideLogic.scene.child import command_job
 from SpineUSGuideLogic.scene.own_models import own_models
+from SpineUSGuideLogic.scene.results.analysis import all_analyses
 from SpineUSGuideLogic.scene.volumes import ijk_to_world
 from Testing.slicer_harness.desktop import load_module
 from Testing.slicer_harness.examples import add_result

@@ -12,7 +12,7 @@ from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.io.tables import read_table
 from SpineUSGuideLogic.io.write import write_volume
-from SpineUSGuideLogic.study.nerve.scores import overlap
+from SpineUSGuideLogic.training.nerve.scores import overlap
 from Testing.io.writers import FORMS
 from Testing.nerve.clips import RATE, clip, nerve_patch
 from Testing.nerve.conftest import ONE_NERVE

@@ -5,8 +5,8 @@ import slicer
 from SpineUSGuideLogic.io.dataset import read_labels
 from SpineUSGuideLogic.scene.live.feeds import NodeFeed
 from SpineUSGuideLogic.scene.live.nerve_session import NerveSession
-from SpineUSGuideLogic.study.nerve.scores import overlap
-from SpineUSGuideLogic.study.nerve.stills import outlined
+from SpineUSGuideLogic.training.nerve.scores import overlap
+from SpineUSGuideLogic.training.nerve.stills import outlined
 from Testing.slicer_harness.connector import write_as_a_connector_does
 from Testing.slicer_harness.desktop import load_module
 from Testing.slicer_harness.fixtures import opened, press

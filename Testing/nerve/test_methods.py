@@ -11,14 +11,14 @@ from scipy import ndimage
 from SpineUSGuideLogic.guidance.nerve.motion import Motion
 from SpineUSGuideLogic.guidance.nerve.outline import NerveFrame, outline_of
 from SpineUSGuideLogic.guidance.nerve.published import overlapping_windows
+from SpineUSGuideLogic.imaging.features.snake import box_contour, gradient_vector_flow, phase_edges, settle
 from SpineUSGuideLogic.imaging.picture import to_pictures
-from SpineUSGuideLogic.imaging.sector_fit import Turn, fit_geometry
-from SpineUSGuideLogic.imaging.snake import box_contour, gradient_vector_flow, phase_edges, settle
+from SpineUSGuideLogic.imaging.sector_finding.sector_fit import Turn, fit_geometry
 from SpineUSGuideLogic.io.masks import read_mask
 from SpineUSGuideLogic.models.nerve.patch_cnn import PATCH, STRIDE, PatchCnn, padded
-from SpineUSGuideLogic.study.nerve.augment import augment
-from SpineUSGuideLogic.study.nerve.scores import overlap
-from SpineUSGuideLogic.study.nerve.stills import Stills
+from SpineUSGuideLogic.training.nerve.augment import augment
+from SpineUSGuideLogic.training.nerve.scores import overlap
+from SpineUSGuideLogic.training.nerve.stills import Stills
 
 
 def ellipse(shape, centre, radii):

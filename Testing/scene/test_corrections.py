@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from SpineUSGuideLogic.scene.corrections import undo_corrections
-from SpineUSGuideLogic.scene.markup_nodes import DEEP_END
+from SpineUSGuideLogic.scene.results.corrections import undo_corrections
+from SpineUSGuideLogic.scene.results.markup_nodes import DEEP_END
 from Testing.slicer_harness.examples import DOWN, NORMAL, RIGHT, add_result, push, world_points
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from SpineUSGuideLogic.scene.display import show
+from SpineUSGuideLogic.scene.results.display import show
 from Testing.slicer_harness import examples
 from Testing.slicer_harness.examples import DOWN, NORMAL, POSE, RIGHT, add_result, add_volume, world_points
 from Testing.slicer_harness.rendering import SliceView

@@ -8,9 +8,9 @@ import slicer
 import vtk
 
 from SpineUSGuideLogic.guidance.settings import Settings
-from SpineUSGuideLogic.scene.analysis import all_analyses, current_analysis
 from SpineUSGuideLogic.scene.options import Options
-from SpineUSGuideLogic.scene.watcher import WATCHER
+from SpineUSGuideLogic.scene.results.analysis import all_analyses, current_analysis
+from SpineUSGuideLogic.scene.results.watcher import WATCHER
 from Testing.slicer_harness import examples
 from Testing.slicer_harness.examples import DOWN, add_result, push, world_points
 from Testing.slicer_harness.observers import count_observers

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import slicer
 
-from SpineUSGuideLogic.scene.analysis import all_analyses, current_analysis
-from SpineUSGuideLogic.scene.display import show_plot
+from SpineUSGuideLogic.scene.results.analysis import all_analyses, current_analysis
+from SpineUSGuideLogic.scene.results.display import show_plot
 from Testing.slicer_harness import examples
 from Testing.slicer_harness.examples import DOWN, add_result, add_volume, push, world_points
 

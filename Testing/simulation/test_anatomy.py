@@ -3,9 +3,9 @@ import pytest
 
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.io.write import write_volume
-from SpineUSGuideLogic.simulation.anatomy import Anatomy
-from SpineUSGuideLogic.simulation.label_map import read_vertebrae
-from SpineUSGuideLogic.simulation.spine import stack_spine
+from SpineUSGuideLogic.simulation.body.anatomy import Anatomy
+from SpineUSGuideLogic.simulation.body.label_map import read_vertebrae
+from SpineUSGuideLogic.simulation.body.spine import stack_spine
 
 
 def test_a_ct_spine_stacks_in_order_and_opens_when_flexed(data):

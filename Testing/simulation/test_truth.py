@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from SpineUSGuideLogic.imaging.sector import Sector
-from SpineUSGuideLogic.simulation.back import Back
+from SpineUSGuideLogic.simulation.body.back import Back
 from SpineUSGuideLogic.simulation.frame import Scope, draw_frame, render_frame
 from SpineUSGuideLogic.simulation.probe import aim_probe
 

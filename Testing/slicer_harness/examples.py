@@ -10,7 +10,7 @@ from SpineUSGuideLogic.guidance.results import FrameResult, Interspace, NeedlePa
 from SpineUSGuideLogic.imaging.plane import Plane
 from SpineUSGuideLogic.imaging.sector import Sector
 from SpineUSGuideLogic.scene.options import Options
-from SpineUSGuideLogic.scene.publish import publish
+from SpineUSGuideLogic.scene.results.publish import publish
 from SpineUSGuideLogic.scene.volumes import snapshot_of
 
 PLANES, ROWS, COLUMNS = 9, 140, 160

@@ -12,7 +12,7 @@ import pytest
 import slicer
 import vtk
 
-from SpineUSGuideLogic.scene.watcher import WATCHER
+from SpineUSGuideLogic.scene.results.watcher import WATCHER
 
 from .desktop import load_module, open_widget, start_desktop
 from .mrml import start_mrml

@@ -1,9 +1,9 @@
 import pytest
 
 from SpineUSGuideLogic.io.dataset import read_labels
-from SpineUSGuideLogic.simulation.anatomy import Anatomy
+from SpineUSGuideLogic.simulation.body.anatomy import Anatomy
 from SpineUSGuideLogic.simulation.dataset import simulate_dataset
-from SpineUSGuideLogic.study.samples import load_samples
+from SpineUSGuideLogic.training.samples import load_samples
 
 
 @pytest.fixture(scope="session")

@@ -9,13 +9,13 @@ from PIL import Image, ImageOps
 
 from SpineUSGuideLogic import Guide, InputError
 from SpineUSGuideLogic.cli.main import main
+from SpineUSGuideLogic.evaluation.evaluate import evaluate
 from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.io.dataset import Label, subjects_of, write_labels
-from SpineUSGuideLogic.study.duplicates import duplicates_across_subjects
-from SpineUSGuideLogic.study.evaluation import evaluate
-from SpineUSGuideLogic.study.splits import split_by_subject
-from SpineUSGuideLogic.study.trainer import Run
-from SpineUSGuideLogic.study.training import Request, train
+from SpineUSGuideLogic.training.duplicates import duplicates_across_subjects
+from SpineUSGuideLogic.training.loop import Run
+from SpineUSGuideLogic.training.pipeline import Request, train
+from SpineUSGuideLogic.training.splits import split_by_subject
 
 
 @pytest.fixture

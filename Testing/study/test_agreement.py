@@ -8,10 +8,10 @@ from openpyxl import Workbook
 
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.cli.main import main
+from SpineUSGuideLogic.evaluation.statistics import kappa
 from SpineUSGuideLogic.io.tables import MAX_TABLE_BYTES, read_table, write_table
 from SpineUSGuideLogic.study.agreement.measures import bland_altman, concordance, share, single_limits
 from SpineUSGuideLogic.study.agreement.reference import level_named
-from SpineUSGuideLogic.study.statistics import kappa
 
 # Bland and Altman 1986, table 1: peak flow by the large and the mini Wright meter.
 LARGE = np.array([494, 395, 516, 434, 476, 557, 413, 442, 650, 433, 417, 656, 267, 478, 178, 423, 427.0])

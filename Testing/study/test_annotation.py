@@ -22,7 +22,7 @@ from SpineUSGuideLogic.study.annotation.catalogue import Place, catalogue_steps
 from SpineUSGuideLogic.study.annotation.orders import cell_picture, doubt
 from SpineUSGuideLogic.study.annotation.raters import rater_agreement
 from SpineUSGuideLogic.study.assessment import Assessment
-from SpineUSGuideLogic.study.splits import split_by_subject
+from SpineUSGuideLogic.training.splits import split_by_subject
 
 KEEPS_LABELLING = """
 import sys

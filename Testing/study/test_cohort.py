@@ -8,15 +8,15 @@ import pytest
 from PIL import Image
 
 from SpineUSGuideLogic.cli.main import main
+from SpineUSGuideLogic.evaluation.evaluate import evaluate
 from SpineUSGuideLogic.io.dataset import read_labels
 from SpineUSGuideLogic.io.folders import find_all_scans
 from SpineUSGuideLogic.io.tables import read_table
 from SpineUSGuideLogic.io.write import write_volume
 from SpineUSGuideLogic.models.model_file import SHIPPED, read_model
-from SpineUSGuideLogic.study.duplicates import fingerprint
-from SpineUSGuideLogic.study.evaluation import evaluate
-from SpineUSGuideLogic.study.summary import Summary
-from SpineUSGuideLogic.study.workers import in_processes
+from SpineUSGuideLogic.reports.summary import Summary
+from SpineUSGuideLogic.study.cohort.workers import in_processes
+from SpineUSGuideLogic.training.duplicates import fingerprint
 
 
 @pytest.fixture

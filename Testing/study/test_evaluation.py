@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import special
 
-from SpineUSGuideLogic.study.calibration import fit_calibration
-from SpineUSGuideLogic.study.evaluation import evaluate
-from SpineUSGuideLogic.study.metrics import classification
+from SpineUSGuideLogic.evaluation.evaluate import evaluate
+from SpineUSGuideLogic.evaluation.metrics import classification
+from SpineUSGuideLogic.training.guide.calibration import fit_calibration
 
 
 def test_classification_figures_match_a_count():

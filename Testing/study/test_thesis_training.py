@@ -6,18 +6,18 @@ import torch
 from scipy import stats
 
 from SpineUSGuideLogic import Guide, InputError, names
+from SpineUSGuideLogic.evaluation.statistics import interval_by_subject, mcnemar, nemenyi
 from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.models.thesis.catalogue import PARTS
 from SpineUSGuideLogic.models.thesis.part import Task
-from SpineUSGuideLogic.study.statistics import interval_by_subject, mcnemar, nemenyi
+from SpineUSGuideLogic.study.comparison.runner import compare
+from SpineUSGuideLogic.study.comparison.tables import TABLES
 from SpineUSGuideLogic.study.thesis import trials
-from SpineUSGuideLogic.study.thesis.comparison import compare
-from SpineUSGuideLogic.study.thesis.examples import Examples
-from SpineUSGuideLogic.study.thesis.neural_maps import pretrain
-from SpineUSGuideLogic.study.thesis.tables import TABLES
-from SpineUSGuideLogic.study.thesis.train_part import learn
-from SpineUSGuideLogic.study.trainer import Run
-from SpineUSGuideLogic.study.training import Request, train
+from SpineUSGuideLogic.training.loop import Run
+from SpineUSGuideLogic.training.pipeline import Request, train
+from SpineUSGuideLogic.training.thesis.examples import Examples
+from SpineUSGuideLogic.training.thesis.neural_maps import pretrain
+from SpineUSGuideLogic.training.thesis.train import learn
 
 CPU = torch.device("cpu")
 

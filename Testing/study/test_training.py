@@ -7,11 +7,11 @@ import torch
 
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.models.guide_net import GuideNet
-from SpineUSGuideLogic.study.augment import augment
-from SpineUSGuideLogic.study.guide_loss import guide_loss
-from SpineUSGuideLogic.study.samples import Samples
-from SpineUSGuideLogic.study.splits import split_by_subject
-from SpineUSGuideLogic.study.trainer import Schedule, fit
+from SpineUSGuideLogic.training.guide.augment import augment
+from SpineUSGuideLogic.training.guide.loss import guide_loss
+from SpineUSGuideLogic.training.loop import Schedule, fit
+from SpineUSGuideLogic.training.samples import Samples
+from SpineUSGuideLogic.training.splits import split_by_subject
 
 
 def small_network():

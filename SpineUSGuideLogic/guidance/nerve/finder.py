@@ -7,19 +7,19 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import InputError
-from ...imaging.held_geometry import HeldGeometry
 from ...imaging.native import NativeFrames
 from ...imaging.plane import Plane
 from ...imaging.scan import USUAL_RATE, Scan
-from ...imaging.sector_fit import UPRIGHT, Turn
+from ...imaging.sector_finding.held_geometry import HeldGeometry
+from ...imaging.sector_finding.sector_fit import UPRIGHT, Turn
 from ...imaging.spacing import Spacing
 from ...models.device import choose_device
 from ...models.model_file import SHIPPED, read_model
 from ...models.nerve.nerve_model import NerveModel
 from ...steps import finish
 from ...version import VERSION
-from ..scale import ScaleWatch
-from ..stream import checked_frame, spacing_pair
+from ..streaming.scale import ScaleWatch
+from ..streaming.stream import checked_frame, spacing_pair
 from .consistency import Consistency
 from .outline import NerveFrame
 from .published import Published

@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
+from ...imaging.features.snake import box_contour, gradient_vector_flow, phase_edges, settle
 from ...imaging.plane import Plane
-from ...imaging.snake import box_contour, gradient_vector_flow, phase_edges, settle
 from ...models.nerve.nerve_model import NerveModel
 from ...models.nerve.patch_cnn import PATCH, STRIDE
 from .outline import Outline, outline_of

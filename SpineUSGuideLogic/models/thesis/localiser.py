@@ -5,7 +5,7 @@ from scipy import ndimage
 from torch import Tensor
 from torch.nn import functional
 
-from ...imaging.phase import phase_symmetry
+from ...imaging.features.phase import phase_symmetry
 from .part import Part, Task
 
 MAP_SIDE, PATCH = 100, 32

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...imaging.hadamard import gather_ldh, ldh_features, sliding_ldh
+from ...imaging.features.hadamard import gather_ldh, ldh_features, sliding_ldh
 from .localiser import MAP_SIDE, PATCH, Localiser, padded
 from .part import Dropout, Standardise, he_initialised
 

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...imaging.hadamard import ALPHA, DEPTH, ldh_features
-from ...imaging.phase import local_phase_tensor
+from ...imaging.features.hadamard import ALPHA, DEPTH, ldh_features
+from ...imaging.features.phase import local_phase_tensor
 from .part import Part, Standardise, Task, fixed
 
 HIDDEN_UNITS = 35

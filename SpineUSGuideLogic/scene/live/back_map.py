@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import slicer
 
+from ...guidance.levels.sweep import Capture
 from ...guidance.markups import DEPTH_COLOR, PATH_COLOR, TARGET_COLOR
-from ...guidance.sweep import Capture
 from ...imaging.scan import PICTURE_TO_RAS
 from .feeds import remove
 

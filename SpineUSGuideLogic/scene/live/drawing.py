@@ -6,8 +6,8 @@ from math import ceil
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from ...guidance.levels import ABOVE_L3_L4
-from ...guidance.stream import LiveResult
+from ...guidance.levels.counting import ABOVE_L3_L4
+from ...guidance.streaming.stream import LiveResult
 
 GOOD, MOVE, WARN, QUIET = (60, 230, 110), (255, 190, 40), (255, 90, 80), (200, 200, 200)
 BONE, TARGET, DEPTH = (255, 140, 66), (255, 217, 26), (51, 230, 255)

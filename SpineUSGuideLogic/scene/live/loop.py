@@ -10,8 +10,8 @@ import slicer
 from PIL import Image
 
 from ...errors import InputError
-from ...guidance.poses import PoseWatch
-from ...guidance.steady import STALE_S
+from ...guidance.streaming.poses import PoseWatch
+from ...guidance.streaming.smoothing import STALE_S
 from ...imaging.grey import to_grey
 from ...imaging.spacing import with_spacing
 from .calibration import Ruler

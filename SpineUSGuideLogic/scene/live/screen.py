@@ -4,7 +4,7 @@ import numpy as np
 import slicer
 from PIL import Image
 
-from ..display import clear_for, face
+from ..results.display import clear_for, face
 from .drawing import draw_blank
 from .feeds import remove
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 from ...errors import InputError
 from ...guidance.guide import Guide
-from ...guidance.stream import LiveResult
+from ...guidance.streaming.stream import LiveResult
 from ..study_record import StudyRecord, sweep_name
 from .back_map import BackMap, add_best_frames
 from .drawing import draw_guidance

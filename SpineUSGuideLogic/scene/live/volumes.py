@@ -3,10 +3,10 @@
 import slicer
 
 from ...guidance.guide import Guide
-from ..analysis import Analysis
-from ..display import hide_all
 from ..jobs import Job, analysis_job
 from ..options import Options
+from ..results.analysis import Analysis
+from ..results.display import hide_all
 from ..study_record import StudyRecord
 from .feeds import remove
 from .source import Taken

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...io.tables import Row, loosely, number, read_table
-from ..summary import INTERSPACES_FILE
+from ...reports.summary import INTERSPACES_FILE
 from .reference import Needle, family_of, given, level_named
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...io.atomic import write_json
-from ..page import Page, new_figure
+from ...reports.page import Page, new_figure
 from .analysis import subject_means
 from .pairing import Pair, Pairing
 

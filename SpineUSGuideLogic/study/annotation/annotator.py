@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from ...errors import InputError
-from ...guidance.frame_reading import read_frame
+from ...guidance.frame_analysis import read_frame
 from ...guidance.results import FrameResult
 from ...imaging.native import NativeFrames
 from ...imaging.views import CENTRED_VIEWS, VIEWS

@@ -16,8 +16,8 @@ from ...io.atomic import replacing
 from ...models.decode import Prediction
 from ...models.guide_model import GuideModel
 from ...models.thesis.neural_map import NeuralMap
-from ..thesis.neural_maps import map_steps
-from ..trainer import Run
+from ...training.loop import Run
+from ...training.thesis.neural_maps import map_steps
 from .catalogue import NOTES, Catalogue, Place, write_note
 
 _THUMBNAIL, _MOST_SHOWN, _ATLAS_STEPS = 128, 36, 1200

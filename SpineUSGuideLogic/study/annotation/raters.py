@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import InputError
+from ...evaluation.metrics import OUTLIER_MM
+from ...evaluation.scorecard import Row, add_scorecards, figure_rows, mean_rows
+from ...evaluation.statistics import kappa
 from ...io.dataset import Label
 from ...io.dataset_frames import labelled_frames
-from ..metrics import OUTLIER_MM
-from ..page import Page
-from ..scorecard import Row, add_scorecards, figure_rows, mean_rows
-from ..statistics import kappa
+from ...reports.page import Page
 
 _SAME_TARGET_MM = 15.0  # half the way to the next interspace
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 from SpineUSGuideLogic import NerveFinder
 from SpineUSGuideLogic.imaging.scan import scan_from_array
-from SpineUSGuideLogic.imaging.sector_fit import fit_geometry
+from SpineUSGuideLogic.imaging.sector_finding.sector_fit import fit_geometry
 from Testing.io.writers import write_video
 from Testing.nerve.clips import clip, cropped
 

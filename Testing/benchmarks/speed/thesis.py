@@ -1,7 +1,7 @@
 import torch
 
 from SpineUSGuideLogic import Guide
-from SpineUSGuideLogic.imaging.hadamard import ldh_features
+from SpineUSGuideLogic.imaging.features.hadamard import ldh_features
 from SpineUSGuideLogic.imaging.picture import to_pictures
 from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.models.model_file import SHIPPED, read_model

@@ -1,0 +1,70 @@
+import json
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ...guidance.results import Reason
+from ...guidance.settings import Settings
+from ...imaging.scan import Fan, scan_id
+from ...io.folders import expanded
+from ...reports.result_files import folder_for
+from ...reports.summary import SUMMARY_FILE, Summary
+from ...study.cohort.batch import Recipe, Task, analyse, analyse_in_processes
+from ..console import bar, say, with_bar
+
+_WORTH_PROCESSES = 100  # inputs; each process takes a second or two to start
+
+
+def run(arguments: Namespace) -> int:
+    out = arguments.out or (None if arguments.json else Path("spineusguide-results"))
+    recipe, summary, failed, taken = recipe_of(arguments), Summary(), False, dict[str, int]()
+    tasks = [(name, out and folder_for(name, scan_id(name), out, taken)) for name in expanded(arguments.inputs)]
+    jobs = arguments.jobs or (len(tasks) >= _WORTH_PROCESSES and torch.get_num_threads())
+    with bar("Scans", len(tasks), unit="scan") as progress:
+        for result, (_, folder) in zip(results_of(recipe, tasks, jobs * (jobs > 1)), tasks, strict=True):
+            say(describe(result))
+            if arguments.json:
+                print(json.dumps(result), flush=True)
+            if folder:
+                summary.add(result, folder.name)
+            failed |= bool(result["error"])
+            progress.update()
+    if out:
+        summary.replace_in(out)
+        say(f"Results: {out / SUMMARY_FILE}")
+    return int(failed)
+
+
+def recipe_of(arguments: Namespace) -> Recipe:
+    settings = Settings(arguments.beam_axis, arguments.plane_axis, arguments.cephalad, arguments.side, arguments.needle)
+    fan = Fan(*arguments.fan) if arguments.fan else None
+    recipe = Recipe(
+        settings, arguments.kind, arguments.spacing, fan, arguments.method, arguments.model, arguments.device
+    )
+    say(f"Device: {recipe.guide.device}")
+    return recipe
+
+
+def results_of(recipe: Recipe, tasks: Sequence[Task], jobs: int) -> Iterator[dict[str, Any]]:
+    """With no jobs, or on a GPU, in this process."""
+    if jobs and recipe.guide.device == "cpu":
+        return analyse_in_processes(recipe, tasks, jobs)
+    return (analyse(recipe, task, partial(with_bar, scan_id(task[0]))) for task in tasks)
+
+
+def describe(result: dict[str, Any]) -> str:
+    if result["error"]:
+        return f"error: {result['error']}"
+    if best := result["best"]:
+        depth = "depth unknown" if best["depth_mm"] is None else f"depth {best['depth_mm']:.1f} mm"
+        found = f"{depth}, frame {best['frame']}, the best of {len(result['interspaces'])} interspace(s)"
+    else:
+        found = f"no target. {Reason(result['reason']).advice}"
+    axes = ("beam_axis", "plane_axis") if result["kind"] == "volume" else ()
+    chosen = [result["kind"], *(f"{name.replace('_', ' ')} {result['reading'][name]}" for name in axes)]
+    chosen.append(f"scale from the {result['spacing_source']}" if result["spacing_mm"] else "no scale")
+    return "\n  ".join([f"{result['input']} ({', '.join(chosen)}): {found}", *result["warnings"]])

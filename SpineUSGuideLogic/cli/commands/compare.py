@@ -1,0 +1,19 @@
+from argparse import Namespace
+
+from ...io.dataset import read_labels
+from ...models.device import choose_device
+from ...study.comparison.runner import PAGE, compare
+from ...training.loop import Run
+from ..console import say, training_bar
+
+
+def run(arguments: Namespace) -> int:
+    device, datasets = choose_device(arguments.device), [(each, read_labels(each)) for each in arguments.datasets]
+    say(f"Device: {device}")
+    with training_bar() as progress:
+        settings = Run(device, effort=arguments.effort, progress=progress)
+        sections = compare(
+            datasets, arguments.tables, arguments.seeds, settings, arguments.out, arguments.leave_one_out, say
+        )
+    say(f"Wrote {arguments.out / PAGE}")
+    return int(all(section["error"] for section in sections))

@@ -1,0 +1,49 @@
+import json
+from argparse import Namespace
+
+from ...evaluation.scorecard import side_by_side
+from ...guidance.guide import Guide
+from ...io.dataset import LABELS_FILE, read_labels
+from ...models.device import choose_device
+from ...study.annotation.catalogue import catalogue_steps
+from ...study.annotation.importing import import_labels
+from ...study.annotation.orders import build_atlas, rank_by_doubt
+from ...study.annotation.raters import rater_agreement, write_report
+from ...training.loop import Run
+from ..console import bar, say, training_bar, with_bar
+
+
+def run(arguments: Namespace) -> int:
+    if arguments.step == "raters":
+        return _raters(arguments)
+    catalogue = with_bar("Reading the scans", catalogue_steps(arguments.folder))
+    problems = catalogue.errors
+    if arguments.step == "import":
+        found = import_labels(catalogue, arguments.rater)
+        subjects, problems = sorted({each.subject for each in found.labels.values()}), found.problems
+        say(f"Added {len(found.labels)} frames to {LABELS_FILE}, and kept {found.kept} that were labelled already.")
+        if subjects:
+            say(f"Check their {len(subjects)} subjects: {', '.join(subjects[:12])}{' and more' * (len(subjects) > 12)}")
+        elif not found.kept:
+            say("No subfolder is named after a view, such as lamina or facet, and no .mrk.json file gave a point.")
+    elif arguments.step == "rank":
+        with bar("Ranking", len(catalogue.places), unit="frame") as progress:
+            rank_by_doubt(catalogue, Guide(arguments.device, arguments.model).model, progress.update)
+        say(f"Ranked {len(catalogue.places)} frames.")
+    else:
+        with training_bar() as show:
+            build_atlas(catalogue, Run(choose_device(arguments.device), arguments.epochs, progress=show))
+        say(f"Laid out {len(catalogue.places)} frames.")
+    for problem in problems:
+        say(f"error: {problem}")
+    return int(bool(problems))
+
+
+def _raters(arguments: Namespace) -> int:
+    cards = rater_agreement(arguments.folder, read_labels(arguments.folder))
+    if arguments.json:
+        print(json.dumps(cards))
+    say("\n".join(side_by_side(cards)))
+    if arguments.out:
+        say(f"Report: {write_report(arguments.out, arguments.folder, cards)}")
+    return 0

@@ -1,0 +1,60 @@
+import json
+import time
+from argparse import Namespace
+from contextlib import ExitStack
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from ...guidance.loading import load
+from ...live.follow import STALE, follow, result_messages
+from ...live.receiver import Receiver
+from ...live.server import Server
+from ..console import say
+
+_SECONDS_PER_LINE = 0.5
+
+
+def run(arguments: Namespace) -> int:
+    guide = load(arguments.method, arguments.model, arguments.device)
+    guide.warm_up()
+    say(f"Device: {guide.device}")
+    with ExitStack() as stack:
+        server = None if arguments.serve is None else stack.enter_context(Server(arguments.serve, arguments.bind))
+        if server:
+            say(f"Serving the results on {arguments.bind}:{server.port}")
+        host, port = arguments.address
+        receiver = stack.enter_context(Receiver(host, port, say, arguments.image))
+        taken, shown = count(1), -np.inf
+        for result in follow(receiver, guide, arguments.spacing, say):
+            if server:
+                server.publish(result_messages(result))
+            if result is STALE:
+                say("No frames are coming: there is no guidance.")
+                continue
+            if arguments.json:
+                print(json.dumps(result), flush=True)
+            elif time.monotonic() - shown > _SECONDS_PER_LINE:
+                shown = time.monotonic()
+                print(_describe(result), flush=True)
+            if next(taken) == arguments.frames:
+                break
+    return 0
+
+
+def _describe(result: dict[str, Any]) -> str:
+    if "outlines" in result:
+        return ", ".join(f"{each['kind']} {each['id']}" for each in result["outlines"]) or "no nerve"
+    if "axis" in result:
+        return f"volume: outlines in {sum(bool(each['outlines']) for each in result['frames'])} slices"
+    if "steady" not in result:
+        depth = result["best"] and result["best"]["depth_mm"]
+        return "volume: " + (f"depth {depth:.1f} mm" if depth else result["reason"] or "depth unknown")
+    steady = result["steady"]
+    slide = steady["slide"] and f"slide {steady['slide']}" + (
+        f" {steady['slide_mm']:.0f} mm" if steady["slide_mm"] else ""
+    )
+    parts = [steady["view"], "ON MIDLINE" if steady["on_midline"] else slide, result["level"] or "level unknown"]
+    parts += [steady["depth_mm"] and f"depth {steady['depth_mm']:.1f} mm", *result["warnings"]]
+    return " | ".join(filter(None, parts)).replace("_", " ") + f" ({result['latency_ms']:.0f} ms)"

@@ -1,0 +1,61 @@
+from argparse import Namespace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+
+from ...errors import InputError
+from ...io.dataset import LABELS_FILE, SIMULATOR, read_labels
+from ...io.write import write_plus_sequence, write_volume
+from ...simulation.body.anatomy import Anatomy
+from ...simulation.body.back import Back
+from ...simulation.dataset import simulate_dataset
+from ...simulation.frame import Scope
+from ...simulation.rendering.textures import Textures
+from ...simulation.study import study_steps
+from ...simulation.sweep import sweep_steps
+from ...simulation.truth_file import write_truth
+from ...simulation.volume import draw_volume_pose, volume_steps
+from ...study.cohort.workers import mapped
+from ..console import bar, say, with_bar
+
+_WORTH_PROCESSES = 200  # frames
+
+
+def run(arguments: Namespace) -> int:
+    anatomy, out = Anatomy(arguments.anatomy, arguments.mix, arguments.seed), arguments.out
+    if arguments.what == "dataset":
+        _dataset(arguments, anatomy)
+        say(f"Wrote {out / LABELS_FILE}")
+        return 0
+    if arguments.what == "study":
+        with_bar("Simulating", study_steps(out, anatomy, arguments.subjects, arguments.seed))
+        say(f"Wrote {out / 'scans'} and {out / 'needle.csv'}. Both are simulated.")
+        return 0
+    rng = np.random.default_rng(arguments.seed)
+    back = Back.draw(anatomy.draw(rng)[1], rng)
+    if arguments.what == "volume":
+        volume = with_bar(
+            "Simulating", volume_steps(back, *draw_volume_pose(back, rng), arguments.seed, arguments.geometry)
+        )
+        write_volume(out, volume.voxels, volume.ijk_to_ras, volume.fan)
+        frames = volume.frames
+    else:
+        sweep = with_bar("Simulating", sweep_steps(back, rng, transverse=arguments.view != "paramedian"))
+        write_plus_sequence(out, sweep.pixels, sweep.pixel_to_ras, sweep.times)
+        frames = sweep.frames
+    say(f"Wrote {out} and {write_truth(out, frames)}")
+    return 0
+
+
+def _dataset(arguments: Namespace, anatomy: Anatomy) -> None:
+    out = arguments.out
+    if (out / LABELS_FILE).exists() and any(label.rater != SIMULATOR for label in read_labels(out)):
+        raise InputError(f"{out}: it holds labels that the simulator did not make; choose another folder")
+    scope = Scope(arguments.view, arguments.same, Textures(arguments.textures), arguments.lean)
+    jobs = arguments.jobs or (torch.get_num_threads() if arguments.frames >= _WORTH_PROCESSES else 1)
+    spread: Any = partial(mapped, jobs=jobs) if jobs > 1 else map
+    with bar("Simulating", arguments.frames, unit="frame") as progress:
+        for count in simulate_dataset(out, anatomy, arguments.frames, arguments.seed, arguments.layout, scope, spread):
+            progress.update(count)

@@ -1,0 +1,69 @@
+"""One frame's result set against its label."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..guidance.frame_analysis import FrameReading
+from ..io.dataset import Label
+
+FOUND_WITHIN_MM = 7.0
+
+
+@dataclass
+class Outcome:
+    """Errors are signed, in mm, across and down: positive is too deep. They need a scale."""
+
+    label: Label
+    view: str
+    probabilities: dict[str, float]
+    cephalad: str | None
+    scaled: bool
+    reason: str | None  # for giving no target
+    answers: int
+    target_errors: np.ndarray  # per answer, best first, from the nearest true target; NaN when the frame has none
+    depth_errors: np.ndarray  # of the posterior complex beside that target
+    found: int  # of the label's targets
+    midline_error: float | None  # where the midline was seen
+    slides_right_way: bool | None  # of an off-centre frame
+
+
+def compare(label: Label, reading: FrameReading) -> Outcome:
+    plane, result = reading.plane, reading.result
+
+    def in_plane(points: tuple[tuple[float, float], ...] | None) -> np.ndarray:
+        return plane.from_pixel(np.reshape(points or (), (-1, 2)))
+
+    given = reading.sightings if plane.scaled and label.targets is not None else []
+    true, complexes = (
+        in_plane((label.targets or ()) + (label.marginal_targets or ())),
+        in_plane(label.posterior_complexes),
+    )
+    target_errors, depth_errors, found = np.full((len(given), 2), np.nan), np.full(len(given), np.nan), 0
+    if given and len(true):
+        offsets = np.array([each.target for each in given])[:, None] - true
+        distances = np.linalg.norm(offsets, axis=2)
+        nearest = distances.argmin(axis=1)
+        target_errors = offsets[np.arange(len(given)), nearest]
+        found = int((distances[:, : len(label.targets or ())].min(axis=0) <= FOUND_WITHIN_MM).sum())
+        if len(complexes):
+            depth_errors = np.array([each.posterior_complex[1] for each in given]) - complexes[nearest, 1]
+    midline_error = slides_right_way = None
+    if label.midline_point and result.midline_offset_mm is not None:
+        true_offset = float(in_plane(label.midline_point)[0, 0]) * plane.rightwards
+        midline_error = result.midline_offset_mm - true_offset if result.midline_pixel else None
+        slides_right_way = None if label.midline else result.midline_offset_mm * true_offset > 0
+    return Outcome(
+        label,
+        result.view,
+        result.probabilities,
+        result.cephalad,
+        plane.scaled,
+        result.reason,
+        len(result.targets),
+        target_errors,
+        depth_errors,
+        found,
+        midline_error,
+        slides_right_way,
+    )

@@ -1,0 +1,158 @@
+"""An evaluation as a page: the figures, the curves and the worst frames."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PIL import Image
+
+from ..guidance.frame_analysis import read_frame
+from ..io.dataset import Label
+from ..io.dataset_frames import labelled_planes
+from ..models.guide_model import GuideModel
+from ..reports.canvas import Canvas
+from ..reports.overlay import MIDLINE, TARGET
+from ..reports.page import Page, new_figure
+from .metrics import OUTLIER_MM, QUESTIONS, answers_to
+from .outcome import FOUND_WITHIN_MM, Outcome
+from .scorecard import VERTICAL_LIMIT_MM, add_scorecards, scorecard
+from .statistics import roc
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+WORST_SHOWN = 12
+Models = Mapping[str, Sequence[Outcome]]  # the one in question first
+
+
+def add_evaluation(page: Page, folder: Path, model: GuideModel, models: Models) -> None:
+    outcomes = next(iter(models.values()))
+    if unscaled := sum(not each.scaled for each in outcomes if each.label.targets):
+        page.warning(f"{unscaled} frames with a target have no scale, so they give no errors in millimetres.")
+    add_scorecards(page, {name: scorecard(each) for name, each in models.items()})
+    page.note(
+        "An answer is a target that the model gives; a frame may have several. One in a frame that has no target is "
+        f"outside every limit. A target is found, and an answer near it, within {FOUND_WITHIN_MM:g} mm. Lamina and "
+        "facet are judged among sagittal frames, and midline among transverse ones, at a probability of 0.5."
+    )
+    for heading, name, figure in (
+        ("ROC and calibration", "roc-and-calibration", _curves(models)),
+        ("Target error", "target-error", _errors(models)),
+    ):
+        if figure:
+            page.heading(heading)
+        page.figure(name, figure)
+    reasons = Counter(each.reason for each in outcomes if each.reason)
+    costly = Counter(each.reason for each in outcomes if each.label.targets)
+    if reasons:
+        page.heading("Why there was no answer")
+    page.table(
+        "no-answer",
+        [
+            {"reason": str(name), "frames": count, "with_a_target": costly[name]}
+            for name, count in reasons.most_common()
+        ],
+    )
+    page.table("frames", list(map(_frame_row, outcomes)), shown=False)
+    page.heading("The worst frames")
+    page.text("Green dots are the labels, and yellow rings the model's answers. Those that are too deep come first.")
+    page.gallery([_shown(folder, model, each) for each in sorted(outcomes, key=_badness, reverse=True)[:WORST_SHOWN]])
+
+
+def place_of(label: Label) -> str:
+    return f"{label.subject}: {label.file}" + ("" if label.frame is None else f", frame {label.frame}")
+
+
+def _curves(models: Models) -> "Figure | None":
+    first = next(iter(models.values()))
+    questions = [each for each in QUESTIONS if len(set(answers_to(each, first)[1])) == 2]
+    if not questions:
+        return None
+    figure = new_figure(0.6 + 2.1 * len(questions), 4.8)
+    for question, (upper, lower) in zip(questions, figure.subplots(2, len(questions), squeeze=False).T, strict=True):
+        for (name, outcomes), dashes in zip(models.items(), ("-", "--"), strict=False):
+            _, truth, probabilities = answers_to(question, outcomes)
+            upper.plot(*roc(truth, probabilities), dashes, label=name)
+            bins = np.minimum(probabilities * 5, 4).astype(int)
+            filled, counts = np.unique(bins, return_counts=True)
+            given, true = ([each[bins == at].mean() for at in filled] for each in (probabilities, truth))
+            (line,) = lower.plot(given, true, dashes, linewidth=0.8)
+            sizes = 4 + 90 * counts / len(bins)  # or one frame would look like many
+            lower.scatter(given, true, sizes, color=line.get_color(), alpha=0.7)
+        first_column = question == questions[0]
+        upper.set(
+            title=question.capitalize(), xlabel="1 \N{MINUS SIGN} specificity", ylabel="Sensitivity" * first_column
+        )
+        lower.set(xlabel="Probability given", ylabel="Share that is true" * first_column)
+        for axes in (upper, lower):
+            axes.plot((0, 1), (0, 1), color="0.7", linewidth=0.7, zorder=0)
+            axes.set(aspect="equal", xticks=(0, 0.5, 1), yticks=(0, 0.5, 1))
+    upper.legend(loc="lower right", fontsize="small")
+    return figure
+
+
+def _errors(models: Models) -> "Figure | None":
+    errors = {name: np.concatenate([each.target_errors for each in outcomes]) for name, outcomes in models.items()}
+    if not any(map(len, errors.values())):
+        return None
+    figure = new_figure(9, 3.2)
+    limits = {"Lateral": (FOUND_WITHIN_MM,), "Vertical": (OUTLIER_MM, VERTICAL_LIMIT_MM)}
+    for axis, (axes, name) in enumerate(zip(figure.subplots(1, 2), limits, strict=True)):
+        for (model, each), dashes in zip(errors.items(), ("-", "--"), strict=False):
+            sizes = np.sort(np.nan_to_num(np.abs(each[:, axis]), nan=1e3))
+            shares = np.r_[0 : len(sizes) + 1, len(sizes)] / max(len(sizes), 1)
+            axes.step(np.r_[0, sizes, 1e3], shares, dashes, where="post", label=model)
+        for limit in limits[name]:
+            axes.axvline(limit, color="0.5", linestyle=":")
+            axes.text(limit, 0.03, f" {limit:g} mm")
+        axes.set(xlim=(0, 10), ylim=(0, 1.02), xlabel=f"{name} error (mm)", ylabel="Share of answers within it")
+    axes.legend(loc="center right", fontsize="small")
+    return figure
+
+
+def _frame_row(outcome: Outcome) -> dict[str, object]:
+    label = outcome.label
+    errors = [each if np.isfinite(each) else None for each in outcome.target_errors[:1].ravel().tolist()]
+    return {
+        **{name: getattr(label, name) for name in ("subject", "file", "frame", "rater")},
+        "labelled_view": label.view,
+        "view": outcome.view,
+        "answers": outcome.answers,
+        "reason": outcome.reason,
+        **{f"p_{name}": value for name, value in outcome.probabilities.items()},
+        **dict(zip(("lateral_error_mm", "vertical_error_mm"), errors or (None, None), strict=True)),
+    }
+
+
+def _mistakes(outcome: Outcome) -> tuple[float, int, bool, bool]:
+    """Millimetres too deep, false answers, whether a target went unanswered, and whether the view is misnamed."""
+    errors, label = outcome.target_errors, outcome.label
+    too_deep = float(np.nan_to_num(errors[:, 1]).max(initial=0))
+    has_none = label.targets == () and not label.marginal_targets  # which can be told without a scale
+    false = outcome.answers if has_none else int((np.linalg.norm(errors, axis=1) > FOUND_WITHIN_MM).sum())
+    missed, misnamed = bool(label.targets) and not outcome.answers, label.view not in (None, outcome.view)
+    return too_deep * (too_deep > OUTLIER_MM), false, missed, misnamed
+
+
+def _badness(outcome: Outcome) -> tuple[float, ...]:
+    return *_mistakes(outcome), np.nansum(np.abs(outcome.target_errors))
+
+
+def _shown(folder: Path, model: GuideModel, outcome: Outcome) -> tuple[Image.Image, str]:
+    ((label, plane, _),) = labelled_planes(folder, [replace(outcome.label, mask=None)])
+    canvas = Canvas(plane)
+    for point in (label.targets or ()) + (label.marginal_targets or ()):
+        canvas.dot(point, 7, MIDLINE)
+    for target in read_frame(plane, model.predict([plane])[0], model.card.thresholds).result.targets:
+        canvas.ring(target.pixel, "", TARGET, radius=16)
+    too_deep, false, missed, misnamed = _mistakes(outcome)
+    words = [
+        *[f"{too_deep:.1f} mm too deep"] * bool(too_deep),
+        *[f"{false} false answer(s)"] * bool(false),
+        *[f"no answer: {outcome.reason}"] * missed,
+        *[f"{label.view} read as {outcome.view}"] * misnamed,
+    ]
+    return canvas.image, f"{'; '.join(words).replace('_', ' ').capitalize() or 'No mistake'}. {place_of(label)}"

@@ -1,0 +1,1 @@
+"""Counting the vertebral levels along a sweep."""

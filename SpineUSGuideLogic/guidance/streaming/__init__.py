@@ -1,0 +1,1 @@
+"""Guidance from frames as they come."""

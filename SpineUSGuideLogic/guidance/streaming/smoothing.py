@@ -1,0 +1,65 @@
+"""What the operator is shown: the frames' results smoothed over time, so that they neither flicker nor lag."""
+
+from dataclasses import dataclass
+from math import exp, inf
+
+import numpy as np
+
+from ...imaging.views import TRANSVERSE_VIEWS, VIEWS
+from ..results import FrameResult
+
+STALE_S = 0.4  # guidance older than this is never shown
+_SMOOTHING_S, _HOLD_S = 0.12, 0.2
+_LEAD = 0.25  # that another view, or the other side of the midline's threshold, needs to take over
+_NEW_TARGET_MM = 2.5
+
+
+@dataclass(frozen=True)
+class Steady:
+    view: str = "none"
+    on_midline: bool | None = None  # None outside transverse views
+    slide: str | None = None  # towards_marker or away_from_marker, when off centre
+    slide_mm: float | None = None  # None too when the midline is out of sight
+    depth_mm: float | None = None
+
+
+class Smoother:
+    def __init__(self) -> None:
+        self._time, self._shown, self._shares = -inf, Steady(), np.zeros(len(VIEWS))
+        self._midline: np.ndarray | None = None  # its probability, the side that it is on, and its offset
+        self._target_time = -inf
+
+    def add(self, frame: FrameResult, side: float, time: float) -> Steady:
+        """`side` is positive when the midline is towards the image's right, where PLUS puts the probe's marker."""
+        elapsed, self._time = time - self._time, time
+        if not 0 <= elapsed <= STALE_S:
+            elapsed, self._shown, self._midline, self._target_time = inf, Steady(), None, -inf
+        pull, shown = 1 - exp(-elapsed / _SMOOTHING_S), self._shown
+        self._shares += pull * ((np.array(VIEWS) == frame.view) - self._shares)
+        leads = self._shares.max() > self._shares[VIEWS.index(shown.view)] + _LEAD
+        view = VIEWS[int(self._shares.argmax())] if leads else shown.view
+        depth = self._depth(frame, pull, time) if view != "none" else None
+        if view not in TRANSVERSE_VIEWS:
+            self._midline, self._shown = None, Steady(view, depth_mm=depth)
+            return self._shown
+        if frame.view in TRANSVERSE_VIEWS:
+            seen = frame.midline_offset_mm if frame.midline_pixel else None
+            now = np.array([frame.probabilities["midline"], np.sign(side), np.nan if seen is None else seen])
+            before = now if self._midline is None else np.where(np.isnan(self._midline), now, self._midline)
+            self._midline = before + pull * (now - before)
+        if self._midline is None:
+            return shown
+        probability, side, offset = self._midline.tolist()
+        on = probability > {None: 0.5, True: 0.5 - _LEAD / 2, False: 0.5 + _LEAD / 2}[shown.on_midline]
+        slide = None if on else "towards_marker" if side > 0 else "away_from_marker"
+        self._shown = Steady(view, on, slide, None if np.isnan(offset) else abs(offset), depth)
+        return self._shown
+
+    def _depth(self, frame: FrameResult, pull: float, time: float) -> float | None:
+        shown = self._shown.depth_mm
+        if not frame.targets:
+            return shown if time - self._target_time <= _HOLD_S else None
+        self._target_time, depth = time, frame.targets[0].depth_mm
+        if depth is None or shown is None or abs(depth - shown) > _NEW_TARGET_MM:
+            return depth
+        return shown + pull * (depth - shown)

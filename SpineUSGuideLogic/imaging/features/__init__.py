@@ -1,0 +1,1 @@
+"""The hand-made image features of the published methods."""

@@ -1,0 +1,1 @@
+"""Cutting a volume into upright planes that stand on the skin."""

@@ -1,0 +1,56 @@
+"""Names for a volume's axes, and choices of direction that do not depend on how its voxels are stored."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...errors import InputError
+from ..volume import Volume
+
+_NAMES = ("i", "j", "k")
+
+
+class Beam(NamedTuple):
+    """The voxel axis nearest to the way the sound travels."""
+
+    axis: int
+    sign: int
+
+    @classmethod
+    def named(cls, name: str) -> "Beam":
+        if name[:1] not in ("+", "-") or name[1:] not in _NAMES:
+            raise InputError(f"the beam axis must be +i, -i, +j, -j, +k or -k, not {name!r}")
+        return cls(_NAMES.index(name[1]), 1 if name[0] == "+" else -1)
+
+    @property
+    def name(self) -> str:
+        return ("+" if self.sign > 0 else "-") + _NAMES[self.axis]
+
+
+def axis_named(name: str) -> int:
+    if name not in _NAMES:
+        raise InputError(f"the plane axis must be i, j or k, not {name!r}")
+    return _NAMES.index(name)
+
+
+def axis_name(axis: int) -> str:
+    return _NAMES[axis]
+
+
+def direction_of(volume: Volume, axis: int) -> np.ndarray:
+    return unit(volume.ijk_to_ras[:3, axis])
+
+
+def unit(vector: np.ndarray) -> np.ndarray:
+    return vector / np.linalg.norm(vector)
+
+
+def usual_sign(direction: np.ndarray) -> int:
+    """1 if it points mainly left, back or down in RAS: the way a picture's columns run, or head to foot."""
+    return 1 if direction[np.abs(direction).round(4).argmax()] < 0 else -1
+
+
+def ras_order(volume: Volume, axis: int) -> tuple[float, ...]:
+    """A key that settles ties between axes by where they point."""
+    direction = direction_of(volume, axis)
+    return tuple((direction * usual_sign(direction)).round(4).tolist())

@@ -1,0 +1,1 @@
+"""Finding the ultrasound sector and the probe's face in a picture."""

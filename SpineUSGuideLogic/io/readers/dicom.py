@@ -1,0 +1,105 @@
+"""DICOM ultrasound: stills, cines, Enhanced US Volumes, and slices that make up a volume. No identity is kept."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydicom import Dataset
+
+from ...errors import InputError
+from ...imaging.scan import PICTURE_TO_RAS
+from .dicom_pixels import as_dicom, check_readable, frames_of, read_header
+from .dicom_scale import calibration_of
+from .spool import Spool, whole
+from .stored import LPS_TO_RAS, StoredImage
+
+_UNSTATED = "The file does not say whether its frames follow in time or in space. It was read as a clip."
+_ONE_SLICE = "This is one slice of a series. To read the volume, give its folder."
+
+
+def read_dicom(paths: Sequence[Path]) -> StoredImage:
+    """One file, or the slices of one series."""
+    with as_dicom():
+        headers = [read_header(path) for path in paths]
+        for header in headers:
+            check_readable(header)
+        first, count = headers[0], max(len(headers), int(headers[0].get("NumberOfFrames") or 1))
+        groups = headers if len(headers) > 1 else [_functional_groups(first, index) for index in range(count)]
+        scales = [calibration_of(*each) for each in zip(headers * (count // len(headers)), groups, strict=True)]
+        scale = scales[0]
+        if any(not np.allclose(each.spacing_mm or 0, scale.spacing_mm or 0, rtol=1e-3) for each in scales):
+            raise InputError("the pixel size changes between its images, so they are not one scan")
+        frames = Spool(chain.from_iterable(frames_of(*each, scale.box) for each in zip(paths, headers, strict=True)))
+        warnings = [scale.warning] if scale.warning else []
+        stored = StoredImage(
+            frames, PICTURE_TO_RAS, warnings=warnings, spacing_mm=scale.spacing_mm, spacing_source=scale.source
+        )
+        places = [_place(each) for each in groups]
+        if count == 1:
+            warnings += [_ONE_SLICE] * (places[0] is not None)
+            return stored
+        if all(each is not None for each in places) and np.ptp(np.array(places), axis=0).any():
+            return _as_volume(stored, groups, np.array(places))
+        times = _times(first, count)
+        warnings += [_UNSTATED] * (times is None and places[0] is None)
+        return replace(stored, is_series=True, times=times)
+
+
+def group_series(paths: Sequence[Path]) -> list[list[Path]]:
+    """The sets of single slices that have places in one series. Any other image stands alone, with its own scale."""
+    series = defaultdict(list)
+    for path in paths:
+        with suppress(InputError), as_dicom():
+            header = read_header(path)
+            if _place(header) is not None and int(header.get("NumberOfFrames") or 1) == 1:
+                series[str(header.SeriesInstanceUID), header.Rows, header.Columns].append((path, _place(header)))
+    return [[path for path, _ in each] for each in series.values() if np.ptp([at for _, at in each], axis=0)[0].any()]  # type: ignore[arg-type]
+
+
+def _functional_groups(header: Dataset, index: int) -> Dataset:
+    """An enhanced file's attributes for one frame, as a plain file would hold them."""
+    shared, own = header.get("SharedFunctionalGroupsSequence"), header.get("PerFrameFunctionalGroupsSequence")
+    if not (shared or own):
+        return header
+    merged = Dataset()
+    for group in chain(shared[0] if shared else (), own[index] if own else ()):
+        for element in group.value[0] if group.VR == "SQ" and group.value else ():
+            merged.add(element)
+    return merged
+
+
+def _place(attributes: Dataset) -> np.ndarray | None:
+    """The first pixel's position, and the directions along a row and down a column."""
+    for frame in ("Patient", "Volume"):
+        position, orientation = (attributes.get(f"Image{name}{frame}") for name in ("Position", "Orientation"))
+        if position and orientation:
+            return np.array([*position, *orientation], float).reshape(3, 3)
+    return None
+
+
+def _as_volume(stored: StoredImage, groups: Sequence[Dataset], places: np.ndarray) -> StoredImage:
+    tissue = np.flatnonzero([each.get("DataType", "TISSUE_INTENSITY") == "TISSUE_INTENSITY" for each in groups])
+    _, across, down = places[0]
+    if np.ptp(places[:, 1:], axis=0).max() > 1e-3:
+        raise InputError("its slices are not parallel; export it as a Cartesian volume")
+    order = tissue[np.argsort(places[tissue, 0] @ np.cross(across, down), kind="stable")]
+    steps = np.diff(places[order, 0], axis=0)
+    step = steps.mean(axis=0)
+    if not np.linalg.norm(steps, axis=1).all():
+        raise InputError("it is a series of volumes in time; export one of them on its own")
+    if np.linalg.norm(steps - step, axis=1).max() > 0.05 * np.linalg.norm(step):
+        raise InputError("its slices are unevenly spaced: some may be missing")
+    column, row = stored.spacing_mm or (1.0, 1.0)
+    ijk_to_lps = np.vstack([np.array([across * column, down * row, step, places[order[0], 0]]).T, (0, 0, 0, 1)])
+    return StoredImage(whole(stored.voxels)[order], LPS_TO_RAS @ ijk_to_lps, warnings=stored.warnings)
+
+
+def _times(header: Dataset, count: int) -> Any:
+    if (steps := header.get("FrameTimeVector")) and len(steps) == count:
+        return (np.cumsum(np.array(steps, float)) / 1000).tolist()
+    return (np.arange(count) * float(header.FrameTime) / 1000).tolist() if header.get("FrameTime") else None

@@ -1,0 +1,128 @@
+"""Checks of the bytes behind a header. ITK's MetaImage and NIfTI readers fill what is missing without an error."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from math import prod
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from ...errors import InputError
+from ..formats import Format
+
+_CHUNK = 1 << 20
+_NIFTI_FLOATS = {"16": "f4", "64": "f8"}
+
+
+def plain_frames(path: Path, format: Format, shape: tuple[int, ...]) -> Iterator[np.ndarray] | None:
+    """The 8-bit frames behind a header, one by one, which ITK cannot give. None if they are stored in another way."""
+    header, start = _text_header(path, format)
+    encoding = header.get("encoding") or header.get("CompressedData", "false").lower()
+    attached = header.get("ElementDataFile", "LOCAL").upper() == "LOCAL" and not {"data file", "datafile"} & set(header)
+    if not attached or encoding not in ("raw", "false", "gzip", "gz", "true"):
+        return None
+
+    def frames() -> Iterator[np.ndarray]:
+        inflater, size = zlib.decompressobj(zlib.MAX_WBITS | 32), prod(shape[1:])
+        with path.open("rb") as file, suppress(zlib.error):
+            file.seek(start)
+            for _ in range(shape[0]):
+                frame = file.read(size) if encoding in ("raw", "false") else b""
+                while len(frame) < size and (chunk := inflater.unconsumed_tail or file.read(_CHUNK // 16)):
+                    frame += inflater.decompress(chunk, size - len(frame))
+                if len(frame) < size:
+                    break
+                yield np.frombuffer(frame, np.uint8).reshape(shape[1:])
+            else:
+                return
+        raise InputError("the file is truncated or its pixel data is damaged")
+
+    return frames()
+
+
+def _text_header(path: Path, format: Format) -> tuple[dict[str, str], int]:
+    """Its fields, and where it ends."""
+    header = {}
+    with path.open("rb") as file:
+        while (
+            "ElementDataFile" not in header
+            and (line := file.readline())
+            and (line.strip() or format is Format.METAIMAGE)
+        ):
+            key, _, value = line.decode(errors="replace").partition("=" if format is Format.METAIMAGE else ":")
+            header[key.strip()] = value.strip()
+        return header, file.tell()
+
+
+def check_metaimage(path: Path, expected_bytes: int) -> None:
+    header, start = _text_header(path, Format.METAIMAGE)
+    data_file = header.get("ElementDataFile", "LOCAL")
+    if data_file.upper() != "LOCAL":
+        path, start = _data_path(path, data_file), 0
+    if header.get("CompressedData", "False").lower() not in ("true", "1"):
+        _check_length(path.stat().st_size - start, expected_bytes)
+        return
+    with path.open("rb") as file:
+        file.seek(start)
+        _check_length(_inflated_length(file, expected_bytes), expected_bytes)
+
+
+def check_nrrd(path: Path) -> None:
+    """ITK finds missing bytes here, but takes any unit for millimetres and does not name a missing data file."""
+    with path.open("rb") as file:
+        header = file.read(_CHUNK // 16).replace(b"\r", b"").partition(b"\n\n")[0].decode(errors="replace")
+    for units in re.findall(r"^(?:space )?units: (.*)", header, re.MULTILINE):
+        if other := {"m", "cm", "um"} & set(re.findall(r"\w+", units)):
+            raise InputError(f"its spacing is in {min(other)}, which Slicer would take for mm; save it in mm")
+    for data_file in re.findall(r"^data ?file: (?!LIST)([^%\n]+)$", header, re.MULTILINE):
+        _data_path(path, data_file.strip())
+
+
+def nrrd_labels(path: Path) -> dict[str, str]:
+    """The names of the axes, of which SimpleITK 2.5 drops that of a list."""
+    return {"labels": _text_header(path, Format.NRRD)[0].get("labels", "")}
+
+
+def _data_path(header_path: Path, data_file: str) -> Path:
+    if not (header_path.parent / data_file).is_file():
+        raise InputError(f"its data file {data_file} is missing")
+    return header_path.parent / data_file
+
+
+def check_nifti(path: Path, fields: dict[str, str], expected_bytes: int) -> None:
+    """Also finds NaN, which the NIfTI library turns into zero as it reads."""
+    float_type, found = _NIFTI_FLOATS.get(fields["datatype"]), 0
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            byte_order = "<" if file.read(1) != b"\0" else ">"  # of the header's length, a small integer
+            file.seek(int(float(fields["vox_offset"])))
+            while found <= expected_bytes and (chunk := file.read(_CHUNK)):
+                found += len(chunk)
+                if float_type:
+                    values = np.frombuffer(chunk, byte_order + float_type, len(chunk) // int(float_type[1]))
+                    if not np.isfinite(values).all():
+                        raise InputError("the image holds NaN or infinite voxels")
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise InputError("the compressed data is truncated or damaged") from None
+    _check_length(found, expected_bytes)
+
+
+def _inflated_length(file: BinaryIO, expected_bytes: int) -> int:
+    inflater, found = zlib.decompressobj(zlib.MAX_WBITS | 32), 0
+    try:
+        while not inflater.eof and found <= expected_bytes and (chunk := file.read(_CHUNK // 16)):
+            found += len(inflater.decompress(chunk))
+    except zlib.error:
+        raise InputError("the compressed data is truncated or damaged") from None
+    if found == expected_bytes and not inflater.eof:
+        raise InputError("the compressed data is truncated or damaged")
+    return found
+
+
+def _check_length(found: int, expected: int) -> None:
+    if found < expected:
+        raise InputError(f"the file is truncated: it holds {found} of {expected} bytes of pixels")

@@ -1,0 +1,1 @@
+"""An analysis in the scene: its nodes, and what keeps them in step."""

@@ -1,0 +1,73 @@
+"""Markups nodes from the plain markups of a result."""
+
+import slicer
+
+from ...io.markups_json import Line, Markup, PointList, Rectangle
+from .analysis import Analysis
+
+SKIN_END, DEEP_END = 0, 1
+
+
+def add_markup(analysis: Analysis, markup: Markup) -> None:
+    match markup:
+        case PointList():
+            _add_points(analysis, markup)
+        case Line():
+            _add_line(analysis, markup)
+        case Rectangle():
+            _add_rectangle(analysis, markup)
+
+
+def _add_points(analysis: Analysis, markup: PointList) -> None:
+    node = _new_node(analysis, markup, "vtkMRMLMarkupsFiducialNode")
+    for point in markup.points:
+        index = node.AddControlPoint(point.ras, point.label)
+        node.SetNthControlPointDescription(index, point.description)
+    analysis["point_ids"] = {point.id: node.GetNthControlPointID(index) for index, point in enumerate(markup.points)}
+    node.SetFixedNumberOfControlPoints(True)
+    node.GetDisplayNode().SetGlyphScale(2.0)
+
+
+def _add_line(analysis: Analysis, markup: Line) -> None:
+    node = _new_node(analysis, markup, "vtkMRMLMarkupsLineNode")
+    node.AddControlPoint(markup.start_ras)
+    node.AddControlPoint(markup.end_ras)
+    node.SetFixedNumberOfControlPoints(True)
+    # The deep end of a depth line is the user's to correct. All else on a line is derived.
+    node.SetNthControlPointLocked(SKIN_END, True)
+    node.SetLocked(not markup.role.startswith("depth"))
+    display = node.GetDisplayNode()
+    display.SetPropertiesLabelVisibility(markup.labelled)
+    display.SetLineThickness(0.35)
+    # A midline path crosses a paramedian plane, where its projection would seem to pass through bone.
+    display.SetSliceProjection(not markup.role.startswith("midline"))
+
+
+def _add_rectangle(analysis: Analysis, markup: Rectangle) -> None:
+    node = _new_node(analysis, markup, "vtkMRMLMarkupsPlaneNode")
+    node.SetPlaneType(node.PlaneTypePointNormal)
+    node.SetCenter(markup.centre_ras)
+    node.SetAxes(*markup.axes.T.tolist())
+    node.SetSizeMode(node.SizeModeAbsolute)
+    node.SetSize(*markup.size)
+    node.SetLocked(True)
+    display = node.GetDisplayNode()
+    display.SetHandlesInteractive(False)
+    display.SetNormalVisibility(False)
+    display.SetFillOpacity(0.15)
+    display.SetVisibility2D(False)  # it would tint the very image that it marks
+
+
+def _new_node(analysis: Analysis, markup: Markup, class_name: str) -> slicer.vtkMRMLMarkupsNode:
+    node = analysis.add(markup.role, class_name, markup.name)
+    node.CreateDefaultDisplayNodes()
+    display = node.GetDisplayNode()
+    display.SetColor(markup.color)
+    display.SetSelectedColor(markup.color)
+    display.SetVisibility(markup.visible)
+    display.SetGlyphScale(1.3)
+    display.SetTextScale(2.5)
+    display.SetSliceProjection(True)  # a fused target lies between two planes
+    # A drag in the 3D view would otherwise land on whatever surface is behind the cursor.
+    display.SetSnapMode(display.SnapModeUnconstrained)
+    return node

@@ -1,0 +1,80 @@
+"""Adding a result to the scene: all of it, or none of it."""
+
+from dataclasses import asdict
+from datetime import datetime
+from uuid import uuid4
+
+import slicer
+
+from ...guidance.markups import markups_of, target_position
+from ...guidance.results import Result
+from ..options import Options
+from ..volumes import Snapshot
+from .analysis import MODULE_NAME, Analysis, all_analyses
+from .display import show
+from .markup_nodes import add_markup
+from .probabilities import add_probabilities
+from .tables import add_interspaces
+from .views import add_views
+
+
+def publish(
+    result: Result, volume: slicer.vtkMRMLVolumeNode, snapshot: Snapshot, options: Options, matches_header: bool = True
+) -> Analysis:
+    """Replaces the volume's last analysis. One that the user has corrected is kept, hidden and renamed."""
+    earlier = [each for each in all_analyses() if each.volume is volume and not each["superseded"]]
+    analysis = Analysis.begin(volume)
+    _describe(analysis, result, snapshot, options)
+    try:
+        _add_nodes(analysis, result, matches_header)
+        _file_in_folder(analysis, f"{volume.GetName()}: {MODULE_NAME} {analysis['time']}")
+    except BaseException:
+        analysis.remove()
+        raise
+    for each in earlier:
+        _retire(each)
+    show(analysis)
+    slicer.mrmlScene.AddNode(analysis.record)
+    return analysis
+
+
+def _describe(analysis: Analysis, result: Result, snapshot: Snapshot, options: Options) -> None:
+    analysis["uid"] = uuid4().hex
+    analysis["time"] = f"{datetime.now():%Y-%m-%d %H:%M:%S}"
+    analysis["result"] = result.to_dict() | {"frames": []}  # those are in the table
+    analysis["advice"] = result.reason.advice if result.reason else None
+    analysis["options"] = asdict(options)
+    analysis["checksum"] = snapshot.checksum
+    analysis["ijk_to_world"] = snapshot.ijk_to_world.tolist()
+    analysis["targets"] = {each.rank: ras for each in result.interspaces if (ras := target_position(result, each))}
+
+
+def _add_nodes(analysis: Analysis, result: Result, matches_header: bool) -> None:
+    placement = analysis.add("placement", "vtkMRMLLinearTransformNode", "Results to volume")
+    for markup in markups_of(result):
+        add_markup(analysis, markup)
+    add_views(analysis, result, matches_header)
+    for _, node in analysis.nodes():
+        if node.IsA("vtkMRMLMarkupsNode") or node.IsA("vtkMRMLVolumeNode"):
+            node.SetAndObserveTransformNodeID(placement.GetID())
+    add_interspaces(analysis)
+    add_probabilities(analysis, result.frames)
+
+
+def _file_in_folder(analysis: Analysis, name: str) -> None:
+    tree = slicer.mrmlScene.GetSubjectHierarchyNode()
+    folder = tree.CreateFolderItem(tree.GetSceneItemID(), name)
+    tree.SetItemAttribute(folder, MODULE_NAME, analysis["uid"])
+    for _, node in analysis.nodes():
+        if not node.IsA("vtkMRMLPlotSeriesNode"):  # Slicer lists charts, not their series
+            tree.CreateItem(folder, node)
+
+
+def _retire(analysis: Analysis) -> None:
+    if not (analysis["corrections"] and (analysis.node("targets") or analysis.node("interspaces-table"))):
+        analysis.remove()
+        return
+    analysis["superseded"] = True
+    tree = slicer.mrmlScene.GetSubjectHierarchyNode()
+    if analysis.folder:
+        tree.SetItemName(analysis.folder, f"{tree.GetItemName(analysis.folder)} (earlier, with your corrections)")

@@ -1,0 +1,127 @@
+"""Exact labels for a frame, from what its beams really hit. Points are plane coordinates in millimetres."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..rendering.beams import Beams, first_crossing
+from .windows import Window, sagittal_windows, transverse_windows
+
+MIDLINE_MM = (4.0, 10.0)  # within the spinous process, and clearly off centre; between them is the border
+BORDER_MM = 1.5  # a plane is on a border if its label changes when the edges of the parts move this far
+_SAGITTAL, _TRANSVERSE = np.cos(np.radians(22)), np.sin(np.radians(22))
+
+
+@dataclass
+class Truth:
+    view: str | None = "none"  # None for an oblique plane, which has no name
+    lamina: bool = False
+    facet: bool = False
+    midline: bool = False
+    contact: bool = True
+    borders: set[str] = field(default_factory=set)  # those of lamina, facet and midline that could go either way
+    cephalad: str | None = None
+    windows: list[Window] = field(default_factory=list)
+    midline_point: np.ndarray | None = None
+    lamina_depth_mm: float | None = None  # under the probe's centre, whatever the view
+    bone: np.ndarray | None = None  # samples by lines: the surface that the sound reaches and can return from
+
+    @property
+    def usable(self) -> bool:
+        return any(window.usable for window in self.windows)
+
+
+def label_frame(beams: Beams, contact: np.ndarray, anterior_visible: bool) -> Truth:
+    touching = contact > 0.35
+    parts = _parts_hit(beams, touching)
+    truth = Truth(contact=bool(touching.mean() > 0.4), bone=_bone_surface(beams, touching))
+    truth.lamina_depth_mm = beams.back.lamina_depth_mm(beams.pose.origin)
+    if not truth.contact or sum(parts.values()) < 4:
+        return truth
+    along_spine = abs(beams.pose.across[2])
+    if along_spine > _SAGITTAL or (along_spine > 0.7 and abs(beams.pose.across[0]) < _TRANSVERSE):
+        _label_sagittal(truth, beams, parts, [_parts_hit(beams, touching, mm) for mm in (-BORDER_MM, BORDER_MM)])
+        truth.windows = sagittal_windows(beams, contact, anterior_visible, truth.lamina)
+    elif along_spine < _TRANSVERSE:
+        _label_transverse(truth, beams, contact, anterior_visible)
+    else:
+        truth.view = None
+    return truth
+
+
+def _parts_hit(beams: Beams, touching: np.ndarray, outwards_mm: float = 0) -> dict[str, float]:
+    """Millimetres of the image's width that each part takes up, the outermost lines counting less."""
+    rows, spine = beams.hit_rows[0], beams.back.spine
+    x, y, z, flavum = (beams.along(values, rows) for values in (beams.x, beams.y, beams.z, beams.flavum_y))
+    lateral, half_width, roof = np.abs(x) + outwards_mm, spine.lamina_half_width(z), spine.flavum_y(6, z)
+    on_the_way = np.abs(beams.along(beams.x, rows - 12 / beams.sample_mm)) + outwards_mm
+    reach = np.minimum(rows, len(beams.x)) * beams.sample_mm
+    line_mm = 2 * beams.sector.half_width / len(rows) * (1 + reach * beams.sector.curvature)
+    weight = line_mm * np.clip((1 - np.abs(np.linspace(-1, 1, len(rows)))) * 3, 0, 1) * np.isfinite(rows) * touching
+    sacrum = ((z < 1) & ((z < -12) | (lateral < 4) | (lateral > half_width))) | (lateral > 52)  # S1 has laminae too
+    arch = ~sacrum & (y > 4)
+    spinous = arch & ((np.minimum(lateral, on_the_way) < 4) | ((y - flavum > 17) & (lateral < 8)))
+    facet_zone = arch & (lateral < half_width + 13) & (y > roof - 7)
+    masks = {
+        "sacrum": sacrum,
+        "spinous": spinous,
+        "lamina": arch & ~spinous & (lateral < half_width - 1),
+        "both": arch & (np.abs(lateral - half_width) <= 1),
+        "facet": facet_zone & (lateral > half_width + 1),
+        "transverse": ~sacrum & ~facet_zone & (lateral > half_width + 1) & (y > -12),
+    }
+    return {part: float(weight[mask].sum()) for part, mask in masks.items()}
+
+
+def _evidence(parts: dict[str, float], name: str) -> float:
+    """From 0, when the part is surely not what the plane shows, to 1."""
+    lumbar, length = max(sum(parts.values()) - parts["sacrum"], 1e-6), parts[name] + parts["both"]
+    return min((length / lumbar - 0.25) / 0.4, (length - 5) / 10)
+
+
+def _label_sagittal(truth: Truth, beams: Beams, parts: dict[str, float], nearby: list[dict[str, float]]) -> None:
+    for name in ("lamina", "facet"):
+        evidence = _evidence(parts, name)
+        setattr(truth, name, bool(evidence >= 0.5))
+        if 0 < evidence < 1 or any((_evidence(each, name) >= 0.5) != (evidence >= 0.5) for each in nearby):
+            truth.borders.add(name)
+    truth.cephalad = "right" if beams.pose.across[2] > 0 else "left"
+    if parts["sacrum"] > sum(parts.values()) / 2:
+        truth.view = "sacrum_sagittal"
+    elif truth.lamina and (not truth.facet or parts["lamina"] >= parts["facet"]):
+        truth.view = "lamina"
+    elif truth.facet:
+        truth.view = "facet"
+    else:
+        truth.view = "spinous_sagittal" if parts["spinous"] > parts["transverse"] else "transverse_process"
+
+
+def _label_transverse(truth: Truth, beams: Beams, contact: np.ndarray, anterior_visible: bool) -> None:
+    back, pose = beams.back, beams.pose
+    z = pose.origin[2] + np.arange(-60.0, 60.0)
+    curve = back.to_world(np.stack([0 * z, back.spine.flavum_y(0, z) + 10, z], axis=1))
+    off_plane = (curve - pose.origin) @ pose.normal
+    at = first_crossing(off_plane[:, None] * np.sign(off_plane[0]))[0]
+    if not np.isfinite(at):
+        truth.view = None
+        return
+    point = np.array([np.interp(at, np.arange(len(z)), values) for values in curve.T])
+    truth.midline_point = pose.to_plane(point)
+    offset = abs(truth.midline_point[0])
+    truth.midline = bool(offset < np.mean(MIDLINE_MM))
+    if MIDLINE_MM[0] < offset < MIDLINE_MM[1]:
+        truth.borders.add("midline")
+    truth.windows = transverse_windows(beams, contact, anterior_visible, offset < MIDLINE_MM[1])
+    if not truth.midline:
+        truth.view = "off_centre"
+    elif truth.windows:
+        truth.view = "interspace"
+    else:
+        truth.view = "sacrum" if point[2] < 0 else "spinous"
+
+
+def _bone_surface(beams: Beams, touching: np.ndarray) -> np.ndarray:
+    rows = beams.hit_rows[0]
+    slope = (beams.along(beams.bone[0], rows - 1) - beams.along(beams.bone[0], rows + 1)) / (2 * beams.sample_mm)
+    seen = np.where(touching & (slope > 0.4), rows, np.inf)
+    return np.abs(np.arange(len(beams.x))[:, None] - seen) <= len(beams.x) / 130

@@ -1,0 +1,1 @@
+"""From anatomy to the picture that a scanner shows."""

@@ -1,0 +1,1 @@
+"""The comparisons of Pesteie 2019, repeated on any dataset."""

@@ -1,0 +1,107 @@
+"""Training and testing each arm of a table, on each split. Finished trials are kept, so a stopped run goes on."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...errors import InputError
+from ...io.atomic import replacing
+from ...models.thesis.catalogue import PARTS
+from ...models.thesis.neural_map import NeuralMap
+from ...models.thesis.part import Part
+from ...training.loop import Run
+from ...training.samples import Samples
+from ...training.thesis.adatrain import train_generator
+from ...training.thesis.examples import check_teaches, frames_for, labels_for
+from ...training.thesis.neural_maps import map_steps
+from ...training.thesis.scoring import Answers, answers
+from ...training.thesis.train import examples_for, learn
+from .figures import save_atlas, save_generated
+from .tables import Arm, Table
+
+T = TypeVar("T")
+_TEST_SHARE = 0.3
+
+
+class Trials:
+    """Of one table. `run.name` must identify the data."""
+
+    def __init__(self, table: Table, samples: Samples, run: Run, out: Path) -> None:
+        self.table, self._run, self._out = table, run, out
+        self.samples = samples[frames_for(table.task, samples)]
+        self._subjects = self.samples.subjects.unique()
+        check_teaches(table.task, labels_for(table.task, self.samples))
+        if len(self._subjects) < 2:
+            raise InputError("its frames come from one subject, so none can be held out")
+        self._shared: dict[Any, Any] = {}
+
+    def answers(self, arm: Arm, seed: int) -> Answers:
+        """On the held-out frames, which are the same for every arm."""
+        key = arm.method, arm.augmentation, arm.options, self.table.labels, self.table.leave_one_out, seed
+        name = hashlib.sha256(repr((*key, self._run.name, self._run.effort)).encode()).hexdigest()[:16]
+        path = self._out / "trials" / f"{arm.method}-{name}.npz"
+        if not path.is_file():
+            self._shared = {key: made for key, made in self._shared.items() if key[0] in ("inputs", seed)}
+            folds = [self._trial(arm, replace(self._run, seed=seed), test) for test in self._splits(seed)]
+            with replacing(path) as temporary, temporary.open("wb") as file:
+                np.savez(file, **{name: np.concatenate([fold[name] for fold in folds]) for name in folds[0]})  # type: ignore[arg-type]
+        with np.load(path) as saved:
+            return dict(saved)
+
+    def _splits(self, seed: int) -> Iterator[Tensor]:
+        """Each seed holds out the next subjects in turn, so that a few seeds test nearly all."""
+        count = 1 if self.table.leave_one_out else max(1, round(_TEST_SHARE * len(self._subjects)))
+        order = self._subjects[np.random.default_rng(0).permutation(len(self._subjects))]
+        for start in range(len(order)) if self.table.leave_one_out else [seed * count]:
+            yield torch.isin(self.samples.subjects, order.roll(-start)[:count])
+
+    def _trial(self, arm: Arm, run: Run, test: Tensor) -> Answers:
+        torch.manual_seed(run.seed)
+        part, fold = PARTS[arm.method](**arm.options).to(run.device), (run.seed, int(test.nonzero()[0]))
+        kind = "inputs", type(part).prepare, repr(arm.options)
+        examples = self._once(kind, lambda: examples_for(part, self.samples))
+        labelled = self._labelled(~test, examples.labels, run.seed)
+        check_teaches(part.task, examples.labels[labelled])
+        pictures, generator = self.samples.grids[labelled], None
+        if isinstance(part, NeuralMap):
+            self._share_map(part, examples.inputs[~test], run, fold, arm.method)
+        if arm.augmentation:
+            generator = self._once(
+                (*fold, "generator"), lambda: train_generator(pictures, examples.labels[labelled], run)
+            )
+            save_generated(self._out / f"icvae-{'few' if self.table.labels else 'all'}.png", generator)
+        learn(part, examples[labelled], pictures, replace(run, augmentation=arm.augmentation), generator=generator)
+        if arm.method == "dnm" and isinstance(part, NeuralMap):
+            save_atlas(self._out / "atlas.png", part)
+        return answers(part, examples[test], self.samples[test]) | {"frame": test.nonzero()[:, 0].numpy()}
+
+    def _labelled(self, training: Tensor, labels: Tensor, seed: int) -> Tensor:
+        rows = training.nonzero()[:, 0]
+        if self.table.labels is None:
+            return rows
+        rows = rows[np.random.default_rng(seed).permutation(len(rows))]
+        return torch.cat([rows[labels[rows, 0] == each][:count] for each, count in enumerate(self.table.labels)])
+
+    def _share_map(self, part: NeuralMap, images: Tensor, run: Run, fold: tuple[int, int], method: str) -> None:
+        def state_after(step: Callable[[NeuralMap, Tensor, Run], None]) -> dict[str, Tensor]:
+            step(part, images, run)
+            return _copied(part)
+
+        for step in map_steps(method):
+            part.load_state_dict(self._once((*fold, step), lambda: state_after(step)))  # noqa: B023
+
+    def _once(self, key: Any, make: Callable[[], T]) -> T:
+        """Arms share the features, and each split's generator and map."""
+        if key not in self._shared:
+            self._shared[key] = make()
+        return self._shared[key]
+
+
+def _copied(part: Part) -> dict[str, Tensor]:
+    return {name: tensor.clone() for name, tensor in part.state_dict().items()}

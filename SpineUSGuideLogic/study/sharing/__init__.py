@@ -1,0 +1,1 @@
+"""Exporting scans and labels without anything that names a patient."""

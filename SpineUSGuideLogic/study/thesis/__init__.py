@@ -1,1 +1,0 @@
-"""Training and comparing the methods of Pesteie 2019."""

@@ -1,0 +1,76 @@
+"""What the guide network is trained to do. Whatever a frame's labels leave open costs nothing."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ...models.guide_net import FLAGS, GuideOutput
+from ..samples import Samples
+
+_FLAG_WEIGHTS = {"lamina": 1.5, "facet": 1.0, "midline": 0.8, "contact": 0.3, "usable": 0.5, "head_right": 0.4}
+# In cells, across and down: a landmark lights the cells within this reach, and those half as far again point to it.
+_POINT_REACH, _MIDLINE_REACH = (1.1, 1.1), (1.1, 3.0)
+
+
+def guide_loss(output: GuideOutput, batch: Samples) -> dict[str, Tensor]:
+    count = len(batch)
+    has_targets, has_anterior, has_midline, has_bone = batch.known.unbind(1)
+    size = output.target.new_tensor(output.target.shape[:1:-1])
+    flags = functional.binary_cross_entropy_with_logits(output.flags, batch.flags.nan_to_num(), reduction="none")
+    weights = flags.new_tensor([_FLAG_WEIGHTS[name] for name in FLAGS])
+
+    windows = batch.windows * size
+    presence, near, nearest, offsets = _landmark(
+        output.target, windows[:, :, 0], has_targets, _POINT_REACH, batch.marginal
+    )
+    predicted, frames = _at(output.target, near), near.nonzero()[:, 0]
+    error = (predicted[:, 1:3] - offsets).abs()
+    weight = torch.where(batch.marginal[frames, nearest], 0.3, 1.0)[:, None]
+    beside = windows[frames, nearest, 1:] - windows[frames, nearest, :1]
+    predicted_beside = torch.stack([_at(output.posterior_complex, near), _at(output.aim, near)], dim=1)
+    beside_error = (predicted_beside - beside.nan_to_num()).abs() * beside.isfinite()
+    bone = functional.binary_cross_entropy_with_logits(output.bone, batch.bone, reduction="none").sum(dim=(1, 2))
+    far = batch.midline[:, 0] - 0.5
+    losses = {
+        "view": functional.cross_entropy(
+            output.views, batch.views, ignore_index=-1, reduction="sum", label_smoothing=0.01
+        ),
+        "flags": (flags * weights * batch.flags.isfinite()).sum(),
+        "target": 0.25 * presence,
+        "offset": (error * weight * error.new_tensor([0.5, 0.8])).sum(),
+        # Laplace's likelihood makes the network say how far off it expects to be.
+        "doubt": 0.05 * (error.detach() * torch.exp(-predicted[:, 3:].clamp(-5, 3)) + predicted[:, 3:]).sum(),
+        "beside": (beside_error * weight[..., None] * beside.new_tensor([[0.08, 0.25], [0.05, 0.05]])).sum(),
+        "bone": 0.003 * (bone * has_bone).sum(),
+        "far": 2 * ((output.far_midline - far.nan_to_num()).abs() * far.isfinite()).sum(),
+    }
+    for name, maps, points, known, reach, pull in (
+        ("anterior", output.anterior_complex, batch.anterior, has_anterior, _POINT_REACH, (0.03, 0.08)),
+        ("midline", output.midline, batch.midline, has_midline, _MIDLINE_REACH, (0.15, 0.02)),
+    ):
+        presence, near, _, offsets = _landmark(maps, points * size, known, reach)
+        losses[name] = 0.06 * presence + ((_at(maps, near)[:, 1:] - offsets).abs() * maps.new_tensor(pull)).sum()
+    return {name: loss / count for name, loss in losses.items()}
+
+
+def _landmark(
+    maps: Tensor, points: Tensor, known: Tensor, reach: tuple[float, float], marginal: Tensor | None = None
+) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """The loss for where the points are, the cells near one, and for each such cell its point and the way there."""
+    rows, columns = (torch.arange(size, device=maps.device) + 0.5 for size in maps.shape[2:])
+    across = points[..., 0, None, None].nan_to_num(1e3) - columns
+    down = points[..., 1, None, None].nan_to_num(1e3) - rows[:, None]
+    squared, nearest = ((across / reach[0]).square() + (down / reach[1]).square()).min(dim=1)
+    counted = known[:, None, None].expand_as(squared)
+    if marginal is not None:
+        counted = counted * torch.where(marginal.gather(1, nearest.flatten(1)).view_as(nearest) & (squared < 3), 0.5, 1)
+    wanted = (2.5 - 2 * squared.sqrt()).clamp(0, 1)
+    presence = (functional.binary_cross_entropy_with_logits(maps[:, 0], wanted, reduction="none") * counted).sum()
+    near = squared < 1.5**2
+    frames, row, column = near.nonzero().unbind(1)
+    offsets = points[frames, nearest[near]] - torch.stack([column, row], dim=1) - 0.5
+    return presence, near, nearest[near], offsets
+
+
+def _at(maps: Tensor, cells: Tensor) -> Tensor:
+    return maps.permute(0, 2, 3, 1)[cells]

@@ -1,0 +1,78 @@
+"""Outlines set against their masks."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from scipy.spatial.distance import directed_hausdorff
+
+from ...evaluation.report import WORST_SHOWN, place_of
+from ...evaluation.scorecard import Row, add_scorecards, mean_rows
+from ...guidance.nerve.drawing import draw_outlines, rim
+from ...guidance.nerve.finder import NerveFinder
+from ...io.dataset import Dataset, Label
+from ...io.dataset_frames import labelled_planes
+from ...models.nerve.nerve_net import CLASSES
+from ...reports.page import Page
+from .stills import outlined
+
+
+@dataclass
+class OutlineOutcome:
+    label: Label
+    figures: dict[str, dict[str, float | None]]  # by class
+
+
+def outline_outcomes(
+    datasets: Sequence[Dataset], finder: NerveFinder, progress: Callable[[int], object] = int
+) -> Iterator[OutlineOutcome]:
+    for label, plane, mask in outlined(datasets):
+        given = finder.still(plane).mask(mask.shape)
+        yield OutlineOutcome(label, {name: overlap(given == at, mask == at) for at, name in enumerate(CLASSES, 1)})
+        progress(1)
+
+
+def overlap(given: np.ndarray, true: np.ndarray) -> dict[str, float | None]:
+    """Dice counts in frames that have the structure, with 0 for a miss. The distance needs an outline too."""
+    has, found = bool(true.any()), bool(given.any())
+    rims = [np.argwhere(rim(each, 1)) for each in (given, true)]
+    distance = max(directed_hausdorff(*rims)[0], directed_hausdorff(*rims[::-1])[0]) if has and found else None
+    return {
+        "Dice": 2 * (given & true).sum() / (given.sum() + true.sum()) if has else None,
+        "Hausdorff distance (pixels)": distance,
+        "no outline, of frames with one": not found if has else None,
+        "an outline, of frames without one": None if has else found,
+    }
+
+
+def outline_scorecard(outcomes: Sequence[OutlineOutcome]) -> list[Row]:
+    return [row for name in CLASSES for row in mean_rows(name, [(each, each.figures[name]) for each in outcomes])]
+
+
+def add_outlines(page: Page, folder: Path, finder: NerveFinder, models: Mapping[str, Sequence[OutlineOutcome]]) -> None:
+    outcomes = next(iter(models.values()))
+    add_scorecards(page, {name: outline_scorecard(each) for name, each in models.items()})
+    frames = [
+        {"frame": place_of(each.label), **{name: each.figures[name]["Dice"] for name in CLASSES}} for each in outcomes
+    ]
+    page.table("frames", frames, shown=False)
+    page.heading("The worst frames")
+    page.text("Green is the labelled nerve.")
+    worst = sorted(outcomes, key=_merit)[:WORST_SHOWN]
+    page.gallery(
+        [(_shown(folder, finder, each.label), f"{place_of(each.label)}. Dice {_merit(each):.2f}.") for each in worst]
+    )
+
+
+def _merit(outcome: OutlineOutcome) -> float:
+    nerve = outcome.figures["nerve"]
+    return float(not nerve["an outline, of frames without one"]) if nerve["Dice"] is None else nerve["Dice"]
+
+
+def _shown(folder: Path, finder: NerveFinder, label: Label) -> Image.Image:
+    ((_, plane, mask),) = labelled_planes(folder, [label], scaled=False)
+    picture = draw_outlines(plane.sector_pixels(), finder.still(plane))
+    picture.paste((102, 255, 102), mask=Image.fromarray(rim(np.equal(mask, 1), 2)))  # type: ignore[arg-type]
+    return picture

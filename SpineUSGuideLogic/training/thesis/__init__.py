@@ -1,0 +1,1 @@
+"""Training the methods of Pesteie 2019."""

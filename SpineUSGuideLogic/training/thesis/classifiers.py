@@ -1,0 +1,74 @@
+"""How the frame classifiers learn. Each recipe can be run for a share of its epochs, as AdaTrain's rounds need."""
+
+from math import ceil
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ...models.thesis.midline import MirrorCorrelation
+from ...models.thesis.neural_map import NeuralMap
+from ...models.thesis.part import Part
+from ...models.thesis.planes import PlaneClassifier
+from ..loop import Run, low_precision
+from .examples import Examples
+
+_EPOCHS, _BATCH, _RATE, _PENALTY = 450, 64, 2e-3, 1e-4
+_LBFGS_ITERATIONS, _LBFGS_PENALTY = 150, 3e-3
+
+
+def teach(part: Part, examples: Examples, run: Run, stage: str = "classifier", share: float = 1.0) -> None:
+    match part:
+        case PlaneClassifier():
+            _by_quasi_newton(part, examples.to(run.device), ceil(share * (run.epochs or _LBFGS_ITERATIONS)))
+        case MirrorCorrelation():
+            _best_threshold(part, examples.to(run.device))
+        case NeuralMap() if part.options["classifier"] == "parzen":
+            part.fit_parzen(examples.inputs.to(run.device), examples.labels[:, 0].to(run.device))
+        case _:
+            run.descend(stage, part, _objective, examples, share * (run.epochs or _EPOCHS), _BATCH, _RATE)
+
+
+def surprise(logits: Tensor, labels: Tensor) -> Tensor:
+    """The negative log-likelihood of each label, and 0 where there is none."""
+    losses = functional.cross_entropy(logits.float().transpose(1, 2), labels.nan_to_num().long(), reduction="none")
+    return losses * labels.isfinite()
+
+
+def squared_weights(network: nn.Module) -> Tensor:
+    return torch.stack(
+        [each.square().sum() for each in network.parameters() if each.ndim > 1 and each.requires_grad]
+    ).sum()
+
+
+def _objective(part: Part, batch: Examples) -> dict[str, Tensor]:
+    with low_precision(batch.inputs.device):
+        logits = part(batch.inputs)
+    trained = part.head if isinstance(part, NeuralMap) else part
+    return {"labels": surprise(logits, batch.labels).mean(), "weights": _PENALTY * squared_weights(trained)}
+
+
+def _by_quasi_newton(part: PlaneClassifier, examples: Examples, iterations: int) -> None:
+    """The thesis drops frames until the classes are even; weighting them does the same and keeps every frame."""
+    labels = examples.labels
+    weights = sum((labels == each) / (2 * (labels == each).sum(dim=0).clamp(min=1)) for each in (0, 1))
+    with torch.no_grad():
+        features = part.features(examples.inputs)
+    optimiser = torch.optim.LBFGS(
+        part.networks.parameters(), 1, iterations, history_size=10, line_search_fn="strong_wolfe"
+    )
+
+    def loss() -> Tensor:
+        optimiser.zero_grad()
+        total = (surprise(part.classify(features), labels) * weights).sum() + _LBFGS_PENALTY * squared_weights(part)
+        total.backward()
+        return total
+
+    optimiser.step(loss)
+
+
+def _best_threshold(part: MirrorCorrelation, examples: Examples) -> None:
+    correlations, order = part.correlation(examples.inputs).sort()
+    midline = examples.labels[order, 0]
+    gain = (1 - midline).cumsum(0) / (1 - midline).sum() - midline.cumsum(0) / midline.sum()
+    part.threshold.fill_(correlations[gain.argmax()] + 1e-6)

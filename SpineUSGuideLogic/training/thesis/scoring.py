@@ -1,0 +1,56 @@
+"""A published method's answers on labelled frames, and the thesis's figures from them."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...evaluation.metrics import OUTLIER_MM, classification
+from ...models.thesis.localiser import region_centroids
+from ...models.thesis.part import Part, Task
+from ..samples import Samples
+from .examples import QUESTIONS, Examples
+
+Answers = dict[str, np.ndarray]  # one row per frame
+
+
+@torch.no_grad()
+def answers(part: Part, examples: Examples, samples: Samples) -> Answers:
+    device = next(part.parameters()).device
+    given = torch.cat([part.probabilities(batch.inputs.to(device)).cpu() for batch in examples.batches(32)])
+    found = {"subject": samples.subjects.numpy()}
+    if part.task is not Task.TARGETS:
+        return found | {"truth": examples.labels.numpy(), "probability": given.numpy()}
+    right = [((given >= 0.5) == each) & (examples.labels == each) for each in (0, 1)]
+    shares = [right[each].sum(dim=(1, 2)) / (examples.labels == each).sum(dim=(1, 2)) for each in (0, 1)]
+    errors = [_error_mm(*each) for each in zip(given, samples.windows[:, :, 0], samples.size_mm, strict=True)]
+    return found | {"pixels": ((shares[0] + shares[1]) / 2).numpy(), "error_mm": np.array(errors)}
+
+
+def _error_mm(probabilities: Tensor, targets: Tensor, size_mm: Tensor) -> np.ndarray:
+    """Across and down, from the primary target to the nearest true one. NaN without an answer or a scale."""
+    regions = region_centroids(probabilities.numpy())
+    if not regions or not size_mm.isfinite().all():
+        return np.full(2, np.nan)
+    offsets = np.abs(targets.numpy() - regions[0][1]) * size_mm.numpy()
+    return offsets[np.nanargmin(np.hypot(*offsets.T))]
+
+
+def scores(task: Task, found: Answers) -> dict[str, float]:
+    """Accuracy and precision are those of even classes, as in the thesis."""
+    if task is Task.TARGETS:
+        answered = np.isfinite(found["error_mm"][:, 0])
+        figures = {"pixel accuracy": np.nanmean(found["pixels"]), "answered": answered.mean()}
+        for name, errors in zip(("lateral", "vertical"), found["error_mm"][answered].T, strict=True):
+            if len(errors):
+                figures |= {f"{name} mm": errors.mean(), f"{name} median mm": np.median(errors)}
+                figures["vertical outliers"] = (errors > OUTLIER_MM).mean()
+        return {name: float(value) for name, value in figures.items()}
+    figures = {}
+    for name, truth, given in zip(QUESTIONS[task], found["truth"].T, found["probability"].T, strict=True):
+        known = np.isfinite(truth)
+        if each := classification(truth[known], given[known]):
+            hits, false_alarms = each["sensitivity"], 1 - each["specificity"]
+            figures |= {f"{name} accuracy": each["balanced_accuracy"], f"{name} sensitivity": hits}
+            figures |= {f"{name} specificity": each["specificity"], f"{name} AUC": each["auc"]}
+            figures[f"{name} precision"] = hits / max(hits + false_alarms, 1e-9)
+    return figures

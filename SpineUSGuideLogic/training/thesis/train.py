@@ -1,0 +1,73 @@
+"""Training any published method."""
+
+from collections.abc import Iterator, Sequence
+
+import torch
+from torch import Tensor
+
+from ...errors import InputError
+from ...imaging.picture import PICTURE_SHAPE
+from ...io.dataset import Dataset
+from ...models.model_file import ModelCard, ModelFile
+from ...models.thesis.catalogue import PARTS, load_part
+from ...models.thesis.icvae import Icvae
+from ...models.thesis.localiser import Localiser
+from ...models.thesis.neural_map import NeuralMap
+from ...models.thesis.part import Part, Task
+from ...models.thesis.planes import Ldh, PlaneClassifier
+from ..loop import Run
+from ..samples import Samples, load_samples
+from .adatrain import teach_with_synthetic, train_generator
+from .classifiers import teach
+from .examples import Examples, check_teaches, frames_for, labels_for, worth_reading
+from .localisers import teach_localiser
+from .neural_maps import map_steps
+from .scoring import answers, scores
+
+
+def train_part(
+    card: ModelCard, earlier: ModelFile | None, training: Sequence[Dataset], held_out: Sequence[Dataset], run: Run
+) -> Iterator[dict[str, Tensor]]:
+    """Fills in the card, and yields the weights each time there is more to save."""
+    if card.network and (earlier or PARTS[card.method] is not Ldh):
+        raise InputError("alpha and depth apply only to a new ldh model")
+    part = (load_part(earlier) if earlier else PARTS[card.method](**card.network)).to(run.device)
+    if run.augmentation and part.task is Task.TARGETS:
+        raise InputError("synthetic frames have no target points, so they cannot train a localiser")
+    card.network, card.preprocessing = part.options, {"picture": list(PICTURE_SHAPE), "side": part.side}
+    samples = load_samples(worth_reading(part.task, training), pictures=True)
+    used = frames_for(part.task, samples)
+    check_teaches(part.task, labels_for(part.task, samples[used]))
+    if isinstance(part, NeuralMap):
+        unlabelled = part.inputs(samples.grids[used | (samples.views < 0)])
+        for step in map_steps(card.method)[bool(earlier) :]:
+            step(part, unlabelled, run)
+    learn(part, examples_for(part, samples[used]), samples.grids[used], run, fresh=not earlier)
+    card.training["frames"] = int(used.sum())
+    yield part.state_dict()
+    samples = load_samples(worth_reading(part.task, held_out), pictures=True)
+    samples = samples[frames_for(part.task, samples)]
+    card.scores = {"frames": len(samples)}
+    if len(samples):
+        card.scores |= scores(part.task, answers(part, examples_for(part, samples), samples))
+    yield part.state_dict()
+
+
+def examples_for(part: Part, samples: Samples) -> Examples:
+    with torch.no_grad():
+        return Examples(part.inputs(samples.grids), labels_for(part.task, samples))
+
+
+def learn(
+    part: Part, examples: Examples, pictures: Tensor, run: Run, fresh: bool = True, generator: Icvae | None = None
+) -> None:
+    """The step that uses labels."""
+    if isinstance(part, PlaneClassifier) and fresh:
+        part.fit_inputs(examples.inputs.to(run.device), examples.labels.isfinite().any(dim=0))
+    if isinstance(part, Localiser):
+        teach_localiser(part, examples, run, fresh)
+    elif run.augmentation:
+        teach_with_synthetic(part, examples, generator or train_generator(pictures, examples.labels, run), run)
+    else:
+        teach(part, examples, run)
+    part.eval()
