@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice, pairwise
 from typing import Any
 
-from ..guidance.frame_analysis import read_frame
+from ..guidance.frame_analysis import analyze_frame
 from ..io.dataset import Dataset
 from ..io.dataset_frames import labelled_planes
 from ..models.guide_model import GuideModel
@@ -38,5 +38,5 @@ def outcomes_of(
             for (label, plane, _), prediction in zip(
                 batch, model.predict([plane for _, plane, _ in batch]), strict=True
             ):
-                yield compare(label, read_frame(plane, prediction, model.card.thresholds))
+                yield compare(label, analyze_frame(plane, prediction, model.card))
             progress(len(batch))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..guidance.frame_analysis import FrameReading
+from ..guidance.frame_analysis import FrameAnalysis
 from ..io.dataset import Label
 
 FOUND_WITHIN_MM = 7.0
@@ -28,13 +28,13 @@ class Outcome:
     slides_right_way: bool | None  # of an off-centre frame
 
 
-def compare(label: Label, reading: FrameReading) -> Outcome:
+def compare(label: Label, reading: FrameAnalysis) -> Outcome:
     plane, result = reading.plane, reading.result
 
     def in_plane(points: tuple[tuple[float, float], ...] | None) -> np.ndarray:
         return plane.from_pixel(np.reshape(points or (), (-1, 2)))
 
-    given = reading.sightings if plane.scaled and label.targets is not None else []
+    given = reading.detections if plane.scaled and label.targets is not None else []
     true, complexes = (
         in_plane((label.targets or ()) + (label.marginal_targets or ())),
         in_plane(label.posterior_complexes),

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
-from ..guidance.frame_analysis import read_frame
+from ..guidance.frame_analysis import analyze_frame
 from ..io.dataset import Label
 from ..io.dataset_frames import labelled_planes
 from ..models.guide_model import GuideModel
@@ -146,7 +146,7 @@ def _shown(folder: Path, model: GuideModel, outcome: Outcome) -> tuple[Image.Ima
     canvas = Canvas(plane)
     for point in (label.targets or ()) + (label.marginal_targets or ()):
         canvas.dot(point, 7, MIDLINE)
-    for target in read_frame(plane, model.predict([plane])[0], model.card.thresholds).result.targets:
+    for target in analyze_frame(plane, model.predict([plane])[0], model.card).result.targets:
         canvas.ring(target.pixel, "", TARGET, radius=16)
     too_deep, false, missed, misnamed = _mistakes(outcome)
     words = [

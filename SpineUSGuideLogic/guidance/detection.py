@@ -16,7 +16,7 @@ _AMPLE_WINDOW_MM = 12.0
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class Detection:
     """Points are plane coordinates."""
 
     plane: Plane
@@ -58,11 +58,11 @@ class Sighting:
         )
 
 
-def find_sightings(
+def find_detections(
     plane: Plane, prediction: Prediction, sagittal: bool, view_probability: float, thresholds: dict[str, float]
-) -> list[Sighting]:
+) -> list[Detection]:
     """The candidates that pass every check, best first."""
-    sector, sightings = plane.sector, list[Sighting]()
+    sector, detections = plane.sector, list[Detection]()
     assert sector is not None
     for candidate in prediction.candidates:
         error_mm = float(candidate.error[1] * sector.depth / millimetre(plane))
@@ -74,11 +74,11 @@ def find_sightings(
         aim = None if candidate.aim is None else sector.beam_to_plane(candidate.aim)
         anterior = _anterior_complex(plane, candidate, prediction, thresholds["anterior"])
         confidence = candidate.probability * view_probability
-        sightings.append(Sighting(plane, sagittal, confidence, error_mm, target, beside, aim, anterior))
-    sightings.sort(key=lambda sighting: -sighting.merit)
+        detections.append(Detection(plane, sagittal, confidence, error_mm, target, beside, aim, anterior))
+    detections.sort(key=lambda detection: -detection.merit)
     # With one answer in hand, another is worth little risk.
-    further = [each for each in sightings[1:] if each.confidence >= thresholds["further_target"] * view_probability]
-    return sightings[:1] + further * sagittal
+    further = [each for each in detections[1:] if each.confidence >= thresholds["further_target"] * view_probability]
+    return detections[:1] + further * sagittal
 
 
 def millimetre(plane: Plane) -> float:

@@ -6,19 +6,20 @@ from dataclasses import dataclass
 from ..imaging.plane import Plane
 from ..imaging.views import SAGITTAL_VIEWS, TRANSVERSE_VIEWS
 from ..models.decode import Prediction
-from .detection import Sighting, find_sightings, pixel_of
+from ..models.model_file import ModelCard
+from .detection import Detection, find_detections, pixel_of
 from .results import FrameResult, Reason
 
 _SURE_OF_HEAD = 0.85
 
 
 @dataclass(frozen=True, eq=False)
-class FrameReading:
+class FrameAnalysis:
     """A frame's result, with what the steps across frames need of it."""
 
     plane: Plane
     result: FrameResult
-    sightings: list[Sighting]
+    detections: list[Detection]
     views: dict[str, float]
     head_right: float = 0.5  # on the image's right
     gaps: Sequence[tuple[float, float]] = ()  # u and probability of every lamina's base, usable or not
@@ -28,7 +29,8 @@ class FrameReading:
         return self.result.view in SAGITTAL_VIEWS
 
 
-def read_frame(plane: Plane, prediction: Prediction, thresholds: dict[str, float]) -> FrameReading:
+def analyze_frame(plane: Plane, prediction: Prediction, card: ModelCard, probe: str | None = None) -> FrameAnalysis:
+    thresholds = card.thresholds
     flags, sector = prediction.flags, plane.sector
     spine = 0.0 if sector is None else min(1 - prediction.views["none"], flags["contact"])
     probabilities = {"spine": spine} | {name: min(flags[name], spine) for name in ("lamina", "facet", "midline")}
@@ -37,7 +39,7 @@ def read_frame(plane: Plane, prediction: Prediction, thresholds: dict[str, float
         result.reason = (
             Reason.NO_SECTOR if sector is None else Reason.NO_CONTACT if flags["contact"] < 0.5 else Reason.NO_SPINE
         )
-        return FrameReading(plane, result, [], prediction.views)
+        return FrameAnalysis(plane, result, [], prediction.views)
 
     result.view, result.quality = _view(prediction), min(flags["usable"], spine)
     result.bone_pixels = plane.to_pixel(sector.beam_to_plane(prediction.bone))
@@ -49,17 +51,17 @@ def read_frame(plane: Plane, prediction: Prediction, thresholds: dict[str, float
         result.midline_pixel = pixel_of(plane, midline) if prediction.midline_seen >= 0.5 else None
         result.midline_offset_mm = right * float(midline[0]) if plane.scaled else None
 
-    sightings: list[Sighting] = []
+    detections: list[Detection] = []
     if not (flags["lamina"] >= 0.5 if sagittal else result.view == "interspace"):
         result.reason = Reason.WRONG_VIEW
     else:
         if result.quality >= thresholds["quality"]:
             in_view = probabilities["lamina"] if sagittal else prediction.views["interspace"]
-            sightings = find_sightings(plane, prediction, sagittal, in_view, thresholds)
-        result.targets = [sighting.to_target() for sighting in sightings]
-        result.reason = None if sightings else Reason.NO_WINDOW
+            detections = find_detections(plane, prediction, sagittal, in_view, thresholds)
+        result.targets = [detection.to_target() for detection in detections]
+        result.reason = None if detections else Reason.NO_WINDOW
     gaps = [(float(sector.beam_to_plane(each.target)[0]), each.probability) for each in prediction.candidates]
-    return FrameReading(plane, result, sightings, prediction.views, head_right, gaps)
+    return FrameAnalysis(plane, result, detections, prediction.views, head_right, gaps)
 
 
 def side_of_head(head_right: float) -> str | None:

@@ -15,8 +15,8 @@ from ..models.device import choose_device
 from ..models.thesis.part import Task
 from ..steps import finish
 from ..version import VERSION
-from .detection import Sighting
-from .frame_analysis import FrameReading, read_frame
+from .detection import Detection
+from .frame_analysis import FrameAnalysis, analyze_frame
 from .fusion import fuse, pose_of
 from .levels.counting import ABOVE_L3_L4
 from .levels.sweep import Sweep
@@ -25,7 +25,7 @@ from .oblique import better_oblique
 from .results import Best, Interspace, Result
 from .settings import Settings
 from .streaming.stream import TOO_HIGH, Stream
-from .summary import best_plane, depth_warnings, reason_for_none, vote_on_head
+from .summary import best_plane, depth_warnings, reason_for_none, scan_advice, vote_on_head
 from .tracks import Track, find_tracks
 
 _PLANES_PER_STEP = {"cpu": 8, "mps": 32, "cuda": 64}
@@ -64,25 +64,25 @@ class Guide:
         settings = settings or Settings()
         layout = find_layout(scan, self.model.sagittal_probability, settings.beam_axis, settings.plane_axis)
         yield 0.1
-        readings: list[FrameReading] = []
-        sweep, levels = Sweep(), dict[Sighting, Callable[[], str | None]]()
+        readings: list[FrameAnalysis] = []
+        sweep, levels = Sweep(), dict[Detection, Callable[[], str | None]]()
         count, size = len(layout.planes), _PLANES_PER_STEP.get(self.model.device.type, 8)
         for start in range(0, count, size):
             planes = [layout.planes[index] for index in range(start, min(start + size, count))]
             # A clip is read as the live stream that it was, so that both give the same results.
             for plane, prediction in zip(planes, self.model.predict(planes, scan.kind != "clip"), strict=True):
                 light = replace(plane, pixels=np.empty((0, 0), np.uint8))  # or a long clip would fill the memory
-                readings.append(read_frame(light, prediction, self.model.card.thresholds))
+                readings.append(analyze_frame(light, prediction, self.model.card, settings.probe))
                 if scan.kind == "clip":
                     time = plane.index / USUAL_RATE if (time := scan[plane.index].time) is None else time
                     readings[-1].result.level = sweep.add(replace(readings[-1], plane=plane), time)
-                    levels |= {sighting: sweep.later_level_of(sighting) for sighting in readings[-1].sightings}
+                    levels |= {detection: sweep.later_level_of(detection) for detection in readings[-1].detections}
             yield 0.1 + 0.75 * len(readings) / count
 
         result = self._describe(scan, layout, readings, settings)
         if scan.kind == "clip":
             sweep.recount()
-        tracks = find_tracks(readings, scan.kind, {sighting: level() for sighting, level in levels.items()})
+        tracks = find_tracks(readings, scan.kind, {detection: level() for detection, level in levels.items()})
         for rank, track in enumerate(tracks, 1):
             result.interspaces.append(self._interspace(track, rank, layout, readings, result, settings))
             yield 0.85 + 0.15 * rank / len(tracks)
@@ -93,9 +93,10 @@ class Guide:
             result.warnings += depth_warnings(result.interspaces) + [TOO_HIGH] * (first.level in ABOVE_L3_L4)
         else:
             result.reason = reason_for_none(readings)
+        result.advice = scan_advice(result, tracks)
         return result
 
-    def _describe(self, scan: Scan, layout: Layout, readings: list[FrameReading], settings: Settings) -> Result:
+    def _describe(self, scan: Scan, layout: Layout, readings: list[FrameAnalysis], settings: Settings) -> Result:
         seen = vote_on_head(readings)
         warnings = [*scan.warnings, *layout.warnings] + ([] if layout.spacing_mm else [_NO_SCALE])
         warnings += [_PUBLISHED_LOCALISER] * (Task.TARGETS in self.model.part_names)
@@ -119,7 +120,7 @@ class Guide:
         )
 
     def _interspace(
-        self, track: Track, rank: int, layout: Layout, readings: list[FrameReading], result: Result, settings: Settings
+        self, track: Track, rank: int, layout: Layout, readings: list[FrameAnalysis], result: Result, settings: Settings
     ) -> Interspace:
         assert result.kind is not None
         interspace = fuse(track, rank, result.kind, self.model.card.thresholds["interval"])

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from .detection import as_ras
-from .frame_analysis import FrameReading
+from .frame_analysis import FrameAnalysis
 from .fusion import fused_point
 from .results import NeedlePath
 from .tracks import Track
@@ -31,7 +31,7 @@ class _Site:
 
 
 def plan_paths(
-    track: Track, readings: Sequence[FrameReading], kind: str, cephalad: str | None, needle_mm: float
+    track: Track, readings: Sequence[FrameAnalysis], kind: str, cephalad: str | None, needle_mm: float
 ) -> tuple[NeedlePath | None, NeedlePath | None]:
     """The paramedian and the midline path, each where the scan shows enough for it."""
     shown = track.central if kind == "volume" else track.best
@@ -58,12 +58,12 @@ def plan_paths(
     )
 
 
-def _bone(readings: Sequence[FrameReading]) -> np.ndarray:
+def _bone(readings: Sequence[FrameAnalysis]) -> np.ndarray:
     return np.concatenate([each.plane.to_ras(each.plane.from_pixel(each.result.bone_pixels)) for each in readings])
 
 
 def _nearest_midline(
-    readings: Sequence[FrameReading], point: np.ndarray, aim: np.ndarray
+    readings: Sequence[FrameAnalysis], point: np.ndarray, aim: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """The point beside the aim in the median plane, and that plane's way down."""
     places = np.array([each.plane.to_ras(point) for each in readings])

@@ -7,25 +7,25 @@ import numpy as np
 from ..imaging.layout import Layout
 from ..imaging.plane import Plane
 from ..models.guide_model import GuideModel
-from .detection import Sighting
-from .frame_analysis import read_frame
+from .detection import Detection
+from .frame_analysis import analyze_frame
 
 _TURNS_DEG = [(0, 0), *product((-10, 10), (-7, 7)), (-10, 0), (10, 0)]  # about the beam, and about the spine
 _SAME_TARGET_MM = 4.0
 _CLEAR_GAIN = 0.05  # of merit: the best of several noisy scores flatters itself
 
 
-def better_oblique(layout: Layout, plane: Plane, target_ras: np.ndarray, model: GuideModel) -> Sighting | None:
+def better_oblique(layout: Layout, plane: Plane, target_ras: np.ndarray, model: GuideModel) -> Detection | None:
     planes = [layout.reslice(_turned(plane, target_ras, *turn), plane) for turn in _TURNS_DEG]
     found = []
     for each, prediction in zip(planes, model.predict(planes, mirrored=False), strict=True):
-        sightings = read_frame(each, prediction, model.card.thresholds).sightings
+        detections = analyze_frame(each, prediction, model.card).detections
         near = (
-            s for s in sightings if s.sagittal and np.linalg.norm(each.to_ras(s.target) - target_ras) < _SAME_TARGET_MM
+            s for s in detections if s.sagittal and np.linalg.norm(each.to_ras(s.target) - target_ras) < _SAME_TARGET_MM
         )
         found.append(next(near, None))
     own, *turned = found
-    best = max(filter(None, turned), key=lambda sighting: sighting.merit, default=None)
+    best = max(filter(None, turned), key=lambda detection: detection.merit, default=None)
     return best if own and best and best.merit > own.merit + _CLEAR_GAIN else None
 
 

@@ -65,6 +65,7 @@ class FrameResult:
     midline_pixel: Pixel | None = None  # None when the midline is out of sight, and its offset a rough guess
     cephalad: str | None = None
     level: str | None = None
+    advice: str | None = None  # one sentence on what to do next
     bone_pixels: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)), metadata=NOT_SAVED, repr=False)
 
 
@@ -130,6 +131,7 @@ class Result:
     side: str | None = None
     error: str | None = None
     reason: Reason | None = None
+    advice: str | None = None  # one sentence on what to do next
     warnings: list[str] = field(default_factory=list)
     provenance: dict[str, Any] = field(default_factory=dict)
     best: Best | None = None

@@ -1,4 +1,4 @@
-"""Joining the sightings of neighbouring planes or frames, into one track per interspace."""
+"""Joining the detections of neighbouring planes or frames, into one track per interspace."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ from statistics import mode
 
 import numpy as np
 
-from .detection import Sighting, millimetre
-from .frame_analysis import FrameReading
+from .detection import Detection, millimetre
+from .frame_analysis import FrameAnalysis
 
 _STEP_MM = 7.0  # that a target may move between neighbours
 _GAP = 3  # frames that a track may skip, less one
@@ -18,35 +18,35 @@ _CLOSE_PLANES_MM = 2.5
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    sightings: list[Sighting]
+    detections: list[Detection]
     level: str | None = None
 
     @cached_property
     def weights(self) -> np.ndarray:
-        weights = np.array([each.confidence**2 / max(each.expected_error_mm, 0.2) for each in self.sightings])
+        weights = np.array([each.confidence**2 / max(each.expected_error_mm, 0.2) for each in self.detections])
         return weights / weights.sum()
 
     @property
     def frames(self) -> list[int]:
-        return [each.plane.index for each in self.sightings]
+        return [each.plane.index for each in self.detections]
 
     @cached_property
-    def central(self) -> Sighting:
-        return self.sightings[int(np.abs(self.frames - self.weights @ self.frames).argmin())]
+    def central(self) -> Detection:
+        return self.detections[int(np.abs(self.frames - self.weights @ self.frames).argmin())]
 
     @cached_property
-    def best(self) -> Sighting:
-        return max(self.sightings, key=lambda each: each.merit)
+    def best(self) -> Detection:
+        return max(self.detections, key=lambda each: each.merit)
 
     @cached_property
     def merit(self) -> float:
         """That of its four best planes, so that a window has to be wide as well as long."""
-        merits = sorted(each.merit for each in self.sightings)[-4:]
+        merits = sorted(each.merit for each in self.detections)[-4:]
         return float(np.mean(merits)) * (0.6 + 0.1 * len(merits))
 
 
 def find_tracks(
-    readings: Sequence[FrameReading], kind: str, levels: Mapping[Sighting, str | None] | None = None
+    readings: Sequence[FrameAnalysis], kind: str, levels: Mapping[Detection, str | None] | None = None
 ) -> list[Track]:
     """The best first. A target that its close neighbours do not confirm is dropped."""
     least = 2 if _has_close_neighbours(readings, kind) else 1
@@ -60,7 +60,7 @@ def find_tracks(
     return kept
 
 
-def _has_close_neighbours(readings: Sequence[FrameReading], kind: str) -> bool:
+def _has_close_neighbours(readings: Sequence[FrameAnalysis], kind: str) -> bool:
     if kind != "volume" or len(readings) < 3:
         return len(readings) >= 3
     first, second = (reading.plane for reading in readings[len(readings) // 2 :][:2])
@@ -68,29 +68,29 @@ def _has_close_neighbours(readings: Sequence[FrameReading], kind: str) -> bool:
     return not first.scaled or float(np.linalg.norm(first.to_ras(deep) - second.to_ras(deep))) <= _CLOSE_PLANES_MM
 
 
-def _runs(readings: Sequence[FrameReading]) -> list[list[Sighting]]:
-    runs: list[list[Sighting]] = []
-    live: list[list[Sighting]] = []
+def _runs(readings: Sequence[FrameAnalysis]) -> list[list[Detection]]:
+    runs: list[list[Detection]] = []
+    live: list[list[Detection]] = []
     for reading in readings:
         index = reading.plane.index
         live = [run for run in live if index - run[-1].plane.index <= _GAP]
-        for sighting in reading.sightings:
-            free = [run for run in live if run[-1].plane.index < index and _continues(run[-1], sighting)]
+        for detection in reading.detections:
+            free = [run for run in live if run[-1].plane.index < index and _continues(run[-1], detection)]
             if free:
-                min(free, key=lambda run: float(np.linalg.norm(run[-1].target - sighting.target))).append(sighting)
+                min(free, key=lambda run: float(np.linalg.norm(run[-1].target - detection.target))).append(detection)
             else:
-                live.append([sighting])
+                live.append([detection])
                 runs.append(live[-1])
     return runs
 
 
-def _continues(last: Sighting, sighting: Sighting) -> bool:
-    reach = _STEP_MM * millimetre(sighting.plane)
-    if last.sagittal != sighting.sagittal or np.linalg.norm(last.target - sighting.target) > reach:
+def _continues(last: Detection, detection: Detection) -> bool:
+    reach = _STEP_MM * millimetre(detection.plane)
+    if last.sagittal != detection.sagittal or np.linalg.norm(last.target - detection.target) > reach:
         return False
-    if not sighting.plane.scaled or last.plane.plane_to_ras is None or sighting.plane.plane_to_ras is None:
+    if not detection.plane.scaled or last.plane.plane_to_ras is None or detection.plane.plane_to_ras is None:
         return True
-    return bool(np.linalg.norm(last.plane.to_ras(last.target) - sighting.plane.to_ras(sighting.target)) <= reach)
+    return bool(np.linalg.norm(last.plane.to_ras(last.target) - detection.plane.to_ras(detection.target)) <= reach)
 
 
 def _surely_differ(track: Track, other: Track) -> bool:
@@ -100,7 +100,7 @@ def _surely_differ(track: Track, other: Track) -> bool:
         return track.level != other.level
     one, two = track.best, other.best
     if one.plane.plane_to_ras is None or two.plane.plane_to_ras is None:
-        return False  # without poses, a later sighting may be the same interspace again
+        return False  # without poses, a later detection may be the same interspace again
     along_spine = two.plane.plane_to_ras[:, 0] if two.sagittal else two.plane.normal
     apart = (one.plane.to_ras(one.target) - two.plane.to_ras(two.target)) @ along_spine / (along_spine @ along_spine)
     return abs(apart) > _SAME_INTERSPACE_MM * millimetre(two.plane)

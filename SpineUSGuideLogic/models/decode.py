@@ -41,6 +41,8 @@ class Prediction:
     midline: np.ndarray  # meaningful in transverse views only
     midline_seen: float  # the probability that it lies there, and was not guessed from the bone beside it
     bone: np.ndarray  # at most one point per line
+    skin_at_top: float = 1.0  # the probability that the sector begins at the skin, and not at the edge of a zoom
+    mm_per_unit: float = 1.0  # of the plane, judged from the size of the anatomy
 
 
 def with_mirror(output: GuideOutput, of_mirror: GuideOutput) -> GuideOutput:

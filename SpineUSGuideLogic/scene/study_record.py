@@ -35,10 +35,10 @@ class StudyRecord:
     def store_sweep(self, name: str, captures: Sequence["Capture"], provenance: dict[str, Any]) -> None:
         from ..guidance.results import Interspace, Reason, Result, plain
 
-        ranked = sorted(captures, key=lambda each: -each.sighting.merit)
+        ranked = sorted(captures, key=lambda each: -each.detection.merit)
         interspaces = [
             plain(Interspace(rank, each.frame, (0, 0), each.confidence, each.level, depth_mm=each.depth_mm))
-            | {"view": "lamina" if each.sighting.sagittal else "interspace"}
+            | {"view": "lamina" if each.detection.sagittal else "interspace"}
             for rank, each in enumerate(ranked, 1)
         ]
         result = Result(name, self.id, "clip", reason=None if captures else Reason.NO_WINDOW, provenance=provenance)

@@ -50,7 +50,7 @@ class Run:
     name: str = ""  # of the data and the settings: only the same run takes up a checkpoint
     progress: Callable[[str, int, int, float | None], object] = lambda stage, step, steps, loss: None
 
-    def descend(
+    def fit(
         self,
         stage: str,
         network: Network,
@@ -66,14 +66,14 @@ class Run:
         checkpoint = self.checkpoints and self.checkpoints / stage
         torch.set_flush_denormal(True)  # weights that a penalty has driven to nothing would slow every step
         try:
-            for step, losses in fit(network, objective, samples, schedule, checkpoint, self.name):
+            for step, losses in training_steps(network, objective, samples, schedule, checkpoint, self.name):
                 self.progress(stage, step, steps, sum(losses.values()))
         finally:
             torch.set_flush_denormal(False)
         network.eval()
 
 
-def fit(
+def training_steps(
     network: Network,
     objective: Callable[[Network, Batch], dict[str, Tensor]],
     samples: Batch,

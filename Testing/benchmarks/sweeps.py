@@ -41,7 +41,7 @@ def measure(guide, back, sweep, tracked):
     stream.sweep.recount()
     named, wrong, misses = 0, 0, []
     for capture in stream.sweep.captures:
-        pixel = capture.sighting.plane.to_pixel(capture.sighting.target)
+        pixel = capture.detection.plane.to_pixel(capture.detection.target)
         level = true_level(back, (sweep.pixel_to_ras[capture.frame] @ [*pixel, 0, 1])[:3] * LPS_TO_RAS)
         if level < LUMBAR and capture.level:
             named, wrong = named + 1, wrong + (capture.level != INTERSPACES[level])

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from SpineUSGuideLogic.guidance.frame_analysis import read_frame
+from SpineUSGuideLogic.guidance.frame_analysis import analyze_frame
 from SpineUSGuideLogic.guidance.fusion import fuse
 from SpineUSGuideLogic.guidance.results import Reason
 from SpineUSGuideLogic.guidance.tracks import find_tracks
@@ -11,6 +11,7 @@ from SpineUSGuideLogic.imaging.plane import Plane
 from SpineUSGuideLogic.imaging.sector import Sector
 from SpineUSGuideLogic.imaging.views import VIEWS
 from SpineUSGuideLogic.models.decode import Candidate, Prediction
+from SpineUSGuideLogic.models.model_file import ModelCard
 from SpineUSGuideLogic.training.guide.train import THRESHOLDS
 
 SECTOR = Sector(1 / 40, 26, 90)
@@ -27,7 +28,7 @@ def read(*peaks, index=0, anterior=(), view="lamina", has_face=True, **flags):
     plane = Plane(index, np.zeros((9, 9)), SECTOR, np.eye(2, 3), to_ras, scaled=True, has_face=has_face)
     views = {name: float(name == view) for name in VIEWS}
     prediction = Prediction(views, FLAGS | flags, list(peaks), list(anterior), np.zeros(2), 0.0, np.zeros((0, 2)))
-    return read_frame(plane, prediction, THRESHOLDS)
+    return analyze_frame(plane, prediction, ModelCard("guide", {}, {}, THRESHOLDS))
 
 
 def test_depth_runs_parallel_to_the_axis_and_not_along_the_beam():

@@ -9,7 +9,7 @@ from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.models.guide_net import GuideNet
 from SpineUSGuideLogic.training.guide.augment import augment
 from SpineUSGuideLogic.training.guide.loss import guide_loss
-from SpineUSGuideLogic.training.loop import Schedule, fit
+from SpineUSGuideLogic.training.loop import Schedule, training_steps
 from SpineUSGuideLogic.training.samples import Samples
 from SpineUSGuideLogic.training.splits import split_by_subject
 
@@ -45,11 +45,15 @@ def test_a_frame_without_labels_teaches_nothing():
 
 def test_training_learns_and_a_killed_run_ends_as_a_whole_one_does(samples, tmp_path):
     schedule, whole, resumed = Schedule(40, batch=4, checkpoint_every=10), small_network(), small_network()
-    losses = [sum(each.values()) for _, each in fit(whole, objective, samples, schedule, tmp_path / "a", "run")]
+    losses = [
+        sum(each.values()) for _, each in training_steps(whole, objective, samples, schedule, tmp_path / "a", "run")
+    ]
     assert np.mean(losses[-10:]) < 0.9 * np.mean(losses[:10])
-    list(islice(fit(small_network(), objective, samples, schedule, tmp_path / "b", "run"), 25))
-    assert next(fit(small_network(), objective, samples, schedule, tmp_path / "b", "another run"))[0] == 1
-    assert [step for step, _ in fit(resumed, objective, samples, schedule, tmp_path / "b", "run")] == [*range(21, 41)]
+    list(islice(training_steps(small_network(), objective, samples, schedule, tmp_path / "b", "run"), 25))
+    assert next(training_steps(small_network(), objective, samples, schedule, tmp_path / "b", "another run"))[0] == 1
+    assert [step for step, _ in training_steps(resumed, objective, samples, schedule, tmp_path / "b", "run")] == [
+        *range(21, 41)
+    ]
     for name, weights in whole.state_dict().items():
         assert torch.equal(weights, resumed.state_dict()[name]), name
 

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from ...imaging.plane import Plane
 from ..detection import millimetre
-from ..frame_analysis import FrameReading
+from ..frame_analysis import FrameAnalysis
 
 _SPINE_DEPTH_MM = 45.0
 _CELL_MM, _HALF_WIDTH, _SHIFTS = 1.5, 18, 7  # the last two in cells
@@ -24,7 +24,7 @@ class TrackedOdometer:
         self._axis: np.ndarray | None = None
         self._depth = _SPINE_DEPTH_MM
 
-    def advance(self, reading: FrameReading, time: float) -> int:
+    def advance(self, reading: FrameAnalysis, time: float) -> int:
         """Returns the sign of the plane's u along the way, or 0 if the plane crosses it."""
         plane = reading.plane
         assert plane.plane_to_ras is not None
@@ -32,8 +32,8 @@ class TrackedOdometer:
         axis = across if reading.sagittal else plane.normal
         if self._axis is not None:  # the spine does not turn as fast as a probe, or as a view can be misread
             axis = max((across, -across, plane.normal, -plane.normal), key=lambda each: each @ self._axis)
-        if reading.sightings and self._point is not None:
-            self._depth += 0.1 * (reading.sightings[0].target[1] - self._depth)
+        if reading.detections and self._point is not None:
+            self._depth += 0.1 * (reading.detections[0].target[1] - self._depth)
         point = plane.to_ras(np.array([0, self._depth]))
         self._axis = axis if self._axis is None else 0.9 * self._axis + 0.1 * axis
         self._axis /= np.linalg.norm(self._axis)
@@ -51,7 +51,7 @@ class PictureOdometer:
         self._chain: list[tuple[float, np.ndarray]] = []
         self._at, self._recognised, self._added, self._depth = 0, inf, 0.0, 0.0
 
-    def advance(self, reading: FrameReading, time: float) -> int:
+    def advance(self, reading: FrameAnalysis, time: float) -> int:
         plane = reading.plane
         if not self._chain:
             bone = plane.from_pixel(reading.result.bone_pixels)[:, 1]

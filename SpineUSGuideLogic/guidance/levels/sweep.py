@@ -8,8 +8,8 @@ import numpy as np
 
 from ...errors import InputError
 from ...imaging.views import TRANSVERSE_VIEWS
-from ..detection import Sighting, as_ras, millimetre
-from ..frame_analysis import FrameReading
+from ..detection import Detection, as_ras, millimetre
+from ..frame_analysis import FrameAnalysis
 from ..results import NOT_SAVED, Ras
 from .counting import REACH_MM, Gap, LevelCount
 from .odometry import PictureOdometer, TrackedOdometer
@@ -36,7 +36,7 @@ class Capture:
     depth_mm: float | None
     confidence: float
     puncture: Puncture | None
-    sighting: Sighting = field(metadata=NOT_SAVED, repr=False)
+    detection: Detection = field(metadata=NOT_SAVED, repr=False)
 
     def without_depth(self) -> "Capture":
         puncture = self.puncture and replace(self.puncture, aim_ras_mm=None, depth_mm=None)
@@ -50,12 +50,12 @@ class Sweep:
 
     def _start(self, odometer: TrackedOdometer | PictureOdometer | None) -> None:
         self._odometer, self._count = odometer, LevelCount(exact=isinstance(odometer, TrackedOdometer))
-        self._kept: dict[int, list[tuple[float, Sighting]]] = {}
-        self._places: dict[Sighting, float] = {}  # of the last frame
+        self._kept: dict[int, list[tuple[float, Detection]]] = {}
+        self._places: dict[Detection, float] = {}  # of the last frame
         self._track: dict[int, np.ndarray] = {}  # per bin: a weight, the skin's point, and the same for the midline
         self._counted, self._followed, self._head = -inf, inf, 0.0
 
-    def add(self, reading: FrameReading, time: float) -> str | None:
+    def add(self, reading: FrameAnalysis, time: float) -> str | None:
         """Returns the level under the probe's centre."""
         odometer = self._odometer_for(reading, time)
         if odometer is None:
@@ -81,9 +81,9 @@ class Sweep:
         self._count.update(int(np.sign(self._head)) * (abs(self._head) > 3))
         self.captures = [capture for gap in self._count.gaps if (capture := self._capture(gap))]
 
-    def later_level_of(self, sighting: Sighting) -> Callable[[], str | None]:
-        """For a sighting of the frame just added: a way to ask for its level once more has been seen."""
-        count, place = self._count, self._places.get(sighting)
+    def later_level_of(self, detection: Detection) -> Callable[[], str | None]:
+        """For a detection of the frame just added: a way to ask for its level once more has been seen."""
+        count, place = self._count, self._places.get(detection)
         return lambda: None if place is None or (gap := count.gap_near(place)) is None else gap.level
 
     @property
@@ -92,7 +92,7 @@ class Sweep:
         sums = np.reshape([self._track[key][4:] for key in sorted(self._track)], (-1, 4))
         return sums[sums[:, 0] > 0, 1:] / sums[sums[:, 0] > 0, :1]
 
-    def _odometer_for(self, reading: FrameReading, time: float) -> TrackedOdometer | PictureOdometer | None:
+    def _odometer_for(self, reading: FrameAnalysis, time: float) -> TrackedOdometer | PictureOdometer | None:
         """A pose that drops out, or a view that is misread, is waited for. One that stays different starts anew."""
         if reading.result.view == "none":
             return None
@@ -106,7 +106,7 @@ class Sweep:
             self._followed = time
         return self._odometer
 
-    def _note(self, reading: FrameReading, position: float, along: int) -> None:
+    def _note(self, reading: FrameAnalysis, position: float, along: int) -> None:
         plane, views, unit = reading.plane, reading.views, millimetre(reading.plane)
         if along and reading.sagittal:
             assert plane.sector is not None
@@ -120,11 +120,13 @@ class Sweep:
             self._count.see_gaps(position - 1, position + 1, [(position, views["interspace"] / centred)], centred)
             self._count.see_sacrum(position, views["sacrum"] / centred, centred)
         self._places = {
-            each: position + along * each.target[0] / unit for each in reading.sightings if each.sagittal == bool(along)
+            each: position + along * each.target[0] / unit
+            for each in reading.detections
+            if each.sagittal == bool(along)
         }
-        for sighting, place in self._places.items():
+        for detection, place in self._places.items():
             kept = self._kept.setdefault(round(place / _BIN_MM), [])
-            kept[:] = sorted([*kept, (place, sighting)], key=lambda each: -each[1].merit)[:_KEPT_PER_BIN]
+            kept[:] = sorted([*kept, (place, detection)], key=lambda each: -each[1].merit)[:_KEPT_PER_BIN]
         if isinstance(self._odometer, TrackedOdometer) and plane.has_face:
             sums = self._track.setdefault(round(position / _BIN_MM), np.zeros(8))
             sums[:4] += 1, *plane.depth_axis[0]
@@ -136,22 +138,22 @@ class Sweep:
         near = [each for key in range(middle - 3, middle + 4) for each in self._kept.get(key, ())]
         if len(near) < 2:
             return None
-        best = max(sighting.merit for _, sighting in near)
-        good = [sighting for _, sighting in near if sighting.merit >= best - (1 - _GOOD) * abs(best)]
+        best = max(detection.merit for _, detection in near)
+        good = [detection for _, detection in near if detection.merit >= best - (1 - _GOOD) * abs(best)]
         depths = np.array([each.posterior_complex[1] / millimetre(each.plane) for each in good])
         # Pressure only ever shortens the depth. A frame far deeper than the rest is more likely a mistake.
         chosen = good[int(np.where(depths <= np.median(depths) + 2, depths, -inf).argmax())]
         depth = chosen.plane.depth_mm(chosen.posterior_complex)
-        alike = [sighting for _, sighting in near if sighting.sagittal == chosen.sagittal]
+        alike = [detection for _, detection in near if detection.sagittal == chosen.sagittal]
         puncture = self._puncture(chosen, alike, middle) if middle in self._track or chosen.sagittal else None
         return Capture(gap.level, chosen.plane.index, depth, chosen.confidence, puncture, chosen)
 
-    def _puncture(self, chosen: Sighting, sightings: list[Sighting], middle: int) -> Puncture | None:
+    def _puncture(self, chosen: Detection, detections: list[Detection], middle: int) -> Puncture | None:
         plane, depth = chosen.plane, chosen.plane.depth_mm(chosen.posterior_complex)
         nearby = np.reshape([self._track[key] for key in range(middle - 6, middle + 7) if key in self._track], (-1, 8))
         if depth is None or plane.plane_to_ras is None or chosen.aim is None or not len(nearby):
             return None
-        aims = np.array([each.plane.to_ras(each.aim) for each in sightings if each.aim is not None])
+        aims = np.array([each.plane.to_ras(each.aim) for each in detections if each.aim is not None])
         aim, down = np.median(aims, axis=0), plane.depth_axis[1]
         skin, on_midline = nearby[:, 1:4] / nearby[:, :1], nearby[:, 4:].sum(axis=0)
         if chosen.sagittal and on_midline[0]:

@@ -10,7 +10,7 @@ from ...imaging.grey import to_grey
 from ...imaging.plane import Plane
 from ...imaging.spacing import Spacing, checked_spacing, is_unit, spacing_of, with_spacing
 from ...models.guide_model import GuideModel
-from ..frame_analysis import read_frame
+from ..frame_analysis import analyze_frame
 from ..levels.counting import ABOVE_L3_L4
 from ..levels.sweep import Capture, Sweep
 from ..results import NOT_SAVED, FrameResult, plain
@@ -68,7 +68,7 @@ class Stream:
         pose = with_spacing(pose, np.array(spacing)) if pose is not None and geometry.scaled else None
         plane = geometry.plane(grey, self._count, pose)
         (prediction,) = self._model.predict([plane], mirrored=False)
-        reading = read_frame(plane, prediction, self._model.card.thresholds)
+        reading = analyze_frame(plane, prediction, self._model.card)
         self._count += 1
         reading.result.level = level = self.sweep.add(reading, timestamp)
         return LiveResult(

@@ -77,7 +77,7 @@ def describe(capture: Capture) -> str:
 def add_best_frames(captures: Sequence[Capture]) -> None:
     """Each as a volume in its own place, with nothing of what surrounds the sector."""
     for capture in captures:
-        plane, matrix = capture.sighting.plane, PICTURE_TO_RAS.copy()
+        plane, matrix = capture.detection.plane, PICTURE_TO_RAS.copy()
         if plane.plane_to_ras is not None:
             matrix = plane.pixel_to_ras
         elif plane.scaled:

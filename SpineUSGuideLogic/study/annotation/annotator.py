@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from ...errors import InputError
-from ...guidance.frame_analysis import read_frame
+from ...guidance.frame_analysis import analyze_frame
 from ...guidance.results import FrameResult
 from ...imaging.native import NativeFrames
 from ...imaging.views import CENTRED_VIEWS, VIEWS
@@ -45,7 +45,7 @@ class Annotator:
         if self.model is None or self.order == "atlas":
             return None
         plane = self.frames.plane(self.place.frame, self.label.spacing_mm)
-        return read_frame(plane, self.model.predict([plane])[0], self.model.card.thresholds).result
+        return analyze_frame(plane, self.model.predict([plane])[0], self.model.card).result
 
     def move(self, steps: int) -> None:
         self.position = min(max(self.position + steps, 0), len(self.groups) - 1)

@@ -40,7 +40,7 @@ def adapt(network: GuideNet, teacher: GuideNet, own: Samples, run: Run) -> None:
             output, earlier = network(batch.grids), teacher(batch.grids)
         return guide_loss(output, batch) | {"memory": _departure(output, earlier, batch)}
 
-    run.descend("adapting", network, objective, _with_views(own, teacher, run.device), epochs, _OWN, _RATE, muon=True)
+    run.fit("adapting", network, objective, _with_views(own, teacher, run.device), epochs, _OWN, _RATE, muon=True)
 
 
 def _simulated(count: int, run: Run) -> Samples:

@@ -49,7 +49,7 @@ def train_guide(
         card.thresholds, card.calibration = earlier.card.thresholds, earlier.card.calibration
         adapt(network, for_inference(load_network(earlier)).to(run.device), samples, run)
     else:
-        run.descend("guide", network, objective, samples, run.epochs or 10, batch=48, rate=4e-3, muon=True)
+        run.fit("guide", network, objective, samples, run.epochs or 10, batch=48, rate=4e-3, muon=True)
     file = ModelFile(card, network.state_dict())
     yield file.weights
     if run.full:

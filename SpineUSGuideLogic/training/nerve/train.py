@@ -49,8 +49,6 @@ def train_nerve(
     network.to(run.device, memory_format=torch.channels_last)
     # Orthogonalised steps would wash out a pretrained encoder.
     muon, rate = not isinstance(network, NerveNet), rate if run.full else rate / 3
-    run.descend(
-        card.method, network, objective, stills, run.epochs or (epochs if run.full else tuning), _BATCH, rate, muon
-    )
+    run.fit(card.method, network, objective, stills, run.epochs or (epochs if run.full else tuning), _BATCH, rate, muon)
     card.training["frames"] = len(stills)
     yield network.state_dict()

@@ -26,7 +26,7 @@ def train_generator(pictures: Tensor, labels: Tensor, run: Run) -> Icvae:
         generator.decoder[-1].get_parameter("bias").copy_(images.mean(dim=0).flatten().logit(1e-3))
     # 500 epochs are for 500 frames; more frames need fewer.
     epochs = _EPOCHS * min(1, 500 / len(images)) ** 0.5
-    run.descend("generator", generator, _objective, Examples(images, labels[whole]), epochs, _BATCH, _RATE)
+    run.fit("generator", generator, _objective, Examples(images, labels[whole]), epochs, _BATCH, _RATE)
     return generator
 
 

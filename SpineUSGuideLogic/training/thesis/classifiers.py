@@ -26,7 +26,7 @@ def teach(part: Part, examples: Examples, run: Run, stage: str = "classifier", s
         case NeuralMap() if part.options["classifier"] == "parzen":
             part.fit_parzen(examples.inputs.to(run.device), examples.labels[:, 0].to(run.device))
         case _:
-            run.descend(stage, part, _objective, examples, share * (run.epochs or _EPOCHS), _BATCH, _RATE)
+            run.fit(stage, part, _objective, examples, share * (run.epochs or _EPOCHS), _BATCH, _RATE)
 
 
 def surprise(logits: Tensor, labels: Tensor) -> Tensor:

@@ -22,9 +22,9 @@ def teach_localiser(part: Localiser, examples: Examples, run: Run, fresh: bool) 
     elif isinstance(part, PatchNet):
         if fresh:
             part.fit_inputs(balanced_patches(examples[:500])[0].to(run.device))
-        run.descend("patches", part, _patch_objective, examples, epochs, 16, _RATE)
+        run.fit("patches", part, _patch_objective, examples, epochs, 16, _RATE)
     else:
-        run.descend("maps", part, _map_objective, examples, epochs, 16, _RATE)
+        run.fit("maps", part, _map_objective, examples, epochs, 16, _RATE)
 
 
 def balanced_patches(batch: Examples) -> tuple[Tensor, Tensor]:

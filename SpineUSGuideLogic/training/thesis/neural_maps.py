@@ -22,7 +22,7 @@ def map_steps(method: str) -> list[Callable[[NeuralMap, Tensor, Run], None]]:
 def pretrain(part: NeuralMap, images: Tensor, run: Run) -> None:
     """The autoencoder, and then the map on its codes."""
     frames = Examples(images, images[:, :0, 0])
-    run.descend("autoencoder", part, _denoising, frames, run.epochs or _PRETRAINING_EPOCHS, _BATCH, 4e-3)
+    run.fit("autoencoder", part, _denoising, frames, run.epochs or _PRETRAINING_EPOCHS, _BATCH, 4e-3)
     with torch.no_grad():
         codes = torch.cat([part.encode(batch.inputs.to(run.device)) for batch in frames.batches(256)])
         torch.manual_seed(run.seed)
@@ -32,7 +32,7 @@ def pretrain(part: NeuralMap, images: Tensor, run: Run) -> None:
 
 
 def learn_jointly(part: NeuralMap, images: Tensor, run: Run) -> None:
-    run.descend("joint", part, _joint, Examples(images, images[:, :0, 0]), run.epochs or _JOINT_EPOCHS, _BATCH, 5e-4)
+    run.fit("joint", part, _joint, Examples(images, images[:, :0, 0]), run.epochs or _JOINT_EPOCHS, _BATCH, 5e-4)
 
 
 def _denoising(part: NeuralMap, batch: Examples) -> dict[str, Tensor]:
