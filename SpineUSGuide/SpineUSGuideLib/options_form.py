@@ -22,6 +22,7 @@ class OptionsForm:
         self.plane_axis = _choice("i", "j", "k")
         self.cephalad = _choice("left", "right")
         self.side = _choice("left", "right")
+        self.probe = _choice("across", "along")
         self.needle = number(10, 300, 0, " mm")
         self.spacing = [number(0, 9.9, 4, "", unset) for unset in ("header", "as i", "header")]
         self.fan_sweep = number(0, 180, 1, "°", "no fan")
@@ -35,6 +36,7 @@ class OptionsForm:
         form = qt.QFormLayout(contents)
         form.setContentsMargins(0, 0, 0, 0)
         for label, fields, tip in [
+            ("Probe lies", [self.probe], "Across or along the spine. Only such views are then considered."),
             ("Read as", [self.kind], "Whether the slices are planes in space, or frames in time."),
             ("Beam axis", [self.beam_axis], "The voxel axis along which the sound travels."),
             ("Plane axis", [self.plane_axis], "The voxel axis that counts the sagittal planes."),
@@ -53,7 +55,16 @@ class OptionsForm:
         form.addRow(self.reset)
         self.widget = section(_TITLE, contents, collapsed=True)
 
-        for box in (self.kind, self.beam_axis, self.plane_axis, self.cephalad, self.side, self.device, self.method):
+        for box in (
+            self.probe,
+            self.kind,
+            self.beam_axis,
+            self.plane_axis,
+            self.cephalad,
+            self.side,
+            self.device,
+            self.method,
+        ):
             box.connect("currentIndexChanged(int)", self._update_title)
         for spin in (self.needle, *self.spacing, self.fan_sweep, self.fan_radius):
             spin.connect("valueChanged(double)", self._update_title)
@@ -76,6 +87,7 @@ class OptionsForm:
             (self.plane_axis, settings.plane_axis),
             (self.cephalad, settings.cephalad),
             (self.side, settings.side),
+            (self.probe, settings.probe),
             (self.device, options.device),
             (self.method, None if options.method == "guide" else options.method),
         ]:
@@ -99,6 +111,7 @@ class OptionsForm:
                 cephalad=_chosen(self.cephalad),
                 side=_chosen(self.side),
                 needle_mm=self.needle.value,
+                probe=_chosen(self.probe),
             ),
             kind=_chosen(self.kind),
             spacing_mm=spacing if i else None,

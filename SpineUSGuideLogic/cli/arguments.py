@@ -7,7 +7,7 @@ from ..names import LIVE_METHODS
 from ..version import VERSION
 from . import study_arguments as study
 from . import values
-from .shared_options import add_analysis, add_jobs, add_model, add_reading
+from .shared_options import add_analysis, add_jobs, add_model, add_probe, add_reading
 
 
 def build_parser() -> ArgumentParser:
@@ -69,6 +69,7 @@ def _live(parser: ArgumentParser) -> None:
     parser.add_argument("--image", metavar="NAME", help="the device to take; default: the first to send an image")
     parser.add_argument("--serve", type=values.port, metavar="PORT", help="publish the results over OpenIGTLink")
     _bind(parser)
+    add_probe(parser)
     add_model(parser, LIVE_METHODS)
 
 

@@ -1,6 +1,6 @@
 """Options that several commands take."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -35,11 +35,28 @@ def add_analysis(parser: ArgumentParser) -> None:
     parser.add_argument("--plane-axis", choices=list("ijk"), help="the axis that counts a volume's sagittal planes")
     parser.add_argument("--cephalad", choices=["left", "right"], help="the side of the image towards the head")
     parser.add_argument("--side", choices=["left", "right"], help="the side of the back that was scanned")
+    add_probe(parser)
     parser.add_argument(
         "--needle", type=values.positive, default=Settings.needle_mm, metavar="MM", help="default: %(default)g"
     )
     add_model(parser)
     add_jobs(parser)
+
+
+def add_probe(parser: ArgumentParser) -> None:
+    parser.add_argument("--probe", choices=["across", "along"], help="how the probe lies against the spine, if known")
+
+
+def settings_of(arguments: Namespace) -> Settings:
+    """From the options of `add_analysis`."""
+    return Settings(
+        beam_axis=arguments.beam_axis,
+        plane_axis=arguments.plane_axis,
+        cephalad=arguments.cephalad,
+        side=arguments.side,
+        needle_mm=arguments.needle,
+        probe=arguments.probe,
+    )
 
 
 def add_jobs(parser: ArgumentParser) -> None:

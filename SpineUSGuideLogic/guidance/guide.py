@@ -64,7 +64,7 @@ class Guide:
         settings = settings or Settings()
         layout = find_layout(scan, self.model.sagittal_probability, settings.beam_axis, settings.plane_axis)
         yield 0.1
-        readings: list[FrameAnalysis] = []
+        analyses: list[FrameAnalysis] = []
         sweep, levels = Sweep(), dict[Detection, Callable[[], str | None]]()
         count, size = len(layout.planes), _PLANES_PER_STEP.get(self.model.device.type, 8)
         for start in range(0, count, size):
@@ -72,34 +72,37 @@ class Guide:
             # A clip is read as the live stream that it was, so that both give the same results.
             for plane, prediction in zip(planes, self.model.predict(planes, scan.kind != "clip"), strict=True):
                 light = replace(plane, pixels=np.empty((0, 0), np.uint8))  # or a long clip would fill the memory
-                readings.append(analyze_frame(light, prediction, self.model.card, settings.probe))
+                analyses.append(analyze_frame(light, prediction, self.model.card, settings.probe))
                 if scan.kind == "clip":
                     time = plane.index / USUAL_RATE if (time := scan[plane.index].time) is None else time
-                    readings[-1].result.level = sweep.add(replace(readings[-1], plane=plane), time)
-                    levels |= {detection: sweep.later_level_of(detection) for detection in readings[-1].detections}
-            yield 0.1 + 0.75 * len(readings) / count
+                    analyses[-1].result.level = sweep.add(replace(analyses[-1], plane=plane), time)
+                    levels |= {detection: sweep.later_level_of(detection) for detection in analyses[-1].detections}
+            yield 0.1 + 0.75 * len(analyses) / count
 
-        result = self._describe(scan, layout, readings, settings)
+        result = self._describe(scan, layout, analyses, settings)
         if scan.kind == "clip":
             sweep.recount()
-        tracks = find_tracks(readings, scan.kind, {detection: level() for detection, level in levels.items()})
+        tracks = find_tracks(analyses, scan.kind, {detection: level() for detection, level in levels.items()})
         for rank, track in enumerate(tracks, 1):
-            result.interspaces.append(self._interspace(track, rank, layout, readings, result, settings))
+            result.interspaces.append(self._interspace(track, rank, layout, analyses, result, settings))
             yield 0.85 + 0.15 * rank / len(tracks)
         if result.interspaces:
             first = result.interspaces[0]
             result.best = Best(first.frame, first.pixel, first.ras_mm, first.depth_mm, first.confidence)
             result.lamina_plane = first.plane if tracks[0].best.sagittal else result.lamina_plane
-            result.warnings += depth_warnings(result.interspaces) + [TOO_HIGH] * (first.level in ABOVE_L3_L4)
+            result.warnings += depth_warnings(result.interspaces)
+            if first.level in ABOVE_L3_L4:
+                result.warnings.append(TOO_HIGH)
         else:
-            result.reason = reason_for_none(readings)
+            result.reason = reason_for_none(analyses)
         result.advice = scan_advice(result, tracks)
         return result
 
-    def _describe(self, scan: Scan, layout: Layout, readings: list[FrameAnalysis], settings: Settings) -> Result:
-        seen = vote_on_head(readings)
+    def _describe(self, scan: Scan, layout: Layout, analyses: list[FrameAnalysis], settings: Settings) -> Result:
+        seen = vote_on_head(analyses)
         warnings = [*scan.warnings, *layout.warnings] + ([] if layout.spacing_mm else [_NO_SCALE])
-        warnings += [_PUBLISHED_LOCALISER] * (Task.TARGETS in self.model.part_names)
+        if Task.TARGETS in self.model.part_names:
+            warnings.append(_PUBLISHED_LOCALISER)
         if seen and settings.cephalad not in (None, seen):
             warnings.append(f"The head was set on the image's {settings.cephalad}, but it looks to be on the {seen}.")
         return Result(
@@ -113,18 +116,18 @@ class Guide:
             side=settings.side,
             warnings=warnings,
             provenance=self.provenance | {"settings": asdict(settings)},
-            lamina_plane=best_plane(readings, "lamina"),
-            facet_plane=best_plane(readings, "facet"),
-            frames=[reading.result for reading in readings],
+            lamina_plane=best_plane(analyses, "lamina"),
+            facet_plane=best_plane(analyses, "facet"),
+            frames=[analysis.result for analysis in analyses],
             planes=layout.planes,
         )
 
     def _interspace(
-        self, track: Track, rank: int, layout: Layout, readings: list[FrameAnalysis], result: Result, settings: Settings
+        self, track: Track, rank: int, layout: Layout, analyses: list[FrameAnalysis], result: Result, settings: Settings
     ) -> Interspace:
         assert result.kind is not None
         interspace = fuse(track, rank, result.kind, self.model.card.thresholds["interval"])
-        paths = plan_paths(track, readings, result.kind, result.cephalad, settings.needle_mm)
+        paths = plan_paths(track, analyses, result.kind, result.cephalad, settings.needle_mm)
         interspace.path, interspace.midline_path = paths
         if layout.can_reslice and interspace.ras_mm is not None and track.central.window is not None:
             oblique = better_oblique(layout, track.central.plane, np.array(interspace.ras_mm), self.model)

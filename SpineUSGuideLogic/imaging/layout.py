@@ -12,7 +12,7 @@ from .lazy import LazySequence
 from .plane import Plane
 from .reslicing.axes import Beam, axis_name, axis_named
 from .reslicing.beam_direction import rank_beams
-from .reslicing.interpretations import CONVINCING, Reading, Score, choose_reading
+from .reslicing.interpretations import CONVINCING, Slicing, Score, choose_slicing
 from .reslicing.reslicer import Reslicer
 from .scan import Scan
 from .sector import Sector
@@ -89,7 +89,7 @@ def _settings(frames: Sequence[np.ndarray], turn: Turn) -> tuple[list[int], list
 
 def _volume_layout(volume: Volume, score: Score, beam: Beam | None, axis: int | None) -> Layout:
     chosen, warnings = (
-        (choose_reading(volume, beam, axis, score), []) if beam else _read_by_content(volume, score, axis)
+        (choose_slicing(volume, beam, axis, score), []) if beam else _read_by_content(volume, score, axis)
     )
     warnings += chosen.warnings + _scale_warnings(volume, chosen)
     if chosen.sector and not chosen.planes[len(chosen.planes) // 2].has_face:
@@ -110,26 +110,26 @@ def _volume_layout(volume: Volume, score: Score, beam: Beam | None, axis: int | 
     return Layout(chosen.planes, chosen.spacing_mm, reading, warnings, can_reslice, chosen.reslicer)
 
 
-def _read_by_content(volume: Volume, score: Score, axis: int | None) -> tuple[Reading, list[str]]:
+def _read_by_content(volume: Volume, score: Score, axis: int | None) -> tuple[Slicing, list[str]]:
     ranked = rank_beams(volume, axis)
     beams = [beam for evidence, beam in ranked[:4] if evidence > ranked[0][0] - _CLEAR_LEAD]
-    readings = [choose_reading(volume, beam, axis, score) for beam in beams]
-    if len(readings) == 1:
-        return readings[0], []
-    best = max(readings, key=lambda reading: round(reading.merit, 1))
+    slicings = [choose_slicing(volume, beam, axis, score) for beam in beams]
+    if len(slicings) == 1:
+        return slicings[0], []
+    best = max(slicings, key=lambda slicing: round(slicing.merit, 1))
     if best.merit >= CONVINCING:
         return best, []
-    return readings[0], [
+    return slicings[0], [
         f"The beam's direction is unclear; {beams[0].name} was taken. Set the beam axis if it is wrong."
     ]
 
 
-def _scale_warnings(volume: Volume, reading: Reading) -> list[str]:
-    if volume.fan and reading.geometry != "fan":
+def _scale_warnings(volume: Volume, slicing: Slicing) -> list[str]:
+    if volume.fan and slicing.geometry != "fan":
         return ["A fan cannot be laid out without a scale, so its planes were taken as parallel."]
     if all(volume.known) or not any(volume.known) or volume.fan:
         return []
-    if reading.spacing_mm:
+    if slicing.spacing_mm:
         return ["The distance between planes is unknown: depths hold, but positions across planes do not."]
     return ["This volume needs a spacing for each of its three axes, so no millimetres are given."]
 

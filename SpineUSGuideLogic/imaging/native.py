@@ -35,7 +35,7 @@ class NativeFrames(LazySequence[np.ndarray]):
         if (volume := self.scan.volume) is None:
             return self.scan.spacing_mm
         column, row = volume.spacing[other_axes(self.axis)].tolist()
-        return (column, row) if all(volume.known[each] for each in other_axes(self.axis)) else None
+        return (column, row) if all(volume.known[axis] for axis in other_axes(self.axis)) else None
 
     @cached_property
     def turn(self) -> Turn:

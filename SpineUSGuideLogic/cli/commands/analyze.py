@@ -8,13 +8,13 @@ from typing import Any
 import torch
 
 from ...guidance.results import Reason
-from ...guidance.settings import Settings
 from ...imaging.scan import Fan, scan_id
 from ...io.folders import expanded
 from ...reports.result_files import folder_for
 from ...reports.summary import SUMMARY_FILE, Summary
 from ...study.cohort.batch import Recipe, Task, analyse, analyse_in_processes
 from ..console import bar, say, with_bar
+from ..shared_options import settings_of
 
 _WORTH_PROCESSES = 100  # inputs; each process takes a second or two to start
 
@@ -40,7 +40,7 @@ def run(arguments: Namespace) -> int:
 
 
 def recipe_of(arguments: Namespace) -> Recipe:
-    settings = Settings(arguments.beam_axis, arguments.plane_axis, arguments.cephalad, arguments.side, arguments.needle)
+    settings = settings_of(arguments)
     fan = Fan(*arguments.fan) if arguments.fan else None
     recipe = Recipe(
         settings, arguments.kind, arguments.spacing, fan, arguments.method, arguments.model, arguments.device

@@ -41,11 +41,11 @@ def _fading(echoes: np.ndarray) -> float:
     lit = rays > FAINT
     first, end = lit.argmax(axis=1), rays.shape[1] - lit[:, ::-1].argmax(axis=1)
     totals = np.pad(rays.cumsum(axis=1, dtype=np.int32), ((0, 0), (1, 0)))
-    each, contrasts = np.arange(len(rays)), []
+    ray, contrasts = np.arange(len(rays)), []
     for part in (16, 3):
         reach = np.maximum(1, (end - first) // part)
-        near = (totals[each, first + reach] - totals[each, first]).sum()
-        far = (totals[each, end] - totals[each, end - reach]).sum()
+        near = (totals[ray, first + reach] - totals[ray, first]).sum()
+        far = (totals[ray, end] - totals[ray, end - reach]).sum()
         contrasts.append((near - far) / max(near + far, 1))
     return float(np.mean(contrasts))
 

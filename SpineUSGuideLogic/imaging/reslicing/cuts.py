@@ -55,7 +55,7 @@ class Cuts:
         middle = self._dome.middle if self._dome else (first + last) / 2
         gap = max(_GAP_MM * self._mm, (last - first) * len(middles) / (MAX_PLANES - 2 * len(middles)))
         offsets = middle + gap * np.arange(ceil((first - middle) / gap), int((last - middle) / gap) + 1)
-        self._places = [(each, offset) for each in middles for offset in offsets.tolist() or [middle]]
+        self._places = [(along, offset) for along in middles for offset in offsets.tolist() or [middle]]
         self.planes = LazySequence(len(self._places), cache(self._plane))
 
     def _extent(self, axis: int) -> tuple[float, float]:

@@ -20,7 +20,7 @@ from .stack import FEWEST_SLICES, Stack
 Score = Callable[[Sequence[Plane]], np.ndarray]
 
 CONVINCING = 0.5
-_LEAD = 0.15  # that a later reading needs over an earlier one
+_LEAD = 0.15  # that a later slicing needs over an earlier one
 _PLANES_SCORED = 10
 _WIDEST_GAP_MM = 3.0
 _SHORTEST_SWEEP_MM = 20.0
@@ -29,7 +29,7 @@ _USUAL_VOXEL_MM = 0.4  # stands in for an unknown scale where a fit needs some i
 
 
 @dataclass(eq=False)
-class Reading:
+class Slicing:
     beam: Beam
     axis: int  # the voxel axis nearest to the planes' normal
     geometry: str
@@ -48,39 +48,39 @@ class Reading:
         return float(np.sort(self.score(planes))[-3:].mean()) if planes else 0.0
 
 
-def choose_reading(volume: Volume, beam: Beam, plane_axis: int | None, score: Score) -> Reading:
+def choose_slicing(volume: Volume, beam: Beam, plane_axis: int | None, score: Score) -> Slicing:
     """The likeliest, unless it fails to convince the network and another clearly does."""
-    readings = _readings(volume, beam, plane_axis, score)
-    best = next(readings)
+    slicings = _slicings(volume, beam, plane_axis, score)
+    best = next(slicings)
     if plane_axis is not None:
         return best
     if best.resliced:  # nothing favours the first of two cuts at right angles
-        best = max(best, next(readings), key=lambda reading: round(reading.merit, 1))
+        best = max(best, next(slicings), key=lambda slicing: round(slicing.merit, 1))
     if best.merit >= CONVINCING:
         return best
-    rival = max(readings, key=lambda reading: reading.merit, default=best)
+    rival = max(slicings, key=lambda slicing: slicing.merit, default=best)
     return rival if rival.merit >= max(CONVINCING, best.merit + _LEAD) else best
 
 
-def _readings(volume: Volume, beam: Beam, plane_axis: int | None, score: Score) -> Iterator[Reading]:
+def _slicings(volume: Volume, beam: Beam, plane_axis: int | None, score: Score) -> Iterator[Slicing]:
     """The likeliest first. With `plane_axis`, only the first counts."""
     stacks = sorted((Stack(volume, beam, axis) for axis in other_axes(beam.axis)), key=_native_order)
     background = coarse_echoes(volume)[2]
-    native = next((each for each in stacks if volume.fan or each.is_steady(background)), None)
-    native = native or next((each for each in stacks if each.follow_face(background)), None)
-    native = native or next((each for each in stacks if each.count < FEWEST_SLICES), None)
+    native = next((stack for stack in stacks if volume.fan or stack.is_steady(background)), None)
+    native = native or next((stack for stack in stacks if stack.follow_face(background)), None)
+    native = native or next((stack for stack in stacks if stack.count < FEWEST_SLICES), None)
     if native:
-        yield from _native_readings(native, stacks[stacks[0] is native], plane_axis, score)
+        yield from _native_slicings(native, stacks[stacks[0] is native], plane_axis, score)
         return
     mm = None if all(volume.known) else volume.spacing.min() / _USUAL_VOXEL_MM
     if skin := fit_skin(volume, beam, mm or 1.0):
         reslicer = Reslicer(volume)
         for along in _spine_directions(volume, skin, plane_axis):
-            yield _cut_reading(volume, beam, "cartesian", reslicer, skin, along, mm, score)
+            yield _cut_slicing(volume, beam, "cartesian", reslicer, skin, along, mm, score)
         return
-    reading = _stack_reading(next(each for each in stacks if plane_axis in (None, each.axis)), score)
-    reading.warnings.append("No skin surface was found in the volume, so its slices were taken as they are.")
-    yield reading
+    slicing = _stack_slicing(next(stack for stack in stacks if plane_axis in (None, stack.axis)), score)
+    slicing.warnings.append("No skin surface was found in the volume, so its slices were taken as they are.")
+    yield slicing
 
 
 def _native_order(stack: Stack) -> tuple[bool, bool, float, int, tuple[float, ...]]:
@@ -91,23 +91,23 @@ def _native_order(stack: Stack) -> tuple[bool, bool, float, int, tuple[float, ..
     return stack.geometry.sector is None, not stack.is_curved, stretch, stack.count, ras_order(volume, stack.axis)
 
 
-def _native_readings(native: Stack, other: Stack, plane_axis: int | None, score: Score) -> Iterator[Reading]:
-    volume, reading = native.volume, _stack_reading(native, score)
+def _native_slicings(native: Stack, other: Stack, plane_axis: int | None, score: Score) -> Iterator[Slicing]:
+    volume, slicing = native.volume, _stack_slicing(native, score)
     if plane_axis in (None, native.axis):
-        yield reading
+        yield slicing
     obstacle = _obstacle_to_reslicing(native)
     is_cubic = abs(volume.spacing[native.axis] / volume.spacing[other.axis] - 1) < 0.1
     is_block = is_cubic and not (volume.fan or native.is_curved)
     if obstacle is None and not is_block:
         along = native.central_frame[:, 2]
-        yield _cut_reading(
-            volume, native.beam, reading.geometry, reading.reslicer, skin_of_stack(native), along, None, score
+        yield _cut_slicing(
+            volume, native.beam, slicing.geometry, slicing.reslicer, skin_of_stack(native), along, None, score
         )
     elif obstacle is None or (plane_axis is not None and not native.is_curved and not volume.fan):
-        yield _stack_reading(other, score)  # a linear probe's block has true planes both ways
+        yield _stack_slicing(other, score)  # a linear probe's block has true planes both ways
     elif plane_axis is not None:
-        reading.warnings.append(f"The native planes were kept, not cut across as asked: {obstacle}.")
-        yield reading
+        slicing.warnings.append(f"The native planes were kept, not cut across as asked: {obstacle}.")
+        yield slicing
 
 
 def _obstacle_to_reslicing(stack: Stack) -> str | None:
@@ -131,8 +131,8 @@ def _spine_directions(volume: Volume, skin: Skin, plane_axis: int | None) -> lis
     return [first, second, *(np.cos(angle) * first + np.sin(angle) * second for angle in angles)]
 
 
-def _stack_reading(stack: Stack, score: Score) -> Reading:
-    return Reading(
+def _stack_slicing(stack: Stack, score: Score) -> Slicing:
+    return Slicing(
         stack.beam,
         stack.axis,
         "fan" if stack.fan else "parallel",
@@ -145,7 +145,7 @@ def _stack_reading(stack: Stack, score: Score) -> Reading:
     )
 
 
-def _cut_reading(
+def _cut_slicing(
     volume: Volume,
     beam: Beam,
     geometry: str,
@@ -154,10 +154,10 @@ def _cut_reading(
     along: np.ndarray,
     mm: float | None,
     score: Score,
-) -> Reading:
+) -> Slicing:
     finest = float(volume.spacing.min())
     pixel = max(_PIXEL_MM, round(finest, 4)) if mm is None else finest
     cuts = Cuts(reslicer, skin, unit(along), pixel, mm)
-    axis = max(other_axes(beam.axis), key=lambda each: abs(direction_of(volume, each) @ cuts.axes[1]))
+    axis = max(other_axes(beam.axis), key=lambda lateral: abs(direction_of(volume, lateral) @ cuts.axes[1]))
     spacing = (pixel, pixel) if cuts.scaled else None
-    return Reading(beam, axis, geometry, cuts.planes, cuts.sector, spacing, reslicer, resliced=True, score=score)
+    return Slicing(beam, axis, geometry, cuts.planes, cuts.sector, spacing, reslicer, resliced=True, score=score)

@@ -22,7 +22,7 @@ class Stack:
         (self.lateral,) = other_axes(beam.axis, axis)
         in_plane = other_axes(axis)
         self.spacing_mm: tuple[float, float] | None = None
-        if all(volume.known[each] for each in in_plane):
+        if all(volume.known[side] for side in in_plane):
             self.spacing_mm = float(volume.spacing[in_plane[0]]), float(volume.spacing[in_plane[1]])
         self.fan = volume.fan if self.spacing_mm else None
         turn = Turn(beam.axis < self.lateral, usual_sign(direction_of(volume, self.lateral)) < 0, beam.sign < 0)

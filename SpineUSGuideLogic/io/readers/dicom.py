@@ -30,23 +30,25 @@ def read_dicom(paths: Sequence[Path]) -> StoredImage:
             check_readable(header)
         first, count = headers[0], max(len(headers), int(headers[0].get("NumberOfFrames") or 1))
         groups = headers if len(headers) > 1 else [_functional_groups(first, index) for index in range(count)]
-        scales = [calibration_of(*each) for each in zip(headers * (count // len(headers)), groups, strict=True)]
+        scales = [calibration_of(*pair) for pair in zip(headers * (count // len(headers)), groups, strict=True)]
         scale = scales[0]
-        if any(not np.allclose(each.spacing_mm or 0, scale.spacing_mm or 0, rtol=1e-3) for each in scales):
+        if any(not np.allclose(other.spacing_mm or 0, scale.spacing_mm or 0, rtol=1e-3) for other in scales):
             raise InputError("the pixel size changes between its images, so they are not one scan")
-        frames = Spool(chain.from_iterable(frames_of(*each, scale.box) for each in zip(paths, headers, strict=True)))
+        frames = Spool(chain.from_iterable(frames_of(*pair, scale.box) for pair in zip(paths, headers, strict=True)))
         warnings = [scale.warning] if scale.warning else []
         stored = StoredImage(
             frames, PICTURE_TO_RAS, warnings=warnings, spacing_mm=scale.spacing_mm, spacing_source=scale.source
         )
-        places = [_place(each) for each in groups]
+        places = [_place(group) for group in groups]
         if count == 1:
-            warnings += [_ONE_SLICE] * (places[0] is not None)
+            if places[0] is not None:
+                warnings.append(_ONE_SLICE)
             return stored
-        if all(each is not None for each in places) and np.ptp(np.array(places), axis=0).any():
+        if all(place is not None for place in places) and np.ptp(np.array(places), axis=0).any():
             return _as_volume(stored, groups, np.array(places))
         times = _times(first, count)
-        warnings += [_UNSTATED] * (times is None and places[0] is None)
+        if times is None and places[0] is None:
+            warnings.append(_UNSTATED)
         return replace(stored, is_series=True, times=times)
 
 
@@ -58,7 +60,9 @@ def group_series(paths: Sequence[Path]) -> list[list[Path]]:
             header = read_header(path)
             if _place(header) is not None and int(header.get("NumberOfFrames") or 1) == 1:
                 series[str(header.SeriesInstanceUID), header.Rows, header.Columns].append((path, _place(header)))
-    return [[path for path, _ in each] for each in series.values() if np.ptp([at for _, at in each], axis=0)[0].any()]  # type: ignore[arg-type]
+    return [
+        [path for path, _ in slices] for slices in series.values() if np.ptp([at for _, at in slices], axis=0)[0].any()
+    ]  # type: ignore[arg-type]
 
 
 def _functional_groups(header: Dataset, index: int) -> Dataset:
@@ -83,7 +87,7 @@ def _place(attributes: Dataset) -> np.ndarray | None:
 
 
 def _as_volume(stored: StoredImage, groups: Sequence[Dataset], places: np.ndarray) -> StoredImage:
-    tissue = np.flatnonzero([each.get("DataType", "TISSUE_INTENSITY") == "TISSUE_INTENSITY" for each in groups])
+    tissue = np.flatnonzero([group.get("DataType", "TISSUE_INTENSITY") == "TISSUE_INTENSITY" for group in groups])
     _, across, down = places[0]
     if np.ptp(places[:, 1:], axis=0).max() > 1e-3:
         raise InputError("its slices are not parallel; export it as a Cartesian volume")

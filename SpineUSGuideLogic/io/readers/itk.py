@@ -11,7 +11,7 @@ import SimpleITK as sitk
 
 from ...errors import InputError
 from ..formats import Format, check_size
-from .payload import check_metaimage, check_nifti, check_nrrd, nrrd_labels, plain_frames
+from .payload import check_metaimage, check_nifti, checked_nrrd_header, plain_frames
 from .quiet import quietly
 from .spool import IN_MEMORY_BYTES, Spool
 from .stored import LPS_TO_RAS, StoredImage
@@ -21,8 +21,7 @@ NIFTI_NOTES = "ITK_FileNotes"  # NIfTI has no keys of its own, so ours go into i
 
 
 def read_itk(path: Path, format: Format) -> StoredImage:
-    if format is Format.NRRD:
-        check_nrrd(path)
+    nrrd = checked_nrrd_header(path) if format is Format.NRRD else {}
     reader = sitk.ImageFileReader()
     reader.SetImageIO(IMAGE_IO[format])
     reader.SetFileName(str(path))
@@ -44,7 +43,7 @@ def read_itk(path: Path, format: Format) -> StoredImage:
         check_nifti(path, fields, prod(size) * components * value_bytes)
         fields |= dict(re.findall(r"(\w+)=(\S+)", fields.get(NIFTI_NOTES, "")))
     else:
-        fields |= nrrd_labels(path)
+        fields["labels"] = nrrd.get("labels", "")  # SimpleITK 2.5 drops the name of a list's axis
     with _failing_as("the file is truncated or its pixel data is damaged"):
         image = reader.Execute()
 

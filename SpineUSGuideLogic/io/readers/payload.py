@@ -71,20 +71,14 @@ def check_metaimage(path: Path, expected_bytes: int) -> None:
         _check_length(_inflated_length(file, expected_bytes), expected_bytes)
 
 
-def check_nrrd(path: Path) -> None:
+def checked_nrrd_header(path: Path) -> dict[str, str]:
     """ITK finds missing bytes here, but takes any unit for millimetres and does not name a missing data file."""
-    with path.open("rb") as file:
-        header = file.read(_CHUNK // 16).replace(b"\r", b"").partition(b"\n\n")[0].decode(errors="replace")
-    for units in re.findall(r"^(?:space )?units: (.*)", header, re.MULTILINE):
-        if other := {"m", "cm", "um"} & set(re.findall(r"\w+", units)):
-            raise InputError(f"its spacing is in {min(other)}, which Slicer would take for mm; save it in mm")
-    for data_file in re.findall(r"^data ?file: (?!LIST)([^%\n]+)$", header, re.MULTILINE):
-        _data_path(path, data_file.strip())
-
-
-def nrrd_labels(path: Path) -> dict[str, str]:
-    """The names of the axes, of which SimpleITK 2.5 drops that of a list."""
-    return {"labels": _text_header(path, Format.NRRD)[0].get("labels", "")}
+    header = _text_header(path, Format.NRRD)[0]
+    if other := {"m", "cm", "um"} & set(re.findall(r"\w+", f"{header.get('units')} {header.get('space units')}")):
+        raise InputError(f"its spacing is in {min(other)}, which Slicer would take for mm; save it in mm")
+    if re.fullmatch("(?!LIST)[^%]+", data_file := header.get("data file") or header.get("datafile", "")):
+        _data_path(path, data_file)
+    return header
 
 
 def _data_path(header_path: Path, data_file: str) -> Path:
