@@ -12,7 +12,7 @@ from .lazy import LazySequence
 from .plane import Plane
 from .reslicing.axes import Beam, axis_name, axis_named
 from .reslicing.beam_direction import rank_beams
-from .reslicing.interpretations import CONVINCING, Slicing, Score, choose_slicing
+from .reslicing.interpretations import CONVINCING, Score, Slicing, choose_slicing
 from .reslicing.reslicer import Reslicer
 from .scan import Scan
 from .sector import Sector

@@ -54,15 +54,13 @@ def read_dicom(paths: Sequence[Path]) -> StoredImage:
 
 def group_series(paths: Sequence[Path]) -> list[list[Path]]:
     """The sets of single slices that have places in one series. Any other image stands alone, with its own scale."""
-    series = defaultdict(list)
+    series = defaultdict[tuple[str, int, int], dict[Path, tuple[float, ...]]](dict)
     for path in paths:
         with suppress(InputError), as_dicom():
             header = read_header(path)
-            if _place(header) is not None and int(header.get("NumberOfFrames") or 1) == 1:
-                series[str(header.SeriesInstanceUID), header.Rows, header.Columns].append((path, _place(header)))
-    return [
-        [path for path, _ in slices] for slices in series.values() if np.ptp([at for _, at in slices], axis=0)[0].any()
-    ]  # type: ignore[arg-type]
+            if (place := _place(header)) is not None and int(header.get("NumberOfFrames") or 1) == 1:
+                series[str(header.SeriesInstanceUID), header.Rows, header.Columns][path] = tuple(place[0])
+    return [list(positions) for positions in series.values() if len(set(positions.values())) > 1]
 
 
 def _functional_groups(header: Dataset, index: int) -> Dataset:
