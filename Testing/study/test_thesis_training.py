@@ -10,9 +10,9 @@ from SpineUSGuideLogic.evaluation.statistics import interval_by_subject, mcnemar
 from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.models.thesis.catalogue import PARTS
 from SpineUSGuideLogic.models.thesis.part import Task
+from SpineUSGuideLogic.study.comparison import trials
 from SpineUSGuideLogic.study.comparison.runner import compare
 from SpineUSGuideLogic.study.comparison.tables import TABLES
-from SpineUSGuideLogic.study.thesis import trials
 from SpineUSGuideLogic.training.loop import Run
 from SpineUSGuideLogic.training.pipeline import Request, train
 from SpineUSGuideLogic.training.thesis.examples import Examples
