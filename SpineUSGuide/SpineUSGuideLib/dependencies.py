@@ -2,19 +2,18 @@
 
 from pathlib import Path
 from subprocess import CalledProcessError
-from typing import Any
 
 import slicer.packaging
 
 from SpineUSGuideLogic import InputError
-from SpineUSGuideLogic.scene.jobs import Job
+from SpineUSGuideLogic.scene.jobs import Job, T
 
 REQUIREMENTS = Path(__file__).parents[1] / "Resources" / "requirements.txt"
 STUDY_REQUIREMENTS = REQUIREMENTS.with_name("study-requirements.txt")
 TORCH_VERSIONS = ">=2.2"
 
 
-def with_dependencies(job: Job[Any], *more: Path) -> Job[Any]:
+def with_dependencies(job: Job[T], *more: Path) -> Job[T]:
     yield 0.0, "Checking Python packages"
     try:
         ensure_dependencies(REQUIREMENTS, *more)
@@ -26,7 +25,7 @@ def with_dependencies(job: Job[Any], *more: Path) -> Job[Any]:
 def ensure_dependencies(*files: Path) -> None:
     if not slicer.packaging.pip_check(f"torch{TORCH_VERSIONS}"):
         _install_torch()
-    requirements = [each for file in files for each in slicer.packaging.load_requirements(file)]
+    requirements = [line for file in files for line in slicer.packaging.load_requirements(file)]
     try:
         slicer.packaging.pip_ensure(requirements, requester="SpineUSGuide")
     except RuntimeError as refusal:

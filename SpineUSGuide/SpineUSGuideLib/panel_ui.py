@@ -23,6 +23,8 @@ class PanelUi:
         self.results = ResultsUi()
 
         self.study = StudyForm()
+        self.while_idle = [self.volume, self.sample, self.options.widget, self.study.widget]
+        self.while_running = [self.progress, self.cancel]
         choice = row(self.caption, self.volume, self.sample)
         choice.setStretch(1, 1)
         inputs = choice, self.options.widget, self.study.widget, self.apply

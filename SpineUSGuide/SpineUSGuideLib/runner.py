@@ -7,7 +7,7 @@ from typing import Any
 import qt
 
 from SpineUSGuideLogic import InputError
-from SpineUSGuideLogic.scene.jobs import Job
+from SpineUSGuideLogic.scene.jobs import Job, T
 
 _REPAINT_MS = 30
 
@@ -27,7 +27,7 @@ class Runner:
     def running(self) -> bool:
         return self._task is not None
 
-    def start(self, job: Job[Any], on_done: Callable[[Any], None]) -> None:
+    def start(self, job: Job[T], on_done: Callable[[T], None]) -> None:
         self._task, self._label = (job, on_done), ""
         self._timer.start(0)
 
@@ -44,7 +44,7 @@ class Runner:
         except StopIteration as end:
             self._task = None
             on_done(end.value)
-        except InputError as error:
+        except (InputError, OSError) as error:
             self._stop(str(error))
         except Exception as error:
             logging.exception("SpineUSGuide failed")

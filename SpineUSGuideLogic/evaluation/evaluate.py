@@ -22,18 +22,20 @@ def evaluate(datasets: Sequence[Dataset], model: GuideModel) -> dict[str, dict[s
 def scores_by_group(outcomes: list[Outcome]) -> dict[str, dict[str, Any]]:
     """The figures of all frames, and of each probe and band of depth that the labels name."""
     groups = {"all": outcomes}
-    for probe in sorted({each.label.probe for each in outcomes if each.label.probe}):
-        groups[f"{probe} probe"] = [each for each in outcomes if each.label.probe == probe]
+    for probe in sorted({outcome.label.probe for outcome in outcomes if outcome.label.probe}):
+        groups[f"{probe} probe"] = [outcome for outcome in outcomes if outcome.label.probe == probe]
     for low, high in pairwise(_DEPTH_BANDS_MM):
-        groups[f"{low} to {high} mm deep"] = [each for each in outcomes if low < (each.label.depth_mm or 0) <= high]
+        groups[f"{low} to {high} mm deep"] = [
+            outcome for outcome in outcomes if low < (outcome.label.depth_mm or 0) <= high
+        ]
     return {name: summarise(group) for name, group in groups.items() if group}
 
 
 def outcomes_of(
-    datasets: Sequence[Dataset], model: GuideModel, progress: Callable[[int], object] = int
+    datasets: Sequence[Dataset], model: GuideModel, progress: Callable[[int], object] = lambda frames: None
 ) -> Iterator[Outcome]:
     for folder, labels in datasets:
-        frames = labelled_planes(folder, [replace(each.with_implied(), mask=None) for each in labels])
+        frames = labelled_planes(folder, [replace(label.with_implied(), mask=None) for label in labels])
         while batch := list(islice(frames, 8)):
             for (label, plane, _), prediction in zip(
                 batch, model.predict([plane for _, plane, _ in batch]), strict=True

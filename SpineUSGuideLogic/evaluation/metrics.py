@@ -15,23 +15,25 @@ QUESTIONS = ("spine", "lamina", "facet", "midline")
 
 
 def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
-    transverse = [each for each in outcomes if each.label.view in TRANSVERSE_VIEWS]
-    named = [each for each in outcomes if each.label.view]
-    heads = [each for each in outcomes if each.label.cephalad and each.label.lamina]
+    transverse = [outcome for outcome in outcomes if outcome.label.view in TRANSVERSE_VIEWS]
+    named = [outcome for outcome in outcomes if outcome.label.view]
+    heads = [outcome for outcome in outcomes if outcome.label.cephalad and outcome.label.lamina]
     return {
         "frames": len(outcomes),
-        "view_accuracy": _mean(each.view == each.label.view for each in named),
+        "view_accuracy": _mean(outcome.view == outcome.label.view for outcome in named),
         "spine": classification(*answers_to("spine", outcomes)[1:]),
         **{name: _flag(outcomes, name) for name in QUESTIONS[1:]},
         "midline_position": _midline_position(transverse),
         "cephalad": {
-            "given": _mean(each.cephalad is not None for each in heads),
-            "right_when_given": _mean(each.cephalad == each.label.cephalad for each in heads if each.cephalad),
+            "given": _mean(outcome.cephalad is not None for outcome in heads),
+            "right_when_given": _mean(
+                outcome.cephalad == outcome.label.cephalad for outcome in heads if outcome.cephalad
+            ),
         },
         "targets": _targets(outcomes),
-        "paramedian_targets": _targets([each for each in outcomes if each.label.view in SAGITTAL_VIEWS]),
+        "paramedian_targets": _targets([outcome for outcome in outcomes if outcome.label.view in SAGITTAL_VIEWS]),
         "transverse_targets": _targets(transverse),
-        "answers_without_a_spine": _mean(each.answers > 0 for each in outcomes if each.label.view == "none"),
+        "answers_without_a_spine": _mean(outcome.answers > 0 for outcome in outcomes if outcome.label.view == "none"),
     }
 
 
@@ -65,25 +67,25 @@ def answers_to(question: str, outcomes: Sequence[Outcome]) -> tuple[list[Outcome
         kind = TRANSVERSE_VIEWS if question == "midline" else SAGITTAL_VIEWS
         return getattr(label, question) if label.view in (None, *kind) else None
 
-    asked = [each for each in outcomes if truth(each.label) is not None]
-    probabilities = np.array([each.probabilities[question] for each in asked])
-    return asked, np.array([truth(each.label) for each in asked], bool), probabilities
+    asked = [outcome for outcome in outcomes if truth(outcome.label) is not None]
+    probabilities = np.array([outcome.probabilities[question] for outcome in asked])
+    return asked, np.array([truth(outcome.label) for outcome in asked], bool), probabilities
 
 
 def _flag(outcomes: Sequence[Outcome], name: str) -> dict[str, Any]:
     asked, truth, probabilities = answers_to(name, outcomes)
-    border = np.array([name in (each.label.borders or "") for each in asked], bool)
+    border = np.array([name in (outcome.label.borders or "") for outcome in asked], bool)
     parts = {"all": border | ~border, "clear": ~border, "border": border}
     return {part: classification(truth[rows], probabilities[rows]) for part, rows in parts.items()}
 
 
 def _midline_position(outcomes: Sequence[Outcome]) -> dict[str, Any]:
-    ways = [each.slides_right_way for each in outcomes if each.slides_right_way is not None]
+    ways = [outcome.slides_right_way for outcome in outcomes if outcome.slides_right_way is not None]
     figures: dict[str, Any] = {"slides_right_way": _mean(ways)}
-    for name, group in (("centred", [each for each in outcomes if each.label.midline]), ("all", outcomes)):
-        errors = np.array([each.midline_error for each in group if each.midline_error is not None])
+    for name, group in (("centred", [outcome for outcome in outcomes if outcome.label.midline]), ("all", outcomes)):
+        errors = np.array([outcome.midline_error for outcome in group if outcome.midline_error is not None])
         figures[name] = {
-            "given": _mean(each.midline_error is not None for each in group if each.label.midline_point),
+            "given": _mean(outcome.midline_error is not None for outcome in group if outcome.label.midline_point),
             "rms_mm": float(np.sqrt(np.mean(errors**2))) if len(errors) else None,
             "median_mm": float(np.median(np.abs(errors))) if len(errors) else None,
         }
@@ -92,15 +94,14 @@ def _midline_position(outcomes: Sequence[Outcome]) -> dict[str, Any]:
 
 def _targets(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     """Every answer counts: as an error, or as false if no true target is near it."""
-    errors = np.concatenate([np.zeros((0, 2)), *(each.target_errors for each in outcomes)])
-    depths = np.concatenate([[], *(each.depth_errors for each in outcomes)])
+    errors = np.concatenate([np.zeros((0, 2)), *(outcome.target_errors for outcome in outcomes)])
+    depths = np.concatenate([[], *(outcome.depth_errors for outcome in outcomes)])
     near = np.linalg.norm(errors, axis=1) <= FOUND_WITHIN_MM
     placed, depths = errors[near], depths[np.isfinite(depths)]
-    wanted = sum(len(each.label.targets or ()) for each in outcomes)
     return {
         "given": len(errors),
-        "usable_frames_answered": _mean(each.answers > 0 for each in outcomes if each.label.targets),
-        "missed": 1 - sum(each.found for each in outcomes) / wanted if wanted and len(errors) else None,
+        "usable_frames_answered": _mean(outcome.answers > 0 for outcome in outcomes if outcome.label.targets),
+        "missed": _mean(missed for outcome in outcomes for missed in outcome.missed),
         "false": _mean(~near),
         "lateral_mm": _mean(np.abs(placed[:, 0])),
         "vertical_mm": _mean(np.abs(placed[:, 1])),

@@ -23,31 +23,32 @@ class Outcome:
     answers: int
     target_errors: np.ndarray  # per answer, best first, from the nearest true target; NaN when the frame has none
     depth_errors: np.ndarray  # of the posterior complex beside that target
-    found: int  # of the label's targets
+    missed: list[bool]  # for each of the label's targets, whether no answer is near it. Empty without a scale
     midline_error: float | None  # where the midline was seen
     slides_right_way: bool | None  # of an off-centre frame
 
 
-def compare(label: Label, reading: FrameAnalysis) -> Outcome:
-    plane, result = reading.plane, reading.result
+def compare(label: Label, analysis: FrameAnalysis) -> Outcome:
+    plane, result = analysis.plane, analysis.result
 
     def in_plane(points: tuple[tuple[float, float], ...] | None) -> np.ndarray:
         return plane.from_pixel(np.reshape(points or (), (-1, 2)))
 
-    given = reading.detections if plane.scaled and label.targets is not None else []
+    given = analysis.detections if plane.scaled and label.targets is not None else []
     true, complexes = (
         in_plane((label.targets or ()) + (label.marginal_targets or ())),
         in_plane(label.posterior_complexes),
     )
-    target_errors, depth_errors, found = np.full((len(given), 2), np.nan), np.full(len(given), np.nan), 0
+    target_errors, depth_errors = np.full((len(given), 2), np.nan), np.full(len(given), np.nan)
+    missed = [True] * len(label.targets or ()) if plane.scaled else []
     if given and len(true):
-        offsets = np.array([each.target for each in given])[:, None] - true
+        offsets = np.array([detection.target for detection in given])[:, None] - true
         distances = np.linalg.norm(offsets, axis=2)
         nearest = distances.argmin(axis=1)
         target_errors = offsets[np.arange(len(given)), nearest]
-        found = int((distances[:, : len(label.targets or ())].min(axis=0) <= FOUND_WITHIN_MM).sum())
+        missed = (distances[:, : len(missed)].min(axis=0) > FOUND_WITHIN_MM).tolist()
         if len(complexes):
-            depth_errors = np.array([each.posterior_complex[1] for each in given]) - complexes[nearest, 1]
+            depth_errors = np.array([detection.posterior_complex[1] for detection in given]) - complexes[nearest, 1]
     midline_error = slides_right_way = None
     if label.midline_point and result.midline_offset_mm is not None:
         true_offset = float(in_plane(label.midline_point)[0, 0]) * plane.rightwards
@@ -63,7 +64,7 @@ def compare(label: Label, reading: FrameAnalysis) -> Outcome:
         len(result.targets),
         target_errors,
         depth_errors,
-        found,
+        missed,
         midline_error,
         slides_right_way,
     )

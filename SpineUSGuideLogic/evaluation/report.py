@@ -30,9 +30,9 @@ Models = Mapping[str, Sequence[Outcome]]  # the one in question first
 
 def add_evaluation(page: Page, folder: Path, model: GuideModel, models: Models) -> None:
     outcomes = next(iter(models.values()))
-    if unscaled := sum(not each.scaled for each in outcomes if each.label.targets):
+    if unscaled := sum(not outcome.scaled for outcome in outcomes if outcome.label.targets):
         page.warning(f"{unscaled} frames with a target have no scale, so they give no errors in millimetres.")
-    add_scorecards(page, {name: scorecard(each) for name, each in models.items()})
+    add_scorecards(page, {name: scorecard(scored) for name, scored in models.items()})
     page.note(
         "An answer is a target that the model gives; a frame may have several. One in a frame that has no target is "
         f"outside every limit. A target is found, and an answer near it, within {FOUND_WITHIN_MM:g} mm. Lamina and "
@@ -45,8 +45,8 @@ def add_evaluation(page: Page, folder: Path, model: GuideModel, models: Models) 
         if figure:
             page.heading(heading)
         page.figure(name, figure)
-    reasons = Counter(each.reason for each in outcomes if each.reason)
-    costly = Counter(each.reason for each in outcomes if each.label.targets)
+    reasons = Counter(outcome.reason for outcome in outcomes if outcome.reason)
+    costly = Counter(outcome.reason for outcome in outcomes if outcome.label.targets)
     if reasons:
         page.heading("Why there was no answer")
     page.table(
@@ -59,7 +59,9 @@ def add_evaluation(page: Page, folder: Path, model: GuideModel, models: Models) 
     page.table("frames", list(map(_frame_row, outcomes)), shown=False)
     page.heading("The worst frames")
     page.text("Green dots are the labels, and yellow rings the model's answers. Those that are too deep come first.")
-    page.gallery([_shown(folder, model, each) for each in sorted(outcomes, key=_badness, reverse=True)[:WORST_SHOWN]])
+    page.gallery(
+        [_shown(folder, model, outcome) for outcome in sorted(outcomes, key=_badness, reverse=True)[:WORST_SHOWN]]
+    )
 
 
 def place_of(label: Label) -> str:
@@ -68,7 +70,7 @@ def place_of(label: Label) -> str:
 
 def _curves(models: Models) -> "Figure | None":
     first = next(iter(models.values()))
-    questions = [each for each in QUESTIONS if len(set(answers_to(each, first)[1])) == 2]
+    questions = [question for question in QUESTIONS if len(set(answers_to(question, first)[1])) == 2]
     if not questions:
         return None
     figure = new_figure(0.6 + 2.1 * len(questions), 4.8)
@@ -78,15 +80,15 @@ def _curves(models: Models) -> "Figure | None":
             upper.plot(*roc(truth, probabilities), dashes, label=name)
             bins = np.minimum(probabilities * 5, 4).astype(int)
             filled, counts = np.unique(bins, return_counts=True)
-            given, true = ([each[bins == at].mean() for at in filled] for each in (probabilities, truth))
+            given, true = ([values[bins == at].mean() for at in filled] for values in (probabilities, truth))
             (line,) = lower.plot(given, true, dashes, linewidth=0.8)
             sizes = 4 + 90 * counts / len(bins)  # or one frame would look like many
             lower.scatter(given, true, sizes, color=line.get_color(), alpha=0.7)
-        first_column = question == questions[0]
-        upper.set(
-            title=question.capitalize(), xlabel="1 \N{MINUS SIGN} specificity", ylabel="Sensitivity" * first_column
-        )
-        lower.set(xlabel="Probability given", ylabel="Share that is true" * first_column)
+        upper.set(title=question.capitalize(), xlabel="1 \N{MINUS SIGN} specificity")
+        lower.set(xlabel="Probability given")
+        if question == questions[0]:
+            upper.set_ylabel("Sensitivity")
+            lower.set_ylabel("Share that is true")
         for axes in (upper, lower):
             axes.plot((0, 1), (0, 1), color="0.7", linewidth=0.7, zorder=0)
             axes.set(aspect="equal", xticks=(0, 0.5, 1), yticks=(0, 0.5, 1))
@@ -95,14 +97,16 @@ def _curves(models: Models) -> "Figure | None":
 
 
 def _errors(models: Models) -> "Figure | None":
-    errors = {name: np.concatenate([each.target_errors for each in outcomes]) for name, outcomes in models.items()}
+    errors = {
+        name: np.concatenate([outcome.target_errors for outcome in outcomes]) for name, outcomes in models.items()
+    }
     if not any(map(len, errors.values())):
         return None
     figure = new_figure(9, 3.2)
     limits = {"Lateral": (FOUND_WITHIN_MM,), "Vertical": (OUTLIER_MM, VERTICAL_LIMIT_MM)}
     for axis, (axes, name) in enumerate(zip(figure.subplots(1, 2), limits, strict=True)):
-        for (model, each), dashes in zip(errors.items(), ("-", "--"), strict=False):
-            sizes = np.sort(np.nan_to_num(np.abs(each[:, axis]), nan=1e3))
+        for (model, error), dashes in zip(errors.items(), ("-", "--"), strict=False):
+            sizes = np.sort(np.nan_to_num(np.abs(error[:, axis]), nan=1e3))
             shares = np.r_[0 : len(sizes) + 1, len(sizes)] / max(len(sizes), 1)
             axes.step(np.r_[0, sizes, 1e3], shares, dashes, where="post", label=model)
         for limit in limits[name]:
@@ -115,7 +119,7 @@ def _errors(models: Models) -> "Figure | None":
 
 def _frame_row(outcome: Outcome) -> dict[str, object]:
     label = outcome.label
-    errors = [each if np.isfinite(each) else None for each in outcome.target_errors[:1].ravel().tolist()]
+    errors = [error if np.isfinite(error) else None for error in outcome.target_errors[:1].ravel().tolist()]
     return {
         **{name: getattr(label, name) for name in ("subject", "file", "frame", "rater")},
         "labelled_view": label.view,
@@ -134,7 +138,7 @@ def _mistakes(outcome: Outcome) -> tuple[float, int, bool, bool]:
     has_none = label.targets == () and not label.marginal_targets  # which can be told without a scale
     false = outcome.answers if has_none else int((np.linalg.norm(errors, axis=1) > FOUND_WITHIN_MM).sum())
     missed, misnamed = bool(label.targets) and not outcome.answers, label.view not in (None, outcome.view)
-    return too_deep * (too_deep > OUTLIER_MM), false, missed, misnamed
+    return too_deep if too_deep > OUTLIER_MM else 0, false, missed, misnamed
 
 
 def _badness(outcome: Outcome) -> tuple[float, ...]:
@@ -149,10 +153,11 @@ def _shown(folder: Path, model: GuideModel, outcome: Outcome) -> tuple[Image.Ima
     for target in analyze_frame(plane, model.predict([plane])[0], model.card).result.targets:
         canvas.ring(target.pixel, "", TARGET, radius=16)
     too_deep, false, missed, misnamed = _mistakes(outcome)
-    words = [
-        *[f"{too_deep:.1f} mm too deep"] * bool(too_deep),
-        *[f"{false} false answer(s)"] * bool(false),
-        *[f"no answer: {outcome.reason}"] * missed,
-        *[f"{label.view} read as {outcome.view}"] * misnamed,
-    ]
+    mistakes = {
+        f"{too_deep:.1f} mm too deep": too_deep,
+        f"{false} false answer(s)": false,
+        f"no answer: {outcome.reason}": missed,
+        f"{label.view} read as {outcome.view}": misnamed,
+    }
+    words = [text for text, made in mistakes.items() if made]
     return canvas.image, f"{'; '.join(words).replace('_', ' ').capitalize() or 'No mistake'}. {place_of(label)}"

@@ -19,7 +19,9 @@ Cards = Mapping[str, Sequence[Row]]  # by the name of a column: a model, or a pa
 
 def scorecard(outcomes: Sequence[Outcome]) -> list[Row]:
     """Whatever the labels cannot judge is left out."""
-    named = [(each, {"named rightly": each.view == each.label.view}) for each in outcomes if each.label.view]
+    named = [
+        (outcome, {"named rightly": outcome.view == outcome.label.view}) for outcome in outcomes if outcome.label.view
+    ]
     rows = mean_rows("view", named)
     for question in QUESTIONS:
         asked, truth, probabilities = answers_to(question, outcomes)
@@ -27,24 +29,25 @@ def scorecard(outcomes: Sequence[Outcome]) -> list[Row]:
             right = (probabilities >= 0.5) == wanted
             rows += mean_rows(question, [(asked[at], {name: right[at]}) for at in np.flatnonzero(truth == wanted)])
         rows += figure_rows(question, asked, partial(_of_probabilities, truth, probabilities))
-    rows += mean_rows("frames", [(each, _answered(each)) for each in outcomes])
-    return rows + mean_rows("answers", [(each, values) for each in outcomes for values in _of_answers(each)])
+    rows += mean_rows("frames", [(outcome, _answered(outcome)) for outcome in outcomes])
+    rows += mean_rows("targets", [(outcome, {"missed": missed}) for outcome in outcomes for missed in outcome.missed])
+    return rows + mean_rows("answers", [(outcome, values) for outcome in outcomes for values in _of_answers(outcome)])
 
 
 def mean_rows(task: str, items: Sequence[tuple[Any, Mapping[str, float | None]]]) -> list[Row]:
     """The mean of each figure over the items that have it: a share, if it is true or false."""
     rows = []
     for name in dict.fromkeys(name for _, values in items for name in values):
-        if known := [(each, value) for each, at in items if (value := at.get(name)) is not None and np.isfinite(value)]:
+        if known := [(item, value) for item, at in items if (value := at.get(name)) is not None and np.isfinite(value)]:
             values = np.array([value for _, value in known])
-            (row,) = figure_rows(task, [each for each, _ in known], partial(_mean, name, values))
+            (row,) = figure_rows(task, [item for item, _ in known], partial(_mean, name, values))
             rows.append(row | {"is_share": values.dtype == bool})
     return rows
 
 
 def figure_rows(task: str, items: Sequence[Any], figures: Callable[[np.ndarray], dict[str, float]]) -> list[Row]:
     """Each item has a `label`, and `figures` takes indices of items."""
-    subjects, values = np.array([each.label.subject for each in items]), figures(np.arange(len(items)))
+    subjects, values = np.array([item.label.subject for item in items]), figures(np.arange(len(items)))
     intervals = interval_by_subject(subjects, figures) if values else {}
     # Where all subjects give the same, resampling them would claim a certainty such as 100% to 100%.
     intervals = {name: interval for name, interval in intervals.items() if np.ptp(interval) > 1e-9}
@@ -71,15 +74,15 @@ def add_scorecards(page: Page, cards: Cards, name: str = "figures", of: str = "m
     page.table(name, [{of: column} | row for column, rows in cards.items() for row in rows], shown=False)
     lines, last = [], None
     for (task, figure), rows in _by_figure(cards).items():
-        lines.append([task * (task != last), figure, *(cell for each in cards for cell in _cells(rows.get(each)))])
+        cells = (cell for card in cards for cell in _cells(rows.get(card)))
+        lines.append(["" if task == last else task, figure, *cells])
         last = task
     page.grid(["", "", *(cell for column in cards for cell in (column, "95% interval", "n"))], lines, words=2)
     subjects = max((row["subjects"] for rows in cards.values() for row in rows), default=0)
+    few = f" With only {subjects} subjects they are too narrow." if 2 < subjects < _ENOUGH_SUBJECTS else ""
     page.note(
-        "n counts what each figure is taken over. Intervals come from resampling whole subjects. There is none with "
-        "under three subjects, or where all give the same figure: that does not make the figure certain."
-        + f" With only {subjects} subjects they are too narrow."
-        * (2 < subjects < _ENOUGH_SUBJECTS)
+        "n counts what outcome figure is taken over. Intervals come from resampling whole subjects. There is none with "
+        "under three subjects, or where all give the same figure: that does not make the figure certain." + few
     )
 
 
@@ -89,7 +92,7 @@ def _by_figure(cards: Cards) -> dict[tuple[str, str], dict[str, Row]]:
         for row in rows:
             found.setdefault((row["task"], row["figure"]), {})[name] = row
     tasks = [task for task, _ in found]
-    return dict(sorted(found.items(), key=lambda each: tasks.index(each[0][0])))
+    return dict(sorted(found.items(), key=lambda item: tasks.index(item[0][0])))
 
 
 def _shown(row: Row, part: str = "value") -> str:
@@ -117,7 +120,6 @@ def _answered(outcome: Outcome) -> dict[str, float | None]:
     return {
         "no answer": not answered,
         "no answer, of those with a target": not answered if label.targets else None,
-        "no target found, of those with one": not outcome.found if label.targets and outcome.scaled else None,
         "an answer, of those without a target": answered if has_none else None,
     }
 

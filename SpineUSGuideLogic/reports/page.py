@@ -56,11 +56,11 @@ class Page:
             return
         columns = list(dict.fromkeys(column for row in rows for column in row))
         rounded = [
-            {key: round(each, 4) if isinstance(each, float) else each for key, each in row.items()} for row in rows
+            {key: round(cell, 4) if isinstance(cell, float) else cell for key, cell in row.items()} for row in rows
         ]
         write_table(self.folder / f"{name}.csv", columns, rounded)
         if shown:
-            words = max((at for at, each in enumerate(columns, 1) if isinstance(rows[0].get(each), str)), default=0)
+            words = max((at for at, name in enumerate(columns, 1) if isinstance(rows[0].get(name), str)), default=0)
             lines = [[_shown(row.get(column)) for column in columns] for row in rows]
             self.grid([column.replace("_", " ") for column in columns], lines, words)
 
@@ -77,6 +77,15 @@ class Page:
             self.parts.append(
                 ("figure", (name, b64encode(path.read_bytes()).decode(), round(100 * figure.get_figwidth())))
             )
+
+    def picture(self, path: Path) -> None:
+        """A PNG file that is there already."""
+        self.parts.append(("figure", (path.stem, b64encode(path.read_bytes()).decode(), None)))
+
+    def folded(self, title: str, lines: Sequence[str]) -> None:
+        """A list that opens with a click."""
+        if lines:
+            self.parts.append(("folded", (title, lines)))
 
     def gallery(self, pictures: Sequence[tuple[Image.Image, str]], columns: int = 3) -> None:
         self.parts.append(("gallery", (columns, [(_jpeg(picture), caption) for picture, caption in pictures])))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import slicer
 from PIL import Image
+from slicer.util import VTKObservationMixin
 
 from ..errors import InputError
 from ..guidance.markups import DEPTH_COLOR, TARGET_COLOR
@@ -19,9 +20,10 @@ if TYPE_CHECKING:
     from ..study.annotation.annotator import Annotator
 
 
-class AnnotationView:
+class AnnotationView(VTKObservationMixin):
     def __init__(self, annotator: "Annotator", on_change: Callable[[str], object]) -> None:
         """`on_change` is told of each change by mouse: with why it was not saved, or with nothing."""
+        super().__init__()
         self.annotator, self._on_change = annotator, on_change
         self.proposal: FrameResult | None = None
         self._screen, self._pixel_to_ras, self._listening = Screen("Frame to label"), np.eye(4), False
@@ -31,8 +33,8 @@ class AnnotationView:
         self.targets, self.proposed = _new_points("Targets", TARGET_COLOR), _new_points("Proposal", DEPTH_COLOR)
         self.proposed.SetLocked(True)
         node = self.targets
-        events = (node.PointPositionDefinedEvent, node.PointEndInteractionEvent, node.PointRemovedEvent)
-        self._tags = [node.AddObserver(event, self._on_points) for event in events]
+        for event in (node.PointPositionDefinedEvent, node.PointEndInteractionEvent, node.PointRemovedEvent):
+            self.addObserver(node, event, self._on_points)
 
     def show(self) -> None:
         from ..study.annotation.orders import cell_picture
@@ -75,8 +77,7 @@ class AnnotationView:
         self._screen.close()
 
     def _remove_points(self) -> None:
-        for tag in self._tags:
-            self.targets.RemoveObserver(tag)
+        self.removeObservers()
         stop_placing()
         for node in (self.targets, self.proposed):
             remove(node)

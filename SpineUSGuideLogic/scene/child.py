@@ -25,7 +25,7 @@ class Ending:
     output: str = ""
 
 
-def command_job(words: Sequence[object], on_loss: Callable[[float, float], object] = max) -> Job[Ending]:
+def command_job(words: Sequence[object], on_loss: Callable[[float, float], object] | None = None) -> Job[Ending]:
     """Closing the job stops the command. Paths must be absolute. `on_loss` is told the share done and the loss."""
     python, ending, progress = shutil.which("PythonSlicer") or sys.executable, Ending(), (0.0, "Starting")
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
@@ -50,13 +50,13 @@ def command_job(words: Sequence[object], on_loss: Callable[[float, float], objec
                     time.sleep(0.01)
                     running = process.poll() is None
                     *whole, rest = (rest + lines.read()).split(b"\n")
-                    for line in filter(None, (each.decode(errors="replace").strip("\r") for each in whole)):
+                    for line in filter(None, (raw.decode(errors="replace").strip("\r") for raw in whole)):
                         if not line.startswith('{"stage"'):
                             ending.messages.append(line)
                             continue
                         step = json.loads(line)
                         progress = step["share"], step["stage"]
-                        if step["loss"] is not None:
+                        if on_loss and step["loss"] is not None:
                             on_loss(step["share"], step["loss"])
         finally:
             lease.unlink()  # killing would stop only Slicer's launcher, and not the Python behind it

@@ -25,7 +25,7 @@ class Assessment:
         """Subjects that the model learned from are left out."""
         card = read_model(model).card if model else None
         self.learned = subjects_learned(card, datasets) if card else set()
-        answered = [(folder, [each for each in labels if each.is_answered]) for folder, labels in datasets]
+        answered = [(folder, [label for label in labels if label.is_answered]) for folder, labels in datasets]
         if not subjects_of(answered):
             raise InputError(f"{datasets[0][0]}: no frame has a view, a target or any other label to score against")
         self.datasets = only(answered, set(subjects_of(answered)) - self.learned)
@@ -41,24 +41,24 @@ class Assessment:
         self.frames = sum(len(labels) for _, labels in self.datasets) * len(self._models)
         self._outcomes: dict[str, list[Any]] = {}
 
-    def run(self, progress: Callable[[int], object] = int) -> None:
-        for name, each in self._models.items():
+    def run(self, progress: Callable[[int], object] = lambda frames: None) -> None:
+        for name, finder in self._models.items():
             self._outcomes[name] = list(
-                outline_outcomes(self.datasets, each, progress)
+                outline_outcomes(self.datasets, finder, progress)
                 if self._of_nerves
-                else outcomes_of(self.datasets, each.model, progress)
+                else outcomes_of(self.datasets, finder.model, progress)
             )
 
     def caveats(self) -> list[str]:
         """What would make the figures look better than they are."""
         labels = [label for _, labels in self.datasets for label in labels]
         sources, frames = (
-            Counter(each.source for each in labels),
-            {(each.file, each.axis or "k", each.frame or 0) for each in labels},
+            Counter(label.source for label in labels),
+            {(label.file, label.axis or "k", label.frame or 0) for label in labels},
         )
         counted = (
             (
-                sum(each.rater == SIMULATOR for each in labels),
+                sum(label.rater == SIMULATOR for label in labels),
                 "labels are the simulator's. These are not clinical figures.",
             ),
             (
@@ -78,7 +78,7 @@ class Assessment:
 
     def scorecards(self) -> dict[str, list[Row]]:
         card: Any = outline_scorecard if self._of_nerves else scorecard
-        return {name: card(each) for name, each in self._outcomes.items()}
+        return {name: card(outcomes) for name, outcomes in self._outcomes.items()}
 
     def scores(self) -> dict[str, Any]:
         def of(outcomes: list[Any]) -> object:
@@ -96,13 +96,13 @@ class Assessment:
 
     def write(self, out: Path) -> Path:
         ((folder, labels),), page = self.datasets, Page(out, "Evaluation")
-        raters = ", ".join(sorted({each.rater or "unnamed" for each in labels}))
+        raters = ", ".join(sorted({label.rater or "unnamed" for label in labels}))
         page.text(
             f"{len(labels)} labels of {len(subjects_of(self.datasets))} subjects in {folder.resolve().name}. "
-            f"Labelled by: {raters}. Model: {self._name} ({self.model.sha256[:12]}). "
-            + f"{len(self.learned)} subjects that it was trained on are left out."
-            * bool(self.learned)
+            f"Labelled by: {raters}. Model: {self._name} ({self.model.sha256[:12]})."
         )
+        if self.learned:
+            page.text(f"{len(self.learned)} subjects that it was trained on are left out.")
         for caveat in self.caveats():
             page.warning(caveat)
         if self._of_nerves:

@@ -4,8 +4,12 @@ import numpy as np
 import pytest
 from scipy import special
 
-from SpineUSGuideLogic.evaluation.evaluate import evaluate
-from SpineUSGuideLogic.evaluation.metrics import classification
+from SpineUSGuideLogic.evaluation.evaluate import evaluate, outcomes_of
+from SpineUSGuideLogic.evaluation.metrics import classification, summarise
+from SpineUSGuideLogic.evaluation.outcome import compare
+from SpineUSGuideLogic.evaluation.scorecard import scorecard
+from SpineUSGuideLogic.guidance.frame_analysis import analyze_frame
+from SpineUSGuideLogic.io.dataset_frames import labelled_planes
 from SpineUSGuideLogic.training.guide.calibration import fit_calibration
 
 
@@ -40,3 +44,27 @@ def test_wrong_answers_and_misses_are_counted(guide, dataset):
     assert wrong["vertical_mm"] is None
     assert (wrong["missed"], wrong["false"], wrong["vertical_outliers"]) == (1, 1, 1)
     assert scores(lambda label: replace(label, targets=(), marginal_targets=()))["false"] == 1
+
+
+def test_a_miss_means_the_same_in_the_scores_and_in_the_report(guide, dataset):
+    folder, labels = dataset
+    labels = [label for label in labels if label.targets][:6]
+
+    def missed(outcomes):
+        shown = [row["value"] for row in scorecard(outcomes) if row["figure"] == "missed"]
+        return summarise(outcomes)["targets"]["missed"], *shown
+
+    frames = list(labelled_planes(folder, [replace(label, mask=None) for label in labels]))
+    blank = [replace(plane, pixels=0 * plane.pixels) for _, plane, _ in frames]
+    unscaled = [replace(plane, scaled=False) for _, plane, _ in frames]
+    silent, without_scale = (
+        [
+            compare(label, analyze_frame(plane, prediction, guide.model.card))
+            for (label, _, _), plane, prediction in zip(frames, planes, guide.model.predict(planes), strict=True)
+        ]
+        for planes in (blank, unscaled)
+    )
+    scaled = list(outcomes_of([(folder, labels)], guide.model))
+    assert missed(silent) == (1, 1)
+    assert missed(without_scale) == (None,)
+    assert missed(scaled + without_scale) == missed(scaled) == (missed(scaled)[0],) * 2

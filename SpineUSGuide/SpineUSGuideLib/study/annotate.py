@@ -38,7 +38,8 @@ class Annotate:
         ui.level.connect("activated(int)", self._acting(self._set_level))
         self._refresh()
 
-    def start_job(self, folder: Path, model: Path | None) -> Job[None]:
+    def start_job(self, folder: Path, model: Path | None) -> Job[str]:
+        """Ends with what the user should be told."""
         rater, order, blind = self.ui.rater.text, list(ORDERS)[self.ui.order.currentIndex], self.ui.blind.checked
         yield 0.0, "Loading"
         from SpineUSGuideLogic import Guide
@@ -50,15 +51,18 @@ class Annotate:
         LabelBook(folder, rater)  # names a missing rater or a broken table before the long steps
         catalogue = yield from labelled(catalogue_steps(folder), "Reading the scans")
         if needs_ordering(catalogue, order):
-            words = ["atlas", folder] if order == "atlas" else ["rank", folder, *[f"--model={model}"] * bool(model)]
+            own = [f"--model={model}"] if model else []
+            words = ["atlas", folder] if order == "atlas" else ["rank", folder, *own]
             ending = yield from command_job(["labels", *words])
             if needs_ordering(catalogue, order):
                 raise InputError("\n".join(ending.messages[-3:]))
         annotator = Annotator(catalogue, rater, order, None if blind else Guide(model=model).model)
         self.view = AnnotationView(annotator, self._on_points)
-        self._acting(lambda: None)()
+        self.view.show()
+        self._refresh()
         if catalogue.errors:
-            self._tell("\n".join(["Left out:", *catalogue.errors[:10]]))
+            return "\n".join(["Left out:", *catalogue.errors[:10]])
+        return ""
 
     def take_keyboard(self) -> None:
         """A text field that has the focus would get the keys instead."""
@@ -148,7 +152,7 @@ class Annotate:
         say(ui.place, "\n".join(lines))
         view_name = "lamina and facet" if label.lamina and label.facet else label.view or "no view yet"
         targets = f"{len(label.targets)} target(s)" if label.targets else "target not visible"
-        say(ui.label, f"Your label: {view_name.replace('_', ' ')}" + f"; {targets}" * (label.targets is not None))
+        say(ui.label, f"Your label: {view_name.replace('_', ' ')}" + ("" if label.targets is None else f"; {targets}"))
         ui.subject.setText(label.subject)
         ui.level.setCurrentIndex(max(ui.level.findText(label.level or ""), 0))
         ui.keys["A"].setEnabled(proposal is not None)

@@ -4,19 +4,18 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Any
 
+import ctk
 import qt
 import slicer
 
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.scene.child import Ending, command_job
-from SpineUSGuideLogic.scene.jobs import Job
 from SpineUSGuideLogic.scene.loss_plot import LossPlot
 from SpineUSGuideLogic.scene.own_models import path_to_train
 
-from ..dependencies import STUDY_REQUIREMENTS, with_dependencies
-from ..runner import Runner
+from ..dependencies import STUDY_REQUIREMENTS
+from ..job_panel import JobPanel
 from ..widgets import chosen_name, path_of, say_with_table
 from .annotate import Annotate
 from .panel_ui import StudyPanelUi
@@ -24,10 +23,12 @@ from .panel_ui import StudyPanelUi
 _LINES_SHOWN = 40
 
 
-class StudyPanel:
+class StudyPanel(JobPanel[StudyPanelUi]):
+    requirements = (STUDY_REQUIREMENTS,)
+
     def __init__(self, sample_subjects: int = 10) -> None:
-        self.ui = ui = StudyPanelUi()
-        self.runner, self.annotate = Runner(self._on_progress, self._tell), Annotate(ui.annotate, self._on_annotating)
+        super().__init__(ui := StudyPanelUi())
+        self.annotate = Annotate(ui.annotate, self._on_annotating)
         self.report: Path | None = None
         actions: list[tuple[qt.QPushButton, Callable[[], object]]] = [
             (ui.sample, partial(self._simulate, sample_subjects)),
@@ -41,41 +42,31 @@ class StudyPanel:
             (ui.commands.share, self._share),
         ]
         for widget, action in actions:
-            widget.clicked.connect(self._guarded(widget, action))
+            self.on_click(widget, partial(self._under, widget, action))
         ui.cancel.clicked.connect(self.runner.cancel)
         ui.open.clicked.connect(lambda: qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(str(self.report))))
-        scene = slicer.mrmlScene
-        self._tags = [
-            scene.AddObserver(event, self._on_scene) for event in (scene.StartCloseEvent, scene.StartImportEvent)
-        ]
-        self._tell("")
+        for event in (slicer.mrmlScene.StartCloseEvent, slicer.mrmlScene.StartImportEvent):
+            self.addObserver(slicer.mrmlScene, event, self._on_scene)
+        self.refresh()
 
     def close(self) -> None:
-        self.runner.cancel()
+        super().close()
         self.annotate.close()
-        for tag in self._tags:
-            slicer.mrmlScene.RemoveObserver(tag)
 
     def _on_annotating(self, message: str) -> None:
         if not self.runner.running:
             self.report = None
             self.ui.answer_under(self.ui.annotate.start)
-        self._tell(message)
+        self.tell(message)
 
     def _on_scene(self, *_: object) -> None:
         self.annotate.stop()
-        self._refresh()
+        self.refresh()
 
-    def _guarded(self, button: qt.QPushButton, action: Callable[[], object]) -> Callable[[], None]:
-        def run() -> None:
-            self.report = None
-            self.ui.answer_under(button)
-            try:
-                action()
-            except (InputError, OSError) as error:
-                self._tell(str(error))
-
-        return run
+    def _under(self, button: qt.QPushButton, action: Callable[[], object]) -> None:
+        self.report = None
+        self.ui.answer_under(button)
+        action()
 
     def _scans(self) -> Path:
         return _needed(self.ui.scans, "the folder of scans")
@@ -106,12 +97,12 @@ class StudyPanel:
     def _toggle_annotating(self) -> None:
         if self.annotate.view:
             self.annotate.stop()
-            self._tell("")
+            self.tell("")
         else:
-            self._start(self.annotate.start_job(self._scans(), self.ui.model.path), self._on_frame_shown)
+            self.start(self.annotate.start_job(self._scans(), self.ui.model.path), self._on_frame_shown)
 
-    def _on_frame_shown(self, _: None) -> None:
-        self._refresh()
+    def _on_frame_shown(self, message: str) -> None:
+        self.tell(message)
         self.annotate.take_keyboard()
 
     def _import(self) -> None:
@@ -159,32 +150,17 @@ class StudyPanel:
         def on_done(ending: Ending) -> None:
             self.report = report if report and report.exists() else None
             crash = f"It stopped with status {ending.status}." * (ending.status != 1)
-            self._tell("\n".join([*ending.messages[-_LINES_SHOWN:], crash if ending.status else then()]).strip("\n"))
+            self.tell("\n".join([*ending.messages[-_LINES_SHOWN:], crash if ending.status else then()]).strip("\n"))
 
-        self._start(command_job(words, LossPlot().add), on_done)
+        self.start(command_job(words, LossPlot().add), on_done)
 
-    def _start(self, job: Job[Any], on_done: Callable[[Any], None]) -> None:
-        self.runner.start(with_dependencies(job, STUDY_REQUIREMENTS), on_done)
-        self._on_progress(0.0, "Starting")
-
-    def _on_progress(self, fraction: float, label: str) -> None:
-        self.ui.progress.setValue(round(100 * fraction))
-        self._tell(f"{label}…")
-
-    def _tell(self, message: str) -> None:
-        say_with_table(self.ui.status, message)
-        self._refresh()
-
-    def _refresh(self) -> None:
-        ui, running = self.ui, self.runner.running
-        for widget in ui.steps:
-            widget.setEnabled(not running)
-        for widget in (ui.progress, ui.cancel):
-            widget.setVisible(running)
-        ui.open.setVisible(self.report is not None)
+    def refresh(self) -> None:
+        super().refresh()
+        say_with_table(self.ui.status, self.message)
+        self.ui.open.setVisible(self.report is not None)
 
 
-def _needed(edit: Any, what: str) -> Path:
+def _needed(edit: ctk.ctkPathLineEdit, what: str) -> Path:
     if (path := path_of(edit)) is None:
         raise InputError(f"Choose {what} first.")
     return path

@@ -23,7 +23,8 @@ class StudyPanelUi:
         self.folders = form(
             ("Scans folder", self.scans), ("Results folder", self.results, self.sample), ("Model", *self.model.widgets)
         )
-        self.steps = [self.folders, self.annotate.widget, *self.commands.sections]
+        self.while_running = [self.progress, self.cancel]
+        self.while_idle = self.steps = [self.folders, self.annotate.widget, *self.commands.sections]
         self._feedback = column(row(self.progress, self.cancel), self.status, self.open)
         self.widget = column(*self.steps, self._feedback, plain_label(NOTICE), stretch=True)
 

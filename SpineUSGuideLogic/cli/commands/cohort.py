@@ -11,25 +11,25 @@ from ...reports.summary import SUMMARY_FILE, Summary
 from ...study.cohort.batch import finished_result
 from ...training.duplicates import fingerprint
 from ..console import bar, say
-from .analyze import recipe_of, results_of
+from .analyze import options_of, results_of
 
 
 def run(arguments: Namespace) -> int:
     source, out, taken = arguments.folder.resolve(), arguments.out.resolve(), dict[str, int]()
     if source.is_relative_to(out):
         raise InputError(f"{out}: the results need a folder that does not hold the scans")
-    paths, recipe, summary = find_all_scans(source, without=out), recipe_of(arguments), Summary()
+    paths, options, summary = find_all_scans(source, without=out), options_of(arguments), Summary()
     tasks = [(str(path), folder_for(str(path), scan_id(str(path)), out, taken)) for path in paths]
     learned = set(read_model(arguments.model).card.training.get("files", ()) if arguments.model else ())
-    finished = {name for name, folder in tasks if finished_result(recipe, name, folder)}
+    finished = {name for name, folder in tasks if finished_result(options, name, folder)}
     if finished:
         say(f"{len(finished)} of {len(tasks)} scans were done by an earlier run.")
     fresh = results_of(
-        recipe, [each for each in tasks if each[0] not in finished], arguments.jobs or torch.get_num_threads()
+        options, [task for task in tasks if task[0] not in finished], arguments.jobs or torch.get_num_threads()
     )
     with bar("Scans", len(tasks), unit="scan") as progress:
         for path, (name, folder) in zip(paths, tasks, strict=True):
-            result = finished_result(recipe, name, folder) if name in finished else next(fresh)
+            result = finished_result(options, name, folder) if name in finished else next(fresh)
             if result is None:
                 raise InputError(f"{name}: it changed during the run; start the run again")
             if result["error"]:

@@ -5,6 +5,7 @@ from functools import partial
 
 import slicer
 import vtk
+from slicer.util import VTKObservationMixin
 
 from .analysis import Analysis, all_analyses, is_record
 from .corrections import follow_points
@@ -14,8 +15,7 @@ from .placement import follow_transform, follow_volume
 class Watcher:
     def __init__(self) -> None:
         self.listeners: list[Callable[[], None]] = []  # called after any change to any analysis
-        self._on_scene: list[tuple[vtk.vtkObject, int]] = []
-        self._on_nodes: list[tuple[vtk.vtkObject, int]] = []
+        self._on_scene, self._on_nodes = VTKObservationMixin(), VTKObservationMixin()
         self._node_ids: set[str] = set()
         self._following = False
 
@@ -30,22 +30,22 @@ class Watcher:
 
         # Closing and loading are batches, during which nodes are half built or half gone.
         for event, callback in [
-            (scene.StartBatchProcessEvent, lambda *_: _release(self._on_nodes)),
+            (scene.StartBatchProcessEvent, lambda *_: self._on_nodes.removeObservers()),
             (scene.EndBatchProcessEvent, lambda *_: self._attach()),
             (scene.NodeAddedEvent, on_node_added_or_removed),
             (scene.NodeRemovedEvent, on_node_added_or_removed),
         ]:
-            self._on_scene.append((scene, scene.AddObserver(event, callback)))
+            self._on_scene.addObserver(scene, event, callback)
         self._attach()
 
     def stop(self) -> None:
-        _release(self._on_scene)
-        _release(self._on_nodes)
+        self._on_scene.removeObservers()
+        self._on_nodes.removeObservers()
 
     def _attach(self) -> None:
         if slicer.mrmlScene.IsBatchProcessing():
             return
-        _release(self._on_nodes)
+        self._on_nodes.removeObservers()
         self._node_ids.clear()
         for analysis in all_analyses():
             if volume := analysis.volume:
@@ -65,7 +65,8 @@ class Watcher:
     def _observe(
         self, node: slicer.vtkMRMLNode, events: list[int], follow: Callable[[Analysis], None], analysis: Analysis
     ) -> None:
-        self._on_nodes += [(node, node.AddObserver(event, partial(self._run, follow, analysis))) for event in events]
+        for event in events:
+            self._on_nodes.addObserver(node, event, partial(self._run, follow, analysis))
 
     def _run(self, follow: Callable[[Analysis], None], analysis: Analysis, *_: object) -> None:
         if self._following:  # our own moves raise the same events as the user's
@@ -80,12 +81,6 @@ class Watcher:
     def _notify(self) -> None:
         for listener in self.listeners:
             listener()
-
-
-def _release(observations: list[tuple[vtk.vtkObject, int]]) -> None:
-    for subject, tag in observations:
-        subject.RemoveObserver(tag)
-    observations.clear()
 
 
 # One for the application: two would each take the other's moves for the user's.

@@ -1,0 +1,70 @@
+"""What the four panels share: one job at a time, with its progress, and errors told as a message."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Generic, Protocol, TypeVar
+
+import qt
+from slicer.util import VTKObservationMixin
+
+from SpineUSGuideLogic import InputError
+from SpineUSGuideLogic.scene.jobs import Job
+
+from .dependencies import with_dependencies
+from .runner import Runner
+from .widgets import say
+
+
+class JobUi(Protocol):
+    progress: qt.QProgressBar
+    status: qt.QLabel
+    while_idle: list[qt.QWidget]  # disabled during a job
+    while_running: list[qt.QWidget]  # hidden between jobs
+
+
+Ui = TypeVar("Ui", bound=JobUi)
+T = TypeVar("T")
+
+
+class JobPanel(VTKObservationMixin, Generic[Ui]):
+    requirements: Sequence[Path] = ()  # beyond those of every module
+
+    def __init__(self, ui: Ui) -> None:
+        super().__init__()
+        self.ui, self.message = ui, ""
+        self.runner = Runner(self._on_progress, self.tell)
+
+    def close(self) -> None:
+        self.runner.cancel()
+        self.removeObservers()
+
+    def on_click(self, button: qt.QPushButton, action: Callable[[], object]) -> None:
+        button.clicked.connect(lambda: self.attempt(action))
+
+    def attempt(self, action: Callable[[], object]) -> None:
+        self.message = ""
+        try:
+            action()
+        except (InputError, OSError) as error:
+            self.message = str(error)
+        self.refresh()
+
+    def start(self, job: Job[T], on_done: Callable[[T], object]) -> None:
+        self.runner.start(with_dependencies(job, *self.requirements), lambda end: self.attempt(lambda: on_done(end)))
+        self._on_progress(0.0, "Starting")
+
+    def tell(self, message: str) -> None:
+        self.message = message
+        self.refresh()
+
+    def refresh(self) -> None:
+        say(self.ui.status, self.message)
+        for widget in self.ui.while_idle:
+            widget.setEnabled(not self.runner.running)
+        for widget in self.ui.while_running:
+            widget.setVisible(self.runner.running)
+
+    def _on_progress(self, fraction: float, label: str) -> None:
+        self.ui.progress.setValue(round(100 * fraction))
+        if self.message != f"{label}…":
+            self.tell(f"{label}…")

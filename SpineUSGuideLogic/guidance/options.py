@@ -1,0 +1,50 @@
+"""Everything that the user may choose for a run, on the command line or in Slicer. Slicer imports it at its start."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .settings import Settings
+
+if TYPE_CHECKING:
+    from ..imaging.scan import Scan
+    from .guide import Guide
+
+
+@dataclass(frozen=True)
+class Options:
+    """None leaves the choice to the scan."""
+
+    settings: Settings = field(default_factory=Settings)
+    kind: str | None = None  # volume or clip
+    spacing_mm: tuple[float, ...] | None = None  # along i, j and, if given, k
+    fan: tuple[float, float] | None = None  # the sweep in degrees, and the radius in millimetres
+    model: str | None = None
+    device: str = "auto"
+    method: str = "guide"
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> "Options":
+        values: dict[str, Any] = {key: tuple(item) if isinstance(item, list) else item for key, item in saved.items()}
+        values["settings"] = Settings(**saved["settings"])
+        return cls(**values)
+
+    @property
+    def guide(self) -> "Guide":
+        """Kept between runs, until its file is written again."""
+        saved = Path(self.model).stat().st_mtime_ns if self.model and Path(self.model).is_file() else None
+        return _kept_guide(self.device, self.model, self.method, saved)
+
+    def read(self, path: str | Path) -> "Scan":
+        from ..imaging.scan import Fan
+        from ..io.read import read_scan
+
+        return read_scan(path, kind=self.kind, spacing_mm=self.spacing_mm, fan=Fan(*self.fan) if self.fan else None)
+
+
+@lru_cache(1)
+def _kept_guide(device: str, model: str | None, method: str, _saved: int | None) -> "Guide":
+    from .guide import Guide
+
+    return Guide(device, model, method)
