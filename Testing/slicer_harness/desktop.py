@@ -20,15 +20,31 @@ from .widgets import CollapsibleButton, NodeComboBox, PathLineEdit
 MODULE_FOLDER = Path(__file__).parents[2] / "SpineUSGuide"
 
 
+class LayoutManager:
+    """Slicer: Libs/MRML/Widgets/qMRMLLayoutManager.h"""
+
+    layout = 3
+
+    def setLayout(self, layout):
+        self.layout = layout
+
+
 class Application:
     """Slicer: Base/QTCore/qSlicerCoreApplication.h and Base/QTGUI/qSlicerApplication.h"""
 
     def __init__(self, logic):
         self._logic, self._on_startup = logic, []
+        self.beeps, self._layouts = 0, LayoutManager()
         self._qt = QApplication.instance() or QApplication([])
 
     def applicationLogic(self):
         return self._logic
+
+    def layoutManager(self):
+        return self._layouts
+
+    def beep(self):
+        self.beeps += 1
 
     def processEvents(self):
         self._qt.processEvents()
