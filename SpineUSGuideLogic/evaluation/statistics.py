@@ -13,7 +13,7 @@ def interval_by_subject(
     subjects: np.ndarray, figures: Callable[[np.ndarray], dict[str, float]]
 ) -> dict[str, list[float]]:
     """95% bootstrap intervals of `figures(rows)`. Whole subjects are drawn, because a subject's frames are alike."""
-    groups, rng = [np.flatnonzero(subjects == each) for each in np.unique(subjects)], np.random.default_rng(0)
+    groups, rng = [np.flatnonzero(subjects == subject) for subject in np.unique(subjects)], np.random.default_rng(0)
     if len(groups) < 3:
         return {}
     draws = [
@@ -22,7 +22,7 @@ def interval_by_subject(
     ]
     names = {name for draw in draws for name in draw}
     return {
-        name: np.quantile([each[name] for each in draws if name in each], (0.025, 0.975)).tolist() for name in names
+        name: np.quantile([draw[name] for draw in draws if name in draw], (0.025, 0.975)).tolist() for name in names
     }
 
 
@@ -30,13 +30,13 @@ def roc(truth: np.ndarray, probabilities: np.ndarray) -> tuple[np.ndarray, np.nd
     """The false and the true positive rate, as the threshold falls."""
     order = np.argsort(-probabilities, kind="stable")
     ends = np.flatnonzero(np.diff(probabilities[order], append=-np.inf))  # equal values pass the threshold together
-    false, true = (np.r_[0, np.cumsum(truth[order] == each)[ends]] / max((truth == each).sum(), 1) for each in (0, 1))
+    false, true = (np.r_[0, np.cumsum(truth[order] == kind)[ends]] / max((truth == kind).sum(), 1) for kind in (0, 1))
     return false, true
 
 
 def kappa(first: np.ndarray, second: np.ndarray) -> float | None:
     """Cohen's, between two raters' classes for the same frames."""
-    chance = sum(np.mean(first == each) * np.mean(second == each) for each in np.unique(first))
+    chance = sum(np.mean(first == value) * np.mean(second == value) for value in np.unique(first))
     return float((np.mean(first == second) - chance) / (1 - chance)) if chance < 1 else None
 
 

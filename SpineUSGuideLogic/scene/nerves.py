@@ -82,7 +82,7 @@ def _show(node: slicer.vtkMRMLSegmentationNode, volume: slicer.vtkMRMLVolumeNode
     """On the middle one of the frames, which count along `axis`."""
     clear_for(volume)
     node.GetDisplayNode().SetAttribute(OUR_OUTLINES, "yes")
-    size, order = volume.GetImageData().GetDimensions(), [each for each in range(3) if each != axis]
+    size, order = volume.GetImageData().GetDimensions(), [other for other in range(3) if other != axis]
     matrix = ijk_to_world(volume)[:, [*order, axis, 3]]
     matrix[:, 3] += size[axis] // 2 * matrix[:, 2]
     face(matrix, (size[order[0]], size[order[1]]))
@@ -104,7 +104,7 @@ def _filled(
     for value, (name, colour) in enumerate(COLOURS.items(), 1):
         segment = slicer.vtkSegment()
         segment.SetName(name.capitalize())
-        segment.SetColor([each / 255 for each in colour])
+        segment.SetColor([channel / 255 for channel in colour])
         segment.SetLabelValue(value)
         segment.AddRepresentation(
             slicer.vtkSegmentationConverter.GetSegmentationBinaryLabelmapRepresentationName(), image

@@ -11,7 +11,7 @@ class Optimiser:
     """Its whole state is named tensors, so that a checkpoint needs no pickle."""
 
     def __init__(self, network: nn.Module, muon: bool) -> None:
-        self._parameters = {name: each for name, each in network.named_parameters() if each.requires_grad}
+        self._parameters = {name: tensor for name, tensor in network.named_parameters() if tensor.requires_grad}
         self.state = {
             f"{moment}.{name}": torch.zeros_like(parameter)
             for name, parameter in self._parameters.items()

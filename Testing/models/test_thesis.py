@@ -65,7 +65,7 @@ def test_symnets_two_paths_share_their_weights():
 
 
 def test_the_bound_is_equation_5_5():
-    model, images, labels = Icvae(1, 4, (8, 6)), (torch.rand(5, 4, 4) > 0.5).float(), torch.ones(5, 1)
+    model, images, labels = Icvae(), (torch.rand(5, 64, 64) > 0.5).float(), torch.ones(5, 1)
     torch.manual_seed(1)
     terms = model.negative_bound(images, labels)
     torch.manual_seed(1)

@@ -11,7 +11,7 @@ from scipy import ndimage
 from SpineUSGuideLogic.guidance.nerve.motion import Motion
 from SpineUSGuideLogic.guidance.nerve.outline import NerveFrame, outline_of
 from SpineUSGuideLogic.guidance.nerve.published import overlapping_windows
-from SpineUSGuideLogic.imaging.features.snake import box_contour, gradient_vector_flow, phase_edges, settle
+from SpineUSGuideLogic.imaging.features.snake import box_contour, evolve_contour, gradient_vector_flow, phase_edges
 from SpineUSGuideLogic.imaging.picture import to_pictures
 from SpineUSGuideLogic.imaging.sector_finding.sector_fit import Turn, fit_geometry
 from SpineUSGuideLogic.io.masks import read_mask
@@ -31,7 +31,10 @@ def test_the_dense_pass_is_the_sliding_window():
     torch.manual_seed(0)
     network, picture = PatchCnn().eval(), torch.rand(1, 48, 64)
     patches = padded(picture)[0, 0].unfold(0, PATCH, STRIDE).unfold(1, PATCH, STRIDE)
-    one_by_one = network.classify(patches.reshape(-1, 1, PATCH, PATCH))
+    features = patches.reshape(-1, 1, PATCH, PATCH)
+    for convolution in network.convolutions:
+        features = torch.max_pool2d(convolution(features), 2).relu()
+    one_by_one = network.head(network.hidden(features).relu()).flatten(1)
     assert torch.allclose(network(picture)[0].flatten(1).T, one_by_one, atol=1e-4)
 
 
@@ -46,7 +49,7 @@ def test_phase_edges_ignore_contrast_and_the_contour_finds_them():
     image = ndimage.gaussian_filter(shape * 1.0, 1)
     assert phase_edges(0.05 * image + 0.3) == pytest.approx(phase_edges(image), abs=0.02)
     edges = phase_edges(image) * np.hypot(*np.gradient(image))
-    contour = settle(box_contour(np.array([23.5, 23.5]), 26), gradient_vector_flow(edges))
+    contour = evolve_contour(box_contour(np.array([23.5, 23.5]), 26), gradient_vector_flow(edges))
     assert np.abs(np.hypot(*((contour - (25, 22)) / (10, 6)).T) - 1).max() < 0.15
 
 

@@ -17,7 +17,7 @@ from SpineUSGuideLogic.training.loop import Run
 from SpineUSGuideLogic.training.pipeline import Request, train
 from SpineUSGuideLogic.training.thesis.examples import Examples
 from SpineUSGuideLogic.training.thesis.neural_maps import pretrain
-from SpineUSGuideLogic.training.thesis.train import learn
+from SpineUSGuideLogic.training.thesis.train import fit_part
 
 CPU = torch.device("cpu")
 
@@ -43,7 +43,7 @@ def test_each_classifier_learns_an_easy_task(method, augmentation):
     part, (pictures, labels) = PARTS[method](), blobs(48, width)
     labels = labels[:, None].repeat(1, 2 if part.task is Task.PLANES else 1)
     run = Run(CPU, epochs=400 if method != "ldh" else 40, effort=0.08, augmentation=augmentation)
-    learn(part, Examples(part.inputs(pictures), labels), pictures, run)
+    fit_part(part, Examples(part.inputs(pictures), labels), pictures, run)
     pictures, labels = blobs(20, width)
     assert ((part.probabilities(part.inputs(pictures)) > 0.5) == labels[:, None]).float().mean() >= 0.9
 
@@ -70,11 +70,11 @@ def test_a_neural_map_reconstructs_its_frames_and_sorts_them_without_labels():
     error = (part.decoder(part.encode(pictures))[:, 0] - pictures).square().mean()
     assert error < 0.5 * pictures.var(dim=0).mean()
     others, answers = blobs(1500)  # enough to colour most of the 600 cells
-    learn(part, Examples(others, answers[:, None]), pictures, run)
+    fit_part(part, Examples(others, answers[:, None]), pictures, run)
     assert ((part.probabilities(pictures)[:, 0] > 0.5) == labels).float().mean() > 0.9
 
 
-def test_labels_that_cannot_teach_are_named(dataset, tmp_path):
+def test_labels_that_cannot_train_are_named(dataset, tmp_path):
     folder, labels = dataset
     with pytest.raises(InputError, match="both 0 and 1 under lamina"):
         train(Request("ldh", [(folder, [each for each in labels if not each.lamina])]), Run(CPU), tmp_path / "m")
@@ -94,7 +94,7 @@ def test_the_shipped_thesis_chain_finds_the_samples_target(sample, sample_result
 def test_a_comparison_holds_subjects_out_and_takes_up_where_it_stopped(dataset, tmp_path, monkeypatch):
     assert set(names.TABLES) == set(TABLES)
     run = Run(CPU, effort=0.01)
-    compare([dataset], ["2.2", "3.2", "4.1"], 2, run, tmp_path)
+    compare([dataset], ["2.2", "3.2", "4.1"], 2, run, tmp_path, print)
     first = (tmp_path / "comparison.csv").read_text()
     rows = list(csv.DictReader(first.splitlines()))
     assert {row["arm"] for row in rows} >= {"LDH", "Template matching", "CNN+LDH", "SymNet"}
@@ -102,8 +102,8 @@ def test_a_comparison_holds_subjects_out_and_takes_up_where_it_stopped(dataset, 
     held_out = [set(np.load(path)["subject"]) for path in (tmp_path / "trials").glob("symnet-*")]
     assert list(map(len, held_out)) == [1, 1]
     assert held_out[0] != held_out[1]
-    monkeypatch.delattr(trials, "learn")
-    compare([dataset], ["2.2", "3.2", "4.1"], 2, run, tmp_path)
+    monkeypatch.delattr(trials, "fit_part")
+    compare([dataset], ["2.2", "3.2", "4.1"], 2, run, tmp_path, print)
     assert (tmp_path / "comparison.csv").read_text() == first
 
 

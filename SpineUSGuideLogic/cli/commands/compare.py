@@ -8,12 +8,12 @@ from ..console import say, training_bar
 
 
 def run(arguments: Namespace) -> int:
-    device, datasets = choose_device(arguments.device), [(each, read_labels(each)) for each in arguments.datasets]
+    device, datasets = choose_device(arguments.device), [(path, read_labels(path)) for path in arguments.datasets]
     say(f"Device: {device}")
     with training_bar() as progress:
         settings = Run(device, effort=arguments.effort, progress=progress)
         sections = compare(
-            datasets, arguments.tables, arguments.seeds, settings, arguments.out, arguments.leave_one_out, say
+            datasets, arguments.tables, arguments.seeds, settings, arguments.out, say, arguments.leave_one_out
         )
     say(f"Wrote {arguments.out / PAGE}")
     return int(all(section["error"] for section in sections))

@@ -47,7 +47,7 @@ class Consistency:
         now = self._model.probabilities(picture, self._mirrored, streaming=True)[0].numpy()
         shift = self._motion.follow(picture[0].numpy().reshape(now.shape[1], 4, -1, 4).sum(axis=(1, 3)))
         recent = 0 <= time - self._time < _FORGET_S and now.shape == self._evidence.shape
-        self._tracks = [each for each in self._tracks if recent and time - each.seen < _FORGET_S]
+        self._tracks = [track for track in self._tracks if recent and time - track.seen < _FORGET_S]
         if shift is None or not recent:
             self._evidence, self._weight = now, 1.0
         else:
@@ -55,7 +55,7 @@ class Consistency:
                 track.cells = track.cells + shift
             # The mean over all frames so far, in which each fades with its age.
             self._weight = 1 + self._weight * exp((self._time - time) / _MEMORY_S)
-            carried = np.array([ndimage.shift(each, shift, order=1, mode="nearest") for each in self._evidence])
+            carried = np.array([ndimage.shift(layer, shift, order=1, mode="nearest") for layer in self._evidence])
             self._evidence = carried + (now - carried) / self._weight
         self._time = time
         return self._outlines(plane, time, fresh=not recent)
@@ -69,37 +69,35 @@ class Consistency:
             labels, found = ndimage.label(level > 0)
             for label, earlier in self._matches(kind, labels, found):
                 inside = labels == label
-                sure = float(evidence[inside].max())
-                if sure < thresholds[f"{name}_appear"] - _LEEWAY * bool(earlier and earlier.number):
+                confidence, shown = float(evidence[inside].max()), earlier and earlier.number
+                if confidence < thresholds[f"{name}_appear"] - (_LEEWAY if shown else 0):
                     continue
                 track = earlier or _Track(kind, np.zeros(0), -inf if fresh else time, time)
-                self._tracks += [track] * (earlier is None)
-                lapsed = track.number is None and time - track.seen > _CONFIRM_S / 2
-                track.cells, track.seen, track.since = np.argwhere(inside), time, time if lapsed else track.since
+                if earlier is None:
+                    self._tracks.append(track)
+                if not shown and time - track.seen > _CONFIRM_S / 2:  # a newcomer that lapses starts again
+                    track.since = time
+                track.cells, track.seen = np.argwhere(inside), time
                 if time - track.since >= _CONFIRM_S:
                     track.number = track.number or next(self._numbers)
-                    outlines.append(
-                        outline_of(plane, np.where(inside, level, -np.abs(level)), track.number, name, sure)
-                    )
-        return [each for each in outlines if each]
+                    own_level = np.where(inside, level, -np.abs(level))
+                    outlines.append(outline_of(plane, own_level, track.number, name, confidence))
+        return [outline for outline in outlines if outline]
 
     def _matches(self, kind: int, labels: np.ndarray, found: int) -> list[tuple[int, _Track | None]]:
         """Each region, the largest first, with the track that it continues. A part that splits off is no newcomer."""
-        sizes, tracks = np.bincount(labels.ravel()), [each for each in self._tracks if each.kind == kind]
+        sizes, tracks = np.bincount(labels.ravel()), [track for track in self._tracks if track.kind == kind]
         limit = np.array(labels.shape) - 1
         overlaps = {
             track: np.bincount(labels[*track.cells.round().astype(int).clip(0, limit).T], minlength=found + 1)
             for track in tracks
         }
-        matches, taken = list[tuple[int, _Track | None]](), set[_Track]()
+        matches, taken = list[tuple[int, _Track | None]](), set[_Track | None]()
         for label in 1 + np.argsort(-sizes[1:])[: (sizes[1:] >= _FEWEST_CELLS).sum()]:
-            touching = sorted(
-                (each for each in tracks if overlaps[each][label]),
-                key=lambda each: (each in taken, each.number is None, -overlaps[each][label]),
-            )
-            track = next(iter(touching), None)
-            if track in taken and track:
-                self._tracks.append(track := _Track(kind, track.cells, track.since, track.seen))
-            taken.update([track] if track else [])
-            matches.append((int(label), track))
+            touching = {track: counts[label] for track, counts in overlaps.items() if counts[label]}
+            match = min(touching, key=lambda old: (old in taken, old.number is None, -touching[old]), default=None)
+            if match and match in taken:
+                self._tracks.append(match := _Track(kind, match.cells, match.since, match.seen))
+            taken.add(match)
+            matches.append((int(label), match))
         return matches

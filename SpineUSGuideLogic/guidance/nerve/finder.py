@@ -17,7 +17,7 @@ from ...models.device import choose_device
 from ...models.model_file import SHIPPED, read_model
 from ...models.nerve.nerve_model import NerveModel
 from ...steps import finish
-from ...version import VERSION
+from ..inference import process_noise, provenance_of
 from ..streaming.scale import ScaleWatch
 from ..streaming.stream import checked_frame, spacing_pair
 from .consistency import Consistency
@@ -31,28 +31,42 @@ _NO_SCALE = "The scale is unknown, so no areas are given in square millimetres. 
 
 
 class NerveFinder:
+    """Outlines nerves and vessels in cross-section, in a scan or a live stream.
+
+    Args:
+        device: `auto`, `cpu`, `cuda` or `mps`.
+        model: A file from `spineusguide train`, in place of the shipped model. It brings its own method.
+        method: `guide`, or `paper` for that of Hafiane et al. 2017.
+
+    Example:
+        >>> result = NerveFinder().analyze(read_scan("block.mp4", spacing_mm=0.08))
+        >>> area_mm2 = result.summary()["area_mm2"]
+    """
+
     def __init__(self, device: str = "auto", model: str | Path | None = None, method: str = "guide") -> None:
-        """`method` is guide or paper. A `model` file brings its own."""
         if method not in WEIGHTS:
             raise InputError(f"the method is {' or '.join(WEIGHTS)}, not {method!r}")
         file = read_model(Path(model) if model else SHIPPED / f"{WEIGHTS[method]}.safetensors")
         self.model = NerveModel(file, choose_device(device))
         self.device, self.method = str(self.model.device), "guide" if file.card.method == "nerve" else "paper"
+        self.provenance = provenance_of(self.model, self.method)
 
     def stream(self, spacing_mm: Spacing | None = None, turn: Turn = UPRIGHT) -> "NerveStream":
+        """For live frames, one at a time. `spacing_mm` is a pixel's size; without it, areas are in pixels."""
         return NerveStream(self, spacing_mm, turn)
 
-    def follower(self) -> Consistency | Published:
+    def tracker(self) -> Consistency | Published:
         return Consistency(self.model) if self.method == "guide" else Published(self.model)
 
     def still(self, plane: Plane) -> NerveFrame:
-        return NerveFrame(plane.index, 0.0, self.follower().still(plane) if plane.sector else [], None, plane)
+        return NerveFrame(plane.index, 0.0, self.tracker().still(plane) if plane.sector else [], None, plane)
 
     def analyze(self, scan: Scan) -> NerveResult:
+        """Every frame's outlines. A nerve keeps its `id` from frame to frame."""
         return finish(self.steps(scan))
 
     def steps(self, scan: Scan) -> Generator[float, None, NerveResult]:
-        """A clip is read as the live stream that it was, and a volume as a slide along its slices."""
+        """`analyze`, yielding the share done. A clip is read as a stream, and a volume as a slide along its slices."""
         pictures = NativeFrames(scan)
         spacing, stream, frames = pictures.spacing_mm, self.stream(pictures.spacing_mm, pictures.turn), []
         for index, pixels in enumerate(pictures):
@@ -64,29 +78,33 @@ class NerveFinder:
             assert frame.plane is not None
             frames.append(replace(frame, plane=replace(frame.plane, pixels=np.empty((0, 0), np.uint8))))
             yield len(frames) / len(pictures)
-        warnings = [*scan.warnings, *[_NO_SCALE] * (spacing is None)]
-        if spacing and not all(each.spacing_mm for each in frames):
+        warnings = list(scan.warnings)
+        if spacing is None:
+            warnings.append(_NO_SCALE)
+        elif not all(frame.spacing_mm for frame in frames):
             warnings.append("The depth setting changes. Only the first setting has square millimetres.")
-        provenance = {
-            "version": VERSION,
-            "model_sha256": self.model.sha256,
-            "method": self.method,
-            "device": self.device,
-        }
         axis, source = "ijk"[pictures.axis], scan.spacing_source if spacing else None
         return NerveResult(
-            scan.name, scan.id, scan.kind, axis, spacing, source, None, warnings, provenance, frames, pictures
+            scan.name,
+            scan.id,
+            scan.kind,
+            axis,
+            spacing,
+            source,
+            None,
+            warnings,
+            {**self.provenance},
+            frames,
+            pictures,
         )
 
     def warm_up(self) -> None:
-        stream = self.stream()
-        for count in range(3):
-            stream.process(np.random.default_rng(count).integers(0, 255, (120, 160), np.uint8), count)
+        process_noise(self.stream().process)
 
 
 class NerveStream:
     def __init__(self, finder: NerveFinder, spacing_mm: Spacing | None, turn: Turn) -> None:
-        self._follower, self._held, self._count = finder.follower(), HeldGeometry(turn), 0
+        self._tracker, self._held, self._count = finder.tracker(), HeldGeometry(turn), 0
         self.calibrate(spacing_mm)
 
     def calibrate(self, spacing_mm: Spacing | None) -> None:
@@ -101,7 +119,7 @@ class NerveStream:
         assert self._held.geometry is not None
         plane, self._count = self._held.geometry.plane(grey, self._count), self._count + 1
         self._scale.follow(self._held.geometry, self._spacing, timestamp)
-        outlines = self._follower.follow(plane, timestamp) if plane.sector else []
+        outlines = self._tracker.follow(plane, timestamp) if plane.sector else []
         frame = NerveFrame(plane.index, timestamp, outlines, None, plane)
         return _measured(frame, None if self._scale.outdated else self._spacing)
 

@@ -74,16 +74,7 @@ def outline_of(plane: Plane, level: np.ndarray, number: int, kind: str, confiden
     by_column, by_row = inside.sum(axis=0), inside.sum(axis=1)
     if not (area := int(by_row.sum())):
         return None
-    centre = left + by_column @ np.arange(right - left) / area, top + by_row @ np.arange(bottom - top) / area
-    (x0, x1), (y0, y1) = (np.flatnonzero(each)[[0, -1]].tolist() for each in (by_column, by_row))
-    box = left + x0, top + y0, left + x1 + 1, top + y1 + 1
-    return Outline(
-        number,
-        kind,
-        confidence,
-        (float(centre[0]), float(centre[1])),
-        area,
-        box,
-        None,
-        inside[y0 : y1 + 1, x0 : x1 + 1],
-    )
+    column, row = left + by_column @ np.arange(right - left) / area, top + by_row @ np.arange(bottom - top) / area
+    (x0, x1), (y0, y1) = (np.flatnonzero(counts)[[0, -1]].tolist() for counts in (by_column, by_row))
+    box, inside = (left + x0, top + y0, left + x1 + 1, top + y1 + 1), inside[y0 : y1 + 1, x0 : x1 + 1]
+    return Outline(number, kind, confidence, (float(column), float(row)), area, box, inside=inside)

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
-from ...imaging.features.snake import box_contour, gradient_vector_flow, phase_edges, settle
+from ...imaging.features.snake import box_contour, evolve_contour, gradient_vector_flow, phase_edges
 from ...imaging.plane import Plane
 from ...models.nerve.nerve_model import NerveModel
 from ...models.nerve.patch_cnn import PATCH, STRIDE
@@ -34,11 +34,12 @@ class Published:
     def follow(self, plane: Plane, time: float) -> list[Outline]:
         if not self.localise(plane):
             return []
-        self._number += bool(np.abs(self.centre - self._last).max() > PATCH)
+        if np.abs(self.centre - self._last).max() > PATCH:
+            self._number += 1
         self._last = self.centre
         contour = nerve_contour(self.picture, self.probabilities, self.centre)
-        sure = float(self.probabilities[*(self.centre[::-1] // STRIDE).astype(int)])
-        return list(filter(None, [self.outline(plane, contour, sure)]))
+        confidence = float(self.probabilities[*(self.centre[::-1] // STRIDE).astype(int)])
+        return list(filter(None, [self.outline(plane, contour, confidence)]))
 
     def localise(self, plane: Plane) -> bool:
         """Whether there is a nerve. If so, `centre` is its box's (column, row) in the picture."""
@@ -66,21 +67,15 @@ def overlapping_windows(confident: np.ndarray) -> np.ndarray:
 def nerve_contour(picture: np.ndarray, probabilities: np.ndarray, centre: np.ndarray) -> np.ndarray:
     """The phase-based probabilistic GVF contour. The paper only cites its edge map, so this one is ours."""
     corner = centre - _COARSER * (_REGION - 1) / 2
-    region = ndimage.affine_transform(
-        ndimage.uniform_filter(picture, 3),
-        (_COARSER, _COARSER),
-        corner[::-1],
-        (_REGION, _REGION),
-        order=1,
-        mode="nearest",
-    )
+    smooth = ndimage.uniform_filter(picture, 3)
+    region = ndimage.affine_transform(smooth, [_COARSER] * 2, corner[::-1], (_REGION, _REGION), order=1, mode="nearest")
     likely = ndimage.affine_transform(
         probabilities, [_COARSER / STRIDE] * 2, (corner[::-1] + 0.5) / STRIDE - 0.5, (_REGION, _REGION), order=1
     )
     likely = ndimage.gaussian_filter((likely / max(likely.max(), 1e-6)) ** SHARPENING, 1.0)
     edges = np.hypot(*np.gradient(likely)) * (_WITHOUT_PHASE + phase_edges(region))
     start = box_contour(np.full(2, (_REGION - 1) / 2), PATCH / _COARSER)
-    return corner + _COARSER * settle(start, gradient_vector_flow(edges))
+    return corner + _COARSER * evolve_contour(start, gradient_vector_flow(edges))
 
 
 @cache

@@ -32,17 +32,17 @@ class NerveResult:
         """The area is the median of the main nerve, which is the one seen for longest."""
         tracks = defaultdict(list)
         for frame in self.frames:
-            for each in frame.outlines:
-                if each.kind == "nerve":
-                    tracks[each.id].append(each)
+            for outline in frame.outlines:
+                if outline.kind == "nerve":
+                    tracks[outline.id].append(outline)
         longest = max(tracks.values(), key=lambda seen: (len(seen), seen[0].area_pixels), default=[])
-        areas = [each.area_mm2 for each in longest if each.area_mm2]
+        areas = [outline.area_mm2 for outline in longest if outline.area_mm2]
         return {
             "nerves": None if self.error else len(tracks),
             "frames": len(self.frames),
             "frames_with_main_nerve": len(longest),
             "area_mm2": round(float(np.median(areas)), 2) if areas else None,
-            "area_pixels": round(np.median([each.area_pixels for each in longest])) if longest else None,
+            "area_pixels": round(np.median([outline.area_pixels for outline in longest])) if longest else None,
         }
 
     def in_words(self) -> str:

@@ -45,15 +45,15 @@ def ldh_features(images: Tensor, alpha: float = ALPHA, depth: int = DEPTH) -> Te
     return torch.cat(levels, dim=1)
 
 
-def sliding_ldh(image: Tensor, patch: int, alpha: float = ALPHA, depth: int = DEPTH) -> list[Tensor]:
+def sliding_ldh(image: Tensor, patch: int) -> list[Tensor]:
     """Per level, the [row, column, wedge] variances of the block that starts at each pixel. Patches share them."""
     levels = []
-    for size in (patch >> level for level in range(1, depth + 1)):
+    for size in (patch >> level for level in range(1, DEPTH + 1)):
         walsh = sequency_matrix(size).to(image)
         along_rows = functional.conv1d(image[:, None], walsh[:, None]).transpose(1, 2)
         transformed = along_rows.unfold(0, size, 1) @ walsh.T
         # That puts the horizontal sequency first, which swaps the two wedges.
-        levels.append(_variances(transformed.flatten(2), size, alpha)[..., [1, 0, 2]])
+        levels.append(_variances(transformed.flatten(2), size, ALPHA)[..., [1, 0, 2]])
     return levels
 
 
@@ -68,9 +68,8 @@ def gather_ldh(levels: list[Tensor], patch: int, rows: Tensor, columns: Tensor) 
 
 def _variances(coefficients: Tensor, size: int, alpha: float) -> Tensor:
     means = _averaging(size, alpha).to(coefficients)
-    return (functional.linear(coefficients.square(), means) - functional.linear(coefficients, means).square()).clamp_(
-        min=0
-    )
+    variances = functional.linear(coefficients.square(), means) - functional.linear(coefficients, means).square()
+    return variances.clamp_(min=0)
 
 
 @cache

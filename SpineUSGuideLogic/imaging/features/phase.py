@@ -26,7 +26,7 @@ def phase_symmetry(images: Tensor) -> Tensor:
 
 def local_phase_tensor(images: Tensor) -> Tensor:
     """The ridge response of the even and odd gradient energy tensors of a band-passed image (Hacihaliloglu 2014)."""
-    down, across = (2j * pi * each.to(images.device) for each in _frequencies(images.shape[-1]))
+    down, across = (2j * pi * axis.to(images.device) for axis in _frequencies(images.shape[-1]))
     band = torch.fft.fft2(images) * _log_gabor(images.shape[-1], _WAVELENGTHS[1]).to(images.device)
     laplacian = down**2 + across**2
     orders = (down, across, down**2, down * across, across**2, down * laplacian, across * laplacian)

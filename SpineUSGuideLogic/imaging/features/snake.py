@@ -33,7 +33,7 @@ def gradient_vector_flow(edges: np.ndarray) -> np.ndarray:
     return flow
 
 
-def settle(start: np.ndarray, flow: np.ndarray) -> np.ndarray:
+def evolve_contour(start: np.ndarray, flow: np.ndarray) -> np.ndarray:
     """Where a closed contour of POINTS (column, row) comes to rest."""
     force, points = _STEP * flow / (np.abs(flow) + 1e-12), start @ (1, 1j)
     rows, columns = flow.shape

@@ -43,9 +43,8 @@ class NerveModel:
     def averaged(self, plane: Plane, views: Sequence[View]) -> Tensor:
         """At the size of the first view."""
         maps = [self.probabilities(self.picture(plane, zoom), mirrored) for zoom, mirrored in views]
-        return torch.cat([functional.interpolate(each, maps[0].shape[2:], mode="bilinear") for each in maps]).mean(
-            0, True
-        )
+        resized = [functional.interpolate(view, maps[0].shape[2:], mode="bilinear") for view in maps]
+        return torch.cat(resized).mean(dim=0, keepdim=True)
 
 
 def load_nerve_network(file: ModelFile) -> NerveNet | PatchCnn:

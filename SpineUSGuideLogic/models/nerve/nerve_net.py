@@ -35,8 +35,8 @@ class NerveNet(nn.Module):
         )
         self.context = nn.Sequential(ConvBlock(256, 128, 3, 2), ConvBlock(128, 128))
         self.summary = nn.Linear(128, 128)
-        self.narrow = nn.ModuleList(ConvBlock(*each, 1) for each in ((256, 128), (128, 64), (64, 32)))
-        self.refine = nn.ModuleList(ConvBlock(*each) for each in ((128, 64), (64, 32), (32, 32)))
+        self.narrow = nn.ModuleList(ConvBlock(*widths, 1) for widths in ((256, 128), (128, 64), (64, 32)))
+        self.refine = nn.ModuleList(ConvBlock(*widths) for widths in ((128, 64), (64, 32), (32, 32)))
         self.head = nn.Conv2d(32, 1 + len(CLASSES), 1)
         with torch.no_grad():
             self.head.get_parameter("bias").copy_(torch.tensor([0, -3, -3]))

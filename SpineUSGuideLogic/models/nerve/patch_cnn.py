@@ -1,7 +1,6 @@
 """The sliding-window classifier of Hafiane et al. 2017. The paper's sizes are lost from our copy, so these are ours."""
 
 from itertools import pairwise
-from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -30,21 +29,11 @@ class PatchCnn(nn.Module):
 
         The last pooling keeps every position, and the dense layer skips every other one to make up for it.
         """
-        features = functional.max_pool2d(self._convolved(padded(pictures)), 2, 1).relu()
-        return self._classified(functional.conv2d(features, self.hidden.weight, self.hidden.bias, dilation=2))
-
-    def classify(self, patches: Tensor) -> Tensor:
-        """The same for single windows of the padded picture, as published."""
-        return self._classified(self.hidden(functional.max_pool2d(self._convolved(patches), 2).relu())).flatten(1)
-
-    def _convolved(self, features: Tensor) -> Tensor:
-        features = features.to(self.head.weight.dtype, memory_format=torch.channels_last)
-        for convolution in self.convolutions[:2]:
-            features = functional.max_pool2d(convolution(features), 2).relu()
-        return cast(Tensor, self.convolutions[2](features))
-
-    def _classified(self, hidden: Tensor) -> Tensor:
-        return cast(Tensor, self.head(functional.dropout(hidden.relu(), 0.5, self.training))).float()
+        features = padded(pictures).to(self.head.weight.dtype, memory_format=torch.channels_last)
+        for convolution, stride in zip(self.convolutions, (2, 2, 1), strict=True):
+            features = functional.max_pool2d(convolution(features), 2, stride).relu()
+        hidden = functional.conv2d(features, self.hidden.weight, self.hidden.bias, dilation=2).relu()
+        return self.head(functional.dropout(hidden, 0.5, self.training)).float()
 
 
 def padded(pictures: Tensor) -> Tensor:

@@ -4,19 +4,19 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-LATENT, DRAWS = 10, 4
+LATENT, DRAWS, SIDE = 10, 4, 64
+_WIDE, _NARROW = 1024, 512
 
 
 class Icvae(nn.Module):
-    def __init__(self, questions: int = 1, side: int = 64, widths: tuple[int, int] = (1024, 512)) -> None:
+    def __init__(self, questions: int = 1) -> None:
         """Labels are [N, questions], each 0 or 1."""
         super().__init__()
-        self.side, pixels, (wide, narrow) = side, side**2, widths
         self.encoder = nn.Sequential(
-            nn.Flatten(), *_tanh(pixels, wide), *_tanh(wide, narrow), nn.Linear(narrow, 2 * LATENT)
+            nn.Flatten(), *_tanh(SIDE**2, _WIDE), *_tanh(_WIDE, _NARROW), nn.Linear(_NARROW, 2 * LATENT)
         )
         self.embed = nn.Sequential(nn.Linear(2 * questions, LATENT), nn.Sigmoid())
-        self.decoder = nn.Sequential(*_tanh(2 * LATENT, narrow), *_tanh(narrow, wide), nn.Linear(wide, pixels))
+        self.decoder = nn.Sequential(*_tanh(2 * LATENT, _NARROW), *_tanh(_NARROW, _WIDE), nn.Linear(_WIDE, SIDE**2))
         # From small weights the two classes would embed alike, and the latent code would take over the label's job.
         nn.init.normal_(self.embed[0].get_parameter("weight"), std=3)
 
@@ -30,7 +30,7 @@ class Icvae(nn.Module):
         return self.decoder(torch.cat([latents, embedded], dim=-1)).float()
 
     def generate(self, latents: Tensor, labels: Tensor) -> Tensor:
-        return self.logits(latents, labels).sigmoid().view(-1, self.side, self.side)
+        return self.logits(latents, labels).sigmoid().view(-1, SIDE, SIDE)
 
     def negative_bound(self, images: Tensor, labels: Tensor) -> dict[str, Tensor]:
         """The two terms of equation 5.5 that depend on the weights, per frame."""

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .localiser import MAP_SIDE, PATCH, Localiser, padded
-from .part import fixed, he_initialised
+from .part import fixed, initialise_he
 
 
 class TemplateMatching(Localiser):
@@ -33,19 +33,18 @@ class UNet(Localiser):
         super().__init__(width=width, levels=levels)
         widths = [width << level for level in range(levels + 1)]
         self.down = nn.ModuleList(_double(inputs, outputs) for inputs, outputs in pairwise([1, *widths]))
-        self.enlarge = nn.ModuleList(nn.ConvTranspose2d(2 * each, each, 2, 2) for each in widths[-2::-1])
-        self.up = nn.ModuleList(_double(2 * each, each) for each in widths[-2::-1])
+        self.enlarge = nn.ModuleList(nn.ConvTranspose2d(2 * size, size, 2, 2) for size in widths[-2::-1])
+        self.up = nn.ModuleList(_double(2 * size, size) for size in widths[-2::-1])
         self.head = nn.Conv2d(width, 1, 1)
-        he_initialised(self)
+        initialise_he(self)
         nn.init.constant_(self.head.get_parameter("bias"), -4)
 
     def forward(self, images: Tensor) -> Tensor:
         margin = -MAP_SIDE % (1 << len(self.up))
         maps, skips = functional.pad(images[:, None], (0, margin, 0, margin)), list[Tensor]()
         for block in self.down:
-            maps = block(functional.max_pool2d(maps, 2) if skips else maps).contiguous(
-                memory_format=torch.channels_last
-            )
+            maps = functional.max_pool2d(maps, 2) if skips else maps
+            maps = block(maps).contiguous(memory_format=torch.channels_last)
             skips.append(maps)
         for enlarge, block, skip in zip(self.enlarge, self.up, skips[-2::-1], strict=True):
             maps = block(torch.cat([enlarge(maps), skip], dim=1))

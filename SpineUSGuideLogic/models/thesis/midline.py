@@ -1,12 +1,12 @@
 """Chapters 4 and 5: whether a transverse frame is on the midline."""
 
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .part import Dropout, Part, Task, fixed, he_initialised
+from .part import DROPOUT, Part, Task, fixed, initialise_he
 
 KERNELS, CELLS = 10, 4  # of SymNet's last layer
 
@@ -18,12 +18,12 @@ class MidlineClassifier(Part):
         return pictures / (pictures.amax(dim=(1, 2), keepdim=True) + 1e-6)
 
 
-def strided_path(last: int = KERNELS, dropout: bool = True) -> nn.Sequential:
+def strided_path(last: int = KERNELS, dropout: float = DROPOUT) -> nn.Sequential:
     layers = [
-        (nn.Conv2d(inputs, outputs, 3, 2, 1), nn.ReLU(inplace=True), Dropout() if dropout else nn.Identity())
+        (nn.Conv2d(inputs, outputs, 3, 2, 1), nn.ReLU(inplace=True), nn.Dropout(dropout))
         for inputs, outputs in pairwise((1, KERNELS, KERNELS, KERNELS, last))
     ]
-    return nn.Sequential(*(each for layer in layers for each in layer), nn.Flatten())
+    return nn.Sequential(*chain(*layers), nn.Flatten())
 
 
 def both_ways(path: nn.Module, images: Tensor) -> Tensor:
@@ -35,7 +35,7 @@ class SymNet(MidlineClassifier):
     def __init__(self) -> None:
         super().__init__()
         self.path, self.head = strided_path(), nn.Linear(2 * KERNELS * CELLS**2, 2)
-        he_initialised(self)
+        initialise_he(self)
 
     def forward(self, images: Tensor) -> Tensor:
         return self.head(both_ways(self.path, images))[:, None]
@@ -47,7 +47,7 @@ class SinglePath(MidlineClassifier):
     def __init__(self) -> None:
         super().__init__()
         self.path, self.head = strided_path(self._LAST), nn.Linear(self._LAST * CELLS**2, 2)
-        he_initialised(self)
+        initialise_he(self)
 
     def forward(self, images: Tensor) -> Tensor:
         return self.head(self.path(images[:, None]))[:, None]
@@ -56,9 +56,9 @@ class SinglePath(MidlineClassifier):
 class BaselineCnn(MidlineClassifier):
     def __init__(self) -> None:
         super().__init__()
-        layers = [(nn.Conv2d(inputs, 64, 4), nn.MaxPool2d(2), nn.ReLU(), Dropout()) for inputs in (1, 64, 64, 64)]
-        self.layers = nn.Sequential(*(each for layer in layers for each in layer), nn.Flatten(), nn.Linear(64, 2))
-        he_initialised(self)
+        layers = [(nn.Conv2d(size, 64, 4), nn.MaxPool2d(2), nn.ReLU(), nn.Dropout(DROPOUT)) for size in (1, 64, 64, 64)]
+        self.layers = nn.Sequential(*chain(*layers), nn.Flatten(), nn.Linear(64, 2))
+        initialise_he(self)
 
     def forward(self, images: Tensor) -> Tensor:
         return self.layers(images[:, None])[:, None]
@@ -74,12 +74,12 @@ class MirrorCorrelation(MidlineClassifier):
         self.threshold = fixed(torch.zeros(1))
 
     def correlation(self, images: Tensor) -> Tensor:
-        def middle(each: Tensor) -> Tensor:
-            values = each[:, self._ROWS, self._COLUMNS].flatten(1)
+        def middle(frames: Tensor) -> Tensor:
+            values = frames[:, self._ROWS, self._COLUMNS].flatten(1)
             return values - values.mean(dim=1, keepdim=True)
 
         mirrors = (middle(images.flip(-1).roll(shift, -1)) for shift in self._SHIFTS)
-        return torch.stack([functional.cosine_similarity(middle(images), each) for each in mirrors]).amax(dim=0)
+        return torch.stack([functional.cosine_similarity(middle(images), mirror) for mirror in mirrors]).amax(dim=0)
 
     def probabilities(self, inputs: Tensor) -> Tensor:
         return (10 * (self.correlation(inputs) - self.threshold)).sigmoid()[:, None]

@@ -1,6 +1,6 @@
 """Chapter 6: Deep Neural Maps. An autoencoder's codes are laid out on a lattice, which a few labels then colour."""
 
-from itertools import pairwise
+from itertools import chain, pairwise
 from math import exp
 
 import torch
@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .midline import CELLS, KERNELS, MidlineClassifier, both_ways, strided_path
-from .part import fixed, he_initialised
+from .part import fixed, initialise_he
 
 LATTICE = (20, 30)
 RADIUS, RATE, DECAY = 10.0, 0.3, 2000.0
@@ -20,15 +20,15 @@ class NeuralMap(MidlineClassifier):
     def __init__(self, classifier: str = "parzen") -> None:
         """`classifier` is parzen, on the lattice, or dense, on the codes."""
         super().__init__(classifier=classifier)
-        self.encoder = strided_path(dropout=False)
+        self.encoder = strided_path(dropout=0)
         # The last layer is linear: on frames that are mostly black, a sigmoid saturates and never recovers.
         layers = [
             (nn.ConvTranspose2d(inputs, outputs, 3, 2, 1, 1), nn.ReLU() if outputs > 1 else nn.Identity())
             for inputs, outputs in pairwise((*[KERNELS] * 4, 1))
         ]
-        self.decoder = nn.Sequential(nn.Unflatten(1, (KERNELS, CELLS, CELLS)), *(one for two in layers for one in two))
+        self.decoder = nn.Sequential(nn.Unflatten(1, (KERNELS, CELLS, CELLS)), *chain(*layers))
         self.head = nn.Linear(2 * _CODE, 2)
-        he_initialised(self)
+        initialise_he(self)
         self.neurons = fixed(torch.zeros(LATTICE[0] * LATTICE[1], _CODE))
         self.likelihoods = fixed(torch.zeros(2, *LATTICE))  # of each cell, off centre and on the midline
 
@@ -58,7 +58,7 @@ class NeuralMap(MidlineClassifier):
     def fit_parzen(self, images: Tensor, labels: Tensor) -> None:
         """Equation 6.9, for each class."""
         cells, reach = self.best_matching(self.encode(images)), PARZEN_WINDOW // 2
-        counts = torch.stack([cells[labels == each].bincount(minlength=len(self.neurons)) for each in (0, 1)]).float()
+        counts = torch.stack([cells[labels == value].bincount(minlength=len(self.neurons)) for value in (0, 1)]).float()
         shares = functional.normalize(counts, p=1).view(2, *LATTICE)
         self.likelihoods.copy_(
             functional.avg_pool2d(shares, 2 * reach + 1, 1, reach, divisor_override=PARZEN_WINDOW**2)

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+DROPOUT = 0.25
 _IN_CACHE = 4  # pictures
 
 
@@ -27,7 +28,7 @@ class Part(nn.Module):
 
     def inputs(self, pictures: Tensor) -> Tensor:
         """What the trained layers read, from pictures of any size."""
-        return torch.cat([self.prepare(resized(few, self.side)) for few in pictures.split(_IN_CACHE)])
+        return torch.cat([self.prepare(resized(batch, self.side)) for batch in pictures.split(_IN_CACHE)])
 
     def prepare(self, pictures: Tensor) -> Tensor:
         """The fixed steps before the trained ones."""
@@ -51,17 +52,6 @@ class Standardise(nn.Module):
         return (features - self.mean) / self.spread
 
 
-class Dropout(nn.Module):
-    """Of a quarter. torch's own draws a number per value, which on a CPU takes longer than these networks."""
-
-    def forward(self, values: Tensor) -> Tensor:
-        if not self.training:
-            return values
-        words = torch.empty(values.numel() // 8 + 1, dtype=torch.int64, device=values.device).random_(-(2**63), None)
-        kept = (words.view(torch.uint8) >= 64).as_strided(values.shape, values.stride())
-        return values * kept.to(values.dtype).div_(0.75)
-
-
 def resized(pictures: Tensor, side: int) -> Tensor:
     """As floats from 0 to 1."""
     pictures = pictures if pictures.is_floating_point() else pictures / 255
@@ -75,7 +65,7 @@ def fixed(values: Tensor) -> nn.Parameter:
     return nn.Parameter(values, requires_grad=False)
 
 
-def he_initialised(module: nn.Module) -> None:
+def initialise_he(module: nn.Module) -> None:
     module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     for layer in module.modules():
         if isinstance(layer, nn.Conv2d | nn.Linear) and layer.bias is not None:

@@ -8,23 +8,23 @@ from torch.nn import functional
 
 from ...imaging.features.hadamard import gather_ldh, ldh_features, sliding_ldh
 from .localiser import MAP_SIDE, PATCH, Localiser, padded
-from .part import Dropout, Standardise, he_initialised
+from .part import DROPOUT, Standardise, initialise_he
 
 _KERNELS, _HIDDEN_UNITS, _LDH_FEATURES = 10, 2000, 252
-_COARSE_STEP, _WORTH_A_LOOK = 3, 0.1
+_COARSE_STEP, _GROW_ABOVE = 3, 0.1
 
 
 class PatchNet(Localiser):
     def __init__(self, cnn: bool = True, ldh: bool = True) -> None:
         super().__init__(cnn=cnn, ldh=ldh)
-        shapes = [(1, 5), (_KERNELS, 3), (_KERNELS, 3)] * cnn
+        shapes = [(1, 5), (_KERNELS, 3), (_KERNELS, 3)] if cnn else []
         self.convolutions = nn.ModuleList(nn.Conv2d(inputs, _KERNELS, size) for inputs, size in shapes)
-        self.standardise, self.dropout = Standardise(_LDH_FEATURES), Dropout()
-        features = 4 * _KERNELS * cnn + _LDH_FEATURES * ldh
+        self.standardise, self.dropout = Standardise(_LDH_FEATURES), nn.Dropout(DROPOUT)
+        features = (4 * _KERNELS if cnn else 0) + (_LDH_FEATURES if ldh else 0)
         self.head = nn.Sequential(
             nn.Linear(features, _HIDDEN_UNITS), nn.ReLU(inplace=True), nn.Linear(_HIDDEN_UNITS, 2)
         )
-        he_initialised(self)
+        initialise_he(self)
         nn.init.zeros_(self.head[2].get_parameter("weight"))
 
     def fit_inputs(self, patches: Tensor) -> None:
@@ -53,7 +53,7 @@ class PatchNet(Localiser):
         levels = sliding_ldh(image, PATCH) if self.options["ldh"] else []
         taps = torch.tensor([0, 8], device=image.device)
 
-        def at(mask: Tensor) -> Tensor:
+        def probabilities_at(mask: Tensor) -> Tensor:
             rows, columns = mask.nonzero().unbind(1)
             features = []
             if self.options["cnn"]:
@@ -63,20 +63,20 @@ class PatchNet(Localiser):
                 features.append(self.standardise(_compressed(gather_ldh(levels, PATCH, rows, columns))))
             return self.head(torch.cat(features, dim=1)).softmax(dim=1)[:, 1]
 
-        return at
+        return probabilities_at
 
     def probabilities(self, inputs: Tensor) -> Tensor:
         return torch.stack([self._coarse_to_fine(image) for image in inputs])
 
     def _coarse_to_fine(self, image: Tensor) -> Tensor:
         """Looks at every third pixel, then grows each find until it is ringed by pixels that are clearly not one."""
-        at, probabilities = self.dense(image), image.new_zeros((MAP_SIDE, MAP_SIDE))
+        probabilities_at, probabilities = self.dense(image), image.new_zeros((MAP_SIDE, MAP_SIDE))
         seen, wanted = torch.zeros((2, MAP_SIDE, MAP_SIDE), dtype=torch.bool, device=image.device)
         wanted[::_COARSE_STEP, ::_COARSE_STEP] = True
         while wanted.any():
-            probabilities[wanted] = at(wanted)
+            probabilities[wanted] = probabilities_at(wanted)
             seen |= wanted
-            wanted = (functional.max_pool2d(probabilities[None], 3, 1, 1)[0] > _WORTH_A_LOOK) & ~seen
+            wanted = (functional.max_pool2d(probabilities[None], 3, 1, 1)[0] > _GROW_ABOVE) & ~seen
         return probabilities
 
 

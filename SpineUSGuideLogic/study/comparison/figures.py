@@ -48,10 +48,10 @@ def save_similarity(path: Path, samples: Samples) -> None:
         if rows.any()
     }
     alphas, figure = range(5, 50, 5), new_figure(4.6, 3.2)
-    means = [{name: ldh_features(each, alpha).mean(dim=0) for name, each in pictures.items()} for alpha in alphas]
+    means = [{name: ldh_features(frames, alpha).mean(dim=0) for name, frames in pictures.items()} for alpha in alphas]
     axes = figure.add_subplot(xlabel="alpha", ylabel="similarity (lower is more distinct)")
     for first, second in combinations(pictures, 2):
-        similarity = [torch.cosine_similarity(each[first], each[second], dim=0).norm().item() for each in means]
+        similarity = [torch.cosine_similarity(mean[first], mean[second], dim=0).norm().item() for mean in means]
         axes.plot(alphas, similarity, label=f"{first} and {second}")
     axes.legend()
     _save(figure, path)
@@ -62,7 +62,7 @@ def save_generated(path: Path, generator: Icvae) -> None:
     """A column shares its latent code; the upper row is off centre, and the lower on the midline."""
     device = next(generator.parameters()).device
     latents = torch.randn((10, LATENT), generator=torch.Generator().manual_seed(0)).to(device)
-    rows = [generator.generate(latents, torch.full((len(latents), 1), each, device=device)) for each in (0, 1)]
+    rows = [generator.generate(latents, torch.full((len(latents), 1), label, device=device)) for label in (0, 1)]
     with replacing(path) as temporary:
         Image.fromarray((_sheet(torch.stack(rows)) * 255).astype(np.uint8)).save(temporary, "PNG")
 

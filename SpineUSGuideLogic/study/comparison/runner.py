@@ -35,8 +35,8 @@ def compare(
     seeds: int,
     run: Run,
     out: Path,
+    say: Callable[[str], object],
     leave_one_out: bool = False,
-    say: Callable[[str], object] = str,
 ) -> list[dict[str, Any]]:
     """A table that the labels cannot give says why, and the others go on."""
     new_figure(1, 1)  # so that a missing library is named before hours of training
@@ -69,7 +69,7 @@ def _section(name: str, trials: Trials, seeds: int, out: Path, say: Callable[[st
             first = list(scores(task, by_seed[arm.name][-1]).items())[: 6 if task is Task.TARGETS else 1]
             say(f"{name}, seed {seed}, {arm.name}: " + ", ".join(f"{figure} {value:.3f}" for figure, value in first))
     pooled = {
-        arm: {key: np.concatenate([each[key] for each in runs]) for key in runs[0]} for arm, runs in by_seed.items()
+        arm: {key: np.concatenate([found[key] for found in runs]) for key in runs[0]} for arm, runs in by_seed.items()
     }
     rows = [
         {"table": name, "arm": arm.name, "published_on_real_scans": arm.published.get(row["figure"]), **row}
@@ -90,7 +90,7 @@ def _section(name: str, trials: Trials, seeds: int, out: Path, say: Callable[[st
         "rows": rows,
         "frames": len(trials.samples),
         "tests": list(_error_tests(tested) if task is Task.TARGETS else _paired_tests(task, tested)),
-        "pictures": [b64encode((out / each).read_bytes()).decode() for each in pictures if (out / each).is_file()],
+        "pictures": [b64encode((out / file).read_bytes()).decode() for file in pictures if (out / file).is_file()],
     }
 
 
@@ -98,12 +98,12 @@ def _figures(task: Task, pooled: Answers, by_seed: list[Answers]) -> Iterator[di
     def of_rows(rows: np.ndarray) -> dict[str, float]:
         return scores(task, {key: values[rows] for key, values in pooled.items()})
 
-    intervals, each_seed = interval_by_subject(pooled["subject"], of_rows), [scores(task, each) for each in by_seed]
+    intervals, seed_scores = interval_by_subject(pooled["subject"], of_rows), [scores(task, found) for found in by_seed]
     for figure, value in scores(task, pooled).items():
-        values = [each[figure] for each in each_seed if figure in each]
+        values = [seed[figure] for seed in seed_scores if figure in seed]
         row = {"value": value, "sd_over_seeds": float(np.std(values, ddof=1)) if len(values) > 1 else None}
         row |= dict(zip(("low", "high"), intervals.get(figure, (None, None)), strict=True))
-        yield {"figure": figure} | {key: each and round(each, 4) for key, each in row.items()}
+        yield {"figure": figure} | {key: number and round(number, 4) for key, number in row.items()}
 
 
 def _paired_tests(task: Task, arms: Mapping[str, Answers]) -> Iterator[str]:

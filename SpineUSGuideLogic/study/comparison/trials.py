@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,14 +15,13 @@ from ...errors import InputError
 from ...io.atomic import replacing
 from ...models.thesis.catalogue import PARTS
 from ...models.thesis.neural_map import NeuralMap
-from ...models.thesis.part import Part
 from ...training.loop import Run
 from ...training.samples import Samples
 from ...training.thesis.adatrain import train_generator
-from ...training.thesis.examples import check_teaches, frames_for, labels_for
+from ...training.thesis.examples import check_labels, frames_for, labels_for
 from ...training.thesis.neural_maps import map_steps
 from ...training.thesis.scoring import Answers, answers
-from ...training.thesis.train import examples_for, learn
+from ...training.thesis.train import examples_for, fit_part
 from .figures import save_atlas, save_generated
 from .tables import Arm, Table
 
@@ -36,7 +36,7 @@ class Trials:
         self.table, self._run, self._out = table, run, out
         self.samples = samples[frames_for(table.task, samples)]
         self._subjects = self.samples.subjects.unique()
-        check_teaches(table.task, labels_for(table.task, self.samples))
+        check_labels(table.task, labels_for(table.task, self.samples))
         if len(self._subjects) < 2:
             raise InputError("its frames come from one subject, so none can be held out")
         self._shared: dict[Any, Any] = {}
@@ -65,18 +65,18 @@ class Trials:
         torch.manual_seed(run.seed)
         part, fold = PARTS[arm.method](**arm.options).to(run.device), (run.seed, int(test.nonzero()[0]))
         kind = "inputs", type(part).prepare, repr(arm.options)
-        examples = self._once(kind, lambda: examples_for(part, self.samples))
+        examples = self._cached(kind, lambda: examples_for(part, self.samples))
         labelled = self._labelled(~test, examples.labels, run.seed)
-        check_teaches(part.task, examples.labels[labelled])
+        check_labels(part.task, examples.labels[labelled])
         pictures, generator = self.samples.grids[labelled], None
         if isinstance(part, NeuralMap):
             self._share_map(part, examples.inputs[~test], run, fold, arm.method)
         if arm.augmentation:
-            generator = self._once(
+            generator = self._cached(
                 (*fold, "generator"), lambda: train_generator(pictures, examples.labels[labelled], run)
             )
             save_generated(self._out / f"icvae-{'few' if self.table.labels else 'all'}.png", generator)
-        learn(part, examples[labelled], pictures, replace(run, augmentation=arm.augmentation), generator=generator)
+        fit_part(part, examples[labelled], pictures, replace(run, augmentation=arm.augmentation), generator=generator)
         if arm.method == "dnm" and isinstance(part, NeuralMap):
             save_atlas(self._out / "atlas.png", part)
         return answers(part, examples[test], self.samples[test]) | {"frame": test.nonzero()[:, 0].numpy()}
@@ -86,22 +86,18 @@ class Trials:
         if self.table.labels is None:
             return rows
         rows = rows[np.random.default_rng(seed).permutation(len(rows))]
-        return torch.cat([rows[labels[rows, 0] == each][:count] for each, count in enumerate(self.table.labels)])
+        return torch.cat([rows[labels[rows, 0] == value][:count] for value, count in enumerate(self.table.labels)])
 
     def _share_map(self, part: NeuralMap, images: Tensor, run: Run, fold: tuple[int, int], method: str) -> None:
         def state_after(step: Callable[[NeuralMap, Tensor, Run], None]) -> dict[str, Tensor]:
             step(part, images, run)
-            return _copied(part)
+            return deepcopy(part.state_dict())
 
         for step in map_steps(method):
-            part.load_state_dict(self._once((*fold, step), lambda: state_after(step)))  # noqa: B023
+            part.load_state_dict(self._cached((*fold, step), lambda: state_after(step)))  # noqa: B023
 
-    def _once(self, key: Any, make: Callable[[], T]) -> T:
+    def _cached(self, key: Any, make: Callable[[], T]) -> T:
         """Arms share the features, and each split's generator and map."""
         if key not in self._shared:
             self._shared[key] = make()
         return self._shared[key]
-
-
-def _copied(part: Part) -> dict[str, Tensor]:
-    return {name: tensor.clone() for name, tensor in part.state_dict().items()}

@@ -45,7 +45,7 @@ def _warp(aspect: Tensor, size: int) -> Tensor:
     x, y = x + uniform(-0.25, 0.25) * y, y + uniform(-0.25, 0.25) * x
     zoom, stretch = uniform(-0.35, 0.35).exp(), uniform(-0.17, 0.17).exp() * aspect[:, None, None].sqrt()
     across, down = stretch / zoom, 1 / (stretch * zoom)
-    spare_x, spare_y = ((1 - each).abs() + 0.05 for each in (across, down))
+    spare_x, spare_y = ((1 - extent).abs() + 0.05 for extent in (across, down))
     x = (x * across + uniform(-1, 1) * spare_x) * uniform(-1, 1).sign()
     return torch.stack([x, y * down + uniform(-1, 0.6) * spare_y], dim=-1)
 

@@ -26,7 +26,7 @@ class OutlineOutcome:
 
 
 def outline_outcomes(
-    datasets: Sequence[Dataset], finder: NerveFinder, progress: Callable[[int], object] = int
+    datasets: Sequence[Dataset], finder: NerveFinder, progress: Callable[[int], object]
 ) -> Iterator[OutlineOutcome]:
     for label, plane, mask in outlined(datasets):
         given = finder.still(plane).mask(mask.shape)
@@ -37,7 +37,7 @@ def outline_outcomes(
 def overlap(given: np.ndarray, true: np.ndarray) -> dict[str, float | None]:
     """Dice counts in frames that have the structure, with 0 for a miss. The distance needs an outline too."""
     has, found = bool(true.any()), bool(given.any())
-    rims = [np.argwhere(rim(each, 1)) for each in (given, true)]
+    rims = [np.argwhere(rim(mask, 1)) for mask in (given, true)]
     distance = max(directed_hausdorff(*rims)[0], directed_hausdorff(*rims[::-1])[0]) if has and found else None
     return {
         "Dice": 2 * (given & true).sum() / (given.sum() + true.sum()) if has else None,
@@ -48,30 +48,28 @@ def overlap(given: np.ndarray, true: np.ndarray) -> dict[str, float | None]:
 
 
 def outline_scorecard(outcomes: Sequence[OutlineOutcome]) -> list[Row]:
-    return [row for name in CLASSES for row in mean_rows(name, [(each, each.figures[name]) for each in outcomes])]
+    return [row for name in CLASSES for row in mean_rows(name, [(frame, frame.figures[name]) for frame in outcomes])]
 
 
 def add_outlines(page: Page, folder: Path, finder: NerveFinder, models: Mapping[str, Sequence[OutlineOutcome]]) -> None:
     outcomes = next(iter(models.values()))
-    add_scorecards(page, {name: outline_scorecard(each) for name, each in models.items()})
-    frames = [
-        {"frame": place_of(each.label), **{name: each.figures[name]["Dice"] for name in CLASSES}} for each in outcomes
+    add_scorecards(page, {name: outline_scorecard(frames) for name, frames in models.items()})
+    rows = [
+        {"frame": place_of(frame.label)} | {name: frame.figures[name]["Dice"] for name in CLASSES} for frame in outcomes
     ]
-    page.table("frames", frames, shown=False)
+    page.table("frames", rows, shown=False)
     page.heading("The worst frames")
     page.text("Green is the labelled nerve.")
-    worst = sorted(outcomes, key=_merit)[:WORST_SHOWN]
-    page.gallery(
-        [(_shown(folder, finder, each.label), f"{place_of(each.label)}. Dice {_merit(each):.2f}.") for each in worst]
-    )
+    worst = [(frame.label, _nerve_dice(frame)) for frame in sorted(outcomes, key=_nerve_dice)[:WORST_SHOWN]]
+    page.gallery([(_overlay(folder, finder, label), f"{place_of(label)}. Dice {dice:.2f}.") for label, dice in worst])
 
 
-def _merit(outcome: OutlineOutcome) -> float:
+def _nerve_dice(outcome: OutlineOutcome) -> float:
     nerve = outcome.figures["nerve"]
     return float(not nerve["an outline, of frames without one"]) if nerve["Dice"] is None else nerve["Dice"]
 
 
-def _shown(folder: Path, finder: NerveFinder, label: Label) -> Image.Image:
+def _overlay(folder: Path, finder: NerveFinder, label: Label) -> Image.Image:
     ((_, plane, mask),) = labelled_planes(folder, [label], scaled=False)
     picture = draw_outlines(plane.sector_pixels(), finder.still(plane))
     picture.paste((102, 255, 102), mask=Image.fromarray(rim(np.equal(mask, 1), 2)))  # type: ignore[arg-type]

@@ -25,7 +25,7 @@ class Stills(Rows):
 
 
 def outlined(datasets: Sequence[Dataset]) -> Iterator[tuple[Label, Plane, np.ndarray]]:
-    wanted = [(folder, [each for each in labels if each.outlines_nerves]) for folder, labels in datasets]
+    wanted = [(folder, [label for label in labels if label.outlines_nerves]) for folder, labels in datasets]
     if not any(labels for _, labels in wanted):
         raise InputError(f"{datasets[0][0]}: no frame has a mask of nerves")
     for folder, labels in wanted:
@@ -40,8 +40,8 @@ def load_stills(datasets: Sequence[Dataset]) -> Stills:
     for _, plane, mask in outlined(datasets):
         if plane.sector is not None:
             layers = [plane.pixels, *((mask == value) * np.uint8(255) for value in (1, 2))]
-            picture, nerve, vessel = to_pictures([replace(plane, pixels=each) for each in layers], _STORED)
-            classes = torch.where(nerve > 0.5, 1, 2 * (vessel > 0.5))
+            picture, nerve, vessel = to_pictures([replace(plane, pixels=layer) for layer in layers], _STORED)
+            classes = torch.where(nerve > 0.5, 1, torch.where(vessel > 0.5, 2, 0))
             rows.append(((255 * picture).round().byte(), classes.byte(), torch.tensor(aspect_of(plane))))
     if not rows:
         raise InputError(f"{datasets[0][0]}: no ultrasound sector was found in the labelled frames")

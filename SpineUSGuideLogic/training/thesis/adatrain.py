@@ -4,14 +4,14 @@ import torch
 from torch import Tensor
 
 from ...errors import InputError
-from ...models.thesis.icvae import LATENT, Icvae
+from ...models.thesis.icvae import LATENT, SIDE, Icvae
 from ...models.thesis.part import Part, resized
 from ..loop import Run, low_precision
-from .classifiers import teach
+from .classifiers import fit_classifier
 from .examples import Examples
 
 _EPOCHS, _BATCH, _RATE = 500, 100, 1e-3
-FIRST_SPREAD = 2.0
+_FIRST_SPREAD = 2.0
 _ROUNDS, _SHARE_BEFORE_ROUNDS = 5, 200 / 450
 
 
@@ -20,7 +20,7 @@ def train_generator(pictures: Tensor, labels: Tensor, run: Run) -> Icvae:
     if not whole.any():
         raise InputError("synthetic frames need real ones that are labelled for both lamina and facet")
     generator = Icvae(labels.shape[1]).to(run.device)
-    images = torch.cat([resized(few, generator.side) for few in pictures[whole].split(64)])
+    images = torch.cat([resized(batch, SIDE) for batch in pictures[whole].split(64)])
     images /= images.amax(dim=(1, 2), keepdim=True) + 1e-6
     with torch.no_grad():  # it starts from the mean frame, which would otherwise take most of a short run to learn
         generator.decoder[-1].get_parameter("bias").copy_(images.mean(dim=0).flatten().logit(1e-3))
@@ -30,21 +30,22 @@ def train_generator(pictures: Tensor, labels: Tensor, run: Run) -> Icvae:
     return generator
 
 
-def teach_with_synthetic(part: Part, real: Examples, generator: Icvae, run: Run) -> None:
+def fit_with_synthetic(part: Part, real: Examples, generator: Icvae, run: Run) -> None:
     """Each round has as many synthetic frames as real ones."""
-    mean, spread = torch.zeros(LATENT), torch.full((LATENT,), FIRST_SPREAD)
-    rounds = [1.0] if run.augmentation == "static" else [(1 - _SHARE_BEFORE_ROUNDS) / _ROUNDS] * _ROUNDS
+    mean, spread = torch.zeros(LATENT), torch.full((LATENT,), _FIRST_SPREAD)
+    rounds = [1.0]
     if run.augmentation != "static":
-        teach(part, real, run, share=_SHARE_BEFORE_ROUNDS)
+        rounds = [(1 - _SHARE_BEFORE_ROUNDS) / _ROUNDS] * _ROUNDS
+        fit_classifier(part, real, run, share=_SHARE_BEFORE_ROUNDS)
     for number, share in enumerate(rounds):
         torch.manual_seed(run.seed * 100 + number)
         latents, labels = mean + spread * torch.randn(len(real), LATENT), balancing_labels(real.labels)
         with torch.no_grad():
             inputs = part.inputs(generator.generate(latents.to(run.device), labels.to(run.device)))
         both = Examples(torch.cat([real.inputs, inputs.cpu()]), torch.cat([real.labels, labels]))
-        teach(part, both, run, f"round-{number + 1}", share)
+        fit_classifier(part, both, run, f"round-{number + 1}", share)
         with torch.no_grad():
-            probabilities = torch.cat([part.probabilities(few) for few in inputs.split(256)]).cpu()
+            probabilities = torch.cat([part.probabilities(batch) for batch in inputs.split(256)]).cpu()
         losses = torch.nn.functional.binary_cross_entropy(probabilities, labels, reduction="none").sum(dim=1)
         mean, spread = towards_hard(latents, losses)
 

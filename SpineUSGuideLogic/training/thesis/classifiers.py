@@ -17,41 +17,41 @@ _EPOCHS, _BATCH, _RATE, _PENALTY = 450, 64, 2e-3, 1e-4
 _LBFGS_ITERATIONS, _LBFGS_PENALTY = 150, 3e-3
 
 
-def teach(part: Part, examples: Examples, run: Run, stage: str = "classifier", share: float = 1.0) -> None:
+def fit_classifier(part: Part, examples: Examples, run: Run, stage: str = "classifier", share: float = 1.0) -> None:
     match part:
         case PlaneClassifier():
-            _by_quasi_newton(part, examples.to(run.device), ceil(share * (run.epochs or _LBFGS_ITERATIONS)))
+            _fit_by_lbfgs(part, examples.to(run.device), ceil(share * (run.epochs or _LBFGS_ITERATIONS)))
         case MirrorCorrelation():
-            _best_threshold(part, examples.to(run.device))
+            _fit_threshold(part, examples.to(run.device))
         case NeuralMap() if part.options["classifier"] == "parzen":
             part.fit_parzen(examples.inputs.to(run.device), examples.labels[:, 0].to(run.device))
         case _:
             run.fit(stage, part, _objective, examples, share * (run.epochs or _EPOCHS), _BATCH, _RATE)
 
 
-def surprise(logits: Tensor, labels: Tensor) -> Tensor:
-    """The negative log-likelihood of each label, and 0 where there is none."""
+def negative_log_likelihood(logits: Tensor, labels: Tensor) -> Tensor:
+    """Of each label, and 0 where there is none."""
     losses = functional.cross_entropy(logits.float().transpose(1, 2), labels.nan_to_num().long(), reduction="none")
     return losses * labels.isfinite()
 
 
 def squared_weights(network: nn.Module) -> Tensor:
-    return torch.stack(
-        [each.square().sum() for each in network.parameters() if each.ndim > 1 and each.requires_grad]
-    ).sum()
+    matrices = [weights for weights in network.parameters() if weights.ndim > 1 and weights.requires_grad]
+    return torch.stack([weights.square().sum() for weights in matrices]).sum()
 
 
 def _objective(part: Part, batch: Examples) -> dict[str, Tensor]:
     with low_precision(batch.inputs.device):
         logits = part(batch.inputs)
     trained = part.head if isinstance(part, NeuralMap) else part
-    return {"labels": surprise(logits, batch.labels).mean(), "weights": _PENALTY * squared_weights(trained)}
+    penalty = _PENALTY * squared_weights(trained)
+    return {"labels": negative_log_likelihood(logits, batch.labels).mean(), "weights": penalty}
 
 
-def _by_quasi_newton(part: PlaneClassifier, examples: Examples, iterations: int) -> None:
+def _fit_by_lbfgs(part: PlaneClassifier, examples: Examples, iterations: int) -> None:
     """The thesis drops frames until the classes are even; weighting them does the same and keeps every frame."""
     labels = examples.labels
-    weights = sum((labels == each) / (2 * (labels == each).sum(dim=0).clamp(min=1)) for each in (0, 1))
+    weights = sum((labels == value) / (2 * (labels == value).sum(dim=0).clamp(min=1)) for value in (0, 1))
     with torch.no_grad():
         features = part.features(examples.inputs)
     optimiser = torch.optim.LBFGS(
@@ -60,14 +60,15 @@ def _by_quasi_newton(part: PlaneClassifier, examples: Examples, iterations: int)
 
     def loss() -> Tensor:
         optimiser.zero_grad()
-        total = (surprise(part.classify(features), labels) * weights).sum() + _LBFGS_PENALTY * squared_weights(part)
+        losses = negative_log_likelihood(part.classify(features), labels)
+        total = (losses * weights).sum() + _LBFGS_PENALTY * squared_weights(part)
         total.backward()
         return total
 
     optimiser.step(loss)
 
 
-def _best_threshold(part: MirrorCorrelation, examples: Examples) -> None:
+def _fit_threshold(part: MirrorCorrelation, examples: Examples) -> None:
     correlations, order = part.correlation(examples.inputs).sort()
     midline = examples.labels[order, 0]
     gain = (1 - midline).cumsum(0) / (1 - midline).sum() - midline.cumsum(0) / midline.sum()

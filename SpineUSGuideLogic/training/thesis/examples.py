@@ -25,7 +25,7 @@ class Examples(Rows):
     labels: Tensor  # [frame, question], or [frame, row, column] for targets: 1, 0, or NaN where not labelled
 
 
-def worth_reading(task: Task, datasets: Sequence[Dataset]) -> list[Dataset]:
+def datasets_for(task: Task, datasets: Sequence[Dataset]) -> list[Dataset]:
     def counts(label: Label) -> bool:
         return label.view in (None, *_family(task)) and (task is not Task.TARGETS or bool(label.targets))
 
@@ -57,7 +57,7 @@ def labels_for(task: Task, samples: Samples) -> Tensor:
     return torch.where(boxes.any(dim=1) & ~sure, torch.nan, sure.float())
 
 
-def check_teaches(task: Task, labels: Tensor) -> None:
+def check_labels(task: Task, labels: Tensor) -> None:
     if task is Task.TARGETS:
         if not (labels == 1).any():
             raise InputError("no sagittal training frame has a target")

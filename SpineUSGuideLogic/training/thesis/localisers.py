@@ -15,7 +15,7 @@ _EPOCHS, _RATE = 100, 2e-3
 _PATCHES_PER_CLASS, _AROUND, _PENALTY = 16, 8, 0.002
 
 
-def teach_localiser(part: Localiser, examples: Examples, run: Run, fresh: bool) -> None:
+def fit_localiser(part: Localiser, examples: Examples, run: Run, fresh: bool) -> None:
     examples, epochs = examples[(examples.labels == 1).flatten(1).any(dim=1)], run.epochs or _EPOCHS
     if isinstance(part, TemplateMatching):
         part.template.copy_(_mean_patch(examples))

@@ -20,10 +20,10 @@ def answers(part: Part, examples: Examples, samples: Samples) -> Answers:
     found = {"subject": samples.subjects.numpy()}
     if part.task is not Task.TARGETS:
         return found | {"truth": examples.labels.numpy(), "probability": given.numpy()}
-    right = [((given >= 0.5) == each) & (examples.labels == each) for each in (0, 1)]
-    shares = [right[each].sum(dim=(1, 2)) / (examples.labels == each).sum(dim=(1, 2)) for each in (0, 1)]
-    errors = [_error_mm(*each) for each in zip(given, samples.windows[:, :, 0], samples.size_mm, strict=True)]
-    return found | {"pixels": ((shares[0] + shares[1]) / 2).numpy(), "error_mm": np.array(errors)}
+    classes = {value: examples.labels == value for value in (0, 1)}
+    recalls = [(((given >= 0.5) == value) & at).sum(dim=(1, 2)) / at.sum(dim=(1, 2)) for value, at in classes.items()]
+    errors = list(map(_error_mm, given, samples.windows[:, :, 0], samples.size_mm))
+    return found | {"pixels": ((recalls[0] + recalls[1]) / 2).numpy(), "error_mm": np.array(errors)}
 
 
 def _error_mm(probabilities: Tensor, targets: Tensor, size_mm: Tensor) -> np.ndarray:
@@ -48,9 +48,9 @@ def scores(task: Task, found: Answers) -> dict[str, float]:
     figures = {}
     for name, truth, given in zip(QUESTIONS[task], found["truth"].T, found["probability"].T, strict=True):
         known = np.isfinite(truth)
-        if each := classification(truth[known], given[known]):
-            hits, false_alarms = each["sensitivity"], 1 - each["specificity"]
-            figures |= {f"{name} accuracy": each["balanced_accuracy"], f"{name} sensitivity": hits}
-            figures |= {f"{name} specificity": each["specificity"], f"{name} AUC": each["auc"]}
+        if rates := classification(truth[known], given[known]):
+            hits, false_alarms = rates["sensitivity"], 1 - rates["specificity"]
+            figures |= {f"{name} accuracy": rates["balanced_accuracy"], f"{name} sensitivity": hits}
+            figures |= {f"{name} specificity": rates["specificity"], f"{name} AUC": rates["auc"]}
             figures[f"{name} precision"] = hits / max(hits + false_alarms, 1e-9)
     return figures

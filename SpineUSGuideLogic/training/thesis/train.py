@@ -17,10 +17,10 @@ from ...models.thesis.part import Part, Task
 from ...models.thesis.planes import Ldh, PlaneClassifier
 from ..loop import Run
 from ..samples import Samples, load_samples
-from .adatrain import teach_with_synthetic, train_generator
-from .classifiers import teach
-from .examples import Examples, check_teaches, frames_for, labels_for, worth_reading
-from .localisers import teach_localiser
+from .adatrain import fit_with_synthetic, train_generator
+from .classifiers import fit_classifier
+from .examples import Examples, check_labels, datasets_for, frames_for, labels_for
+from .localisers import fit_localiser
 from .neural_maps import map_steps
 from .scoring import answers, scores
 
@@ -35,17 +35,17 @@ def train_part(
     if run.augmentation and part.task is Task.TARGETS:
         raise InputError("synthetic frames have no target points, so they cannot train a localiser")
     card.network, card.preprocessing = part.options, {"picture": list(PICTURE_SHAPE), "side": part.side}
-    samples = load_samples(worth_reading(part.task, training), pictures=True)
+    samples = load_samples(datasets_for(part.task, training), pictures=True)
     used = frames_for(part.task, samples)
-    check_teaches(part.task, labels_for(part.task, samples[used]))
+    check_labels(part.task, labels_for(part.task, samples[used]))
     if isinstance(part, NeuralMap):
         unlabelled = part.inputs(samples.grids[used | (samples.views < 0)])
-        for step in map_steps(card.method)[bool(earlier) :]:
+        for step in map_steps(card.method)[1 if earlier else 0 :]:  # an earlier map is pretrained already
             step(part, unlabelled, run)
-    learn(part, examples_for(part, samples[used]), samples.grids[used], run, fresh=not earlier)
+    fit_part(part, examples_for(part, samples[used]), samples.grids[used], run, fresh=not earlier)
     card.training["frames"] = int(used.sum())
     yield part.state_dict()
-    samples = load_samples(worth_reading(part.task, held_out), pictures=True)
+    samples = load_samples(datasets_for(part.task, held_out), pictures=True)
     samples = samples[frames_for(part.task, samples)]
     card.scores = {"frames": len(samples)}
     if len(samples):
@@ -58,16 +58,16 @@ def examples_for(part: Part, samples: Samples) -> Examples:
         return Examples(part.inputs(samples.grids), labels_for(part.task, samples))
 
 
-def learn(
+def fit_part(
     part: Part, examples: Examples, pictures: Tensor, run: Run, fresh: bool = True, generator: Icvae | None = None
 ) -> None:
     """The step that uses labels."""
     if isinstance(part, PlaneClassifier) and fresh:
         part.fit_inputs(examples.inputs.to(run.device), examples.labels.isfinite().any(dim=0))
     if isinstance(part, Localiser):
-        teach_localiser(part, examples, run, fresh)
+        fit_localiser(part, examples, run, fresh)
     elif run.augmentation:
-        teach_with_synthetic(part, examples, generator or train_generator(pictures, examples.labels, run), run)
+        fit_with_synthetic(part, examples, generator or train_generator(pictures, examples.labels, run), run)
     else:
-        teach(part, examples, run)
+        fit_classifier(part, examples, run)
     part.eval()
