@@ -47,8 +47,9 @@ class NervePanelUi:
             ("Rater", self.rater),
         )
         hint = plain_label("Correct the outlines in Segment Editor first. Spine US Study trains on the dataset.")
-        self.inputs = column(form(("Scan", self.volume)), section("Options", options, True), self.apply)
-        self.collecting = section("Add to a dataset", column(hint, labels, self.add), True)
+        inputs = column(form(("Scan", self.volume)), section("Options", options, True), self.apply)
+        collecting = section("Add to a dataset", column(hint, labels, self.add), True)
         notice = plain_label("For research only. Not a medical device. A nerve that has no outline may still be there.")
+        self.while_idle, self.while_running = [inputs, collecting], [self.progress, self.cancel]
         feedback = row(self.progress, self.cancel), self.status
-        self.widget = column(self.inputs, self.collecting, *feedback, notice, stretch=True)
+        self.widget = column(inputs, collecting, *feedback, notice, stretch=True)

@@ -8,8 +8,8 @@ import numpy as np
 import slicer
 
 from ..errors import InputError
+from ..guidance.options import Options
 from .jobs import Job, labelled
-from .options import Options
 from .results.display import OUR_OUTLINES, clear_for, face
 from .volumes import ijk_to_ras, ijk_to_world, snapshot_of
 

@@ -92,6 +92,19 @@ def test_there_are_no_square_millimetres_without_a_scale(still, tmp_path, capsys
     assert "does not exist" in bad["error"]
 
 
+def test_an_unexpected_error_costs_only_its_own_scan(tmp_path, monkeypatch):
+    def read_or_crash(name, **options):
+        return read_scan(name, **options) if name.endswith("b.png") else 1 / 0
+
+    monkeypatch.setattr("SpineUSGuideLogic.cli.commands.nerve.read_scan", read_or_crash)
+    for name in ("a.png", "b.png"):
+        Image.fromarray(np.random.default_rng(0).integers(0, 255, (120, 160), np.uint8)).save(tmp_path / name)
+    assert main(["nerve", str(tmp_path), "--out", str(tmp_path / "out")]) == 1
+    bad, good = (row for _, row in read_table(tmp_path / "out" / "nerves.csv", ["id"]))
+    assert "ZeroDivisionError" in bad["error"]
+    assert (good["id"], good["frames"]) == ("b", "1")
+
+
 @pytest.mark.parametrize("method", ["nerve", "nerve-paper"])
 def test_a_dataset_of_masks_trains_and_evaluates(tmp_path, capsys, method):
     rng, rows = np.random.default_rng(0), ["file,subject,mask"]

@@ -45,6 +45,11 @@ class NerveResult:
             "area_pixels": round(np.median([outline.area_pixels for outline in longest])) if longest else None,
         }
 
+    def row(self) -> dict[str, Any]:
+        """Its line in a table of scans."""
+        scan = {"input": self.input, "id": self.id, "kind": self.kind, **self.summary(), "error": self.error}
+        return scan | {"folder": None} | {key: self.provenance.get(key) for key in ("version", "model_sha256")}
+
     def in_words(self) -> str:
         summary = self.summary()
         area = f"{summary['area_mm2']:.1f} mm2" if summary["area_mm2"] else f"{summary['area_pixels']} pixels"
