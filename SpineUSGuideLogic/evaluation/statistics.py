@@ -1,7 +1,6 @@
 """Intervals and tests for comparing methods."""
 
-from collections.abc import Callable, Mapping
-from itertools import combinations
+from collections.abc import Callable
 
 import numpy as np
 from scipy import stats
@@ -40,24 +39,13 @@ def kappa(first: np.ndarray, second: np.ndarray) -> float | None:
     return float((np.mean(first == second) - chance) / (1 - chance)) if chance < 1 else None
 
 
-def mcnemar(first_right: np.ndarray, second_right: np.ndarray) -> tuple[float, float]:
-    """The chi-square statistic, with continuity correction, and its p value."""
-    only_first, only_second = int((first_right & ~second_right).sum()), int((~first_right & second_right).sum())
-    statistic = max(abs(only_first - only_second) - 1, 0) ** 2 / max(only_first + only_second, 1)
-    return statistic, float(stats.chi2.sf(statistic, 1))
+def p_value_by_subject(subjects: np.ndarray, differences: np.ndarray) -> float:
+    """Whether two methods differ, from their difference on each frame, which is NaN where it is not known.
 
-
-def nemenyi(groups: Mapping[str, np.ndarray]) -> dict[tuple[str, str], float]:
-    """The p value of each pair, to follow a Kruskal-Wallis test."""
-    ranks = stats.rankdata(np.concatenate(list(groups.values())))
-    ends = np.cumsum([len(values) for values in groups.values()])
-    means = dict(zip(groups, map(np.mean, np.split(ranks, ends[:-1])), strict=True))
-    variance = len(ranks) * (len(ranks) + 1) / 12 * stats.tiecorrect(ranks)
-
-    def p_value(first: str, second: str) -> float:
-        distance = abs(means[first] - means[second]) / np.sqrt(
-            variance * (1 / len(groups[first]) + 1 / len(groups[second]))
-        )
-        return float(stats.studentized_range.sf(distance * np.sqrt(2), len(groups), np.inf))
-
-    return {pair: p_value(*pair) for pair in combinations(groups, 2)}
+    A paired permutation test that swaps whole subjects. Swapping frames would count one subject many times over.
+    """
+    totals = np.bincount(subjects, np.nan_to_num(differences))
+    if np.count_nonzero(totals) < 2:
+        return 1.0
+    test = stats.permutation_test((totals[totals != 0],), np.sum, permutation_type="samples", random_state=0)
+    return float(test.pvalue)

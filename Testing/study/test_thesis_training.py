@@ -3,10 +3,10 @@ import csv
 import numpy as np
 import pytest
 import torch
-from scipy import stats
+from scipy import special
 
 from SpineUSGuideLogic import Guide, InputError, names
-from SpineUSGuideLogic.evaluation.statistics import interval_by_subject, mcnemar, nemenyi
+from SpineUSGuideLogic.evaluation.statistics import interval_by_subject, p_value_by_subject
 from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.models.thesis.catalogue import PARTS
 from SpineUSGuideLogic.models.thesis.part import Task
@@ -17,6 +17,7 @@ from SpineUSGuideLogic.training.loop import Run
 from SpineUSGuideLogic.training.pipeline import Request, train
 from SpineUSGuideLogic.training.thesis.examples import Examples
 from SpineUSGuideLogic.training.thesis.neural_maps import pretrain
+from SpineUSGuideLogic.training.thesis.scoring import frame_errors
 from SpineUSGuideLogic.training.thesis.train import fit_part
 
 CPU = torch.device("cpu")
@@ -98,7 +99,7 @@ def test_a_comparison_holds_subjects_out_and_takes_up_where_it_stopped(dataset, 
     first = (tmp_path / "comparison.csv").read_text()
     rows = list(csv.DictReader(first.splitlines()))
     assert {row["arm"] for row in rows} >= {"LDH", "Template matching", "CNN+LDH", "SymNet"}
-    assert "McNemar, midline, SymNet against Single path" in (tmp_path / "comparison.html").read_text()
+    assert "SymNet against Single path, midline: p = 1, over 2 subject(s)" in (tmp_path / "comparison.html").read_text()
     held_out = [set(np.load(path)["subject"]) for path in (tmp_path / "trials").glob("symnet-*")]
     assert list(map(len, held_out)) == [1, 1]
     assert held_out[0] != held_out[1]
@@ -107,12 +108,26 @@ def test_a_comparison_holds_subjects_out_and_takes_up_where_it_stopped(dataset, 
     assert (tmp_path / "comparison.csv").read_text() == first
 
 
-def test_the_tests_match_known_values():
-    first = np.r_[np.ones(30), np.zeros(10), np.ones(60)] > 0
-    second = np.r_[np.zeros(30), np.ones(70)] > 0
-    assert mcnemar(first, second) == pytest.approx((19**2 / 40, 0.002663), rel=1e-3)
-    groups = dict(zip("ab", np.random.default_rng(0).normal([[0], [0.5]], 1, (2, 40)), strict=True))
-    assert nemenyi(groups)["a", "b"] == pytest.approx(stats.kruskal(*groups.values()).pvalue, rel=1e-4)
+def test_a_p_value_counts_subjects_and_not_frames():
+    assert p_value_by_subject(np.repeat(np.arange(8), 500), np.ones(4000)) == pytest.approx(2 / 2**8)
+    assert p_value_by_subject(np.zeros(500, int), np.ones(500)) == 1
+    assert p_value_by_subject(np.arange(4), np.array([1, 2, 3, np.nan])) == pytest.approx(2 / 2**3)
+
+
+@pytest.mark.parametrize(("gain", "least", "most"), [(0.0, 0.01, 0.07), (1.5, 0.9, 1.0)])
+def test_a_difference_is_found_when_it_is_there_and_otherwise_in_one_run_of_twenty(gain, least, most):
+    """Each method suits some subjects better than others, and subjects give unequal numbers of frames."""
+    rng, found = np.random.default_rng(0), []
+    for _ in range(300):
+        subjects = np.repeat(np.arange(10), rng.integers(50, 150, 10))
+        truth = (rng.random((len(subjects), 1)) < 0.3).astype(float)
+        errors = []
+        for skill in (1.0, 1.0 + gain):
+            right = rng.random(len(subjects)) < special.expit(rng.normal(skill, 0.6, 10))[subjects]
+            given = np.where(right[:, None], truth, 1 - truth)
+            errors.append(frame_errors(Task.MIDLINE, {"truth": truth, "probability": given})[:, 0])
+        found.append(p_value_by_subject(subjects, errors[0] - errors[1]) < 0.05)
+    assert least <= np.mean(found) <= most
 
 
 def test_an_interval_reflects_subjects_and_not_frames():

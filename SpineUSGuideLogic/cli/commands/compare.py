@@ -12,8 +12,8 @@ def run(arguments: Namespace) -> int:
     say(f"Device: {device}")
     with training_bar() as progress:
         settings = Run(device, effort=arguments.effort, progress=progress)
-        sections = compare(
+        rows = compare(
             datasets, arguments.tables, arguments.seeds, settings, arguments.out, say, arguments.leave_one_out
         )
     say(f"Wrote {arguments.out / PAGE}")
-    return int(all(section["error"] for section in sections))
+    return 0 if rows else 1

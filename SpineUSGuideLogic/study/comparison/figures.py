@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _FRAMES_PER_CLASS = 60
 
 
-def save_roc(path: Path, task: Task, arms: Mapping[str, Answers]) -> None:
+def roc_figure(task: Task, arms: Mapping[str, Answers]) -> "Figure":
     figure = new_figure(3.6 * len(QUESTIONS[task]), 3.6)
     for column, question in enumerate(QUESTIONS[task]):
         axes = figure.add_subplot(1, len(QUESTIONS[task]), column + 1, title=question, xlim=(0, 1), ylim=(0, 1.01))
@@ -35,10 +35,10 @@ def save_roc(path: Path, task: Task, arms: Mapping[str, Answers]) -> None:
             axes.plot(*roc(found["truth"][:, column], found["probability"][:, column]), label=name)
         axes.set(xlabel="1 - specificity", ylabel="sensitivity")
         axes.legend(loc="lower right")
-    _save(figure, path)
+    return figure
 
 
-def save_similarity(path: Path, samples: Samples) -> None:
+def similarity_figure(samples: Samples) -> "Figure":
     """Figure 2.6: the norm of the three wedges' cosines between the mean features of two classes, by alpha."""
     lamina, facet = (labels_for(Task.PLANES, samples) == 1).T
     classes = {"lamina": lamina & ~facet, "facet": facet & ~lamina, "neither": ~lamina & ~facet}
@@ -54,7 +54,7 @@ def save_similarity(path: Path, samples: Samples) -> None:
         similarity = [torch.cosine_similarity(mean[first], mean[second], dim=0).norm().item() for mean in means]
         axes.plot(alphas, similarity, label=f"{first} and {second}")
     axes.legend()
-    _save(figure, path)
+    return figure
 
 
 @torch.no_grad()
@@ -76,13 +76,9 @@ def save_atlas(path: Path, part: NeuralMap) -> None:
     for axes, image, title, colours in zip(panels.values(), images, titles, ("gray", "magma", "magma"), strict=True):
         axes.imshow(image, colours)
         axes.set(title=title, xticks=[], yticks=[])
-    _save(figure, path)
+    with replacing(path) as temporary:
+        figure.savefig(temporary, format="png")
 
 
 def _sheet(tiles: Tensor) -> np.ndarray:
     return tiles.transpose(1, 2).flatten(2).flatten(0, 1).cpu().numpy()
-
-
-def _save(figure: "Figure", path: Path) -> None:
-    with replacing(path) as temporary:
-        figure.savefig(temporary, format="png")

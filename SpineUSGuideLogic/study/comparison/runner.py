@@ -1,32 +1,34 @@
 """The thesis's tables on any dataset, as a page and a CSV file."""
 
-from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 from ...errors import InputError
-from ...evaluation.statistics import interval_by_subject, mcnemar, nemenyi
-from ...io.atomic import replacing
+from ...evaluation.statistics import interval_by_subject, p_value_by_subject
 from ...io.dataset import Dataset, labels_sha256, subjects_of
 from ...io.tables import write_table
 from ...models.thesis.part import Task
-from ...reports.page import TEMPLATES
+from ...reports.page import Page, new_figure
 from ...training.loop import Run
 from ...training.samples import load_samples
 from ...training.thesis.examples import QUESTIONS
-from ...training.thesis.scoring import Answers, scores
-from .figures import new_figure, save_roc, save_similarity
+from ...training.thesis.scoring import Answers, frame_errors, scores
+from .figures import roc_figure, similarity_figure
 from .tables import TABLES
 from .trials import Trials
 
 PAGE = "comparison.html"
 _COLUMNS = ("table", "arm", "figure", "value", "low", "high", "sd_over_seeds", "published_on_real_scans")
 _PICTURES = {"5.1": "icvae-few.png", "5.2": "icvae-all.png", "6.1": "atlas.png"}
+_METHOD = (
+    "Each figure pools the held-out frames of all seeds, with its 95% bootstrap interval by subject and its standard "
+    "deviation over seeds. Accuracy and precision are for even classes. The tests are paired permutation tests by "
+    "subject, with Bonferroni's correction for the number of baselines. Under six subjects, none can reach p < 0.05."
+)
 
 
 def compare(
@@ -38,29 +40,31 @@ def compare(
     say: Callable[[str], object],
     leave_one_out: bool = False,
 ) -> list[dict[str, Any]]:
-    """A table that the labels cannot give says why, and the others go on."""
+    """Returns the rows of comparison.csv. A table that the labels cannot give says why, and the others go on."""
     new_figure(1, 1)  # so that a missing library is named before hours of training
     samples, run = load_samples(datasets, pictures=True), replace(run, name=str(labels_sha256(datasets)))
-    sections = []
+    page, rows = Page(out, "The comparisons of Pesteie 2019"), []
+    raters = sorted({label.rater or "unnamed" for _, labels in datasets for label in labels})
+    page.text(
+        f"On {', '.join(folder.name for folder, _ in datasets)}: {len(subjects_of(datasets))} subjects, labelled by "
+        f"{', '.join(raters)}. {seeds} seed(s), at {run.effort:g} of the usual epochs, on {run.device}."
+    )
+    page.note(_METHOD)
+    page.warning("The published figures come from other data: real scans of the thesis's volunteers.")
     for name in names:
         table = replace(TABLES[name], leave_one_out=leave_one_out or TABLES[name].leave_one_out)
-        section: dict[str, Any] = {"name": name, "table": table, "error": None, "rows": []}
+        page.heading(f"{name}: {table.title}")
         try:
-            section |= _section(name, Trials(table, samples, run, out), seeds, out, say)
+            rows += _add_table(page, name, Trials(table, samples, run, out), seeds, say)
         except InputError as error:
-            section["error"] = str(error)
+            page.text(f"Left out: {error}.")
             say(f"{name} is left out: {error}")
-        sections.append(section)
-    write_table(out / "comparison.csv", _COLUMNS, (row for section in sections for row in section["rows"]))
-    data = {"folders": [folder.name for folder, _ in datasets], "subjects": len(subjects_of(datasets))}
-    data["raters"] = sorted({label.rater or "unnamed" for _, labels in datasets for label in labels})
-    page = TEMPLATES.get_template("comparison.html.jinja").render(sections=sections, seeds=seeds, run=run, **data)
-    with replacing(out / PAGE) as temporary:
-        temporary.write_text(page, encoding="utf-8")
-    return sections
+    write_table(out / "comparison.csv", _COLUMNS, rows)
+    page.write(PAGE)
+    return rows
 
 
-def _section(name: str, trials: Trials, seeds: int, out: Path, say: Callable[[str], object]) -> dict[str, Any]:
+def _add_table(page: Page, name: str, trials: Trials, seeds: int, say: Callable[[str], object]) -> list[dict[str, Any]]:
     table, task = trials.table, trials.table.task
     by_seed: dict[str, list[Answers]] = {arm.name: [] for arm in table.arms}
     for seed in range(seeds):
@@ -76,22 +80,29 @@ def _section(name: str, trials: Trials, seeds: int, out: Path, say: Callable[[st
         for arm in table.arms
         for row in _figures(task, pooled[arm.name], by_seed[arm.name])
     ]
-    pictures = [_PICTURES[name]] if name in _PICTURES else []
+    held_out = "each subject held out in turn" if table.leave_one_out else "30% of the subjects held out"
+    page.text(f"{len(trials.samples)} frames; {held_out}.")
+    cells = {(row["arm"], row["figure"]): _cell(row) for row in rows}
+    figures = list(dict.fromkeys(row["figure"] for row in rows))
+    page.grid(["", *figures], [[arm, *(cells.get((arm, figure), "") for figure in figures)] for arm in pooled])
+    if name in _PICTURES and (page.folder / _PICTURES[name]).is_file():
+        page.picture(page.folder / _PICTURES[name])
     if name == "2.6":
-        pictures.append("alpha.png")
-        save_similarity(out / pictures[-1], trials.samples)
+        page.figure("alpha", similarity_figure(trials.samples))
     elif task is not Task.TARGETS:
-        pictures.append(f"roc-{name}.png")
-        save_roc(out / pictures[-1], task, pooled)
-    # A frame that several seeds tested counts once in a test.
-    once = np.unique(pooled[table.arms[0].name]["frame"], return_index=True)[1]
-    tested = {arm: {key: values[once] for key, values in found.items()} for arm, found in pooled.items()}
-    return {
-        "rows": rows,
-        "frames": len(trials.samples),
-        "tests": list(_error_tests(tested) if task is Task.TARGETS else _paired_tests(task, tested)),
-        "pictures": [b64encode((out / file).read_bytes()).decode() for file in pictures if (out / file).is_file()],
+        page.figure(f"roc-{name}", roc_figure(task, pooled))
+    page.folded("Tests", list(_tests(task, pooled)))
+    return rows
+
+
+def _cell(row: dict[str, Any]) -> str:
+    lines = {
+        "value": "{value:.2f}",
+        "low": "{low:.2f} to {high:.2f}",
+        "sd_over_seeds": "SD {sd_over_seeds:.2f}",
+        "published_on_real_scans": "published {published_on_real_scans:g}",
     }
+    return "\n".join(line.format(**row) for key, line in lines.items() if row[key] is not None)
 
 
 def _figures(task: Task, pooled: Answers, by_seed: list[Answers]) -> Iterator[dict[str, Any]]:
@@ -106,21 +117,12 @@ def _figures(task: Task, pooled: Answers, by_seed: list[Answers]) -> Iterator[di
         yield {"figure": figure} | {key: number and round(number, 4) for key, number in row.items()}
 
 
-def _paired_tests(task: Task, arms: Mapping[str, Answers]) -> Iterator[str]:
+def _tests(task: Task, arms: Mapping[str, Answers]) -> Iterator[str]:
     *others, proposed = arms
-    right = {arm: (found["probability"] >= 0.5) == found["truth"] for arm, found in arms.items()}
+    subjects = arms[proposed]["subject"]
     for other in others:
-        for column, question in enumerate(QUESTIONS[task]):
-            statistic, p = mcnemar(right[proposed][:, column], right[other][:, column])
-            yield f"McNemar, {question}, {proposed} against {other}: chi-square {statistic:.1f}, p = {p:.2g}"
-
-
-def _error_tests(arms: Mapping[str, Answers]) -> Iterator[str]:
-    for column, direction in enumerate(("lateral", "vertical")):
-        errors = {arm: found["error_mm"][:, column] for arm, found in arms.items()}
-        groups = {arm: each[np.isfinite(each)] for arm, each in errors.items() if np.isfinite(each).sum() > 1}
-        if len(groups) > 1:
-            test = stats.kruskal(*groups.values())
-            yield f"Kruskal-Wallis, {direction}: H = {test.statistic:.1f}, p = {test.pvalue:.2g}"
-            for (first, second), p in nemenyi(groups).items():
-                yield f"Nemenyi, {direction}, {first} against {second}: p = {p:.2g}"
+        differences = frame_errors(task, arms[proposed]) - frame_errors(task, arms[other])
+        for figure, column in zip(QUESTIONS.get(task, ("lateral", "vertical")), differences.T, strict=True):
+            p = min(1, len(others) * p_value_by_subject(subjects, column))
+            count = len(set(subjects[np.isfinite(column)]))
+            yield f"{proposed} against {other}, {figure}: p = {p:.2g}, over {count} subject(s)"

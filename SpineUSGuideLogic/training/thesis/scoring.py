@@ -54,3 +54,12 @@ def scores(task: Task, found: Answers) -> dict[str, float]:
             figures |= {f"{name} specificity": rates["specificity"], f"{name} AUC": rates["auc"]}
             figures[f"{name} precision"] = hits / max(hits + false_alarms, 1e-9)
     return figures
+
+
+def frame_errors(task: Task, found: Answers) -> np.ndarray:
+    """A column for each direction, in mm, or for each question, with mistakes weighted to make the classes even."""
+    if task is Task.TARGETS:
+        return found["error_mm"]
+    truth = found["truth"]
+    class_size = np.where(truth == 1, (truth == 1).sum(axis=0), (truth == 0).sum(axis=0))
+    return np.abs((found["probability"] >= 0.5) - truth) / class_size.clip(min=1)
