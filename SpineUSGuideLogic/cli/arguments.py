@@ -3,7 +3,7 @@
 from argparse import SUPPRESS, ArgumentParser
 from pathlib import Path
 
-from ..names import LIVE_METHODS
+from ..names import LEVELS, LIVE_METHODS
 from ..version import VERSION
 from . import study_arguments as study
 from . import values
@@ -69,6 +69,9 @@ def _live(parser: ArgumentParser) -> None:
     parser.add_argument("--image", metavar="NAME", help="the device to take; default: the first to send an image")
     parser.add_argument("--serve", type=values.port, metavar="PORT", help="publish the results over OpenIGTLink")
     _bind(parser)
+    parser.add_argument(
+        "--level", choices=LEVELS[:3], default="L3-L4", help="the interspace to guide to; default: %(default)s"
+    )
     add_probe(parser)
     add_model(parser, LIVE_METHODS)
 

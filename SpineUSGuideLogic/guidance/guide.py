@@ -3,7 +3,6 @@
 from collections.abc import Callable, Generator
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -14,10 +13,10 @@ from ..models.chain import Chain
 from ..models.device import choose_device
 from ..models.thesis.part import Task
 from ..steps import finish
-from ..version import VERSION
 from .detection import Detection
 from .frame_analysis import FrameAnalysis, analyze_frame
 from .fusion import fuse, pose_of
+from .inference import process_noise, provenance_of
 from .levels.counting import ABOVE_L3_L4
 from .levels.sweep import Sweep
 from .needle import plan_paths
@@ -38,13 +37,7 @@ class Guide:
         """`method` is guide or thesis. A `model` file replaces the part of the job that it does."""
         self.model, self.method = Chain.assemble(method, Path(model) if model else None, choose_device(device)), method
         self.device = str(self.model.device)
-        self.provenance: dict[str, Any] = {
-            "version": VERSION,
-            "model_sha256": self.model.sha256,
-            "method": method,
-            "parts": self.model.part_names,
-            "device": self.device,
-        }
+        self.provenance = provenance_of(self.model, method) | {"parts": self.model.part_names}
 
     def analyze(self, scan: Scan, settings: Settings | None = None) -> Result:
         return finish(self.steps(scan, settings))
@@ -53,10 +46,8 @@ class Guide:
         return Stream(self.model, spacing_mm)
 
     def warm_up(self) -> None:
-        """The first frames through a network are far slower than the rest."""
         stream = self.stream()
-        for count in range(3):
-            stream.process(np.random.default_rng(count).integers(0, 255, (120, 160), np.uint8), count)
+        process_noise(stream.process)
         stream.sweep.recount()
 
     def steps(self, scan: Scan, settings: Settings | None = None) -> Generator[float, None, Result]:

@@ -24,6 +24,7 @@ class Reason(StrEnum):
     WRONG_VIEW = "wrong_view"
     NO_WINDOW = "no_window"
     UNSTABLE = "unstable"
+    FROZEN = "frozen"
 
     @property
     def advice(self) -> str:
@@ -37,6 +38,7 @@ _ADVICE = {
     Reason.WRONG_VIEW: "The spine is in view, but neither a lamina plane nor a transverse interspace.",
     Reason.NO_WINDOW: "No clear window between the bones. Flex the back, tilt the probe or try another level.",
     Reason.UNSTABLE: "Neighbouring planes or frames do not agree on a target.",
+    Reason.FROZEN: "The picture is frozen. Unfreeze the scanner.",
 }
 
 

@@ -2,8 +2,6 @@
 
 import json
 from collections.abc import Generator
-from functools import lru_cache
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import slicer
@@ -31,8 +29,7 @@ def analysis_job(
     from .results.publish import publish
     from .scans import lay_out_frames, scan_of
 
-    saved = Path(options.model).stat().st_mtime_ns if options.model and Path(options.model).is_file() else None
-    guide = guide or _kept_guide(options.device, options.model, options.method, saved)
+    guide = guide or options.guide
     yield 0.0, "Reading the volume"
     scan = scan_of(volume, snapshot, options)
     result = yield from labelled(guide.steps(scan, options.settings), f"Analysing on {guide.device}")
@@ -43,13 +40,6 @@ def analysis_job(
         result = study.shown(result)
     lay_out_frames(result)
     return publish(result, volume, snapshot, options, scan.matches_header)
-
-
-@lru_cache(1)
-def _kept_guide(device: str, model: str | Path | None, method: str, _saved: int | None) -> "Guide":
-    from ..guidance.guide import Guide
-
-    return Guide(device, model, method)
 
 
 def sample_job() -> Job[slicer.vtkMRMLScalarVolumeNode]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import slicer
 import vtk
+from vtk.util.numpy_support import vtk_to_numpy
 
 from ..errors import InputError
 
@@ -22,10 +23,9 @@ class Snapshot:
 def snapshot_of(volume: slicer.vtkMRMLVolumeNode) -> Snapshot:
     if volume.IsA("vtkMRMLLabelMapVolumeNode") or volume.IsA("vtkMRMLDiffusionImageVolumeNode"):
         raise InputError(f"{volume.GetName()} is not an ultrasound image.")
-    checksum = checksum_of(volume)
-    if checksum is None:
+    if (voxels := voxels_of(volume)) is None:
         raise InputError(f"{volume.GetName()} is empty: it has no voxels.")
-    return Snapshot(slicer.util.arrayFromVolume(volume).copy(), ijk_to_world(volume), checksum)
+    return Snapshot(voxels.copy(), ijk_to_world(volume), zlib.crc32(voxels.data))
 
 
 def checksum_of(volume: slicer.vtkMRMLVolumeNode) -> int | None:
@@ -37,7 +37,8 @@ def voxels_of(volume: slicer.vtkMRMLVolumeNode) -> np.ndarray | None:
     image = volume.GetImageData()
     if image is None or image.GetPointData().GetScalars() is None or not image.GetNumberOfPoints():
         return None
-    return slicer.util.arrayFromVolume(volume)
+    array = vtk_to_numpy(image.GetPointData().GetScalars())  # arrayFromVolume refuses a node of compressed video
+    return array.reshape(*image.GetDimensions()[::-1], *array.shape[1:])
 
 
 def ijk_to_ras(volume: slicer.vtkMRMLVolumeNode) -> np.ndarray:
