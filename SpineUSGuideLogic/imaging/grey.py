@@ -31,9 +31,21 @@ def to_grey(frames: np.ndarray, extremes: tuple[float, float] | None = None) -> 
     return grey
 
 
+def extremes_of(values: np.ndarray) -> tuple[float, float]:
+    """The least and the greatest, less hot pixels and marks that are far brighter than any echo."""
+    low, high = float(values.min()), float(values.max())
+    if values.dtype.kind in "ui" and high > 255:
+        sample = values.ravel()[:: max(1, values.size // 200_000) | 1]
+        bits = np.bincount(np.frexp(sample.clip(0))[1], minlength=int(high).bit_length() + 1)
+        for unused in np.flatnonzero(bits == 0):
+            if unused > 7 and bits[unused - 1] and bits[unused:].sum() < 0.02 * len(sample) and high >= 2**unused:
+                return low, float(2 ** (unused - 1) - 1)
+    return low, high
+
+
 def _window(frames: np.ndarray, extremes: tuple[float, float] | None) -> tuple[float, float]:
     """The values shown as black and white: the usual range that holds the data, so that its gain is kept."""
-    low, high = extremes or (float(frames.min()), float(frames.max()))
+    low, high = extremes or extremes_of(frames)
     if not np.isfinite(high - low):
         raise InputError("the image holds NaN or infinite voxels")
     if low < -0.25 * abs(high):  # decibels or signed data; a slight undershoot is only interpolation

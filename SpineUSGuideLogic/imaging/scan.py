@@ -1,5 +1,6 @@
 """What every input becomes: a lazy sequence of frames, each with its place, time and pose status."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -11,7 +12,7 @@ import numpy as np
 from ..errors import InputError
 from .grey import to_grey
 from .lazy import LazySequence
-from .spacing import Spacing, checked_spacing, is_unit, spacing_of, with_spacing
+from .spacing import Spacing, checked_spacing, is_unit, print_resolution, spacing_of, with_spacing
 from .volume import Fan, Volume
 
 __all__ = ["KINDS", "Fan", "Frame", "Pose", "Scan", "clip_from_frames", "scan_from_array", "scan_id"]
@@ -19,22 +20,11 @@ __all__ = ["KINDS", "Fan", "Frame", "Pose", "Scan", "clip_from_frames", "scan_fr
 KINDS = ("still", "clip", "volume")
 USUAL_RATE = 15.0  # frames a second, for a clip without times
 PICTURE_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])  # where Slicer shows a file that has no geometry
-_EXTENSIONS = {
-    ".gz",
-    ".nii",
-    ".nrrd",
-    ".nhdr",
-    ".mha",
-    ".mhd",
-    ".igs",
-    ".seq",
-    ".dcm",
-    ".dicom",
-    ".mp4",
-    ".m4v",
-    ".mov",
-}
-_EXTENSIONS |= {".avi", ".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"}
+_EXTENSION = re.compile(
+    r"\.(gz|nii|nrrd|nhdr|mh[ad]|igs|seq|dcm|dicom|png|jpe?g|bmp|tiff?|webp"
+    r"|mp4|m4v|mov|avi|mpe?g|wmv|asf|mkv|webm|gif|flv|ogv|m2?ts|3gp)",
+    re.IGNORECASE,
+)
 
 
 class Pose(StrEnum):
@@ -54,6 +44,8 @@ class Frame:
 
 @dataclass(frozen=True, eq=False)
 class Scan(Sequence[Frame]):
+    """A still, a clip or a volume, as `read_scan` gives it. `scan[3].pixels` is its fourth frame."""
+
     name: str  # the input as given
     kind: str
     frames: Sequence[Frame]  # of a volume, its k slices where the header puts them; a Layout spreads a fan
@@ -63,6 +55,8 @@ class Scan(Sequence[Frame]):
     matches_header: bool = True  # whether Slicer, given the same file, puts the voxels where we do
     volume: Volume | None = None
     flipped: tuple[bool, bool] = (False, False)  # whether columns and rows run against the upright image
+    reference_pixel: tuple[float, float] | None = None  # DICOM's, which some makers put at the probe's face
+    pixel_aspect: float = 1.0  # a pixel's width over its height, where the file gives that but no scale
 
     @property
     def id(self) -> str:
@@ -77,7 +71,7 @@ class Scan(Sequence[Frame]):
 
 def scan_id(name: str) -> str:
     path = PurePath(name)
-    while path.suffix.lower() in _EXTENSIONS:
+    while _EXTENSION.fullmatch(path.suffix):
         path = PurePath(path.stem)
     return path.name or Path(name).resolve().name
 
@@ -112,6 +106,9 @@ def scan_from_array(
 
     unit = is_unit(spacing_of(header))
     scaled = unit.sum() < 2 if kind == "volume" else not unit[:2].all()
+    if scaled and spacing_mm is None and (dpi := print_resolution(spacing_of(header)[:2])):
+        scaled = False
+        warnings.append(f"The file's pixel size is that of a print or a monitor ({dpi} dpi), so it was not used.")
     matrix, known, source = header, np.full(3, scaled), "header" if scaled else None
     if spacing_mm is not None:
         given = checked_spacing(spacing_mm)

@@ -7,11 +7,28 @@ import numpy as np
 from ..errors import InputError
 
 Spacing = float | Sequence[float]
+_USUAL_DPI = (72, 75, 90, 96, 100, 110, 120, 144, 150, 180, 192, 200, 220, 240, 300, 400, 600)
 
 
 def is_unit(spacing: np.ndarray) -> np.ndarray:
     """Exactly 1 mm is what writers store when they do not know. The tolerance is for rounded oblique headers."""
     return np.abs(spacing - 1) < 1e-4
+
+
+def print_resolution(spacing: np.ndarray) -> int | None:
+    """The dots per inch that a converter has passed off as this spacing, if it is one of the usual ones."""
+    for dpi in _USUAL_DPI:
+        exact = 25.4 / dpi
+        # PNG stores whole dots per metre and JPEG per centimetre, and people round.
+        forms = (
+            exact,
+            round(exact, 4),
+            1000 / round(1000 / exact),
+            *([10 / round(10 / exact)] if dpi in (72, 96) else []),
+        )
+        if (np.abs(np.subtract.outer(forms, spacing)) < 2e-6).all(axis=1).any():
+            return dpi
+    return None
 
 
 def spacing_of(matrix: np.ndarray) -> np.ndarray:

@@ -22,19 +22,42 @@ class Format(StrEnum):
     NIFTI = "NIfTI"
     METAIMAGE = "MetaImage"
     DICOM = "DICOM"
-    VIDEO = "MP4, MOV, AVI"
-    PICTURE = "PNG, JPEG, BMP, TIFF"
+    VIDEO = "MP4, MOV, AVI, MPEG, WMV, MKV, WebM, GIF"
+    PICTURE = "PNG, JPEG, BMP, TIFF, WebP"
     KRETZ = "Kretz"
+    SCENE = "Slicer scene"
 
 
 _EXTENSIONS = {
     Format.NRRD: (".nrrd", ".nhdr"),
     Format.NIFTI: (".nii", ".nii.gz"),
     Format.METAIMAGE: (".mha", ".mhd"),
-    Format.PICTURE: (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"),
+    Format.PICTURE: (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"),
     Format.DICOM: (".dcm", ".dicom"),
-    Format.VIDEO: (".mp4", ".m4v", ".mov", ".avi"),
+    Format.VIDEO: (
+        ".mp4",
+        ".m4v",
+        ".mov",
+        ".avi",
+        ".mpg",
+        ".mpeg",
+        ".wmv",
+        ".asf",
+        ".mkv",
+        ".webm",
+        ".gif",
+        ".flv",
+        ".ogv",
+        ".mts",
+        ".m2ts",
+        ".3gp",
+    ),
     Format.KRETZ: (".vol",),
+    Format.SCENE: (".mrb", ".mrml"),
+}
+REFUSED = {
+    Format.KRETZ: PRIVATE_VOLUME,
+    Format.SCENE: "it is a Slicer scene. Open it in Slicer and analyse its volume there, or save that volume as NRRD",
 }
 
 

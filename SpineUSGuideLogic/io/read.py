@@ -10,8 +10,8 @@ from ..errors import InputError
 from ..imaging.lazy import LazySequence
 from ..imaging.scan import Fan, Frame, Scan, clip_from_frames, scan_from_array
 from ..imaging.spacing import Spacing
-from .folders import slices_of
-from .formats import PRIVATE_VOLUME, Format, format_of
+from .folders import DICOM_INDEX, slices_of
+from .formats import REFUSED, Format, format_of
 from .readers.itk import read_itk
 from .readers.picture import read_picture
 from .readers.plus import flips_of, is_plus_sequence, read_plus_sequence
@@ -23,7 +23,22 @@ from .readers.video import read_video
 def read_scan(
     path: str | Path, *, kind: str | None = None, spacing_mm: Spacing | None = None, fan: Fan | None = None
 ) -> Scan:
-    """`kind`, `spacing_mm` and `fan` replace what the file says. An InputError names the file and the cause."""
+    """Opens a picture, video, DICOM file, PLUS recording or volume for analysis.
+
+    Args:
+        path: The file, or a folder of DICOM slices that make up one volume.
+        kind: "volume" or "clip", where the file does not say rightly whether its frames follow in space or in time.
+        spacing_mm: The size of a pixel in place of the file's: one number, (column, row), or (column, row, slice).
+        fan: The sweep of a motorised probe whose raw planes the file holds.
+
+    Raises:
+        InputError: With one line that names the file and the cause.
+
+    Example:
+        >>> scan = read_scan("plane.png", spacing_mm=0.248)
+        >>> scan.kind, scan.spacing_source
+        ('still', 'user')
+    """
     name = os.fspath(path)
     try:
         return _interpret(read_stored(Path(path)), Path(path), name, kind, spacing_mm, fan)
@@ -43,14 +58,18 @@ def read_stored(path: Path) -> StoredImage:
             if path.exists()
             else "the file does not exist"
         )
+    if path.name.upper() == DICOM_INDEX:
+        raise InputError("it is the index of a DICOM export, and holds no image; give one of the files beside it")
     with path.open("rb") as file:
         if not file.read(1):
             raise InputError("the file is empty")
     match format := format_of(path):
         case None:
-            raise InputError(f"not an image of a supported type ({', '.join(list(Format)[:-1])})")
-        case Format.KRETZ:
-            raise InputError(PRIVATE_VOLUME)
+            raise InputError(
+                f"not an image of a supported type ({', '.join(format for format in Format if format not in REFUSED)})"
+            )
+        case Format.KRETZ | Format.SCENE:
+            raise InputError(REFUSED[format])
         case Format.DICOM:
             return _read_dicom([path])
         case Format.VIDEO:
@@ -87,7 +106,13 @@ def _interpret(
             untimed = scan.frames
             scan = replace(scan, frames=LazySequence(len(scan), lambda at: replace(untimed[at], time=times[at])))
         source = stored.spacing_source if spacing_mm is None and spacing else scan.spacing_source
-        return replace(scan, spacing_source=source, warnings=[*stored.warnings, *scan.warnings])
+        return replace(
+            scan,
+            spacing_source=source,
+            warnings=[*stored.warnings, *scan.warnings],
+            reference_pixel=stored.reference_pixel,
+            pixel_aspect=stored.pixel_aspect,
+        )
     clip = read_plus_sequence(stored, path, name, spacing_mm)
     if kind == "clip" or (kind is None and not fan):
         return clip

@@ -14,7 +14,7 @@ from pydicom import Dataset
 from ...errors import InputError
 from ...imaging.scan import PICTURE_TO_RAS
 from .dicom_pixels import as_dicom, check_readable, frames_of, read_header
-from .dicom_scale import calibration_of
+from .dicom_scale import RESIZED, calibration_of, echoes_cross_edge
 from .spool import Spool, whole
 from .stored import LPS_TO_RAS, StoredImage
 
@@ -34,10 +34,21 @@ def read_dicom(paths: Sequence[Path]) -> StoredImage:
         scale = scales[0]
         if any(not np.allclose(other.spacing_mm or 0, scale.spacing_mm or 0, rtol=1e-3) for other in scales):
             raise InputError("the pixel size changes between its images, so they are not one scan")
-        frames = Spool(chain.from_iterable(frames_of(*pair, scale.box) for pair in zip(paths, headers, strict=True)))
+        decoded = chain.from_iterable(map(frames_of, paths, headers))
+        first_frame = next(decoded)
+        # Side by side, one pane's echoes do meet the other's.
+        if scale.spacing_mm and not scale.warning and echoes_cross_edge(first_frame, scale.box):
+            scale = RESIZED
+        frames = Spool(_within(frame, scale.box) for frame in chain([first_frame], decoded))
         warnings = [scale.warning] if scale.warning else []
         stored = StoredImage(
-            frames, PICTURE_TO_RAS, warnings=warnings, spacing_mm=scale.spacing_mm, spacing_source=scale.source
+            frames,
+            PICTURE_TO_RAS,
+            warnings=warnings,
+            spacing_mm=scale.spacing_mm,
+            spacing_source=scale.source,
+            reference_pixel=scale.reference_pixel,
+            pixel_aspect=_pixel_aspect(first),
         )
         places = [_place(group) for group in groups]
         if count == 1:
@@ -61,6 +72,18 @@ def group_series(paths: Sequence[Path]) -> list[list[Path]]:
             if (place := _place(header)) is not None and int(header.get("NumberOfFrames") or 1) == 1:
                 series[str(header.SeriesInstanceUID), header.Rows, header.Columns][path] = tuple(place[0])
     return [list(positions) for positions in series.values() if len(set(positions.values())) > 1]
+
+
+def _within(frame: np.ndarray, box: tuple[slice, slice]) -> np.ndarray:
+    """Black outside the box."""
+    kept = np.zeros_like(frame)
+    kept[box] = frame[box]
+    return kept
+
+
+def _pixel_aspect(header: Dataset) -> float:
+    height, width = header.get("PixelAspectRatio") or (1, 1)
+    return float(width / height) if width and height else 1.0
 
 
 def _functional_groups(header: Dataset, index: int) -> Dataset:

@@ -3,15 +3,21 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pydicom
-from pydicom import Dataset, pixels
+import SimpleITK as sitk
+from pydicom import Dataset, encaps, pixels, uid
 
 from ...errors import InputError
 from ..formats import PRIVATE_VOLUME, check_size
+from .quiet import quietly
+from .video import decode_video
 
+_BY_ITK = (uid.JPEGLossless, uid.JPEGLosslessSV1, *uid.JPEGLSTransferSyntaxes, uid.JPEG2000Lossless, uid.JPEG2000)
 _PHILIPS_4D = "1.2.840.113543.6.6.1.3.10002"
 _PRIVATE_VOLUMES = {"KRETZ_US": (0x7FE1, 0x01), "Philips US Imaging DD 036": (0x200D, 0x03)}
 _ULTRASOUND = ("US", "IVUS", "OT", "SC", "", None)
@@ -47,33 +53,50 @@ def check_readable(header: Dataset) -> None:
     size = header.Columns, header.Rows, int(header.get("NumberOfFrames") or 1)
     check_size(size, header.SamplesPerPixel * header.BitsAllocated // 8, clip=True)
     syntax = header.file_meta.TransferSyntaxUID
-    try:
-        decodable = pixels.get_decoder(syntax).is_available
-    except NotImplementedError:
-        decodable = False
-    if not decodable:
+    if not (syntax in uid.MPEGTransferSyntaxes or syntax in _BY_ITK or _pydicom_decodes(syntax)):
         raise InputError(
             f"its compression, {syntax.name!r}, cannot be read; export it uncompressed, as RLE or as baseline JPEG"
         )
 
 
-def frames_of(path: Path, header: Dataset, box: tuple[slice, slice]) -> Iterator[np.ndarray]:
-    """Black outside the box."""
-    count, colours = int(header.get("NumberOfFrames") or 1), header.PhotometricInterpretation
-    decoded = pixels.iter_pixels(header if header.file_meta.TransferSyntaxUID.is_deflated else path, raw=True)
+def frames_of(path: Path, header: Dataset) -> Iterator[np.ndarray]:
+    syntax, count = header.file_meta.TransferSyntaxUID, int(header.get("NumberOfFrames") or 1)
+    if syntax in uid.MPEGTransferSyntaxes:
+        stream = b"".join(islice(encaps.generate_fragments(header.PixelData), 1, None))  # the first lists offsets
+        decoded = (frame[: header.Rows, : header.Columns] for frame in decode_video(BytesIO(stream)).voxels)
+    elif _pydicom_decodes(syntax):
+        stored = pixels.iter_pixels(header if syntax.is_deflated else path, raw=True)
+        decoded = (_as_shown(frame, header) for frame in stored)
+    else:
+        decoded = (frame for frame in _decode_with_itk(path, header, count))
     for _ in range(count):
         if (frame := next(decoded, None)) is None:
             raise InputError(f"the file is truncated: it holds fewer than its {count} frames")
-        if colours == "PALETTE COLOR":
-            frame = pixels.apply_color_lut(frame, header)
-            frame = (frame >> 8 if frame.max() > 255 else frame).astype(np.uint8)
-        elif colours == "MONOCHROME1":
-            frame = (1 << header.BitsStored) - 1 - frame
-        elif frame.ndim == 3 and _holds_luminance_first(frame):
-            frame = frame[..., 0]
-        kept = np.zeros(frame.shape, frame.dtype.newbyteorder("="))
-        kept[box] = frame[box]
-        yield kept
+        yield frame.astype(frame.dtype.newbyteorder("="), copy=False)
+
+
+def _pydicom_decodes(syntax: uid.UID) -> bool:
+    try:
+        return pixels.get_decoder(syntax).is_available
+    except NotImplementedError:
+        return False
+
+
+def _decode_with_itk(path: Path, header: Dataset, count: int) -> np.ndarray:
+    """ITK applies the palette and the polarity itself, but holds all frames at once."""
+    check_size((header.Columns, header.Rows, count), header.SamplesPerPixel * header.BitsAllocated // 8)
+    with quietly():
+        frames = sitk.GetArrayFromImage(sitk.ReadImage(str(path), imageIO="GDCMImageIO"))
+    return frames[..., 0] if frames.ndim == 4 and _holds_luminance_first(frames[0]) else frames
+
+
+def _as_shown(frame: np.ndarray, header: Dataset) -> np.ndarray:
+    if header.PhotometricInterpretation == "PALETTE COLOR":
+        frame = pixels.apply_color_lut(frame, header)
+        return (frame >> 8 if frame.max() > 255 else frame).astype(np.uint8)
+    if header.PhotometricInterpretation == "MONOCHROME1":
+        return (1 << header.BitsStored) - 1 - frame
+    return frame[..., 0] if frame.ndim == 3 and _holds_luminance_first(frame) else frame
 
 
 def _holds_luminance_first(frame: np.ndarray) -> bool:

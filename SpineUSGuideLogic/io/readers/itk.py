@@ -11,7 +11,7 @@ import SimpleITK as sitk
 
 from ...errors import InputError
 from ..formats import Format, check_size
-from .payload import check_metaimage, check_nifti, checked_nrrd_header, plain_frames
+from .payload import check_has_images, check_metaimage, check_nifti, checked_nrrd_header, plain_frames
 from .quiet import quietly
 from .spool import IN_MEMORY_BYTES, Spool
 from .stored import LPS_TO_RAS, StoredImage
@@ -21,6 +21,7 @@ NIFTI_NOTES = "ITK_FileNotes"  # NIfTI has no keys of its own, so ours go into i
 
 
 def read_itk(path: Path, format: Format) -> StoredImage:
+    check_has_images(path)
     nrrd = checked_nrrd_header(path) if format is Format.NRRD else {}
     reader = sitk.ImageFileReader()
     reader.SetImageIO(IMAGE_IO[format])
@@ -30,6 +31,8 @@ def read_itk(path: Path, format: Format) -> StoredImage:
         fields = {key: reader.GetMetaData(key).strip() for key in reader.GetMetaDataKeys()}
         value_bytes = sitk.Image([1, 1], reader.GetPixelID()).GetSizeOfPixelComponent()
     size, components = reader.GetSize(), reader.GetNumberOfComponents()
+    is_colour_clip = len(size) == 4 and size[2] == 1  # ITK keeps a sequence's list axis when colours take its place
+    size = (*size[:2], size[3]) if is_colour_clip else size
     if prod(size[3:]) > 1:
         raise InputError(f"it is a series of {prod(size[3:])} volumes; save one of them on its own")
     if any(key.startswith("Seq_Frame") for key in fields) and value_bytes == 1 and prod(size) > IN_MEMORY_BYTES:
@@ -52,7 +55,9 @@ def read_itk(path: Path, format: Format) -> StoredImage:
     # ITK gives the "list" axis of an NRRD sequence as the components of a pixel.
     is_series = slices == 1 and components > 1 and (components > 4 or _lists_frames(fields, components))
     voxels = voxels.swapaxes(0, 3) if is_series else voxels
-    return StoredImage(voxels, _ijk_to_ras(image), fields, is_series, _index_times(fields, len(voxels)))
+    return StoredImage(
+        voxels, _ijk_to_ras(image), fields, is_series or is_colour_clip, _index_times(fields, len(voxels))
+    )
 
 
 def _lists_frames(fields: dict[str, str], count: int) -> bool:

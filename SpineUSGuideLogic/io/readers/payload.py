@@ -58,6 +58,16 @@ def _text_header(path: Path, format: Format) -> tuple[dict[str, str], int]:
         return header, file.tell()
 
 
+def check_has_images(path: Path) -> None:
+    """ITK calls a sequence without pictures damaged."""
+    with path.open("rb") as file:
+        start = file.read(_CHUNK // 16)
+    if re.search(rb"^(DimSize *=|sizes:)[ \d]* 0\b", start, re.MULTILINE) and re.search(
+        rb"Seq_Frame\w+Transform", start
+    ):
+        raise InputError("it holds a tracker's transforms and no images; give the recording that has the ultrasound")
+
+
 def check_metaimage(path: Path, expected_bytes: int) -> None:
     header, start = _text_header(path, Format.METAIMAGE)
     data_file = header.get("ElementDataFile", "LOCAL")

@@ -1,11 +1,11 @@
-"""PNG, JPEG, BMP and TIFF pictures. One with several pages is a clip."""
+"""PNG, JPEG, BMP, TIFF and WebP pictures. One with several pages is a clip."""
 
 import struct
 import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageSequence, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from ...errors import InputError
 from ...imaging.scan import PICTURE_TO_RAS
@@ -21,9 +21,9 @@ def read_picture(path: Path) -> StoredImage:
         with (
             warnings.catch_warnings(action="ignore"),
             quietly(),
-            Image.open(path, formats=["PNG", "JPEG", "BMP", "TIFF"]) as picture,
+            Image.open(path, formats=["PNG", "JPEG", "BMP", "TIFF", "WEBP"]) as picture,
         ):
-            if picture.format in ("TIFF", "PNG") and getattr(picture, "is_animated", False):
+            if picture.format in ("TIFF", "PNG", "WEBP") and getattr(picture, "is_animated", False):
                 return StoredImage(Spool(map(_pixels, ImageSequence.Iterator(picture))), PICTURE_TO_RAS, is_series=True)
             return StoredImage(_pixels(picture)[None], PICTURE_TO_RAS)
     except UnidentifiedImageError:
@@ -38,6 +38,8 @@ def read_picture(path: Path) -> StoredImage:
 
 def _pixels(picture: Image.Image) -> np.ndarray:
     check_size(picture.size, 4)
+    if picture.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+        picture = ImageOps.exif_transpose(picture) or picture
     if picture.mode == "L" or picture.mode.startswith(("I", "F")):
         return np.asarray(picture)
     return np.asarray(picture.convert("RGBA").convert("L"))

@@ -60,6 +60,11 @@ def read_plus_sequence(stored: StoredImage, path: Path, name: str, spacing_mm: S
 def flips_of(stored: StoredImage) -> tuple[bool, bool]:
     """Upright is MF: columns run to the probe's marked side and rows to the far field."""
     orientation = stored.fields.get("UltrasoundImageOrientation", "MF").upper()[:2]
+    if orientation in ("FM", "FU", "NM", "NU"):
+        raise InputError(
+            f"it holds raw scan lines (orientation {orientation}), not pictures. Convert it with PLUS's ScanConvert, "
+            "or record the scanner's B-mode image"
+        )
     if orientation not in ("MF", "MN", "UF", "UN", "XX"):
         raise InputError(f"the image orientation {orientation!r} is none of MF, MN, UF and UN")
     return orientation[0] == "U", orientation[1] == "N"

@@ -8,7 +8,7 @@ from math import inf
 import numpy as np
 
 from ...errors import InputError
-from ...imaging.grey import to_grey
+from ...imaging.grey import extremes_of, to_grey
 from ...imaging.lazy import LazySequence
 from ..formats import MAX_BYTES, check_size
 
@@ -30,7 +30,8 @@ class Spool(LazySequence[np.ndarray]):
             check_size((frame.shape[1], frame.shape[0], count), frame[0, 0].nbytes, clip=True)
             if frame.dtype != np.uint8:
                 to_grey(frame[None])  # names NaN now, not in the middle of the analysis
-                self._range = min(self._range[0], float(frame.min())), max(self._range[1], float(frame.max()))
+                low, high = extremes_of(frame)
+                self._range = min(self._range[0], low), max(self._range[1], high)
             self._file.write(frame.tobytes())
         if first is None:
             raise InputError("the clip is empty: it has no frames")

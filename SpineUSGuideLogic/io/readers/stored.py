@@ -23,6 +23,8 @@ class StoredImage:
     spacing_mm: tuple[float, float] | None = None  # of a file that scales its pixels but has no matrix
     spacing_source: str | None = None
     warnings: list[str] = field(default_factory=list)
+    reference_pixel: tuple[float, float] | None = None
+    pixel_aspect: float = 1.0
 
     @property
     def fan(self) -> Fan | None:
