@@ -61,6 +61,26 @@ def test_bad_frames_are_named_and_a_lost_pose_is_no_pose(guide, frame):
     assert stream.process(frame[0], 0, np.full((4, 4), np.nan)).targets[0].ras_mm is None
 
 
+@pytest.mark.parametrize("grabber_noise", [0, 2])
+def test_a_frozen_picture_stays_where_it_was_taken_and_then_gives_no_guidance(guide, frame, grabber_noise):
+    (pixels, spacing), stream, rng = frame, guide.stream(), np.random.default_rng(0)
+
+    def grabbed(step):
+        noisy = (pixels + rng.normal(0, grabber_noise, pixels.shape) * (pixels > 0)).clip(0, 255).astype(np.uint8)
+        return stream.process(noisy, step / 10, np.diag([spacing, spacing, 1, 1]) + np.eye(4, k=3) * 5 * step)
+
+    first, *repeats = (grabbed(step) for step in range(8))
+    assert np.allclose(repeats[2].targets[0].ras_mm, first.targets[0].ras_mm, atol=1)
+    for result in repeats[4:]:
+        assert (result.reason, result.targets, result.steady.depth_mm, result.level) == ("frozen", [], None, None)
+    assert stream.process(np.roll(pixels, 2, axis=0), 0.8).targets
+
+
+def test_a_probe_held_still_is_not_frozen(guide, sweep):
+    stream = guide.stream()
+    assert all(stream.process(pixels, time).reason != "frozen" for time, pixels in enumerate(sweep.pixels[:5]))
+
+
 def test_a_pose_that_stands_still_is_stale_and_unit_spacing_is_no_scale():
     watch, matrix = PoseWatch(), np.diag([0.2, 0.2, 1, 1])
     moved = matrix + np.eye(4, k=3)

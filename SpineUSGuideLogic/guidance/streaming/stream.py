@@ -1,6 +1,6 @@
 """Guidance from frames as they come."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..frame_analysis import analyze_frame
 from ..levels.counting import ABOVE_L3_L4
 from ..levels.sweep import Capture, Sweep
 from ..results import NOT_SAVED, FrameResult, plain
+from .freeze import FROZEN_S, FreezeWatch, as_frozen
 from .scale import Pair, ScaledGeometry
 from .smoothing import Smoother, Steady
 
@@ -38,8 +39,20 @@ class LiveResult(FrameResult):
 
 
 class Stream:
-    def __init__(self, model: GuideModel, spacing_mm: Spacing | None = None) -> None:
-        self._model, self._smoother, self._count = model, Smoother(), 0
+    """Guidance on one frame after another. Get one from `Guide.stream`.
+
+    `probe` is "across" or "along" the spine where the operator says so, and may change between frames.
+
+    Example:
+        >>> stream = Guide().stream(spacing_mm=0.2)
+        >>> stream.process(pixels, timestamp=0.033).steady.depth_mm
+    """
+
+    def __init__(self, model: GuideModel, spacing_mm: Spacing | None = None, probe: str | None = None) -> None:
+        self._model, self._smoother, self._count, self.probe = model, Smoother(), 0, probe
+        self._freeze = FreezeWatch()
+        self._level: str | None = None
+        self._first_place: np.ndarray | None = None  # where the picture was when it was new
         self.sweep = Sweep()
         self.calibrate(spacing_mm)
 
@@ -67,10 +80,19 @@ class Stream:
         geometry = self._geometry.of(grey, spacing, timestamp)
         pose = with_spacing(pose, np.array(spacing)) if pose is not None and geometry.scaled else None
         plane = geometry.plane(grey, self._count, pose)
+        age = self._freeze.age(plane, timestamp)
+        if age is None or plane.plane_to_ras is None or self._first_place is None:
+            self._first_place = plane.plane_to_ras
+        else:  # the probe has moved on, and the picture has not
+            plane = replace(plane, plane_to_ras=self._first_place)
         (prediction,) = self._model.predict([plane], mirrored=False)
-        reading = analyze_frame(plane, prediction, self._model.card)
+        reading = analyze_frame(plane, prediction, self._model.card, self.probe)
         self._count += 1
-        reading.result.level = level = self.sweep.add(reading, timestamp)
+        if age is None:
+            self._level = self.sweep.add(reading, timestamp)
+        elif age >= FROZEN_S and reading.result.view != "none":  # a probe in the air shows the same picture too
+            reading, self._level, self._smoother = as_frozen(reading), None, Smoother()
+        reading.result.level = level = self._level
         return LiveResult(
             **vars(reading.result),
             time=timestamp,

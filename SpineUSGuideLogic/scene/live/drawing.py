@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from ...guidance.levels.counting import ABOVE_L3_L4
+from ...guidance.results import Reason
 from ...guidance.streaming.stream import LiveResult
 
 GOOD, MOVE, WARN, QUIET = (60, 230, 110), (255, 190, 40), (255, 90, 80), (200, 200, 200)
@@ -56,6 +57,8 @@ def draw_blank(size: tuple[int, int], words: str) -> Image.Image:
 
 def headline(result: LiveResult) -> tuple[str, Colour]:
     steady = result.steady
+    if result.reason == Reason.FROZEN:
+        return "FROZEN", WARN
     if steady.on_midline:
         return "MIDLINE", GOOD
     if steady.slide:
