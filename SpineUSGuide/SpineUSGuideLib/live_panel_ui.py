@@ -21,6 +21,8 @@ from .widgets import (
 )
 from .wording import METHODS, NOTICE
 
+PROBES = {"either way": None, "across the spine": "across", "along the spine": "along"}
+
 
 class LivePanelUi:
     def __init__(self) -> None:
@@ -37,9 +39,11 @@ class LivePanelUi:
         self.progress = qt.QProgressBar()
         self.status, self.speed, self.captures = plain_label(), plain_label(), plain_label()
         self.status.setStyleSheet("font-weight: bold")
+        self.probe = choice(*PROBES)
+        self.probe.setToolTip("If you say how the probe lies, only such views are considered.")
         self.level = choice(*LEVELS)
         self.correct = button("is here", "Name the interspace under the probe. The others follow from it.")
-        self.restart = button("New count", "Forget the levels, after the patient has moved.")
+        self.restart = button("New count", "For the next patient, or after this one has moved. The last is kept.")
         self.calibrate = button("Place two points", "Pause, to click two points a known distance apart.")
         self.distance = number(5, 300, 1, " mm")
         self.distance.setValue(50)
@@ -59,12 +63,14 @@ class LivePanelUi:
             ("Scale", self.calibrate, self.distance, self.set_scale),
             ("Frames", self.record),
         )
+        self.choices = form(("Probe lies", self.probe))
         self.saving = form(("Recording to file", self.file, self.export))
         self.notice = plain_label(NOTICE)
         self._sections = section("Start from one source", self.sources), section("While scanning", self.controls)
-        before = self.setup, self.study.widget, self._sections[0], row(self.progress, self.stop)
+        before = self.setup, self.choices, self.study.widget, self._sections[0], row(self.progress, self.stop)
         during = self.status, self.speed, self.captures, self._sections[1]
         self.widget = column(*before, *during, self.saving, self.notice, stretch=True)
+        self.while_idle, self.while_running = [self.study.widget], [self.progress]
 
     def close(self) -> None:
         self.volume.setMRMLScene(None)

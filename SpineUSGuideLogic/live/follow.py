@@ -10,22 +10,29 @@ import numpy as np
 from ..errors import InputError
 from ..guidance.guide import Guide
 from ..guidance.nerve.finder import NerveFinder
-from ..guidance.streaming.poses import PoseWatch
+from ..guidance.streaming.poses import PoseWatch, frame_of, markers_in_sight, statuses_in
 from ..guidance.streaming.smoothing import STALE_S
+from ..guidance.streaming.stream import Stream
 from ..imaging.scan import scan_from_array
 from ..imaging.spacing import Spacing
-from ..io.readers.transforms import chain, find_routes, fixed_end, link_named
-from .messages import pack, points_content, string_content
+from ..io.readers.transforms import Link, chain, find_routes, fixed_end, link_named
+from .messages import Message, pack, points_content, string_content
 from .receiver import Arrival, Receiver
 
 STALE: dict[str, Any] = {"view": "none", "reason": "stale", "targets": [], "captures": [], "tracked": False}
 
 
 def follow(
-    receiver: Receiver, guide: Guide | NerveFinder, spacing_mm: Spacing | None, say: Callable[[str], object]
+    receiver: Receiver,
+    guide: Guide | NerveFinder,
+    spacing_mm: Spacing | None,
+    say: Callable[[str], object],
+    probe: str | None = None,
 ) -> Iterator[dict[str, Any]]:
     """A frame object for each frame taken, a whole result for each volume, and STALE once when they stop."""
     stream, watch, fault, is_live = guide.stream(spacing_mm), PoseWatch(), "", False
+    if isinstance(stream, Stream):
+        stream.probe = probe
     while True:
         arrival, result = receiver.take(STALE_S), None
         if arrival and (voxels := arrival.image.voxels) is not None:
@@ -40,7 +47,8 @@ def follow(
                     result = stream.process(voxels, arrival.received, pose, None if spacing_mm else spacing).to_dict()
                     result["time"] = arrival.image.time
             except InputError as error:
-                if fault != (fault := str(error)):
+                if fault != str(error):
+                    fault = str(error)
                     say(f"Dropped an image: {fault}.")
         if result and arrival:
             yield result | {"latency_ms": round(1000 * (time.monotonic() - arrival.received), 2)}
@@ -52,10 +60,10 @@ def follow(
 def result_messages(result: dict[str, Any]) -> bytes:
     """The result as JSON, and whatever has a place in space as points."""
     found = result.get("interspaces") or result.get("targets", ())
-    points = {f"Target {rank}": each["ras_mm"] for rank, each in enumerate(found, 1) if each["ras_mm"]}
-    for number, each in enumerate(result["captures"] if result.get("tracked") else (), 1):
-        if each["puncture"]:
-            points[f"Puncture {each['level'] or number}"] = each["puncture"]["ras_mm"]
+    points = {f"Target {rank}": target["ras_mm"] for rank, target in enumerate(found, 1) if target["ras_mm"]}
+    for number, capture in enumerate(result["captures"] if result.get("tracked") else (), 1):
+        if capture["puncture"]:
+            points[f"Puncture {capture['level'] or number}"] = capture["puncture"]["ras_mm"]
     text = json.dumps({name: value for name, value in result.items() if name != "frames"})  # a STRING holds 64 KiB
     now = time.time()
     return pack("STRING", "SpineUSGuide", now, string_content(text)) + pack(
@@ -65,20 +73,32 @@ def result_messages(result: dict[str, Any]) -> bytes:
 
 def world_matrix(arrival: Arrival) -> tuple[np.ndarray, bool]:
     """The image's matrix, carried on to a fixed frame where transforms do that; and whether its tracking is valid."""
-    image = arrival.image
-    frame = image.device.partition("_")[2] or "Image"
-    links = {link: each for name, each in arrival.transforms.items() if (link := link_named(name))}
-    valid = {link: each.matrix for link, each in links.items() if each and _is_ok(each.metadata)}
-    if fixed_end({frame: []}):  # PLUS made the matrix from the probe's transforms, so it is no better than they are
-        needed = [link for link in links if {"Image", "Probe", "Transducer", frame} & set(link[:1])]
-        return image.matrix, _is_ok(image.metadata) and all(link in valid for link in needed)
-    routes = find_routes(set(links), frame)
-    onwards = chain(routes[end], valid) if (end := fixed_end(routes)) else None
-    if onwards is None:
-        return image.matrix, not end and _is_ok(image.metadata)
+    image, frame = arrival.image, frame_of(arrival.image.device)
+    routes, valid = _links(arrival, frame)
+    end = fixed_end({frame: []}) or fixed_end(routes)
+    in_sight = markers_in_sight(_statuses(arrival), end or frame)
+    if end in (None, frame):
+        return image.matrix, in_sight
+    if (onwards := chain(routes[end], valid)) is None:
+        return image.matrix, False
     # A transform from Image starts at its pixels.
-    return onwards if frame == "Image" else onwards @ image.matrix, True
+    return onwards if frame == "Image" else onwards @ image.matrix, in_sight
 
 
-def _is_ok(metadata: dict[str, str]) -> bool:
-    return metadata.get("TransformStatus", "OK") == "OK"
+def _links(arrival: Arrival, start: str) -> tuple[dict[str, list[str]], dict[Link, np.ndarray]]:
+    """The routes from a coordinate frame by every transform that the server has sent, and those that hold now."""
+    links = {link: message for name, message in arrival.transforms.items() if (link := link_named(name))}
+    valid = {link: message.matrix for link, message in links.items() if message and _is_valid(message)}
+    return find_routes(set(links), start), valid
+
+
+def _statuses(arrival: Arrival) -> dict[str, bool]:
+    """A transform can be missing from the messages, from the image's metadata, or from both."""
+    statuses = statuses_in(arrival.image.metadata)
+    for name, message in arrival.transforms.items():
+        statuses[name] = statuses.get(name, True) and message is not None and _is_valid(message)
+    return statuses
+
+
+def _is_valid(transform: Message) -> bool:
+    return statuses_in(transform.metadata).get("", True)

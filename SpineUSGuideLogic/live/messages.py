@@ -64,7 +64,8 @@ def read_body(header: Header, body: bytes | bytearray) -> Message | None:
     try:
         content, metadata = _split(memoryview(body)) if header.version > 1 else (memoryview(body), {})
         if header.kind == "TRANSFORM":
-            return Message(header.device, header.time, _matrix(_MATRIX.unpack(content)), None, metadata)
+            name = metadata.get("IGTL_DEVICE_NAME", header.device)  # the header cuts a name at 20 bytes
+            return Message(name, header.time, _matrix(_MATRIX.unpack(content)), None, metadata)
         return Message(header.device, header.time, *_read_image(content), metadata)
     except (struct.error, KeyError, ValueError):
         raise BadMessage(f"{header.kind} {header.device!r} is malformed, or only part of an image") from None
@@ -119,7 +120,7 @@ def _read_image(content: memoryview) -> tuple[np.ndarray, np.ndarray]:
         raise ValueError("not a whole image")
     matrix[:3, 3] -= matrix[:3, :3] @ (np.array(size) - 1) / 2
     voxels = np.frombuffer(content[_IMAGE.size :], (">" if order == _BIG_ENDIAN else "<") + _SCALARS[scalar])
-    return matrix, voxels.reshape(*size[::-1], *[channels] * (channels > 1))
+    return matrix, voxels.reshape((*size[::-1], channels) if channels > 1 else size[::-1])
 
 
 def _matrix(columns: list[float] | tuple[float, ...]) -> np.ndarray:

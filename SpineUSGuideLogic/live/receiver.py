@@ -14,6 +14,10 @@ _FIRST_RETRY_S, _SLOWEST_RETRY_S = 0.1, 2.0
 _STALL_S, _GIVE_UP_STALLS = 1.0, 5
 _MOST_TRANSFORMS, _KEPT_PER_TRANSFORM = 64, 16
 _POSE_WAIT_S, _POSE_AGE_S = 0.01, 0.1
+_VIDEO = (
+    "The server sends compressed VIDEO, which only the Slicer module reads. In its device set, change "
+    '<Message Type="VIDEO"> to "IMAGE", and <VideoNames><Video> to <ImageNames><Image>, without an EncodingType.'
+)
 
 
 class Arrival(NamedTuple):
@@ -51,14 +55,11 @@ class Receiver:
             (image, received), self._newest = self._newest, None
 
             def awaited() -> bool:  # PLUS may send a frame's transforms after its image
-                return any(0 < image.time - each[-1].time < _POSE_AGE_S for each in self._transforms.values())
+                return any(0 < image.time - kept[-1].time < _POSE_AGE_S for kept in self._transforms.values())
 
             self._changed.wait_for(lambda: not awaited(), _POSE_WAIT_S)
-            nearest = {
-                name: min(each, key=lambda one: abs(one.time - image.time)) for name, each in self._transforms.items()
-            }
-        fresh = {name: each if abs(each.time - image.time) <= _POSE_AGE_S else None for name, each in nearest.items()}
-        return Arrival(image, fresh, received)
+            transforms = {name: _sample_at(image.time, kept) for name, kept in self._transforms.items()}
+        return Arrival(image, transforms, received)
 
     def _stay_connected(self) -> None:
         pause, where = _FIRST_RETRY_S, "{}:{}".format(*self._address)
@@ -80,10 +81,14 @@ class Receiver:
 
     def _read_messages(self, connection: socket.socket) -> None:
         device = self._device and self._device.encode()[:20].decode(errors="replace")
+        has_images = False
         with self._changed:
             self._transforms.clear()
         while True:
             header = read_header(self._read(connection, HEADER.size, between_messages=True))
+            has_images |= header.kind == "IMAGE"
+            if header.kind == "VIDEO" and not has_images:
+                self._report(_VIDEO)
             try:
                 message = read_body(header, self._read(connection, header.size))
             except BadMessage as fault:
@@ -120,3 +125,8 @@ class Receiver:
         if message != self._said and not self._closing.is_set():
             self._said = message
             self._say(message)
+
+
+def _sample_at(when: float, samples: deque[Message]) -> Message | None:
+    nearest = min(samples, key=lambda sample: abs(sample.time - when))
+    return nearest if abs(nearest.time - when) <= _POSE_AGE_S else None

@@ -34,9 +34,8 @@ def replay(scan: Scan, server: Server, rate: float | None = None) -> Iterator[in
         yield index
         later = scan[index + 1].time if index + 1 < len(scan) else None
         recorded = later - frame.time if later is not None and frame.time is not None and later > frame.time else None
-        due += (
-            1 / rate if rate else _LONGEST_PAUSE_S if scan.volume else min(recorded or 1 / USUAL_RATE, _LONGEST_PAUSE_S)
-        )
+        pause = _LONGEST_PAUSE_S if scan.volume else min(recorded or 1 / USUAL_RATE, _LONGEST_PAUSE_S)
+        due += 1 / rate if rate else pause
         time.sleep(max(due - time.monotonic(), 0))
 
 

@@ -1,4 +1,5 @@
 import json
+import queue
 import subprocess
 import sys
 import threading
@@ -13,6 +14,7 @@ from SpineUSGuideLogic.live.follow import STALE, follow
 from SpineUSGuideLogic.live.receiver import Receiver
 from SpineUSGuideLogic.live.replay import replay
 from SpineUSGuideLogic.live.server import Server
+from Testing.live.plus import plus_frame
 
 
 @pytest.mark.parametrize(
@@ -50,3 +52,21 @@ def test_results_follow_the_frames_and_go_stale_when_they_stop(guide, sample, sa
     best = first["best"] if kind == "volume" else first["targets"][0]
     assert best["depth_mm"] == pytest.approx(sample_result.best.depth_mm, abs=2)
     assert (best["ras_mm"] is None) == (kind == "frame")
+
+
+def test_a_hidden_probe_marker_is_not_tracked_and_a_hidden_stylus_is_no_matter(guide, sweeps):
+    sweep, tracked = sweeps("transverse"), []
+    with Server(0) as server, Receiver("127.0.0.1", server.port, print) as receiver:
+        server.wait_for_client()
+        results = follow(receiver, guide, None, print)
+        for index, hidden in enumerate(["Stylus", "Stylus", "Reference", "Needle", "Probe", "Probe"]):
+            server.publish(plus_frame(sweep.pixels[index], sweep.pixel_to_ras[index], index / 15, [hidden]))
+            tracked.append(next(result for result in results if result is not STALE)["tracked"])
+    assert tracked == [False, True, False, True, False, False]
+
+
+def test_video_is_named_at_its_first_message_with_the_way_to_change_it(scripted):
+    said, video = queue.Queue(), plus_frame(np.zeros((8, 8), np.uint8), np.eye(4), 0, codec="VP90")
+    with Receiver("127.0.0.1", scripted([video, video, 0.2]), said.put):
+        connected, advice, closed = (said.get(timeout=10) for _ in range(3))
+    assert ("VIDEO" in advice, "ImageNames" in advice, "VIDEO" in connected + closed) == (True, True, False)

@@ -2,6 +2,8 @@
 
 import json
 import re
+import socket
+import threading
 
 import numpy as np
 import pytest
@@ -14,12 +16,13 @@ from SpineUSGuideLogic.live.receiver import Receiver
 from SpineUSGuideLogic.live.replay import replay
 from SpineUSGuideLogic.live.server import Server
 from SpineUSGuideLogic.scene.live import drawing
-from SpineUSGuideLogic.scene.live.feeds import CONNECTOR_CLASS, NodeFeed, ReplayFeed
+from SpineUSGuideLogic.scene.live.feeds import CONNECTOR_CLASS, NodeFeed, PlusFeed, ReplayFeed
 from SpineUSGuideLogic.scene.live.recording import export, notes_of
 from SpineUSGuideLogic.scene.live.session import Session
 from SpineUSGuideLogic.scene.results.analysis import all_analyses
 from SpineUSGuideLogic.scene.study_record import StudyRecord
 from SpineUSGuideLogic.scene.volumes import ijk_to_world
+from Testing.live.plus import plus_frame
 from Testing.slicer_harness.connector import Connector, write_as_a_connector_does
 from Testing.slicer_harness.desktop import load_module
 from Testing.slicer_harness.fixtures import opened
@@ -44,8 +47,8 @@ class Rig:
         self.wait(1 / 15)
         return self.session.result
 
-    def play(self, indices):
-        return [self.send(self.sweep.pixels[index][None], self.sweep.pixel_to_ras[index]) for index in indices]
+    def play(self, indices, **options):
+        return [self.send(self.sweep.pixels[at][None], self.sweep.pixel_to_ras[at], **options) for at in indices]
 
     def wait(self, seconds):
         self.now += seconds
@@ -66,6 +69,36 @@ def rig(scene, guide, sweeps):
 def live_panel(entry):
     with opened(load_module(name="SpineUSLive")) as widget:
         yield widget.panel
+
+
+class PlusRig(Rig):
+    """A session on what PLUS sends, through a loopback socket and the connector."""
+
+    def __init__(self, guide, sweep):
+        super().__init__(guide, sweep)
+        self.session.stop(keep=False)
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            self.session = Session(guide, PlusFeed(*listener.getsockname()), lambda: self.now)
+            self.server = listener.accept()[0]
+
+    def send(self, pixels, matrix, **options):
+        sender = threading.Thread(target=self.server.sendall, args=[plus_frame(pixels[0], matrix, self.now, **options)])
+        sender.start()
+        connector = slicer.util.getNode("SpineUSLive connector")
+        while sender.is_alive():
+            connector.PeriodicProcess()
+        connector.PeriodicProcess()
+        self.wait(1 / 15)
+        return self.session.result
+
+
+@pytest.fixture
+def plus(scene, guide, sweeps, monkeypatch):
+    monkeypatch.setattr(slicer, CONNECTOR_CLASS, Connector, raising=False)
+    rig = PlusRig(guide, sweeps("transverse"))
+    yield rig
+    rig.session.stop(keep=False)
+    rig.server.close()
 
 
 def spin(until):
@@ -105,13 +138,60 @@ def test_3d_guidance_blanks_when_the_pose_freezes_or_is_invalid(rig):
     rig.play([*range(rig.good + 25), rig.good])
     sites = slicer.util.getNode("Puncture sites")
     assert sites.GetDisplayVisibility()
-    for _ in range(6):
-        result = rig.send(rig.sweep.pixels[rig.good][None], rig.sweep.pixel_to_ras[rig.good])
+    for index in [rig.good - 1, rig.good] * 3:
+        result = rig.send(rig.sweep.pixels[index][None], rig.sweep.pixel_to_ras[rig.good])
     assert (result.tracked, result.targets[0].ras_mm, sites.GetDisplayVisibility()) == (False, None, 0)
     assert result.steady.depth_mm
     assert rig.play([rig.good - 1])[0].tracked
     rig.node.SetAttribute("OpenIGTLink.TransformStatus", "INVALID")
     assert not rig.play([rig.good])[0].tracked
+
+
+@pytest.mark.parametrize("options", [{}, {"codec": "RV24", "transforms": True}], ids=["IMAGE", "VIDEO"])
+def test_a_hidden_probe_or_reference_is_not_tracked_and_a_hidden_stylus_is_no_matter(plus, options):
+    around = [plus.good - 1, plus.good] * 4
+    result = plus.play(around, hidden=["Stylus", "Needle"], **options)[-1]
+    (window,) = plus.sweep.frames[plus.good].truth.windows
+    assert (result.tracked, result.targets[0].depth_mm) == (True, pytest.approx(window.target[1], abs=1.5))
+    assert not any(result.tracked for result in plus.play(around, hidden=["Probe"], **options))
+    assert plus.play(around, **options)[-1].tracked
+    assert not plus.play(around, hidden=["Reference"], **options)[-1].tracked
+
+
+def test_video_without_its_codec_is_named(plus):
+    plus.play([0], codec="VP90")
+    assert "VP90 video could not be decoded" in plus.session.message
+
+
+def test_a_new_count_keeps_the_first_patient_and_never_takes_their_id(live_panel, guide, sweeps, tmp_path):
+    def stored():
+        rows = [row for _, row in read_table(tmp_path / "interspaces.csv", ["id"])]
+        return {
+            name: sorted(float(row["depth_mm"]) for row in rows if row["id"] == name) for name in ("p1", "p2", "p3")
+        }
+
+    def scan(frames):
+        rig.play(range(rig.good - 3, rig.good + frames))
+        rig.session.stream.sweep.recount()
+        return sorted(round(capture.depth_mm, 2) for capture in rig.session.captures)
+
+    rig, ui = Rig(guide, sweeps("transverse"), study=StudyRecord("p1", tmp_path)), live_panel.ui
+    live_panel.session = live_panel.spine = rig.session
+    live_panel.refresh()
+    first = scan(4)
+    ui.study.id.setText("p2")
+    ui.restart.click()
+    second = scan(3)
+    ui.restart.click()
+    third = scan(2)
+    ui.stop.click()
+    assert first and stored() == {"p1": first, "p2": second, "p3": []}
+    assert "no study id" in ui.status.text
+    ui.study.id.setText("p3")
+    ui.stop.click()
+    assert stored() == {"p1": first, "p2": second, "p3": third}
+    assert not slicer.util.getNode("Puncture sites (p1)").GetDisplayVisibility()
+    assert len(slicer.util.getNodes("Best frame*", useLists=True)) >= 1
 
 
 def test_two_points_give_a_scale_to_an_rgba_stream_without_one(scene, guide, sweeps):

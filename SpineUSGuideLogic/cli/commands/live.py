@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> int:
         host, port = arguments.address
         receiver = stack.enter_context(Receiver(host, port, say, arguments.image))
         taken, shown = count(1), -np.inf
-        for result in follow(receiver, guide, arguments.spacing, say):
+        for result in follow(receiver, guide, arguments.spacing, say, arguments.probe):
             if server:
                 server.publish(result_messages(result))
             if result is STALE:
@@ -45,9 +45,9 @@ def run(arguments: Namespace) -> int:
 
 def _describe(result: dict[str, Any]) -> str:
     if "outlines" in result:
-        return ", ".join(f"{each['kind']} {each['id']}" for each in result["outlines"]) or "no nerve"
+        return ", ".join(f"{outline['kind']} {outline['id']}" for outline in result["outlines"]) or "no nerve"
     if "axis" in result:
-        return f"volume: outlines in {sum(bool(each['outlines']) for each in result['frames'])} slices"
+        return f"volume: outlines in {sum(bool(frame['outlines']) for frame in result['frames'])} slices"
     if "steady" not in result:
         depth = result["best"] and result["best"]["depth_mm"]
         return "volume: " + (f"depth {depth:.1f} mm" if depth else result["reason"] or "depth unknown")
@@ -56,5 +56,5 @@ def _describe(result: dict[str, Any]) -> str:
         f" {steady['slide_mm']:.0f} mm" if steady["slide_mm"] else ""
     )
     parts = [steady["view"], "ON MIDLINE" if steady["on_midline"] else slide, result["level"] or "level unknown"]
-    parts += [steady["depth_mm"] and f"depth {steady['depth_mm']:.1f} mm", *result["warnings"]]
+    parts += [steady["depth_mm"] and f"depth {steady['depth_mm']:.1f} mm", result["advice"], *result["warnings"]]
     return " | ".join(filter(None, parts)).replace("_", " ") + f" ({result['latency_ms']:.0f} ms)"

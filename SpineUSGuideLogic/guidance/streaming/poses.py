@@ -1,12 +1,17 @@
 """Whether the matrix that comes with a live frame is a pose, a scale, or neither."""
 
+from collections.abc import Mapping
 from math import inf
 
 import numpy as np
 
 from ...imaging.spacing import is_unit, spacing_of
+from ...io.readers.transforms import link_named
 
-_FROZEN_S = 0.3
+LAPSE_S = 0.3  # a tracker reports many times in this time, and never the same numbers twice
+_LEAP_MM = 300.0  # no hand moves this far between frames; a pose made without its marker does
+PROBE, NEEDLE = ("Image", "Probe", "Transducer"), ("Needle",)
+_OTHER_TOOLS = ("Needle", "Stylus", "Pointer", "Reference", "Tracker")
 
 
 class PoseWatch:
@@ -14,7 +19,7 @@ class PoseWatch:
 
     def __init__(self) -> None:
         self._last: np.ndarray | None = None
-        self._moved = -inf
+        self._moved, self._leapt = -inf, -inf
 
     def read(
         self, matrix: np.ndarray, time: float, valid: bool = True
@@ -25,7 +30,33 @@ class PoseWatch:
             self._last = None
             return None, None
         if self._last is not None and not np.array_equal(matrix, self._last):
-            same_scale = np.allclose(spacing, spacing_of(self._last)[:2], rtol=2e-3)
-            self._moved = time if same_scale else self._moved
+            if np.allclose(spacing, spacing_of(self._last)[:2], rtol=2e-3):
+                self._moved = time
+            if np.linalg.norm(matrix[:3, 3] - self._last[:3, 3]) > _LEAP_MM:
+                self._leapt = time
         self._last = matrix.copy()
-        return matrix if valid and 0 <= time - self._moved < _FROZEN_S else None, (float(spacing[0]), float(spacing[1]))
+        trusted = valid and 0 <= time - self._moved < LAPSE_S and not 0 <= time - self._leapt <= LAPSE_S
+        return matrix if trusted else None, (float(spacing[0]), float(spacing[1]))
+
+
+def statuses_in(metadata: Mapping[str, str]) -> dict[str, bool]:
+    """Whether each transform that a message's metadata names is valid. The message's own has an empty name."""
+    suffix = "TransformStatus"
+    return {key.removesuffix(suffix): value == "OK" for key, value in metadata.items() if key.endswith(suffix)}
+
+
+def markers_in_sight(statuses: Mapping[str, bool], frame: str, tool: tuple[str, ...] = PROBE) -> bool:
+    """Whether the tracker sees all that places `tool` in the coordinate `frame`. Another tool may be hidden.
+
+    PLUS goes on sending a pose whose marker is hidden, and it goes on jittering with the reference.
+    """
+    sources = {name: link[0] if (link := link_named(name)) else name for name in statuses}
+    if tool == PROBE and not any(source.startswith("Probe") for source in sources.values()):
+        tool += tuple(source for source in sources.values() if source and not source.startswith(_OTHER_TOOLS))
+    fixed = () if frame == "Tracker" else (frame, "Reference")
+    return all(statuses[name] for name, source in sources.items() if source in ("", *fixed) or source.startswith(tool))
+
+
+def frame_of(image_name: str) -> str:
+    """PLUS names an image after the coordinate frame that its matrix leads to, as in Image_Reference."""
+    return [*image_name.split("_"), "Image"][1]

@@ -44,6 +44,13 @@ class BackMap:
         for node in self.nodes.values():
             node.SetDisplayVisibility(visible)
 
+    def put_away(self, whose: str) -> None:
+        """Leaves the nodes in the scene, but out of the way of another back's."""
+        self.set_visible(False)
+        for name, node in self.nodes.items():
+            node.SetName(f"{name} ({whose})")
+        self.nodes.clear()
+
     def clear(self) -> None:
         for node in self.nodes.values():
             remove(node)

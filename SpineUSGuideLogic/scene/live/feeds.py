@@ -12,7 +12,21 @@ if TYPE_CHECKING:
 CONNECTOR_CLASS = "vtkMRMLIGTLConnectorNode"
 
 
-class PlusFeed:
+class Feed:
+    waiting: str  # what to say while no frames come
+
+    def volume(self, now: float) -> slicer.vtkMRMLVolumeNode | None:
+        raise NotImplementedError
+
+    def transforms(self) -> list[slicer.vtkMRMLTransformNode]:
+        """Those that come with the frames."""
+        return []
+
+    def close(self) -> None:
+        """Removes the nodes that the feed made."""
+
+
+class PlusFeed(Feed):
     def __init__(self, host: str, port: int) -> None:
         if not hasattr(slicer, CONNECTOR_CLASS):
             raise InputError("Install SlicerOpenIGTLink in the Extensions Manager, then restart Slicer.")
@@ -26,26 +40,29 @@ class PlusFeed:
         self._connector.Start()
 
     def volume(self, now: float) -> slicer.vtkMRMLVolumeNode | None:
-        incoming = map(self._connector.GetIncomingMRMLNode, range(self._connector.GetNumberOfIncomingMRMLNodes()))
-        return next((node for node in incoming if node and node.IsA("vtkMRMLVolumeNode")), None)
+        return next(iter(self._incoming("vtkMRMLVolumeNode")), None)
+
+    def transforms(self) -> list[slicer.vtkMRMLTransformNode]:
+        return self._incoming("vtkMRMLTransformNode")
+
+    def _incoming(self, class_name: str) -> list[slicer.vtkMRMLNode]:
+        nodes = map(self._connector.GetIncomingMRMLNode, range(self._connector.GetNumberOfIncomingMRMLNodes()))
+        return [node for node in nodes if node and node.IsA(class_name)]
 
     def close(self) -> None:
         self._connector.Stop()
         remove(self._connector)
 
 
-class NodeFeed:
+class NodeFeed(Feed):
     def __init__(self, node: slicer.vtkMRMLVolumeNode) -> None:
         self._node, self.waiting = node, f"Waiting for frames in {node.GetName()}"
 
     def volume(self, now: float) -> slicer.vtkMRMLVolumeNode | None:
         return self._node
 
-    def close(self) -> None:
-        """The node is the user's."""
 
-
-class ReplayFeed:
+class ReplayFeed(Feed):
     """Plays into a node of its own, once."""
 
     waiting = "The simulated sweep has ended"
@@ -68,12 +85,10 @@ class ReplayFeed:
         remove(self._node)
 
 
-Feed = PlusFeed | NodeFeed | ReplayFeed
-
-
 def remove(node: slicer.vtkMRMLNode | None) -> None:
     """With its display node. A scene that is closing removes everything itself."""
     scene = slicer.mrmlScene
-    for each in (node, node.GetNodeReference("display")) if node and not scene.IsClosing() else ():
-        if each and scene.IsNodePresent(each):
-            scene.RemoveNode(each)
+    if node and not scene.IsClosing():
+        for part in (node, node.GetNodeReference("display")):
+            if part and scene.IsNodePresent(part):
+                scene.RemoveNode(part)

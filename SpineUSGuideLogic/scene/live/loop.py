@@ -1,33 +1,53 @@
 """One run on a live stream, whatever is looked for. A timer calls `tick`; nothing here needs Qt."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from math import inf
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 import slicer
 from PIL import Image
+from slicer.util import VTKObservationMixin
 
 from ...errors import InputError
 from ...guidance.streaming.poses import PoseWatch
 from ...guidance.streaming.smoothing import STALE_S
 from ...imaging.grey import to_grey
-from ...imaging.spacing import with_spacing
+from ...imaging.spacing import Spacing, with_spacing
 from .calibration import Ruler
 from .feeds import Feed
 from .recording import Recording
 from .screen import Screen
 from .source import Source, Taken
 
+_SLOW_S = 0.025  # a method that takes longer over a frame must leave the window as much time as it takes
 
-class Loop:
-    blinded = unstored = False
 
-    def __init__(self, stream: Any, device: str, feed: Feed, clock: Callable[[], float]) -> None:
-        self.stream, self.screen = stream, Screen()
+class FrameOutcome(Protocol):
+    spacing_mm: tuple[float, float] | None
+
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+Outcome = TypeVar("Outcome", bound=FrameOutcome)
+Given = TypeVar("Given", bound=FrameOutcome, covariant=True)
+
+
+class FrameStream(Protocol[Given]):
+    def calibrate(self, spacing_mm: Spacing | None) -> None: ...
+
+    def process(
+        self, pixels: np.ndarray, timestamp: float, pose: np.ndarray | None = None, spacing_mm: Spacing | None = None
+    ) -> Given: ...
+
+
+class Loop(VTKObservationMixin, Generic[Outcome]):
+    def __init__(self, stream: FrameStream[Outcome], device: str, feed: Feed, clock: Callable[[], float]) -> None:
+        super().__init__()
+        self._stream, self.screen = stream, Screen()
         self.device, self.message, self.running = device, feed.waiting, True
-        self.result: Any = None  # None unless it is live
+        self.result: Outcome | None = None  # None unless it is live
         self.recording: Recording | None = None
         self.ruler: Ruler | None = None
         self._feed, self._clock, self._poses, self._calibrated = feed, clock, PoseWatch(), False
@@ -35,20 +55,18 @@ class Loop:
         self._last: Taken | None = None
         self._stale_at, self._free_at = -inf, -inf
         self._timings: deque[tuple[float, float]] = deque(maxlen=30)  # when each frame was taken, and how long it took
-        scene = slicer.mrmlScene
-        self._observers = [
-            scene.AddObserver(event, self._on_scene) for event in (scene.StartCloseEvent, scene.StartImportEvent)
-        ]
+        for event in (slicer.mrmlScene.StartCloseEvent, slicer.mrmlScene.StartImportEvent):
+            self.addObserver(slicer.mrmlScene, event, self._on_scene)
 
     @property
-    def rate(self) -> float:
-        span = self._timings[-1][0] - self._timings[0][0] if self._timings else 0
-        return (len(self._timings) - 1) / span if span else 0.0
-
-    @property
-    def latency_ms(self) -> float:
-        """From taking a frame out of its node to having its guidance in the scene."""
-        return 1000 * float(np.median([each for _, each in self._timings] or 0))
+    def speed(self) -> str:
+        """A frame's time runs from taking it out of its node to having its guidance in the scene."""
+        if not (self.result and self._timings):
+            return ""
+        taken, spent = np.array(self._timings).T
+        rate = (len(taken) - 1) / np.ptp(taken) if np.ptp(taken) else 0
+        scale = f"{self.result.spacing_mm[0]:.3f} mm per pixel" if self.result.spacing_mm else "no scale"
+        return f"{rate:.0f} frames/s, {1000 * np.median(spent):.0f} ms each, on {self.device}; {scale}"
 
     def tick(self) -> None:
         if not self.running or slicer.mrmlScene.IsBatchProcessing():
@@ -61,7 +79,8 @@ class Loop:
         self._source = self._source or (Source(node) if node else None)
         busy = False
         try:
-            if not (busy := self._busy(now)) and self._source and not self.ruler and (taken := self._source.take()):
+            busy = self._step(now)
+            if not (busy or self.ruler) and self._source and (taken := self._source.take(now, self._feed.transforms())):
                 self._handle(taken, now)
                 busy = len(taken.voxels) > 1
         except InputError as error:
@@ -78,7 +97,7 @@ class Loop:
         pose, spacing = self._poses.read(taken.ijk_to_world, now, taken.valid)
         result, self._last = None, taken
         if now >= self._free_at:
-            result = self.result = self.stream.process(taken.voxels, now, pose, None if self._calibrated else spacing)
+            result = self.result = self._stream.process(taken.voxels, now, pose, None if self._calibrated else spacing)
             matrix = (
                 with_spacing(taken.ijk_to_world, np.array(result.spacing_mm))
                 if result.spacing_mm
@@ -87,11 +106,11 @@ class Loop:
             self.screen.show(self._draw(result, now), matrix)
             spent = self._clock() - now
             self._timings.append((now, spent))
-            # A slow method must leave the window as much time as it takes.
-            self._stale_at, self._free_at = now + max(STALE_S, 2.5 * spent), now + 2 * spent * (spent > 0.025)
+            self._stale_at = now + max(STALE_S, 2.5 * spent)
+            self._free_at = now + 2 * spent if spent > _SLOW_S else now
         if self.recording:
             try:
-                self.recording.add(taken, now, result and self._noted(result))
+                self.recording.add(taken, now, self._noted(result) if result else None)
             except InputError:
                 self.record(False)
                 raise
@@ -120,11 +139,11 @@ class Loop:
     def end_calibration(self, distance_mm: float | None) -> None:
         """None cancels."""
         if self.ruler and self._last and distance_mm:
-            self.stream.calibrate(self.ruler.spacing_mm(self.screen.node, distance_mm))
+            self._stream.calibrate(self.ruler.spacing_mm(self.screen.node, distance_mm))
             # The scale belongs to the frame that was measured, whatever the scanner has been set to since.
-            self.stream.process(self._last.voxels, self._clock())
+            self._stream.process(self._last.voxels, self._clock())
             self._calibrated = True
-            self.restart_count()
+            self._rescaled()
         if self.ruler:
             self.ruler.close()
             self.ruler, self._stale_at = None, self._clock()
@@ -137,8 +156,7 @@ class Loop:
         if not self.running:
             return
         self.running, self.result, self.message = False, None, message
-        for tag in self._observers:
-            slicer.mrmlScene.RemoveObserver(tag)
+        self.removeObservers()
         self.end_calibration(None)
         self.record(False)
         for part in (self._source, self._feed, self.screen):
@@ -146,27 +164,21 @@ class Loop:
                 part.close()
         self._finish(keep)
 
-    @property
-    def captures(self) -> Sequence[Any]:
-        return ()
-
-    def _draw(self, result: Any, now: float) -> Image.Image:
+    def _draw(self, result: Outcome, now: float) -> Image.Image:
         raise NotImplementedError
 
-    def _busy(self, now: float) -> bool:
-        """Takes one step of any work that holds up the frames."""
+    def _step(self, now: float) -> bool:
+        """Does the work that needs no new frame. Returns whether that holds up the frames."""
         return False
 
     def _take_volume(self, taken: Taken) -> None:
         raise InputError("This method needs a stream of 2D frames.")
 
-    def _noted(self, result: Any) -> dict[str, Any]:
+    def _noted(self, result: Outcome) -> dict[str, Any]:
         return result.to_dict()
 
-    def restart_count(self) -> None:
+    def _rescaled(self) -> None:
         """This and the rest are for what a method builds up."""
-
-    def store(self) -> None: ...
 
     def _hide(self) -> None: ...
 

@@ -82,8 +82,8 @@ def export(sequence: slicer.vtkMRMLSequenceNode, path: Path) -> list[Path]:
         pixels, matrices, results = zip(*group, strict=True)
         spacing = results[0]["spacing_mm"]
         poses = [
-            with_spacing(each, np.array(spacing)) if result.get("tracked") else None
-            for each, result in zip(matrices, results, strict=True)
+            with_spacing(matrix, np.array(spacing)) if result.get("tracked") else None
+            for matrix, result in zip(matrices, results, strict=True)
         ]
         name, number = f"{stem}.igs.mha", 1
         while path.with_name(name).exists():  # an earlier recording is never overwritten

@@ -13,8 +13,8 @@ from .source import Taken
 
 
 class VolumeStream:
-    def __init__(self, guide: Guide, study: StudyRecord | None) -> None:
-        self._guide, self._study = guide, study
+    def __init__(self, guide: Guide) -> None:
+        self._guide = guide
         self._job: Job[Analysis] | None = None
         self._node: slicer.vtkMRMLVolumeNode | None = None
         self.analysis: Analysis | None = None
@@ -23,11 +23,11 @@ class VolumeStream:
     def busy(self) -> bool:
         return self._job is not None
 
-    def begin(self, taken: Taken) -> None:
+    def begin(self, taken: Taken, study: StudyRecord | None) -> None:
         """On a copy, which the next volume cannot overwrite."""
         class_name = "vtkMRMLVectorVolumeNode" if taken.voxels.ndim > 3 else "vtkMRMLScalarVolumeNode"
         self._node = slicer.util.addVolumeFromArray(taken.voxels, taken.ijk_to_world, "Analysed volume", class_name)
-        self._job = analysis_job(self._node, Options(), self._guide, self._study)
+        self._job = analysis_job(self._node, Options(), self._guide, study)
 
     def step(self) -> bool:
         """Whether that finished an analysis."""
