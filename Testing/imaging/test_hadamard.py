@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -60,7 +62,7 @@ def test_the_authors_weights_give_his_probabilities(data, name, published):
     )
 
 
-@pytest.mark.parametrize("feature", [phase_symmetry, local_phase_tensor])
+@pytest.mark.parametrize("feature", [phase_symmetry, partial(local_phase_tensor, wavelength=0.12)])
 def test_phase_features_peak_on_a_ridge_and_not_on_a_step(feature):
     rows = torch.arange(200.0)[:, None].expand(200, 200)
     profile = feature((torch.exp(-(((rows - 50) / 2.5) ** 2)) + (rows - 140).sigmoid() * (rows < 190))[None])[0, :, 100]

@@ -6,7 +6,7 @@ import torch
 from torch import distributions
 
 from SpineUSGuideLogic.imaging.picture import to_pictures
-from SpineUSGuideLogic.models.model_file import SHIPPED, read_model
+from SpineUSGuideLogic.models.model_file import SHIPPED, ModelCard, ModelFile, read_model
 from SpineUSGuideLogic.models.nerve.nerve_model import NERVE_METHODS
 from SpineUSGuideLogic.models.thesis import neural_map
 from SpineUSGuideLogic.models.thesis.catalogue import PARTS, load_part
@@ -117,3 +117,24 @@ def test_the_parzen_estimate_is_equation_6_9():
     for each in (0, 1):
         inside = [(np.abs(places[labels == each] - cell) / window <= 0.5).all(axis=1) for cell in np.ndindex(LATTICE)]
         assert np.allclose(part.likelihoods[each].flatten(), np.mean(inside, axis=1) / window**2)
+
+
+def test_a_frame_in_a_cell_without_labels_takes_the_class_of_the_most_alike_cell_with_some():
+    part, images = NeuralMap(), torch.rand(600, 64, 64)
+    images[300] = images[0] + 0.05 * torch.rand(64, 64)
+    part.neurons.copy_(part.encode(images))
+    part.fit_parzen(images[[0, 599]], torch.tensor([0, 1]))
+    probabilities = part.probabilities(images)[:, 0]
+    assert probabilities[300] < 0.01
+    assert ((probabilities - 0.5).abs() > 0.4).all()
+
+
+@pytest.mark.parametrize("options", [{"classifier": "parzen"}, NeuralMap().options])
+def test_a_neural_map_of_version_0_1_0_keeps_its_rectified_codes(options):
+    part = load_part(ModelFile(ModelCard("dnm", options, {}), NeuralMap().state_dict()))
+    assert (part.encode(torch.rand(2, 64, 64)).min() < 0) == ("rectified" in options)
+
+
+def test_a_local_phase_model_of_version_0_1_0_keeps_its_band():
+    file = ModelFile(ModelCard("local-phase", {"components": 60}, {}), PARTS["local-phase"]().state_dict())
+    assert load_part(file).options["wavelength"] == 0.07

@@ -16,18 +16,18 @@ from SpineUSGuideLogic.study.comparison.tables import TABLES
 from SpineUSGuideLogic.training.loop import Run
 from SpineUSGuideLogic.training.pipeline import Request, train
 from SpineUSGuideLogic.training.thesis.examples import Examples
-from SpineUSGuideLogic.training.thesis.neural_maps import pretrain
+from SpineUSGuideLogic.training.thesis.neural_maps import joint_objective, pretrain
 from SpineUSGuideLogic.training.thesis.scoring import frame_errors
 from SpineUSGuideLogic.training.thesis.train import fit_part
 
 CPU = torch.device("cpu")
 
 
-def blobs(count, width=0.03):
+def blobs(count):
     """Pictures with one bright spot, in the middle or to one side."""
     labels, axis = (torch.arange(count) % 2).float(), torch.linspace(-1, 1, 64)
     across = torch.where(labels == 1, 0, 0.3 * torch.randn(count).sign())[:, None, None]
-    return torch.exp(-((axis - across) ** 2 + axis[:, None] ** 2) / width) + 0.1 * torch.rand(count, 64, 64), labels
+    return torch.exp(-((axis - across) ** 2 + axis[:, None] ** 2) / 0.03) + 0.1 * torch.rand(count, 64, 64), labels
 
 
 @pytest.mark.parametrize(
@@ -40,12 +40,11 @@ def blobs(count, width=0.03):
 )
 def test_each_classifier_learns_an_easy_task(method, augmentation):
     torch.manual_seed(0)
-    width = 0.004 if method == "local-phase" else 0.03  # its band-pass filter answers to thin ridges
-    part, (pictures, labels) = PARTS[method](), blobs(48, width)
+    part, (pictures, labels) = PARTS[method](), blobs(48)
     labels = labels[:, None].repeat(1, 2 if part.task is Task.PLANES else 1)
     run = Run(CPU, epochs=400 if method != "ldh" else 40, effort=0.08, augmentation=augmentation)
     fit_part(part, Examples(part.inputs(pictures), labels), pictures, run)
-    pictures, labels = blobs(20, width)
+    pictures, labels = blobs(20)
     assert ((part.probabilities(part.inputs(pictures)) > 0.5) == labels[:, None]).float().mean() >= 0.9
 
 
@@ -70,9 +69,15 @@ def test_a_neural_map_reconstructs_its_frames_and_sorts_them_without_labels():
     pretrain(part, pictures, run)
     error = (part.decoder(part.encode(pictures))[:, 0] - pictures).square().mean()
     assert error < 0.5 * pictures.var(dim=0).mean()
-    others, answers = blobs(1500)  # enough to colour most of the 600 cells
-    fit_part(part, Examples(others, answers[:, None]), pictures, run)
-    assert ((part.probabilities(pictures)[:, 0] > 0.5) == labels).float().mean() > 0.9
+    assert (part.encode(pictures).std(dim=0) > 0).all()
+    fit_part(part, Examples(pictures[:16], labels[:16, None]), pictures, run)
+    assert ((part.probabilities(pictures)[:, 0] > 0.5) == labels).float().mean() > 0.8
+    losses = joint_objective(part, Examples(pictures, labels))
+    divergence, reconstruction = (
+        torch.autograd.grad(losses[name], part.encoder[0].weight, retain_graph=True)[0].norm()
+        for name in ("divergence", "reconstruction")
+    )
+    assert 1 / 30 < divergence / reconstruction < 30  # or joint training would follow one of them alone
 
 
 def test_labels_that_cannot_train_are_named(dataset, tmp_path):

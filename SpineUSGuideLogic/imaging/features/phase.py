@@ -24,10 +24,10 @@ def phase_symmetry(images: Tensor) -> Tensor:
     return energy / amplitude
 
 
-def local_phase_tensor(images: Tensor) -> Tensor:
+def local_phase_tensor(images: Tensor, wavelength: float) -> Tensor:
     """The ridge response of the even and odd gradient energy tensors of a band-passed image (Hacihaliloglu 2014)."""
     down, across = (2j * pi * axis.to(images.device) for axis in _frequencies(images.shape[-1]))
-    band = torch.fft.fft2(images) * _log_gabor(images.shape[-1], _WAVELENGTHS[1]).to(images.device)
+    band = torch.fft.fft2(images) * _log_gabor(images.shape[-1], wavelength).to(images.device)
     laplacian = down**2 + across**2
     orders = (down, across, down**2, down * across, across**2, down * laplacian, across * laplacian)
     y, x, yy, xy, xx, y_laplacian, x_laplacian = (torch.fft.ifft2(band * order).real for order in orders)

@@ -28,13 +28,17 @@ PARTS: dict[str, Callable[..., Part]] = {
     "dnm-dense": partial(NeuralMap, classifier="dense"),
     "pretrained-dense": partial(NeuralMap, classifier="dense"),
 }
+_UNSTATED: dict[str, dict[str, object]] = {  # what version 0.1.0 used, and did not write in its files
+    "local-phase": {"wavelength": 0.07},
+    **{method: {"rectified": True} for method in ("dnm", "dnm-dense", "pretrained-dense")},
+}
 
 
 def load_part(file: ModelFile) -> Part:
     if file.card.method not in PARTS:
         raise InputError(f"the model was trained as {file.card.method!r}, which does not read spines")
     try:
-        part = PARTS[file.card.method](**file.card.network)
+        part = PARTS[file.card.method](**_UNSTATED.get(file.card.method, {}) | file.card.network)
         part.load_state_dict(file.weights)
     except (RuntimeError, TypeError, ValueError):
         raise InputError(f"the model's weights do not fit the {file.card.method} network") from None

@@ -17,10 +17,12 @@ _CODE = KERNELS * CELLS**2
 
 
 class NeuralMap(MidlineClassifier):
-    def __init__(self, classifier: str = "parzen") -> None:
-        """`classifier` is parzen, on the lattice, or dense, on the codes."""
-        super().__init__(classifier=classifier)
+    def __init__(self, classifier: str = "parzen", rectified: bool = False) -> None:
+        """`classifier` is parzen, on the lattice, or dense, on the codes. Version 0.1.0 `rectified` its codes."""
+        super().__init__(classifier=classifier, rectified=rectified)
         self.encoder = strided_path(dropout=0)
+        if not rectified:  # behind a ReLU, a code unit that falls below zero never learns again
+            self.encoder[-3] = nn.Identity()
         # The last layer is linear: on frames that are mostly black, a sigmoid saturates and never recovers.
         layers = [
             (nn.ConvTranspose2d(inputs, outputs, 3, 2, 1, 1), nn.ReLU() if outputs > 1 else nn.Identity())
@@ -67,8 +69,11 @@ class NeuralMap(MidlineClassifier):
     def forward(self, images: Tensor) -> Tensor:
         if self.options["classifier"] == "dense":
             return self.head(both_ways(self.encoder, images).detach())[:, None]
-        # A cell that no label reached comes out at one half.
-        return (self.likelihoods.flatten(1).T[self.best_matching(self.encode(images))] + 1e-4).log()[:, None]
+        # A cell that no label reached, or that both classes reached equally, has no answer. The next best one gives it.
+        likelihoods = self.likelihoods.flatten(1).T
+        distances = torch.cdist(self.encode(images), self.neurons)
+        cells = distances.masked_fill(likelihoods[:, 0] == likelihoods[:, 1], torch.inf).argmin(dim=1)
+        return (likelihoods[cells] + 1e-4).log()[:, None]
 
     def atlas(self) -> Tensor:
         """Every neuron as a frame: [lattice row, lattice column, row, column]."""

@@ -56,13 +56,14 @@ class LocalPhase(PlaneClassifier):
 
     _CELLS = 32
 
-    def __init__(self, components: int = 60) -> None:
-        super().__init__(components, components=components)
+    def __init__(self, components: int = 60, wavelength: float = 0.12) -> None:
+        """`wavelength` is a share of the side. In a finer band, speckle outweighs a broad echo."""
+        super().__init__(components, components=components, wavelength=wavelength)
         self.axes = fixed(torch.zeros(self._CELLS**2, components))
 
     def prepare(self, pictures: Tensor) -> Tensor:
-        response = functional.adaptive_avg_pool2d(local_phase_tensor(pictures), self._CELLS).flatten(1)
-        return functional.normalize(response)
+        response = local_phase_tensor(pictures, self.options["wavelength"])
+        return functional.normalize(functional.adaptive_avg_pool2d(response, self._CELLS).flatten(1))
 
     def fit_inputs(self, inputs: Tensor, labelled: Tensor) -> None:
         self.axes.copy_(torch.linalg.eigh(torch.cov(inputs.T)).eigenvectors[:, -self.axes.shape[1] :])

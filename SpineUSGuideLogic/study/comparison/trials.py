@@ -22,6 +22,7 @@ from ...training.thesis.examples import check_labels, frames_for, labels_for
 from ...training.thesis.neural_maps import map_steps
 from ...training.thesis.scoring import Answers, answers
 from ...training.thesis.train import examples_for, fit_part
+from ...version import VERSION
 from .figures import save_atlas, save_generated
 from .tables import Arm, Table
 
@@ -44,7 +45,7 @@ class Trials:
     def answers(self, arm: Arm, seed: int) -> Answers:
         """On the held-out frames, which are the same for every arm."""
         key = arm.method, arm.augmentation, arm.options, self.table.labels, self.table.leave_one_out, seed
-        name = hashlib.sha256(repr((*key, self._run.name, self._run.effort)).encode()).hexdigest()[:16]
+        name = hashlib.sha256(repr((*key, self._run.name, self._run.effort, VERSION)).encode()).hexdigest()[:16]
         path = self._out / "trials" / f"{arm.method}-{name}.npz"
         if not path.is_file():
             self._shared = {key: made for key, made in self._shared.items() if key[0] in ("inputs", seed)}

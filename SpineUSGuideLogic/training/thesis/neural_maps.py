@@ -22,7 +22,7 @@ def map_steps(method: str) -> list[Callable[[NeuralMap, Tensor, Run], None]]:
 def pretrain(part: NeuralMap, images: Tensor, run: Run) -> None:
     """The autoencoder, and then the map on its codes."""
     frames = Examples(images, images[:, :0, 0])
-    run.fit("autoencoder", part, _denoising, frames, run.epochs or _PRETRAINING_EPOCHS, _BATCH, 4e-3)
+    run.fit("autoencoder", part, _denoising_objective, frames, run.epochs or _PRETRAINING_EPOCHS, _BATCH, 4e-3)
     with torch.no_grad():
         codes = torch.cat([part.encode(batch.inputs.to(run.device)) for batch in frames.batches(256)])
         torch.manual_seed(run.seed)
@@ -32,15 +32,17 @@ def pretrain(part: NeuralMap, images: Tensor, run: Run) -> None:
 
 
 def learn_jointly(part: NeuralMap, images: Tensor, run: Run) -> None:
-    run.fit("joint", part, _joint, Examples(images, images[:, :0, 0]), run.epochs or _JOINT_EPOCHS, _BATCH, 5e-4)
+    run.fit(
+        "joint", part, joint_objective, Examples(images, images[:, :0, 0]), run.epochs or _JOINT_EPOCHS, _BATCH, 5e-4
+    )
 
 
-def _denoising(part: NeuralMap, batch: Examples) -> dict[str, Tensor]:
+def _denoising_objective(part: NeuralMap, batch: Examples) -> dict[str, Tensor]:
     codes = part.encode(batch.inputs + _NOISE * torch.randn_like(batch.inputs))
     return {"reconstruction": _squared_error(part, codes, batch.inputs)}
 
 
-def _joint(part: NeuralMap, batch: Examples) -> dict[str, Tensor]:
+def joint_objective(part: NeuralMap, batch: Examples) -> dict[str, Tensor]:
     codes = part.encode(batch.inputs)
     part.adapt(codes.detach(), _MAP_STEPS)
     return {
@@ -51,4 +53,5 @@ def _joint(part: NeuralMap, batch: Examples) -> dict[str, Tensor]:
 
 
 def _squared_error(part: NeuralMap, codes: Tensor, images: Tensor) -> Tensor:
-    return (part.decoder(codes)[:, 0] - images).square().sum() / len(images)
+    """Per row of pixels. Summed over a frame, its gradient drowns the divergence's; per pixel, it is drowned."""
+    return (part.decoder(codes)[:, 0] - images).square().sum(dim=2).mean()
