@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 from PIL import Image
+from scipy import ndimage
 
 from SpineUSGuideLogic import NerveFinder, read_scan
 from SpineUSGuideLogic.cli.main import main
@@ -22,17 +23,22 @@ def nerves(frame):
     return [each for each in frame.outlines if each.kind == "nerve"]
 
 
-@pytest.mark.parametrize(("method", "number"), [("guide", ONE_NERVE), ("paper", 108)])  # where each finds the nerve
-def test_a_nerve_keeps_its_number_while_the_probe_slides_and_look_alikes_pass(stills, method, number):
-    stream, numbers, astray = NerveFinder("cpu", method=method).stream(), set(), 0
-    frames = clip(*stills(number), np.random.default_rng(1), nerve_patch(*stills(number)))
-    for index, (pixels, truth) in enumerate(frames):
-        for each in nerves(stream.process(pixels, index / RATE)):
-            on_nerve = (truth[each.window][each.inside] == 1).mean() > 0.3
-            numbers |= {each.id} if on_nerve else set()
-            astray += not on_nerve
-    assert len(numbers) == 1
-    assert astray <= 2
+def follows_its_nerve(finder, pixels, mask):
+    """A nerve is shown in most frames, each under one number, and at most two outlines are of something else."""
+    stream, numbers, shown, astray = finder.stream(), set(), 0, 0
+    for index, (frame, truth) in enumerate(clip(pixels, mask, np.random.default_rng(1), nerve_patch(pixels, mask))):
+        outlines = nerves(stream.process(frame, index / RATE))
+        on_nerve = [outline.id for outline in outlines if (truth[outline.window][outline.inside] == 1).mean() > 0.3]
+        numbers.update(on_nerve)
+        shown, astray = shown + bool(on_nerve), astray + len(outlines) - len(on_nerve)
+    return shown > 20 and len(numbers) <= ndimage.label(mask == 1)[1] and astray <= 2
+
+
+@pytest.mark.parametrize("method", ["guide", "paper"])
+def test_nerves_keep_their_numbers_while_the_probe_slides_and_look_alikes_pass(data, stills, method):
+    """On every 17th still, whatever it shows. Each method passes on 8 of the 12."""
+    finder, files = NerveFinder("cpu", method=method), sorted((data / "nerve/images").glob("*.png"))[::17]
+    assert sum(follows_its_nerve(finder, *stills(int(file.stem))) for file in files) >= 7
 
 
 def test_two_nerves_have_two_numbers_and_one_that_has_gone_is_dropped(finder, stills):
