@@ -32,9 +32,8 @@ def pretrain(part: NeuralMap, images: Tensor, run: Run) -> None:
 
 
 def learn_jointly(part: NeuralMap, images: Tensor, run: Run) -> None:
-    run.fit(
-        "joint", part, joint_objective, Examples(images, images[:, :0, 0]), run.epochs or _JOINT_EPOCHS, _BATCH, 5e-4
-    )
+    frames = Examples(images, images[:, :0, 0])
+    run.fit("joint", part, joint_objective, frames, run.epochs or _JOINT_EPOCHS, _BATCH, 5e-4)
 
 
 def _denoising_objective(part: NeuralMap, batch: Examples) -> dict[str, Tensor]:
