@@ -42,16 +42,17 @@ def labelled_planes(
             yield label, plane, None
             continue
         if (label.mask, frames) != held:
-            held, masks = (label.mask, frames), fitted_mask(folder, label.mask, frames)
+            held, masks = (label.mask, frames), fitted_mask(folder, label, frames)
         yield label, plane, np.ascontiguousarray(masks[min(index, len(masks) - 1)])
 
 
-def fitted_mask(folder: Path, name: str, frames: NativeFrames) -> np.ndarray:
+def fitted_mask(folder: Path, label: Label, frames: NativeFrames) -> np.ndarray:
     """One mask for each of the frames, or a single one."""
-    masks = read_mask(folder / name)
+    assert label.mask is not None
+    masks = read_mask(folder / label.mask, bone=label.mask_shows == "bone")
     along = masks if len(masks) == 1 else np.moveaxis(masks, 2 - frames.axis, 0)
     if along.shape[1:] != frames[0].shape or len(along) not in (1, len(frames)):
-        raise InputError(f"{name}: the mask is not the size of {frames.scan.name}, nor of one of its frames")
+        raise InputError(f"{label.mask}: the mask is not the size of {frames.scan.name}, nor of one of its frames")
     return along
 
 

@@ -1,6 +1,5 @@
 """Nerves as a segmentation of a volume node or of its sequence, and segments as labels."""
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,8 +14,6 @@ from .volumes import ijk_to_ras, ijk_to_world, snapshot_of
 
 if TYPE_CHECKING:
     from ..guidance.nerve.result import NerveResult
-
-_NAMED = {1: "nerv|plexus", 2: "vessel|arter|vein"}
 
 
 def nerve_job(
@@ -65,16 +62,16 @@ def dataset_job(
     """Adds the frames that have an outline, as they are shown now, and returns how many those are."""
     yield 0.0, "Saving the masks"
     from ..imaging.scan import scan_from_array
+    from ..io.masks import class_named
     from ..study.annotation.nerve_labels import add_outlined
 
     snapshot, segments = snapshot_of(volume), segmentation.GetSegmentation()
     mask = np.zeros(snapshot.voxels.shape[:3], np.uint8)
     for segment in segments.GetSegmentIDs():
         name = segments.GetSegment(segment).GetName()
-        kinds = [value for value, pattern in _NAMED.items() if re.search(pattern, name, re.IGNORECASE)]
-        if len(kinds) != 1:
+        if not (kind := class_named(name)):
             raise InputError(f"Is the segment {name!r} a nerve or a vessel? Put one of the two words in its name.")
-        mask[slicer.util.arrayFromSegmentBinaryLabelmap(segmentation, segment, volume) > 0] = kinds[0]
+        mask[slicer.util.arrayFromSegmentBinaryLabelmap(segmentation, segment, volume) > 0] = kind
     return add_outlined(folder, scan_from_array(snapshot.voxels, snapshot.ijk_to_world, ""), mask, subject, rater)
 
 

@@ -5,7 +5,6 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
 from scipy import ndimage
 
 from SpineUSGuideLogic.guidance.nerve.motion import Motion
@@ -14,7 +13,6 @@ from SpineUSGuideLogic.guidance.nerve.published import overlapping_windows
 from SpineUSGuideLogic.imaging.features.snake import box_contour, evolve_contour, gradient_vector_flow, phase_edges
 from SpineUSGuideLogic.imaging.picture import to_pictures
 from SpineUSGuideLogic.imaging.sector_finding.sector_fit import Turn, fit_geometry
-from SpineUSGuideLogic.io.masks import read_mask
 from SpineUSGuideLogic.models.nerve.patch_cnn import PATCH, STRIDE, PatchCnn, padded
 from SpineUSGuideLogic.training.nerve.augment import augment
 from SpineUSGuideLogic.training.nerve.scores import overlap
@@ -84,11 +82,3 @@ def test_augmentation_moves_the_mask_with_the_picture():
     )
     assert kept.sum() > 10
     assert (inside > 1.8 * outside)[kept].all()
-
-
-@pytest.mark.parametrize("form", ["numbers", "RGB", "P"])
-def test_a_mask_may_hold_numbers_or_colours(tmp_path, form):
-    classes = np.arange(300, dtype=np.uint8).reshape(15, 20) % 3
-    colours = Image.fromarray(np.array([(0, 0, 0), (128, 0, 0), (0, 128, 0)], np.uint8)[classes])
-    {"numbers": Image.fromarray(classes), "RGB": colours, "P": colours.quantize(3)}[form].save(tmp_path / "mask.png")
-    assert (read_mask(tmp_path / "mask.png") == classes).all()

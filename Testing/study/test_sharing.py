@@ -72,7 +72,7 @@ def test_pseudonyms_follow_the_key_and_the_key_stays_out(scans, capsys):
 
 
 def test_a_mask_keeps_nothing_from_around_the_sector(scans):
-    Image.fromarray(read_scan(scans / "Doe" / "Jane.dcm")[0].pixels).save(scans / "painted.png")
+    Image.fromarray(read_scan(scans / "Doe" / "Jane.dcm")[0].pixels > 128).save(scans / "painted.png")
     (scans / "labels.csv").write_text("file,subject,frame,mask\nDoe/Jane.dcm,Doe,1,painted.png\n")
     assert share(scans) == 0
     out = scans.parent / "out"

@@ -56,10 +56,8 @@ def share_steps(catalogue: Catalogue, out: Path, key_file: Path) -> Generator[fl
             brightest, mean = _projections(frames)
             kept = _sector_of(frames, brightest, beam=any(each.layout == "beam" for each in own))
             # A mask that was painted over a copy of the screen may hold its text.
-            masks = {
-                mask: fitted_mask(folder, mask, frames) * kept
-                for mask in sorted({each.mask for each in own if each.mask})
-            }
+            label_of = {label.mask: label for label in own if label.mask}
+            masks = {mask: fitted_mask(folder, label_of[mask], frames) * kept for mask in sorted(label_of)}
         except InputError as error:
             problems.append(f"{file}: {error}")
             continue
