@@ -1,2 +1,2 @@
 class InputError(Exception):
-    """Something the user supplied cannot be used. The message is one line and names the cause."""
+    """Something the user supplied cannot be used. The message names the cause, on one line for each."""

@@ -6,6 +6,16 @@ TRAINABLE = ("guide", "nerve", "nerve-paper", "ldh", "local-phase", *LOCALISERS,
 TABLES = ("2.1", "2.2", "2.6", "3.2", "4.1", "5.1", "5.2", "6.1")
 LIVE_METHODS = ("guide", "thesis", "nerve", "nerve-paper")
 
+ROLES = {  # of the columns in a study's table
+    "id": "study id",
+    "depth": "needle depth",
+    "caliper": "caliper depth",
+    "level": "level punctured",
+    "view": "view or approach",
+    "true_level": "confirmed level",
+    "subject": "subject",
+}
+
 LEVELS = ("L5-S1", "L4-L5", "L3-L4", "L2-L3", "L1-L2", "T12-L1")
 BOTH = "lamina_and_facet"  # a label, but not a view
 ORDERS = {"files": "in file order", "uncertain": "most uncertain first", "atlas": "by cell of the atlas"}

@@ -5,8 +5,10 @@ from collections.abc import Callable
 import qt
 
 from SpineUSGuideLogic.scene.results.analysis import Analysis, analyses_of
+from SpineUSGuideLogic.scene.results.by_hand import place_by_hand
 from SpineUSGuideLogic.scene.results.corrections import undo_corrections
 from SpineUSGuideLogic.scene.results.display import show, show_plot
+from SpineUSGuideLogic.scene.results.watcher import WATCHER
 
 from . import wording
 from .results_ui import ResultsUi
@@ -23,6 +25,7 @@ class Results:
         self._on_click(ui.facet, lambda analysis: self._show(analysis, "facet"))
         self._on_click(ui.plot, show_plot)
         self._on_click(ui.undo, undo_corrections)
+        self._on_click(ui.by_hand, _place_by_hand)
 
     def update(self, analysis: Analysis | None, earlier: bool) -> None:
         """earlier: a run has been started since this analysis, and has not replaced it."""
@@ -39,7 +42,8 @@ class Results:
         ui.lamina.setEnabled("lamina" in analysis["views"])
         ui.facet.setEnabled("facet" in analysis["views"])
         ui.plot.setEnabled(analysis.node("chart") is not None)
-        ui.undo.setEnabled(bool(analysis["corrections"]))
+        ui.undo.setEnabled(bool(analysis["corrections"] or analysis["by_hand"]))
+        ui.by_hand.setEnabled(bool(analysis["depth_axes"]))
         self._list_interspaces(analysis)
 
     def _list_interspaces(self, analysis: Analysis) -> None:
@@ -58,7 +62,7 @@ class Results:
                     table.setItem(row, column, qt.QTableWidgetItem(text))
             if rank == analysis["shown"]:
                 table.selectRow(row)
-                details = wording.details(interspace, corrections.get(rank))
+                details = wording.details(interspace, corrections.get(rank), (analysis["entries"] or {}).get(rank, {}))
         table.blockSignals(False)
         table.setVisible(bool(interspaces))
         say(self.ui.details, details)
@@ -73,6 +77,13 @@ class Results:
 
     def _on_click(self, button: qt.QPushButton, action: Callable[[Analysis], None]) -> None:
         button.clicked.connect(lambda: action(self._analysis) if self._analysis else None)
+
+
+def _place_by_hand(analysis: Analysis) -> None:
+    if analysis["shown"] is None:
+        show(analysis)
+    place_by_hand(analysis)
+    WATCHER.attach()
 
 
 def _heading(analysis: Analysis, earlier: bool) -> str:

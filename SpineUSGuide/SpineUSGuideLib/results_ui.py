@@ -27,8 +27,10 @@ class ResultsUi:
         self.facet = button("Facet plane", "Show the best facet plane in the red view.")
         self.plot = button("Plot", "Show the probabilities by plane.")
         self.undo = button("Undo moves", "Put every point back where the model had it.")
+        self.by_hand = button("Place by hand", "Then click the posterior complex in the red view.")
         self.reading = plain_label()
+        self.how = section("How the scan was read", self.reading, collapsed=True)
 
-        buttons = row(self.lamina, self.facet, self.plot, self.undo)
-        self.body = column(self.warnings, self.table, self.details, buttons, self.reading)
+        buttons = row(self.by_hand, self.undo), row(self.lamina, self.facet, self.plot)
+        self.body = column(self.warnings, self.table, self.details, *buttons, self.how)
         self.widget = section("Results", column(self.heading, self.body))

@@ -31,11 +31,13 @@ def cells(interspace: Values, correction: Values | None) -> list[str]:
     ]
 
 
-def details(interspace: Values, correction: Values | None) -> str:
+def details(interspace: Values, correction: Values | None, entries: dict[str, str]) -> str:
     lines = [f"Target {interspace['rank']}: plane {interspace['frame']}, confidence {interspace['confidence']:.2f}."]
     if interspace["anterior_complex_depth_mm"] is not None:
         lines.append(f"Anterior complex at {_mm(interspace['anterior_complex_depth_mm'])}.")
-    lines += [_path(path) for path in (interspace["path"], interspace["midline_path"]) if path]
+    lines += [
+        _path(path, entries.get(path["approach"])) for path in (interspace["path"], interspace["midline_path"]) if path
+    ]
     if interspace["depth_interval_mm"]:
         lines.append("Repeatability is the spread over planes, not agreement with a needle.")
     if correction:
@@ -45,7 +47,11 @@ def details(interspace: Values, correction: Values | None) -> str:
 
 def warnings(analysis: Analysis) -> str:
     result = analysis["result"]
-    lines = [f"No target. {analysis['advice']}"] if analysis["advice"] else []
+    lines = [f"No target. {analysis['advice']}" if result["reason"] else analysis["advice"]]
+    if analysis["by_hand"]:
+        depth = analysis["by_hand"]["depth_mm"]
+        lines.append(f"Placed by hand: {_mm(depth)}." if depth else "The point placed by hand is outside the scan.")
+    lines.append(analysis["unstored"])
     lines += [f"Warning: {warning}" for warning in result["warnings"]]
     if len(analysis["targets"]) < len(result["interspaces"]):
         lines.append("Frames without a pose have no place in space, so their targets have no markups.")
@@ -53,7 +59,7 @@ def warnings(analysis: Analysis) -> str:
         lines.append(
             "The geometry used is not the volume's own: the markups fit the calibrated planes, not the volume."
         )
-    return "\n".join(lines)
+    return "\n".join(filter(None, lines))
 
 
 def reading(result: Values) -> str:
@@ -71,22 +77,22 @@ def reading(result: Values) -> str:
     return "\n".join(lines)
 
 
-def _path(path: Values) -> str:
+def _path(path: Values, entry: str | None) -> str:
     parts = [_mm(path["length_mm"])]
-    for direction in ("cephalad", "medial"):
+    for direction in () if entry else ("cephalad", "medial"):
         if (angle := path[f"{direction}_angle_deg"]) is not None:
             parts.append(f"{round(angle)}° {direction}")
     if path["clearance_mm"] is not None:
         parts.append(f"{_mm(path['clearance_mm'])} clear of bone")
     flag = " Longer than the needle." if path["longer_than_needle"] else ""
-    return f"{path['approach'].capitalize()} path: {', '.join(parts)}.{flag}"
+    return f"{path['approach'].capitalize()} path: {', '.join(parts)}.{flag} {entry or ''}".strip()
 
 
 def _fact(name: str, reading: Values) -> str:
     value, chosen_by = reading[name], reading.get(f"{name}_from")
     label = name.replace("_", " ")
     if isinstance(value, list):
-        return "voxels " + " by ".join("?" if each is None else f"{each:.3g}" for each in value) + " mm"
+        return "voxels " + " by ".join("?" if size is None else f"{size:.3g}" for size in value) + " mm"
     if value is True:
         return label
     return f"{label} {value}" + (f" ({'set by you' if chosen_by == 'user' else 'found'})" if chosen_by else "")

@@ -2,11 +2,9 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 
+from ..reports.summary import Values
 from .console import bar, say
-
-Values = dict[str, Any]  # a result, as its JSON file holds it
 
 
 def reported(

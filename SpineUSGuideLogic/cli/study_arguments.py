@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
-from ..names import LIVE_METHODS, TABLES, TRAINABLE
+from ..names import LIVE_METHODS, ROLES, TABLES, TRAINABLE
 from . import values
 from .shared_options import add_analysis, add_device, add_model
 
@@ -74,18 +74,23 @@ def labels(parser: ArgumentParser) -> None:
 def cohort(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="FOLDER", help="of scans, with its subfolders")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a stopped run goes on from there")
+    parser.add_argument("--list", action="store_true", help="only write scans.csv: whose each scan is, to be corrected")
     add_analysis(parser)
 
 
 def agreement(parser: ArgumentParser) -> None:
     parser.add_argument("summary", type=Path, metavar="SUMMARY", help="summary.csv, or its folder")
-    parser.add_argument("reference", type=Path, metavar="REFERENCE", help="CSV or XLSX, with id and needle_depth_mm")
+    parser.add_argument(
+        "reference", type=Path, metavar="REFERENCE", help="CSV or XLSX, with a study id and a needle depth"
+    )
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help="default: spineusguide-agreement, or no files with --json"
     )
-    for name in ("id", "depth", "subject", "level", "view"):
-        parser.add_argument(f"--{name}-column", dest=name, metavar="NAME", help="in the reference")
+    for role, words in ROLES.items():
+        tip = f"of the {words}, or none; default: by its header"
+        parser.add_argument(f"--{role.replace('_', '-')}-column", dest=role, metavar="NAME", help=tip)
+    parser.add_argument("--compare", type=Path, metavar="SUMMARY", help="of the same scans, by a second model")
     parser.add_argument(
         "--join-on", choices=["id", "subfolder"], help="what names a scan in the summary; default: whichever matches"
     )

@@ -3,13 +3,15 @@
 import csv
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import islice, pairwise, tee
 from math import isfinite
 from pathlib import Path
 
 from ..errors import InputError
-from .atomic import replacing
+from .atomic import replacing, turn
 from .workbook import read_sheets
 
 MAX_TABLE_BYTES = 256 * 1024**2
@@ -29,26 +31,43 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
         writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
 
 
-def read_table(path: Path, *required: Sequence[str]) -> Iterator[tuple[int, Row]]:
+def update_table(path: Path, rows: Sequence[Mapping[str, object]], key: str) -> None:
+    """These rows replace those with the same `key`. Other rows and columns stay, also when runs write at once."""
+    with turn(path.parent, path.stem):
+        table: dict[object, dict[str, object]] = {}
+        for line, old in read_table(path, [key]) if path.exists() else ():
+            table[old.get(key, line)] = dict(old)
+        for row in rows:
+            table.setdefault(row[key], {}).update(row)
+        columns = dict.fromkeys(column for row in (*rows[:1], *table.values()) for column in row)
+        write_table(path, list(columns), table.values())
+
+
+def read_table(
+    path: Path, *required: Sequence[str], on_broken: Callable[[int, Row, str], object] | None = None
+) -> Iterator[tuple[int, Row]]:
     """Each row with its line number and filled cells, by `column_name`.
 
-    The header is the first row that has one of the names from each of `required`.
+    The header is the first row that has one of the names from each of `required`. With `on_broken`, a row that does
+    not fit under it is passed there with the cause, and a name that is there twice gets a number.
     """
-    try:
-        if path.stat().st_size > MAX_TABLE_BYTES:
-            raise InputError(f"{path}: the table is larger than the limit of {MAX_TABLE_BYTES >> 20} MiB")
-        for rows in read_sheets(path) if path.suffix.lower() in (".xlsx", ".xlsm", ".xls") else _splittings(path):
+    with _reading(path):
+        for rows in _tables_in(path):
             for _, cells in islice(rows, _TITLE_ROWS):
-                columns = [column_name(cell) for cell in cells]
+                columns = _numbered(cells)
                 if all(set(names) & set(columns) for names in required):
-                    yield from _body(path, columns, rows)
+                    yield from _body(path, columns if on_broken else list(map(column_name, cells)), rows, on_broken)
                     return
-    except OSError as error:
-        raise InputError(f"{path}: it cannot be read: {error.strerror}") from None
-    except csv.Error as error:
-        raise InputError(f"{path}: it is not a table: {error}") from None
     wanted = ", and one named ".join(" or ".join(names) for names in required)
     raise InputError(f"{path}: no header row with a column named {wanted}")
+
+
+def possible_headers(path: Path) -> Iterator[dict[str, str]]:
+    """Each row that `read_table` could take for the header: its cells as written, by the names that it would give."""
+    with _reading(path):
+        for rows in _tables_in(path):
+            for _, cells in islice(rows, _TITLE_ROWS):
+                yield {name: " ".join(cell.split()) for name, cell in zip(_numbered(cells), cells, strict=True) if name}
 
 
 def column_name(text: str) -> str:
@@ -68,7 +87,30 @@ def loosely(name: str) -> str:
     return name.lstrip("0") if name.isdecimal() else name
 
 
-def _splittings(path: Path) -> Iterator[_Rows]:
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: it cannot be read: {error.strerror}") from None
+    except csv.Error as error:
+        raise InputError(f"{path}: it is not a table: {error}") from None
+
+
+def _numbered(cells: list[str]) -> list[str]:
+    seen, names = Counter[str](), []
+    for name in map(column_name, cells):
+        seen[name] += 1
+        names.append(f"{name}_{seen[name]}" if name and seen[name] > 1 else name)
+    return names
+
+
+def _tables_in(path: Path) -> Iterator[_Rows]:
+    """The sheets of a workbook, or a text split by each separator in turn."""
+    if path.stat().st_size > MAX_TABLE_BYTES:
+        raise InputError(f"{path}: the table is larger than the limit of {MAX_TABLE_BYTES >> 20} MiB")
+    if path.suffix.lower() in (".xlsx", ".xlsm", ".xls"):
+        return read_sheets(path)
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in text:
         raise InputError(f"{path}: it is not UTF-8 text; save it as CSV UTF-8")
@@ -76,7 +118,7 @@ def _splittings(path: Path) -> Iterator[_Rows]:
 
 
 def _split(text: str, separator: str) -> _Rows:
-    lines, again = tee(each[0] for each in re.finditer(r".*\n|.+", text))
+    lines, again = tee(match[0] for match in re.finditer(r".*\n|.+", text))
     reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0
     for cells in reader:
         if len(own := list(islice(again, reader.line_num - start))) > 1:
@@ -88,7 +130,9 @@ def _split(text: str, separator: str) -> _Rows:
         start = reader.line_num
 
 
-def _body(path: Path, columns: list[str], rows: _Rows) -> Iterator[tuple[int, Row]]:
+def _body(
+    path: Path, columns: list[str], rows: _Rows, on_broken: Callable[[int, Row, str], object] | None
+) -> Iterator[tuple[int, Row]]:
     if twice := next((name for name in columns if name and columns.count(name) > 1), None):
         raise InputError(f"{path}: it has two columns named {twice}")
     names = [name or f"column_{place}" for place, name in enumerate(columns, 1)]
@@ -99,9 +143,13 @@ def _body(path: Path, columns: list[str], rows: _Rows) -> Iterator[tuple[int, Ro
             raise InputError(f'{path}, line {line}: a cell starts with a quote (") that is not closed')
         # A number cut in two at its comma may push nothing but an empty cell over the edge.
         cut = len(cells) > usual and any(map(all, pairwise(map(str.isdecimal, cells[1:]))))
-        if cut or any(map(str.strip, cells[len(names) :])):
+        row = {name: _text(cell) for name, cell in zip(names, cells, strict=False) if cell.strip()}
+        if not (cut or any(map(str.strip, cells[len(names) :]))):
+            yield line, row
+        elif on_broken:
+            on_broken(line, row, "it has more cells than the header, as when a decimal comma is not in quotes")
+        else:
             raise InputError(f"{path}, line {line}: more cells than the header has. Is a decimal comma unquoted?")
-        yield line, {name: _text(cell) for name, cell in zip(names, cells, strict=False) if cell.strip()}
 
 
 def _cell(value: object) -> object:

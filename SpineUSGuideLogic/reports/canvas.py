@@ -8,7 +8,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 from ..guidance.results import Pixel
 from ..imaging.plane import Plane
 
-_SIZE, _MARGIN, _HEADER = (720, 560), 14, 52
+_SIZE, _MARGIN, _HEADER, _FOOTER, _RULER = (960, 720), 14, 64, 36, 64
 _WHITE = 247  # the levels above it stand for colours: a picture with a palette is saved four times as fast
 _font = cache(ImageFont.load_default)
 
@@ -30,15 +30,17 @@ class Canvas:
         return image
 
     def _ink(self, colour: str) -> int:
-        self._inks += [colour] * (colour not in self._inks)
+        if colour not in self._inks:
+            self._inks.append(colour)
         return _WHITE + 1 + self._inks.index(colour)
 
     def _show_sector(self) -> None:
         plane, sector = self._plane, self._plane.sector
         assert sector is not None
         top, half_width = sector.beam_to_plane(np.zeros(2))[1], sector.beam_to_plane(np.ones(2))[0]
-        self._scale = min((_SIZE[0] / 2 - _MARGIN) / half_width, (_SIZE[1] - _HEADER - _MARGIN) / (sector.depth - top))
-        self._origin = np.array([_SIZE[0] / 2, _HEADER - top * self._scale])
+        middle, height = (_SIZE[0] - _RULER) / 2, _SIZE[1] - _HEADER - _FOOTER
+        self._scale = min((middle - _MARGIN) / half_width, height / (sector.depth - top))
+        self._origin = np.array([middle, _HEADER - top * self._scale])
         to_plane = np.column_stack([np.eye(2), -self._origin]) / self._scale * [[self._right], [1]]
         to_pixel = plane.plane_to_pixel @ np.vstack([to_plane, (0, 0, 1)])
         to_pixel[:, 2] += 0.5  # Pillow counts from a pixel's corner
@@ -51,20 +53,49 @@ class Canvas:
         x, y = (self._origin + np.multiply(point, (self._right, 1)) * self._scale).tolist()
         return x, y
 
-    def line(self, start: Pixel, end: Pixel, colour: str) -> None:
-        self._draw.line([self._at(start), self._at(end)], self._ink(colour), 1)
+    def line(self, start: np.ndarray | Pixel, end: np.ndarray | Pixel, colour: str, width: int = 2) -> None:
+        """The ends are in plane coordinates."""
+        self._draw.line([self._at(start), self._at(end)], self._ink(colour), width)
 
     def dot(self, pixel: np.ndarray | Pixel, radius: float, colour: str) -> None:
         x, y = self._at(self._plane.from_pixel(np.asarray(pixel)))
         self._draw.ellipse((x - radius, y - radius, x + radius, y + radius), self._ink(colour))
 
-    def ring(self, pixel: Pixel, label: str, colour: str, radius: int = 7) -> None:
+    def ring(self, pixel: Pixel, label: str, colour: str, radius: int = 9) -> None:
         x, y = self._at(self._plane.from_pixel(np.asarray(pixel)))
         self._draw.ellipse(
             (x - radius, y - radius, x + radius, y + radius), None, self._ink(colour), max(2, radius // 4)
         )
-        self._draw.text((x, y + radius + 5), label, _WHITE, _font(17), "ma", stroke_width=2, stroke_fill=0)
+        self._draw.text((x, y + radius + 5), label, _WHITE, _font(22), "ma", stroke_width=2, stroke_fill=0)
 
     def caption(self, title: str, note: str) -> None:
-        self._draw.text((_MARGIN, 6), title, _WHITE, _font(18))
-        self._draw.text((_MARGIN, 29), note, 170, _font(13))
+        self._draw.text((_MARGIN, 6), title, _WHITE, _font(22))
+        self._draw.text((_MARGIN, 35), note, 190, _font(16))
+
+    def ruler(self) -> None:
+        """Depth from the skin at the probe's centre, which is marked. Without a depth there is no ruler."""
+        plane, x = self._plane, _SIZE[0] - _RULER + 6.0
+        skin, below = (plane.depth_mm(np.array([0.0, v])) for v in (0, 1))
+        if plane.sector is None or skin is None or below is None:
+            return
+        for mm in range(0, int(skin + plane.sector.depth * (below - skin)) + 1, 5):
+            y = self._at((0, (mm - skin) / (below - skin)))[1]
+            self._draw.line([(x, y), (x + (6 if mm % 10 else 13), y)], _WHITE, 1 if mm % 10 else 2)
+            if mm % 10 == 0:
+                self._draw.text((x + 18, y), str(mm), _WHITE, _font(16), "lm")
+        self._draw.text((x + 18, y + 14), "mm", _WHITE, _font(16))
+        x, y = self._at((0, 0))
+        self._draw.polygon([(x, y - 2), (x - 7, y - 13), (x + 7, y - 13)], _WHITE)
+
+    def head_side(self, side: str) -> None:
+        y = _SIZE[1] - _FOOTER / 2
+        for x, way, end in ((_MARGIN, 1, "left"), (_SIZE[0] - _RULER, -1, "right")):
+            self._draw.polygon([(x, y), (x + 16 * way, y - 9), (x + 16 * way, y + 9)], _WHITE)
+            self._draw.text((x + 24 * way, y), "HEAD" if end == side else "FEET", _WHITE, _font(22), f"{end[0]}m")
+
+    def pixel_at(self, place: np.ndarray) -> np.ndarray:
+        """The frame's column and row that are shown at this column and row of the picture."""
+        return self._plane.to_pixel((place + 0.5 - self._origin) / self._scale * (self._right, 1))
+
+    def place_of(self, pixel: np.ndarray | Pixel) -> np.ndarray:
+        return np.subtract(self._at(self._plane.from_pixel(np.asarray(pixel))), 0.5)

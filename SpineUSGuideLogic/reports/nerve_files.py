@@ -15,15 +15,19 @@ from ..imaging.spacing import with_spacing
 from ..io.atomic import replacing, write_json
 from ..io.tables import write_table
 from ..io.write import write_label_frames, write_video
+from .folders import NERVE_FILE, rewriting
 
-NERVE_FILE = "nerve.json"
-_FILES = (NERVE_FILE, "nerve.nrrd", "areas.csv", "nerve.png", "nerve.mp4")
+_FILES = ("nerve.nrrd", "areas.csv", "nerve.png", "nerve.mp4")
 _COLUMNS = ("frame", "time", "id", "kind", "area_mm2", "area_pixels", "column", "row", "confidence")
 
 
 def write_nerves(folder: Path, result: NerveResult) -> None:
-    for name in _FILES:
-        (folder / name).unlink(missing_ok=True)
+    with rewriting(folder, NERVE_FILE, _FILES) as (scratch, renamed):
+        result.warnings += [f"Your edited {old} is kept. The new one is {new}." for old, new in renamed.items()]
+        _write_files(scratch, result)
+
+
+def _write_files(folder: Path, result: NerveResult) -> None:
     if (pictures := result.pictures) is not None:
         shape, scan = pictures[0].shape, pictures.scan
         masks = LazySequence(len(pictures), lambda index: result.frames[index].mask(shape))

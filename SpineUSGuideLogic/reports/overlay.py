@@ -3,18 +3,20 @@
 import numpy as np
 from PIL import Image
 
-from ..guidance.results import FrameResult, Result
+from ..guidance.results import FrameResult, Pixel, Result, Target
+from ..imaging.views import SAGITTAL_VIEWS
 from .canvas import Canvas
 from .summary import promise
 
 TARGET, DEPTH, BONE, MIDLINE, ANTERIOR = "#ffd91a", "#33e6ff", "#ff8c42", "#66ff66", "#c08cff"
+NEEDLE = "#ff5cc8"
 
 
 def shown_frame(result: Result) -> int:
     """The frame of the first target; without one, the most promising."""
     if result.best:
         return result.best.frame
-    return max(result.frames, key=lambda each: promise(vars(each))).index
+    return max(result.frames, key=lambda frame: promise(vars(frame))).index
 
 
 def draw_overlay(result: Result, index: int | None = None) -> Image.Image:
@@ -26,28 +28,33 @@ def draw_overlay(result: Result, index: int | None = None) -> Image.Image:
     if frame.midline_pixel:
         u, v = plane.from_pixel(np.array(frame.midline_pixel))
         canvas.line((u, 0), (u, v), MIDLINE)
-    marked = [each for each in result.interspaces if index in each.frames]
-    for interspace in marked:
-        target = min(frame.targets, key=lambda each: float(np.hypot(*np.subtract(each.pixel, interspace.pixel))))
+    for interspace in result.interspaces:
+        if index not in interspace.frames:
+            continue
+        target = nearest_target(frame, interspace.pixel)
         u, v = plane.from_pixel(np.array(target.posterior_complex_pixel))
         if interspace.depth_mm is not None:
-            canvas.line((u, 0), (u, v), DEPTH)
-            canvas.line((0, 0), (u, 0), DEPTH)
+            canvas.line((u, 0), (u, v), DEPTH, 2 if interspace.rank == 1 else 1)
+            canvas.line((0, 0), (u, 0), DEPTH, 1)
+        if interspace.rank == 1 and (path := interspace.path or interspace.midline_path):
+            entry, aim = plane.from_ras(np.array([path.entry_ras_mm, path.aim_ras_mm]))
+            canvas.line(entry, aim, NEEDLE, 3)
+            canvas.dot(plane.to_pixel(entry), 5, NEEDLE)
         if target.anterior_complex_pixel:
-            canvas.dot(target.anterior_complex_pixel, 3, ANTERIOR)
+            canvas.dot(target.anterior_complex_pixel, 4, ANTERIOR)
         depth = "" if interspace.depth_mm is None else f": {interspace.depth_mm:.1f} mm"
         canvas.ring(
             interspace.pixel if interspace.frame == index else target.pixel, f"{interspace.rank}{depth}", TARGET
         )
-    canvas.caption(*_caption(result, frame))
+    canvas.ruler()
+    if result.cephalad and frame.view in SAGITTAL_VIEWS:
+        canvas.head_side(result.cephalad)
+    title = frame.view.replace("_", " ") if frame.view != "none" else "no spine view"
+    if len(result.frames) > 1:
+        title += f"   frame {frame.index} of {len(result.frames)}"
+    canvas.caption(title, result.advice or "For research only. It does not replace loss of resistance.")
     return canvas.image
 
 
-def _caption(result: Result, frame: FrameResult) -> tuple[str, str]:
-    title = frame.view.replace("_", " ") if frame.view != "none" else "no spine view"
-    title += f"   frame {frame.index} of {len(result.frames)}" * (len(result.frames) > 1)
-    title += f"   head on the {result.cephalad}" if result.cephalad else ""
-    return (
-        title,
-        result.reason.advice if result.reason else "For research only. It does not replace loss of resistance.",
-    )
+def nearest_target(frame: FrameResult, pixel: Pixel) -> Target:
+    return min(frame.targets, key=lambda target: float(np.hypot(*np.subtract(target.pixel, pixel))))

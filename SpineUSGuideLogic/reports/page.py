@@ -64,23 +64,26 @@ class Page:
             lines = [[_shown(row.get(column)) for column in columns] for row in rows]
             self.grid([column.replace("_", " ") for column in columns], lines, words)
 
-    def figure(self, name: str, figure: "Figure | None") -> None:
-        """As `name`.pdf and .png too. With None, an earlier report's figure of that name goes."""
+    def figure(self, name: str, figure: "Figure | None", for_print: bool = False) -> None:
+        """As `name`.pdf and .png too, and `for_print` as .tif. With None, an earlier report's of that name goes."""
         from matplotlib import rc_context
 
-        for path in (self.folder / f"{name}.pdf", self.folder / f"{name}.png"):
-            path.unlink(missing_ok=True)
-            if figure:
-                with replacing(path) as temporary, rc_context({"pdf.fonttype": 42}):  # journals refuse Type 3 fonts
-                    figure.savefig(temporary, dpi=300)
+        formats: dict[str, dict[str, Any]] = {"pdf": {}, "png": {"dpi": 300}}
+        if for_print:
+            formats["tif"] = {"dpi": 600, "pil_kwargs": {"compression": "tiff_lzw"}}
+        for extension, options in formats.items():
+            if not figure:
+                (self.folder / f"{name}.{extension}").unlink(missing_ok=True)
+                continue
+            # Journals refuse Type 3 fonts.
+            with replacing(self.folder / f"{name}.{extension}") as temporary, rc_context({"pdf.fonttype": 42}):
+                figure.savefig(temporary, **options)
         if figure:
-            self.parts.append(
-                ("figure", (name, b64encode(path.read_bytes()).decode(), round(100 * figure.get_figwidth())))
-            )
+            self.picture(self.folder / f"{name}.png", round((120 if for_print else 100) * figure.get_figwidth()))
 
-    def picture(self, path: Path) -> None:
+    def picture(self, path: Path, width: int | None = None) -> None:
         """A PNG file that is there already."""
-        self.parts.append(("figure", (path.stem, b64encode(path.read_bytes()).decode(), None)))
+        self.parts.append(("figure", (path.stem, b64encode(path.read_bytes()).decode(), width)))
 
     def folded(self, title: str, lines: Sequence[str]) -> None:
         """A list that opens with a click."""
@@ -88,7 +91,7 @@ class Page:
             self.parts.append(("folded", (title, lines)))
 
     def gallery(self, pictures: Sequence[tuple[Image.Image, str]], columns: int = 3) -> None:
-        self.parts.append(("gallery", (columns, [(_jpeg(picture), caption) for picture, caption in pictures])))
+        self.parts.append(("gallery", (columns, [(as_jpeg(picture), caption) for picture, caption in pictures])))
 
     def write(self, name: str) -> Path:
         html = TEMPLATES.get_template("page.html.jinja").render(page=self, version=VERSION)
@@ -100,7 +103,7 @@ def _shown(value: object) -> object:
     return "" if value is None else f"{value:z.2f}" if isinstance(value, float) else value
 
 
-def _jpeg(picture: Image.Image) -> str:
+def as_jpeg(picture: Image.Image) -> str:
     content = io.BytesIO()
     picture.convert("RGB").save(content, "JPEG", quality=85)
     return b64encode(content.getvalue()).decode()

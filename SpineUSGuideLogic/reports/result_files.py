@@ -1,66 +1,56 @@
-"""The folder of files that an analysis leaves."""
+"""The files that an analysis leaves."""
 
-import io
 import json
-import re
-import shutil
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from ..errors import InputError
 from ..guidance.markups import markups_of
 from ..guidance.results import Result
-from ..io.atomic import UNFINISHED, write_bytes, write_json
-from ..io.markups_json import write_markups
+from ..io.markups_json import read_points, write_markups
 from ..io.write import write_volume
+from .folders import RESULT_FILE, read_result, rewriting
 from .overlay import draw_overlay, shown_frame
 from .scan_report import render_report
-from .summary import INTERSPACES_FILE, SUMMARY_FILE
 
-RESULT_FILE = "result.json"
-_OF_A_RESULT = (RESULT_FILE, "targets.mrk.json", "overlay.png", "report.html", "plane.nrrd")
-
-
-def folder_for(name: str, scan_id: str, out: Path, taken: dict[str, int], record: str = RESULT_FILE) -> Path:
-    """Named after the scan, and never one that holds the result of another input, from this run or an earlier one.
-
-    `taken` starts empty, and remembers how far the numbering of each name has gone.
-    """
-    stem = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", scan_id).strip(". ") or "scan"
-    candidate, number = stem, taken.get(stem.casefold(), 1)
-    while candidate.casefold() in taken or _belongs_to_another(out / candidate / record, name):
-        number += 1
-        candidate = f"{stem}-{number}"
-    taken |= {candidate.casefold(): 1, stem.casefold(): number}
-    return out / candidate
+OVERLAY_FILE, _MARKUPS_FILE = "overlay.png", "targets.mrk.json"
+_FILES = (_MARKUPS_FILE, OVERLAY_FILE, "report.html", "plane.nrrd")
 
 
 def write_result(folder: Path, result: Result, with_plane: bool = False) -> dict[str, Any]:
-    """Returns the contents of result.json, which is written last: a folder that has it is whole.
+    """Returns the contents of result.json. A failure never takes the place of an earlier result.
 
     `with_plane` adds the shown frame where the markups are, for a scan that Slicer would put somewhere else.
     """
-    if folder.is_dir():
-        for name in _OF_A_RESULT:  # an earlier run's pictures must not pass for this one's
-            (folder / name).unlink(missing_ok=True)
-        for remnant in folder.glob(f"{UNFINISHED}*"):
-            shutil.rmtree(remnant, ignore_errors=True)
-    if not result.error:
-        picture = io.BytesIO()
-        draw_overlay(result).save(picture, "PNG", compress_level=1)
-        write_bytes(folder / "overlay.png", picture.getvalue())
-        write_bytes(folder / "report.html", render_report(result, picture.getvalue()).encode(errors="replace"))
-        write_markups(folder / "targets.mrk.json", markups_of(result))
-        if with_plane:
-            _write_plane(folder / "plane.nrrd", result)
-    write_json(folder / RESULT_FILE, values := result.to_dict())
+    if result.error and (earlier := read_result(folder)) and not earlier["error"]:
+        return result.to_dict()
+    with rewriting(folder, RESULT_FILE, _FILES, _looks_edited) as (scratch, renamed):
+        if not result.error:
+            result.warnings += [f"Your edited {old} is kept. The new one is {new}." for old, new in renamed.items()]
+            draw_overlay(result).save(scratch / OVERLAY_FILE, compress_level=1)
+            page = render_report(result, (scratch / OVERLAY_FILE).read_bytes())
+            (scratch / "report.html").write_bytes(page.encode(errors="replace"))
+            write_markups(scratch / _MARKUPS_FILE, markups_of(result))
+            if with_plane:
+                _write_plane(scratch / "plane.nrrd", result)
+        (scratch / RESULT_FILE).write_text(json.dumps(values := result.to_dict(), indent=1))
     return values
 
 
-def _belongs_to_another(record: Path, name: str) -> bool:
+def _looks_edited(path: Path) -> bool:
+    """We write markups on one line, with the targets where the result has them. Slicer and editors do not."""
+    if not path.name.endswith(".mrk.json"):
+        return False
+    interspaces = (read_result(path.parent) or {}).get("interspaces", ())
+    expected = [interspace["ras_mm"] for interspace in interspaces if interspace["ras_mm"]]
     try:
-        return Path(json.loads(record.read_bytes())["input"]).resolve() != Path(name).resolve()
-    except (OSError, ValueError, KeyError, TypeError):
-        return record.parent.name.casefold() in (SUMMARY_FILE, INTERSPACES_FILE) or record.parent.is_file()
+        points = read_points(path)
+    except InputError:
+        return True
+    moved = expected and not (len(points) == len(expected) and np.allclose(points, expected, atol=1e-3))
+    return bool(moved) or b"\n" in path.read_bytes()
 
 
 def _write_plane(path: Path, result: Result) -> None:

@@ -1,70 +1,148 @@
-"""The two tables of a set of results: one row for each scan, and one for each interspace."""
+"""The tables of a results folder: a row for each scan, for each interspace and for each review.
+
+Every run changes only the rows of its own scans. Columns that a user has added stay.
+"""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..io.tables import read_table, write_table
+from ..imaging.scan import scan_id
+from ..io.atomic import turn
+from ..io.tables import loosely, read_table, write_table
+from .folders import read_result
+from .reviews import REVIEW_COLUMNS, Review, current_reviews
 
-SUMMARY_FILE, INTERSPACES_FILE = "summary.csv", "interspaces.csv"
-_OF_A_SCAN = ("input", "id", "subfolder", "kind")
-_DEPTHS = ("depth_mm", "depth_low_mm", "depth_high_mm", "anterior_complex_depth_mm")
+SUMMARY_FILE, INTERSPACES_FILE, REVIEWS_FILE = "summary.csv", "interspaces.csv", "reviews.csv"
+_OF_A_SCAN = ("input", "id", "subfolder", "subject", "named_level", "named_view", "kind")
+_DEPTHS = ("depth_mm", "reviewer_depth_mm", "depth_low_mm", "depth_high_mm", "anterior_complex_depth_mm")
 _OF_AN_INTERSPACE = ("view", "level", *_DEPTHS, "window_mm", "confidence", "r_mm", "a_mm", "s_mm", "frame")
-_OF_A_RUN = ("interspaces", "cephalad", "side", "spacing_source", "reason", "error", "warnings", "folder")
+_OF_A_RESULT = ("interspaces", "last_level", "cephalad", "side", "spacing_source", "reason", "advice", "error")
+_OF_A_RUN = ("warnings", "named_by", "left_out", "folder", "checksum", "version", "model_sha256", "trained_on")
+_OF_A_PATH = ("path_mm", "cephalad_angle_deg", "medial_angle_deg")
 _COLUMNS = {
-    SUMMARY_FILE: (*_OF_A_SCAN, *_OF_AN_INTERSPACE, *_OF_A_RUN, "version", "model_sha256", "trained_on", "settings"),
-    INTERSPACES_FILE: (*_OF_A_SCAN, "rank", *_OF_AN_INTERSPACE, "path_mm", "cephalad_angle_deg", "medial_angle_deg"),
+    SUMMARY_FILE: (*_OF_A_SCAN, *_OF_AN_INTERSPACE, *REVIEW_COLUMNS, *_OF_A_RESULT, *_OF_A_RUN, "settings"),
+    INTERSPACES_FILE: (*_OF_A_SCAN, "rank", *_OF_AN_INTERSPACE, *_OF_A_PATH, *REVIEW_COLUMNS, "folder"),
+    REVIEWS_FILE: (*_OF_A_SCAN, "rank", "level", "model_depth_mm", *REVIEW_COLUMNS, "model_sha256"),
 }
+_OF_A_COHORT = {"subfolder", "subject", "named_level", "named_view", "named_by", "left_out"}  # no result holds these
 
-Values = dict[str, Any]
+Values = dict[str, Any]  # a result as its JSON file holds it, or a row
 
 
 @dataclass
+class Rows:
+    """One scan's. A cell that comes from the file is text."""
+
+    scan: Values
+    interspaces: list[Values] = field(default_factory=list)
+
+
 class Summary:
-    rows: dict[str, list[Values]] = field(default_factory=lambda: {name: [] for name in _COLUMNS})
+    def __init__(self, out: Path) -> None:
+        """What the folder's tables hold so far."""
+        self.out, self.scans = out, dict[object, Rows]()
+        of_input: dict[object, Rows] = {}
+        for line, row in self._read(SUMMARY_FILE):
+            key = _key(row)
+            self.scans[line if key in self.scans else key] = of_input[_key(row | {"folder": ""})] = Rows(row)
+        for _, row in self._read(INTERSPACES_FILE):
+            rows = self.scans.get(_key(row)) or of_input.get(_key(row | {"folder": ""}))
+            (rows or self.scans.setdefault(_key(row), Rows({}))).interspaces.append(row)
 
-    @classmethod
-    def read(cls, out: Path) -> "Summary":
-        """What the folder holds so far, to be added to."""
-        summary = cls()
-        for name, rows in summary.rows.items():
-            if (out / name).exists():
-                rows += [row for _, row in read_table(out / name, ["id"], ["depth_mm"])]
-        return summary
-
-    def add(self, result: Values, folder: str = "", subfolder: str = "", trained_on: bool = False) -> None:
-        """`result` is as in result.json."""
-        scan = (
-            result | result["provenance"] | {"folder": folder, "subfolder": subfolder, "trained_on": "yes" * trained_on}
-        )
-        interspaces = [scan | _of_interspace(each, result["frames"]) for each in result["interspaces"]]
+    def add(self, result: Values, **columns: object) -> None:
+        """`result` is as in result.json. It replaces the rows of the same folder, or else of the same input and id."""
+        key = _key({"input": result["input"], "id": result["id"]} | columns)
+        earlier = self.scans.get(key, Rows({}))
+        scan = {name: earlier.scan.get(name) for name in _OF_A_COHORT} | result | result["provenance"] | columns
+        scan["trained_on"] = "yes" if scan.get("trained_on") else None
+        interspaces = [scan | _of_interspace(interspace, result["frames"]) for interspace in result["interspaces"]]
+        last: Values = max(result["interspaces"], key=lambda seen: max(seen["frames"] or [seen["frame"]]), default={})
         likeliest: Values = max(result["frames"], key=promise, default={})
         row = (interspaces[0] if interspaces else scan | {"view": likeliest.get("view")}) | {
             "interspaces": None if result["error"] else len(interspaces),
+            "last_level": last.get("level"),
             "warnings": " ".join(result["warnings"]),
             "settings": json.dumps(scan["settings"]) if "settings" in scan else None,
         }
-        for name, rows in ((SUMMARY_FILE, [row]), (INTERSPACES_FILE, interspaces)):
-            self.rows[name] += [{column: _rounded(each.get(column)) for column in _COLUMNS[name]} for each in rows]
+        of_rank = {str(old.get("rank")): old for old in earlier.interspaces}
+        self.scans[key] = Rows(
+            earlier.scan | _cells(row, SUMMARY_FILE),
+            [of_rank.get(str(new["rank"]), {}) | _cells(new, INTERSPACES_FILE) for new in interspaces],
+        )
 
-    def write(self, out: Path) -> None:
-        for name in (INTERSPACES_FILE, SUMMARY_FILE):
-            columns = dict.fromkeys([*_COLUMNS[name], *(column for row in self.rows[name] for column in row)])
-            write_table(out / name, list(columns), self.rows[name])
+    def add_folder(self, folder: Path, attempt: Values, **columns: object) -> None:
+        """The result that is in the folder, which another run may have written since this `attempt`."""
+        result = read_result(folder) or attempt
+        if attempt["error"] and not result["error"]:
+            result["warnings"].insert(0, f"This is an earlier run's result. The last one failed: {attempt['error']}.")
+        self.add(result | {"input": attempt["input"]}, folder=folder.name, **columns)
 
-    def replace_in(self, out: Path) -> None:
-        """In place of an earlier run's rows. Those that a module stored stay: they have no folder, and no copy."""
-        earlier = Summary.read(out).rows
-        stored = {_scan_of(row) for row in earlier[SUMMARY_FILE] if "folder" not in row}
-        stored -= set(map(_scan_of, self.rows[SUMMARY_FILE]))
-        kept = {name: [row for row in rows if _scan_of(row) in stored] for name, rows in earlier.items()}
-        try:
-            Summary({name: kept[name] + rows for name, rows in self.rows.items()}).write(out)
-        except PermissionError:
-            raise InputError(f"{out}: the tables cannot be written. If one is open, close it and run again") from None
+    def write(self) -> None:
+        tables: dict[str, list[Values]] = {REVIEWS_FILE: [], INTERSPACES_FILE: [], SUMMARY_FILE: []}
+        for rows in self.scans.values():
+            reviews = current_reviews(self.out, rows.scan.get("checksum") or "")
+            tables[REVIEWS_FILE] += [_cells(rows.scan | vars(one) | one.columns(), REVIEWS_FILE) for one in reviews]
+            tables[INTERSPACES_FILE] += [with_review(row, reviews) for row in rows.interspaces]
+            if rows.scan:
+                tables[SUMMARY_FILE].append(with_review(rows.scan, reviews))
+        if not (tables[REVIEWS_FILE] or (self.out / REVIEWS_FILE).exists()):
+            del tables[REVIEWS_FILE]
+        for name, table in tables.items():
+            columns = dict.fromkeys([*_COLUMNS[name], *(column for row in table for column in row)])
+            try:
+                write_table(self.out / name, list(columns), table)
+            except PermissionError:
+                raise InputError(
+                    f"{self.out / name} cannot be written. If it is open, close it and try again"
+                ) from None
+
+    def _read(self, name: str) -> Iterator[tuple[int, Values]]:
+        for line, row in read_table(self.out / name, ["id"], ["depth_mm"]) if (self.out / name).exists() else ():
+            # A spreadsheet saves 007 as 7.
+            if (folder := row.get("folder", "")).isdecimal() and loosely(
+                stem := scan_id(row.get("input", ""))
+            ) == folder:
+                row |= {"id": stem, "folder": stem}
+            yield line, row
+
+
+@contextmanager
+def editing(out: Path) -> Iterator[Summary]:
+    """The tables as they are now, written back at the end. Other runs wait meanwhile."""
+    with turn(out, "tables"):
+        summary = Summary(out)
+        yield summary
+        summary.write()
+
+
+def update_tables(out: Path) -> None:
+    """With the reviews as they are now."""
+    with editing(out):
+        pass
+
+
+def with_review(row: Values, reviews: list[Review]) -> Values:
+    """A row of either table, with the latest review that is of the same interspace."""
+    rank = int(row["rank"]) if str(row.get("rank")).isdecimal() else 1
+
+    def fits(review: Review) -> bool:
+        if review.rank != rank or (review.level and row.get("level") and review.level != row["level"]):
+            return False
+        # Another model may rank the further interspaces in another order.
+        return rank == 1 or str(_rounded(review.model_depth_mm)) == str(row.get("depth_mm"))
+
+    latest = next(filter(fits, reversed(reviews)), None)
+    return row | (latest.columns() if latest else dict.fromkeys(REVIEW_COLUMNS))
+
+
+def doubt(row: Values) -> tuple[bool, bool, float]:
+    """Sorts a summary's rows: those without a depth, then those with a warning, then the least confident."""
+    return bool(row.get("depth_mm")), not row.get("warnings"), float(row.get("confidence") or 0)
 
 
 def promise(frame: Mapping[str, Any]) -> float:
@@ -72,8 +150,12 @@ def promise(frame: Mapping[str, Any]) -> float:
     return frame["probabilities"]["lamina"] + frame["probabilities"]["spine"]
 
 
-def _scan_of(row: Values) -> tuple[str | None, str | None]:
-    return row.get("input"), row.get("id")
+def _key(row: Values) -> object:
+    return row.get("folder") or (row.get("input"), loosely(row.get("id", "")))
+
+
+def _cells(values: Values, table: str) -> Values:
+    return {column: _rounded(values.get(column)) for column in _COLUMNS[table]}
 
 
 def _of_interspace(interspace: Values, frames: list[Values]) -> Values:

@@ -35,11 +35,14 @@ def analysis_job(
     result = yield from labelled(guide.steps(scan, options.settings), f"Analysing on {guide.device}")
     if not slicer.mrmlScene.IsNodePresent(volume):
         raise InputError(f"{volume.GetName()} was deleted during its analysis.")
+    record = None
     if study:
-        study.store(result.to_dict() | {"input": f"{scan.name} ({snapshot.checksum:08x})"})
+        record = study.store(result.to_dict() | {"input": f"{scan.name} ({snapshot.checksum:08x})"})
         result = study.shown(result)
     lay_out_frames(result)
-    return publish(result, volume, snapshot, options, scan.matches_header)
+    analysis = publish(result, volume, snapshot, options, scan.matches_header)
+    analysis["study"] = record
+    return analysis
 
 
 def sample_job() -> Job[slicer.vtkMRMLScalarVolumeNode]:

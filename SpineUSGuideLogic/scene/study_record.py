@@ -1,6 +1,9 @@
 """Depths stored under a study id as they are measured, and kept from the operator if the study is blinded."""
 
-from collections.abc import Sequence
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -18,28 +21,27 @@ class StudyRecord:
     id: str
     folder: Path
     blinded: bool = False
+    operator: str = ""  # who answers for corrections
 
-    def store(self, result: dict[str, Any]) -> None:
-        """A result for the same input replaces the earlier one."""
-        from ..reports.summary import Summary
+    def store(self, result: dict[str, Any]) -> dict[str, str]:
+        """A result for the same input replaces the earlier one. Returns what `store_corrections` needs."""
+        from ..reports.summary import editing
 
-        summary = Summary.read(self.folder)
-        for rows in summary.rows.values():
-            rows[:] = [row for row in rows if (row.get("id"), row.get("input")) != (self.id, result["input"])]
-        summary.add(result | {"id": self.id})
-        try:
-            summary.write(self.folder)
-        except OSError as error:
-            raise InputError(f"The depth was not stored in {self.folder}: {error.strerror}. Is a table open?") from None
+        # A correction holds for as long as the patient, the voxels and their geometry are the same.
+        identity = json.dumps([self.id, *map(result.get, ("input", "spacing_mm", "face"))])
+        checksum = f"st{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
+        with _storing(self.folder), editing(self.folder) as summary:
+            summary.add(result | {"id": self.id}, checksum=checksum)
+        return {"folder": str(self.folder), "checksum": checksum, "operator": self.operator}
 
     def store_sweep(self, name: str, captures: Sequence["Capture"], provenance: dict[str, Any]) -> None:
         from ..guidance.results import Interspace, Reason, Result, plain
 
-        ranked = sorted(captures, key=lambda each: -each.detection.merit)
+        ranked = sorted(captures, key=lambda capture: -capture.detection.merit)
         interspaces = [
-            plain(Interspace(rank, each.frame, (0, 0), each.confidence, each.level, depth_mm=each.depth_mm))
-            | {"view": "lamina" if each.detection.sagittal else "interspace"}
-            for rank, each in enumerate(ranked, 1)
+            plain(Interspace(rank, best.frame, (0, 0), best.confidence, best.level, depth_mm=best.depth_mm))
+            | {"view": "lamina" if best.detection.sagittal else "interspace"}
+            for rank, best in enumerate(ranked, 1)
         ]
         result = Result(name, self.id, "clip", reason=None if captures else Reason.NO_WINDOW, provenance=provenance)
         self.store(result.to_dict() | {"interspaces": interspaces})
@@ -50,10 +52,35 @@ class StudyRecord:
 
         if not self.blinded:
             return result
-        warnings = [each for each in result.warnings if each not in depth_warnings(result.interspaces)]
+        warnings = [text for text in result.warnings if text not in depth_warnings(result.interspaces)]
         note = f"Blinded: {len(result.interspaces)} interspace(s) were stored as {self.id}, and are not shown."
-        frames = [replace(each, targets=[]) for each in result.frames]
+        frames = [replace(frame, targets=[]) for frame in result.frames]
         return replace(result, best=None, interspaces=[], frames=frames, warnings=[note, *warnings])
+
+
+def store_corrections(record: dict[str, str], result: dict[str, Any], depths: dict[int, float | None]) -> None:
+    """The operator's depths by rank, beside the model's. None withdraws one. Rank 0 is placed by hand."""
+    from ..reports.reviews import MOVED, PLACED, WITHDRAWN, Review, add_reviews
+    from ..reports.summary import update_tables
+
+    reviews, answers = [], {answer["rank"]: answer for answer in result["interspaces"]}
+    for rank, depth in depths.items():
+        answer, decision = answers.get(rank, {}), MOVED if rank else PLACED
+        review = Review(record["operator"], WITHDRAWN if depth is None else decision, depth, rank=rank or 1)
+        model = {"model_depth_mm": answer.get("depth_mm"), "model_sha256": result["provenance"].get("model_sha256")}
+        reviews.append(replace(review, level=answer.get("level"), **model))
+    with _storing(folder := Path(record["folder"])):
+        add_reviews(folder, record["checksum"], reviews)
+        update_tables(folder)
+
+
+@contextmanager
+def _storing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, InputError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise InputError(f"The depth was not stored in {folder}: {cause}.") from None
 
 
 def sweep_name() -> str:

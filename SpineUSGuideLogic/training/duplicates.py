@@ -1,15 +1,12 @@
 """The same frame, or nearly the same, filed under two subjects. It would be learned, and then count as unseen."""
 
-import hashlib
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from ..io.dataset import Dataset, Label
 from ..io.dataset_frames import labelled_frames
-from ..io.folders import slices_of
 
 _SIDE, _ALIKE, _BLOCK = 32, 0.8, 2048
 
@@ -33,12 +30,6 @@ def duplicates_across_subjects(datasets: Sequence[Dataset]) -> list[tuple[Label,
         for one, other in np.argwhere(alike & (subjects[block, None] != subjects[later])) + start:
             pairs.setdefault(frozenset(subjects[[one, other]]), (found[one][0], found[other][0]))
     return list(pairs.values())
-
-
-def fingerprint(path: Path) -> str:
-    """Of a scan's bytes, so that a model knows the files it learned from under any name."""
-    with (slices_of(path) or [path])[0].open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:12]
 
 
 def _can_be_told_apart(label: Label) -> bool:

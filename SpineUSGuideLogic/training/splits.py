@@ -7,9 +7,10 @@ import numpy as np
 
 from ..errors import InputError
 from ..io.dataset import Dataset, Label, read_labels, subjects_of
+from ..io.fingerprint import fingerprint
 from ..io.tables import loosely
 from ..models.model_file import ModelCard
-from .duplicates import duplicates_across_subjects, fingerprint
+from .duplicates import duplicates_across_subjects
 
 Say = Callable[[str], object]
 

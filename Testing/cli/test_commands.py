@@ -79,7 +79,7 @@ def test_nothing_around_the_sector_reaches_the_overlay(still, tmp_path):
     pixels[4:20:2, 4:70] = 255  # where a name would be
     Image.fromarray(pixels).save(tmp_path / "named.png")
     run("analyze", tmp_path / "named.png", still[1], "--out", tmp_path)
-    assert not np.array(Image.open(tmp_path / "named" / "overlay.png"))[52:100, :110].any()
+    assert not np.array(Image.open(tmp_path / "named" / "overlay.png"))[64:130, :140].any()
 
 
 def test_a_simulated_dataset_trains_a_model_that_analyses(still, tmp_path, capsys):

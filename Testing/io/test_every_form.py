@@ -64,8 +64,8 @@ def test_a_screen_grab_gives_what_the_bare_sector_does_and_its_surround_is_not_s
     result = guide.analyze(scan_from_array(np.asarray(grab)[None], np.eye(4), "", spacing_mm=mm))
     assert distance_mm(result, expected) < 0.5
     overlay = np.asarray(draw_overlay(result))
-    assert not overlay[52:110, :120].any()
-    assert not overlay[52:170, -70:].any()
+    assert not overlay[64:140, :150].any()
+    assert not overlay[64:200, -150:-64].any()
 
 
 @pytest.mark.parametrize("name", FORMS)

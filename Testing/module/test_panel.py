@@ -1,5 +1,7 @@
 """The panel over results whose numbers are known."""
 
+import re
+
 import numpy as np
 import pytest
 import slicer
@@ -9,11 +11,24 @@ from PySide6.QtWidgets import QLabel
 
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.guidance.settings import Settings
+from SpineUSGuideLogic.io.tables import read_table
 from SpineUSGuideLogic.scene.options import Options
+from SpineUSGuideLogic.scene.study_record import StudyRecord
 from Testing.slicer_harness import examples
 from Testing.slicer_harness.desktop import open_widget
-from Testing.slicer_harness.examples import DOWN, add_result, add_volume, push
+from Testing.slicer_harness.examples import (
+    DOWN,
+    IJK_TO_RAS,
+    RIGHT,
+    add_result,
+    add_volume,
+    example_result,
+    push,
+    result_without_target,
+    world_points,
+)
 from Testing.slicer_harness.observers import count_observers
+from Testing.slicer_harness.rendering import SliceView
 
 
 def rows(panel):
@@ -39,7 +54,13 @@ def test_results_are_listed_best_first(panel):
         ["1", "41.0 mm", "40.5 to 41.5 mm", "11.0 mm", "42.2 mm"],
         ["2", "46.0 mm", "45.5 to 46.5 mm", "11.0 mm", "47.1 mm\ntoo long"],
     ]
-    for fact in ["14° cephalad", "3.0 mm clear of bone", "beam axis +j", "0.5 by 0.5 mm (header)", "Device: cpu"]:
+    for fact in [
+        "14° towards the head",
+        "3.0 mm clear of bone",
+        "beam axis +j",
+        "0.5 by 0.5 mm (header)",
+        "Device: cpu",
+    ]:
         assert fact in visible_text(panel)
 
 
@@ -174,3 +195,46 @@ def test_reloading_the_module_leaves_no_observer_behind(entry, scene):
         counts.append((count_observers(scene), count_observers(volume)))
         assert all(np.less(counts[-1], while_open))
     assert len(set(counts)) == 1
+
+
+def test_advice_stands_beside_a_target_that_has_no_path(panel):
+    result = example_result()
+    result.advice, result.interspaces[0].path = "Slide about 5 mm towards the midline.", None
+    add_result(result=result)
+    assert panel.ui.results.warnings.text == result.advice
+
+
+def test_corrected_and_placed_depths_reach_the_study_record(panel, tmp_path):
+    def stored(name="summary.csv"):
+        rows = [row for _, row in read_table(tmp_path / name, ["id"])]
+        return [tuple(map(row.get, ("depth_mm", "reviewer_depth_mm", "review", "reviewer"))) for row in rows]
+
+    record, analysis = StudyRecord("p1", tmp_path, operator="AB"), add_result()
+    analysis["study"] = record.store(example_result().to_dict())
+    with SliceView() as view:
+        target = world_points(analysis.node("targets"))[0]
+        view.drag(target, target + 5 * DOWN)
+        ((model, dragged, *who),) = stored()
+        assert (model, float(dragged), who) == ("41.0", pytest.approx(46, abs=0.3), ["moved", "AB"])
+        push(analysis.node("targets"), 1, 2 * DOWN)
+        assert stored("interspaces.csv")[1] == ("46.0", "48.0", "moved", "AB")
+        record.store(example_result().to_dict())
+        assert stored()[0][1] == dragged
+        panel.ui.results.by_hand.click()
+        view.click(target + 10 * DOWN + 20 * RIGHT)
+    assert (float(stored()[0][1]), stored()[0][2]) == (pytest.approx(50, abs=0.3), "placed")
+    panel.ui.results.undo.click()
+    assert stored("interspaces.csv") == [("41.0", None, None, None), ("46.0", None, None, None)]
+
+
+def test_a_depth_is_placed_by_hand_where_the_model_declined(panel, scene, tmp_path):
+    analysis = add_result(result=result_without_target())
+    panel.ui.results.by_hand.click()
+    with SliceView() as view:
+        view.click((IJK_TO_RAS @ [60, 100, 0, 1])[:3])
+    assert analysis["by_hand"]["depth_mm"] == pytest.approx(50, abs=0.3)
+    assert scene.WriteToMRB(str(tmp_path / "scene.mrb")) and scene.ReadFromMRB(str(tmp_path / "scene.mrb"), True)
+    push(slicer.util.getNode("By hand"), 0, 2 * DOWN)
+    assert re.search(r"Placed by hand: 5(1\.[7-9]|2\.[0-3]) mm", panel.ui.results.warnings.text)
+    push(slicer.util.getNode("By hand"), 0, -60 * DOWN)
+    assert "outside the scan" in panel.ui.results.warnings.text

@@ -1,8 +1,10 @@
 import pytest
 
+from SpineUSGuideLogic.cli.commands import analyze
 from SpineUSGuideLogic.io.dataset import read_labels
 from SpineUSGuideLogic.simulation.body.anatomy import Anatomy
 from SpineUSGuideLogic.simulation.dataset import simulate_dataset
+from SpineUSGuideLogic.study.cohort.batch import analyse
 from SpineUSGuideLogic.training.samples import load_samples
 
 
@@ -17,3 +19,9 @@ def dataset(tmp_path_factory):
 @pytest.fixture(scope="session")
 def samples(dataset):
     return load_samples([dataset])
+
+
+@pytest.fixture
+def without_workers(monkeypatch):
+    """A cohort in this process. Each worker takes seconds to start, and test_cohort.py tests them."""
+    monkeypatch.setattr(analyze, "analyse_in_processes", lambda tasks, jobs: map(analyse, tasks))

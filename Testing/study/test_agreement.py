@@ -1,17 +1,21 @@
+import html
 import json
+import re
+from datetime import datetime
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
+from scipy import stats
 
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.evaluation.statistics import kappa
 from SpineUSGuideLogic.io.tables import MAX_TABLE_BYTES, read_table, write_table
-from SpineUSGuideLogic.study.agreement.measures import bland_altman, concordance, share, single_limits
-from SpineUSGuideLogic.study.agreement.reference import level_named
+from SpineUSGuideLogic.study.agreement.measures import bland_altman, concordance, pearson, share, single_limits
+from SpineUSGuideLogic.study.spelling import level_named
 
 # Bland and Altman 1986, table 1: peak flow by the large and the mini Wright meter.
 LARGE = np.array([494, 395, 516, 434, 476, 557, 413, 442, 650, 433, 417, 656, 267, 478, 178, 423, 427.0])
@@ -30,6 +34,7 @@ def agree(tmp_path, capsys):
             path.write_bytes(reference if isinstance(reference, bytes) else reference.encode())
         status = main(["agreement", str(tmp_path / "summary.csv"), str(path), "--json", *map(str, options)])
         out, err = capsys.readouterr()
+        run.said = err
         return err if status else json.loads(out)
 
     return run
@@ -44,6 +49,9 @@ def test_the_statistics_match_published_examples():
     assert np.ptp(figures["limits_intervals_mm"][0]) / 2 == pytest.approx(34.5, abs=0.4)
     value, interval = concordance(LARGE, MINI)
     assert [value, *interval] == pytest.approx([0.9427424, 0.8504919, 0.9787263], abs=1e-5)  # R's epiR::epi.ccc
+    r, interval = pearson(LARGE, MINI)
+    assert r == pytest.approx(0.94, abs=0.005)
+    assert interval == pytest.approx(np.tanh(np.arctanh(r) + np.array([-1.96, 1.96]) / 14**0.5), abs=1e-4)
     assert share(81, 263)["interval"] == pytest.approx([0.2553, 0.3662], abs=1e-4)  # Newcombe 1998
     first, second = np.repeat([[1, 1], [1, 0], [0, 1], [0, 0]], [20, 5, 10, 15], axis=0).T
     assert kappa(first, second) == pytest.approx((0.7 - 0.5) / (1 - 0.5))
@@ -82,21 +90,22 @@ def test_a_workbook_reads_as_a_clean_table(agree, tmp_path):
 @pytest.mark.parametrize(
     ("summary", "reference", "cause"),
     [
-        (SUMMARY, "id,needle_depth_mm\n001,4.4\n", "really in mm"),
+        (SUMMARY, "id,needle_depth_mm\n001,4.4\n", "cannot be in mm"),
         (SUMMARY, "id,needle_depth\n001,44\n", "in mm or in cm"),
         (SUMMARY, "id,needle_depth_mm\n001,deep\n", "line 2"),
         (SUMMARY, "id,needle_depth_mm\n001,44,5\n", "decimal comma"),
-        (SUMMARY, "id,depth\n001,44\n", "no header row"),
+        (SUMMARY, "id,depth\n001,44\n", "Its columns are: 'id', 'depth'"),
         (SUMMARY, "id,needle_depth_mm\nx,44\n", "no scan matches"),
         (SUMMARY, "id,needle_depth_mm\n001,44\n001,50\n", "two needle depths"),
         (SUMMARY, "id,needle_depth_mm,level\n001,44,L3\n", "not an interspace"),
         ("id,depth_mm\n07,40\n007,50\n", "id,needle_depth_mm\n7,44\n", "'07' or the scan '007'"),
         ("id,subfolder,depth_mm\n1,2,40\n", "id,needle_depth_mm\n1,44\n2,50\n", "could belong to"),
         (SUMMARY, CLEAN.encode("utf-16"), "CSV UTF-8"),
-        (SUMMARY, "id,needle_depth_cm,note\n001,4,4,\n002,5,\n", "line 2: more cells"),
+        (SUMMARY, "id,needle_depth_cm,note\n001,4,4,\n002,,\n", "(line 2): it has more cells"),
+        (SUMMARY, "id,LOR (mm),LOR (mm)\n001,44,50\n", "Is the needle depth in 'LOR (mm)' or"),
         (SUMMARY, 'id,needle_depth_mm,note\n001,44,"deep\n002,50,\n', "line 2: a cell starts with a quote"),
         (SUMMARY, "id,subject,needle_depth_mm\n001,a,44\n001,b,44\n", "two subjects"),
-        (SUMMARY, "id,needle_depth_mm\n001,n/a\n", "no row has both"),
+        (SUMMARY, "id,needle_depth_mm\n001,n/a\n", "No row has both"),
     ],
 )
 def test_what_is_ambiguous_is_named(agree, summary, reference, cause):
@@ -215,3 +224,111 @@ def test_a_table_past_the_limit_is_refused_unread(agree, tmp_path):
 
 def test_an_accent_matches_however_the_file_system_stores_it(agree):
     assert agree("id,depth_mm\ne\N{COMBINING ACUTE ACCENT}1,41\n", "id,needle_depth_mm\né1,44\n")["n"] == 1
+
+
+def test_a_refusal_is_not_counted_as_safe(agree):
+    summary = "id,depth_mm\n" + "".join(f"{at},{(60 if at < 11 else 50) if at < 45 else ''}\n" for at in range(58))
+    over = agree(summary, "id,needle_depth_mm\n" + "".join(f"{at},50\n" for at in range(58)))["overestimates"]
+    assert [(over[name]["count"], over[name]["of"]) for name in ("any", "over_5_mm")] == [(11, 45)] * 2
+
+
+@pytest.mark.parametrize(
+    "summary",
+    [
+        "id,depth_mm\nP01_L3-4,45\nP01_L2-3,38\nP02_L2-3,50\n",
+        "input,id,subfolder,depth_mm\nP01/L3-4 TM.dcm,L3-4 TM,P01,45\nP01/L23,L23,P01,38\nP02/L2-3,L2-3,P02,50\n",
+        "id,subject,named_level,named_by,depth_mm\nP02,P01,L3-L4,user,45\nb,P01,L2-L3,name,38\nc,P02,L2-L3,name,\n",
+    ],
+)
+def test_a_scan_of_another_level_is_not_paired_with_the_puncture(agree, summary):
+    figures = agree(summary, "Study No.,LOR depth (cm),Interspace\n1,4.5,L3/4\n2,5,L3/4\n")
+    assert (figures["subjects"], figures["bias_mm"], figures["level_unconfirmed"]) == (1, 0, 0)
+    assert [row["why"] for row in figures["unmatched"]] == [
+        "the puncture was at L3-L4, and its scans are of L2-L3",
+        *["it shows L2-L3, and the puncture was at L3-L4"] * 2,
+    ]
+
+
+def test_a_number_does_not_stand_for_an_id_where_two_letters_are_in_use(agree):
+    assert "no scan matches" in agree("id,depth_mm\nP01,45\nC01,38\n", "id,needle_depth_mm\n1,45\n")
+
+
+def test_a_messy_workbook_is_read_in_one_go_and_no_cell_is_guessed_at(agree, tmp_path):
+    book = Workbook()
+    header = ["Hospital no", "Study No.", "Age", "US depth (mm)", "LOR depth (cm)", "Catheter at skin (cm)"]
+    for row in (
+        ["Epidural depth study"],
+        [*header, "Interspace", "Approach", "Block level", "Notes", "Notes"],
+        [90210, "p1", 30, 44, 4.5, 10, datetime(2024, 4, 3), "Midline", "T10"],
+        [90211, "P02", "?", "not seen", "5,5", 11, "L3/4", "paramedian ", "T8"],
+        [90212, "P03", 31, 50, "failed", None, "L3-4", "midline"],
+        [90213, "P04", 32, 50, "4.5-5", 10, "L3", "midline"],
+        [None, "Mean", 31, 48, 5],
+    ):
+        book.active.append(row)
+    book.save(tmp_path / "needle.xlsx")
+    summary = "id,view,depth_mm\n" + "".join(f"P0{at}_L3-4,lamina,{32 + 10 * at}\n" for at in range(1, 5))
+    figures = agree(summary, tmp_path / "needle.xlsx", "--out", tmp_path / "out")
+    assert (figures["n"], figures["bias_mm"]) == (2, -3)
+    assert [(one["of"], one["against"], one["bias_mm"]) for one in figures["comparisons"]] == [
+        ("caliper", "needle", -1),
+        ("model", "caliper", -2),
+    ]
+    assert (figures["flow"]["in_table"], figures["flow"]["excluded"]) == (4, {"No usable needle record": 2})
+    page = html.unescape((tmp_path / "out" / "agreement.html").read_text("utf-8"))
+    for words in ("P03", "is 'failed'", "P04", "is '4.5-5', not a number; the level is 'L3'", "is 'not seen'"):
+        assert words in agree.said
+        assert words in page
+    assert "90210" not in re.sub(r"base64,[^\"]*", "", page)
+
+
+def test_every_problem_is_named_at_once(agree):
+    said = agree(SUMMARY, "Who,Depth,Level 1,Level 2\n001,4.4,L3-4,L2-3\n", "--view-column=Plane")
+    for words in (
+        "like the study id",
+        "look like cm",
+        "'Level 1' or 'Level 2'",
+        "named 'Plane'",
+        "are: 'Who', 'Depth'",
+    ):
+        assert words in said
+
+
+def test_a_picture_counts_once_and_for_one_subject(agree):
+    summary = "id,checksum,depth_mm\nP1,pxa,40\nP1 - Copy,pxa,40\nP2,pxb,50\nP3,pxb,50\n"
+    figures = agree(summary, "id,needle_depth_mm\nP1,40\nP2,50\nP3,60\n")
+    assert (figures["subjects"], figures["scans_without_answer"]["of"]) == (1, 1)
+
+
+def test_the_reviewer_and_a_second_model_are_set_beside_the_model(agree, tmp_path):
+    (tmp_path / "other.csv").write_text("id,depth_mm\na,43\nb,55\nc,64\nd,70\n")
+    summary = "id,depth_mm,review,reviewer_depth_mm\na,41,accepted,41\nb,48,rejected,\nc,61,,\nd,,placed,73\n"
+    figures = agree(summary, "id,needle_depth_mm\na,40\nb,50\nc,60\nd,70\n", "--compare", tmp_path / "other.csv")
+    reviewer = figures["comparisons"][0]
+    assert (figures["n"], reviewer["of"], reviewer["n"], reviewer["subjects"], reviewer["bias_mm"]) == (
+        3,
+        "reviewer",
+        2,
+        3,
+        2,
+    )
+    two, expected = figures["two_models"], stats.ttest_rel([1, 2, 1], [3, 5, 4]).confidence_interval()
+    assert two["absolute_error"] == {"mean_mm": pytest.approx(-8 / 3), "interval_mm": pytest.approx(list(expected))}
+    assert (two["answered_only_by_first"], two["answered_only_by_second"]) == (0, 1)
+
+
+def test_the_counted_level_is_judged_against_the_confirmed_one(agree):
+    levels = {"a": "L3-L4", "b": "L2-L3", "c": "L4-L5", "d": "L3-L4", "e": ""}
+    summary = "id,kind,last_level,depth_mm\n" + "".join(f"{name},clip,{level},40\n" for name, level in levels.items())
+    figures = agree(summary, "id,needle_depth_mm,Level on MRI\n" + "".join(f"{name},40,L3/4\n" for name in levels))
+    assert {name: (one["count"], one["of"]) for name, one in figures["counted_level"].items() if one["count"]} == {
+        "exact": (2, 4),
+        "one_too_high": (1, 4),
+        "one_too_low": (1, 4),
+        "no_level_given": (1, 5),
+    }
+
+
+def test_the_report_does_not_write_over_the_table(agree, tmp_path):
+    (tmp_path / "pairs.csv").write_text(CLEAN)
+    assert "another folder" in agree(SUMMARY, tmp_path / "pairs.csv", "--out", tmp_path)

@@ -10,13 +10,13 @@ from PIL import Image
 from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.evaluation.evaluate import evaluate
 from SpineUSGuideLogic.io.dataset import read_labels
+from SpineUSGuideLogic.io.fingerprint import fingerprint
 from SpineUSGuideLogic.io.folders import find_all_scans
 from SpineUSGuideLogic.io.tables import read_table
 from SpineUSGuideLogic.io.write import write_volume
 from SpineUSGuideLogic.models.model_file import SHIPPED, read_model
-from SpineUSGuideLogic.reports.summary import Summary
+from SpineUSGuideLogic.reports.summary import editing
 from SpineUSGuideLogic.study.cohort.workers import in_processes
-from SpineUSGuideLogic.training.duplicates import fingerprint
 
 
 @pytest.fixture
@@ -67,9 +67,8 @@ def test_a_task_that_kills_its_process_fails_alone():
 def test_depths_that_a_module_stored_outlive_a_cohort_run(tmp_path, sample, sample_result):
     (tmp_path / "scans").mkdir()
     Image.fromarray(sample.voxels[0]).save(tmp_path / "scans" / "a.png")
-    summary = Summary()
-    summary.add(sample_result.to_dict() | {"id": "blinded"})
-    summary.write(tmp_path / "out")
+    with editing(tmp_path / "out") as summary:
+        summary.add(sample_result.to_dict() | {"id": "blinded"})
     before = (tmp_path / "out" / "interspaces.csv").read_text()
     for _ in range(2):
         assert main(["cohort", str(tmp_path / "scans"), "--out", str(tmp_path / "out"), "--jobs=1"]) == 0

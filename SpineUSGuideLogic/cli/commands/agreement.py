@@ -1,28 +1,41 @@
 import json
 from argparse import Namespace
-from dataclasses import fields
 from pathlib import Path
 
+from ...errors import InputError
+from ...names import ROLES
 from ...reports.summary import SUMMARY_FILE
 from ...study.agreement.analysis import agreement
-from ...study.agreement.pairing import pair_up, read_scans
-from ...study.agreement.reference import Columns, read_reference
-from ...study.agreement.report import caveats, in_words, write_report
+from ...study.agreement.columns import read_sheet
+from ...study.agreement.pairing import pair_up
+from ...study.agreement.reference import read_reference
+from ...study.agreement.report import TABLES, caveats, in_words, write_report
+from ...study.agreement.scans import Scanned, read_scans
 from ..console import say
 
 
 def run(arguments: Namespace) -> int:
-    columns = Columns(**{each.name: getattr(arguments, each.name) for each in fields(Columns)})
-    summary = arguments.summary / SUMMARY_FILE if arguments.summary.is_dir() else arguments.summary
-    reference = read_reference(arguments.reference, columns)
-    pairing = pair_up(read_scans(summary), reference.needles, arguments.join_on)
-    figures = agreement(pairing, arguments.by)
-    for each in pairing.unmatched:
-        say("Unmatched: line {line} of the {table}, {id!r}: {why}".format(**each))
-    source = f"Columns of {arguments.reference.name} in use: {', '.join(reference.columns.values())}."
-    say("\n".join([source, *in_words(figures), *caveats(pairing, figures)]))
+    out = arguments.out or (None if arguments.json else Path("spineusguide-agreement"))
+    if out and any(arguments.reference.resolve() == (out / f"{name}.csv").resolve() for name in TABLES):
+        raise InputError(f"{arguments.reference}: the report has a table of that name. Choose another folder for it")
+    chosen = {role: getattr(arguments, role) for role in ROLES}
+    reference = read_reference(read_sheet(arguments.reference, filter(None, chosen.values())), chosen, arguments.unit)
+    second = _scans(arguments.compare) if arguments.compare else []
+    models = " and ".join(sorted({scan.row.get("model_sha256", "not recorded")[:12] for scan in second}))
+    say("\n".join([reference.in_words(), *reference.left_out()]))
+    pairing = pair_up(_scans(arguments.summary), reference, arguments.join_on, second)
+    figures, told = agreement(pairing, arguments.by, models), {row.line for row in reference.needles if row.problem}
+    for row in pairing.unmatched:
+        # The report lists the scans, of which a study that scans every level leaves most unpaired.
+        if (row["line"] not in told) if row["table"] == "reference" else not out:
+            say("Unmatched: {id} (line {line} of the {table}): {why}.".format(**row))
+    say("\n".join([*in_words(figures), *caveats(pairing, figures)]))
     if arguments.json:
         print(json.dumps(figures))
-    if out := arguments.out or (None if arguments.json else Path("spineusguide-agreement")):
-        say(f"Report: {write_report(out, pairing, figures, source)}")
+    if out:
+        say(f"Report: {write_report(out, pairing, figures)}")
     return 0
+
+
+def _scans(summary: Path) -> list[Scanned]:
+    return read_scans(summary / SUMMARY_FILE if summary.is_dir() else summary)

@@ -7,12 +7,11 @@ from typing import Any
 import torch
 
 from ...guidance.options import Options
-from ...guidance.results import Reason
 from ...imaging.scan import scan_id
 from ...io.folders import expanded
-from ...reports.result_files import folder_for
-from ...reports.summary import SUMMARY_FILE, Summary
-from ...study.cohort.batch import Task, analyse, analyse_in_processes
+from ...reports.folders import claim_folders
+from ...reports.summary import SUMMARY_FILE
+from ...study.cohort.batch import Task, analyse, analyse_in_processes, tabled
 from ..batch import reported
 from ..console import say, with_bar
 from ..shared_options import settings_of
@@ -22,18 +21,16 @@ _WORTH_PROCESSES = 100  # inputs; each process takes a second or two to start
 
 def run(arguments: Namespace) -> int:
     out = arguments.out or (None if arguments.json else Path("spineusguide-results"))
-    options, summary, failed, taken = options_of(arguments), Summary(), False, dict[str, int]()
-    tasks = [(name, out and folder_for(name, scan_id(name), out, taken)) for name in expanded(arguments.inputs)]
-    jobs = arguments.jobs or (len(tasks) >= _WORTH_PROCESSES and torch.get_num_threads())
-    results = reported(results_of(options, tasks, jobs if jobs > 1 else 0), len(tasks), describe, arguments.json)
-    for result, (_, folder) in zip(results, tasks, strict=True):
-        if folder:
-            summary.add(result, folder.name)
-        failed |= bool(result["error"])
-    if out:
-        summary.replace_in(out)
-        say(f"Results: {out / SUMMARY_FILE}")
-    return int(failed)
+    options, names = options_of(arguments), list(expanded(arguments.inputs))
+    folders = claim_folders(names, out) if out else [None] * len(names)
+    tasks = [Task(name, folder, options) for name, folder in zip(names, folders, strict=True)]
+    jobs = arguments.jobs or (torch.get_num_threads() if len(tasks) >= _WORTH_PROCESSES else 1)
+    results = reported(results_of(tasks, jobs if jobs > 1 else 0), len(tasks), describe, arguments.json)
+    if not out:
+        return int(sum(bool(result["error"]) for result in results) > 0)
+    failed = tabled(out, tasks, results)
+    say(f"Results: {out / SUMMARY_FILE}")
+    return int(failed > 0)
 
 
 def options_of(arguments: Namespace) -> Options:
@@ -44,11 +41,11 @@ def options_of(arguments: Namespace) -> Options:
     return options
 
 
-def results_of(options: Options, tasks: Sequence[Task], jobs: int) -> Iterator[dict[str, Any]]:
+def results_of(tasks: Sequence[Task], jobs: int) -> Iterator[dict[str, Any]]:
     """With no jobs, or on a GPU, in this process."""
-    if jobs and options.guide.device == "cpu":
-        return analyse_in_processes(options, tasks, jobs)
-    return (analyse(options, task, partial(with_bar, scan_id(task[0]))) for task in tasks)
+    if jobs and tasks and tasks[0].options.guide.device == "cpu":
+        return analyse_in_processes(tasks, jobs)
+    return (analyse(task, partial(with_bar, scan_id(task.name))) for task in tasks)
 
 
 def describe(result: dict[str, Any]) -> str:
@@ -56,8 +53,11 @@ def describe(result: dict[str, Any]) -> str:
         depth = "depth unknown" if best["depth_mm"] is None else f"depth {best['depth_mm']:.1f} mm"
         found = f"{depth}, frame {best['frame']}, the best of {len(result['interspaces'])} interspace(s)"
     else:
-        found = f"no target. {Reason(result['reason']).advice}"
-    axes = ("beam_axis", "plane_axis") if result["kind"] == "volume" else ()
-    chosen = [result["kind"], *(f"{name.replace('_', ' ')} {result['reading'][name]}" for name in axes)]
+        found = "no target"
+    if result["advice"]:
+        found += f". {result['advice']}"
+    chosen = [result["kind"]]
+    if result["kind"] == "volume":
+        chosen += [f"{name.replace('_', ' ')} {result['reading'][name]}" for name in ("beam_axis", "plane_axis")]
     chosen.append(f"scale from the {result['spacing_source']}" if result["spacing_mm"] else "no scale")
     return "\n  ".join([f"{result['input']} ({', '.join(chosen)}): {found}", *result["warnings"]])

@@ -1,29 +1,39 @@
 from argparse import Namespace
+from pathlib import Path
 
 import numpy as np
 
-from ...guidance.guide import Guide
-from ...io.read import read_scan
+from ...guidance.options import Options
+from ...io.atomic import scratch_in
 from ...io.write import write_volume
-from ...reports.result_files import write_result
-from ...reports.summary import Summary
+from ...reports.folders import claim_folders, numbered
 from ...simulation.sample import sample_volume_steps
+from ...study.cohort.batch import Task, analyse, tabled
+from ..batch import reported
 from ..console import say, with_bar
 from .analyze import describe
 
 
 def run(arguments: Namespace) -> int:
-    guide, path = Guide(arguments.device, arguments.model, arguments.method), arguments.out / "volume.nrrd"
+    out, model = arguments.out, arguments.model and str(arguments.model)
+    options = Options(model=model, device=arguments.device, method=arguments.method)
+    say(f"Device: {options.guide.device}")
     sample = with_bar("Simulating", sample_volume_steps())
-    write_volume(path, sample.voxels, sample.ijk_to_ras)
-    result = with_bar("Analysing", guide.steps(read_scan(path)))
-    folder = arguments.out / result.id
-    values, summary = write_result(folder, result), Summary()
-    summary.add(values, folder.name)
-    summary.replace_in(arguments.out)
-    say(f"Device: {guide.device}\n{describe(values)}")
-    if result.best:
-        miss = np.linalg.norm(sample.targets_ras - result.best.ras_mm, axis=1).min()
+    with scratch_in(out) as scratch:
+        write_volume(scratch / "volume.nrrd", sample.voxels, sample.ijk_to_ras)
+        path = _moved_to(out, scratch / "volume.nrrd")
+    (folder,) = claim_folders([str(path)], out)
+    result = analyse(task := Task(str(path), folder, options), lambda steps: with_bar("Analysing", steps))
+    if tabled(out, [task], reported([result], 1, describe)):
+        return 1
+    if result["best"]:
+        miss = np.linalg.norm(sample.targets_ras - result["best"]["ras_mm"], axis=1).min()
         say(f"The target is {miss:.1f} mm from the base of the simulated lamina.")
     say(f"Open {folder / 'report.html'}, or drop {path} and {folder / 'targets.mrk.json'} into 3D Slicer.")
     return 0
+
+
+def _moved_to(out: Path, volume: Path) -> Path:
+    """Under another name if that one holds anything else, which may be a user's own scan."""
+    paths, content = (out / name for name in numbered(volume.name)), volume.read_bytes()
+    return volume.replace(next(path for path in paths if not path.exists() or path.read_bytes() == content))

@@ -6,11 +6,12 @@ from ...guidance.nerve.result import NerveResult
 from ...imaging.scan import scan_id
 from ...io.folders import expanded
 from ...io.read import read_scan
-from ...io.tables import write_table
-from ...reports.nerve_files import NERVE_FILE, write_nerves
-from ...reports.result_files import folder_for
+from ...io.tables import update_table
+from ...reports.folders import NERVE_FILE, claim_folders, read_result
+from ...reports.nerve_files import write_nerves
+from ...reports.summary import Values
 from ...study.cohort.batch import attempt
-from ..batch import Values, reported
+from ..batch import reported
 from ..console import say, with_bar
 
 _SUMMARY_FILE = "nerves.csv"  # not summary.csv, which may hold the depths of the same scans
@@ -20,28 +21,32 @@ def run(arguments: Namespace) -> int:
     out = arguments.out or (None if arguments.json else Path("spineusguide-nerves"))
     names, finder = list(expanded(arguments.inputs)), NerveFinder(arguments.device, arguments.model, arguments.method)
     say(f"Device: {finder.device}")
-    rows, taken = [], dict[str, int]()
+    rows, folders = [], claim_folders(names, out) if out else [None] * len(names)
 
-    def analyse(name: str) -> Values:
-        folder = out and folder_for(name, scan_id(name), out, taken, NERVE_FILE)
-
-        def saved(result: NerveResult) -> NerveResult:
+    def analyse(name: str, folder: Path | None) -> Values:
+        def outline() -> NerveResult:
+            scan = read_scan(name, kind=arguments.kind, spacing_mm=arguments.spacing)
+            result = with_bar(scan_id(name), finder.steps(scan))
             if folder:
                 write_nerves(folder, result)
             return result
 
-        def outline() -> NerveResult:
-            scan = read_scan(name, kind=arguments.kind, spacing_mm=arguments.spacing)
-            return saved(with_bar(scan_id(name), finder.steps(scan)))
-
-        result = attempt(name, outline, lambda error: saved(NerveResult(name, scan_id(name), error=error)))
+        result = attempt(name, outline, lambda error: NerveResult(name, scan_id(name), error=error))
         if not result.error:
             say("\n  ".join([f"{name} ({result.kind}): {result.in_words()}", *result.warnings]))
-        rows.append(result.row() | {"folder": folder and folder.name})
+        # A failure never takes the place of an earlier result.
+        if folder and not (result.error and (earlier := read_result(folder, NERVE_FILE)) and not earlier["error"]):
+            rows.append(result.row() | {"folder": folder.name})
+            if result.error:
+                attempt(name, lambda: write_nerves(folder, result), say)
         return result.to_dict()
 
-    errors = [result["error"] for result in reported(map(analyse, names), len(names), None, arguments.json)]
-    if out:
-        write_table(out / _SUMMARY_FILE, list(rows[0]), rows)
-        say(f"Results: {out / _SUMMARY_FILE}")
+    try:
+        errors = [
+            result["error"] for result in reported(map(analyse, names, folders), len(names), None, arguments.json)
+        ]
+    finally:
+        if out and rows:
+            update_table(out / _SUMMARY_FILE, rows, "folder")
+            say(f"Results: {out / _SUMMARY_FILE}")
     return int(any(errors))

@@ -20,10 +20,13 @@ _PART = "part-"
 class Analysis:
     """Reads and writes the record's JSON values by name.
 
-    result: result.json without its frames. advice: why there is no target. options: what the user chose.
+    result: result.json without its frames. advice: what to do next. entries: its needle paths in words.
+    options: what the user chose.
     time, uid, checksum, ijk_to_world: when, and on what, it ran. roles: the names of its nodes.
     targets, point_ids: the model's points and their IDs, by rank. corrections: the user's. views: see views.py.
-    shown: the view on display. outdated: why it no longer fits the volume. superseded: whether a later run exists.
+    depth_axes, by_hand: see by_hand.py. study, stored, unstored: the study record, the user's depths that it holds,
+    and why it does not hold the latest. shown: the view on display.
+    outdated: why it no longer fits the volume. superseded: whether a later run exists.
     """
 
     def __init__(self, record: slicer.vtkMRMLScriptedModuleNode) -> None:
@@ -50,7 +53,7 @@ class Analysis:
     def add(self, role: str, class_name: str, name: str) -> slicer.vtkMRMLNode:
         node = slicer.mrmlScene.AddNewNodeByClass(class_name, name)
         self.record.SetNodeReferenceID(_PART + role, node.GetID())
-        self["roles"] = [*(self["roles"] or []), role]
+        self["roles"] = list(dict.fromkeys([*(self["roles"] or []), role]))
         return node
 
     def node(self, role: str) -> slicer.vtkMRMLNode | None:
@@ -83,9 +86,9 @@ class Analysis:
             scene.RemoveNode(self.record)
         for node in reversed(nodes):
             helpers = [node.GetNodeReference(role) for role in ("display", "storage")]
-            for each in (node, *helpers):
-                if each and scene.IsNodePresent(each):  # some module logics remove the helpers themselves
-                    scene.RemoveNode(each)
+            for part in (node, *helpers):
+                if part and scene.IsNodePresent(part):  # some module logics remove the helpers themselves
+                    scene.RemoveNode(part)
         if folder and not tree.GetNumberOfItemChildren(folder):
             tree.RemoveItem(folder)
 

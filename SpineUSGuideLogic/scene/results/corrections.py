@@ -5,6 +5,9 @@ from typing import Any
 import numpy as np
 import slicer
 
+from ...errors import InputError
+from ..study_record import store_corrections
+from . import by_hand
 from .analysis import Analysis
 from .markup_nodes import DEEP_END, SKIN_END
 from .tables import update_interspaces
@@ -25,7 +28,27 @@ def follow_points(analysis: Analysis) -> None:
         update_interspaces(analysis)
 
 
+def store_depths(analysis: Analysis) -> None:
+    """In the study record, if the analysis has one. After a failure, the next call tries again."""
+    depths = {rank: moved["depth_mm"] for rank, moved in (analysis["corrections"] or {}).items() if moved["depth_mm"]}
+    if placed := (analysis["by_hand"] or {}).get("depth_mm"):
+        depths = {rank: depth for rank, depth in depths.items() if rank != "1"} | {"0": placed}
+    stored = analysis["stored"] or {}
+    changes = {int(rank): None for rank in stored if rank not in depths} | {
+        int(rank): depth for rank, depth in depths.items() if stored.get(rank) != depth
+    }
+    if analysis["study"] and (changes or analysis["unstored"]):
+        try:
+            store_corrections(analysis["study"], analysis["result"], changes)
+        except InputError as error:
+            analysis["unstored"] = f"{error} Move the point again to retry."
+        else:
+            analysis["stored"], analysis["unstored"] = depths, None
+
+
 def undo_corrections(analysis: Analysis) -> None:
+    if placed := analysis.node(by_hand.ROLE):
+        placed.RemoveAllControlPoints()
     to_world, targets = analysis.to_world, analysis.node("targets")
     for interspace in analysis["result"]["interspaces"]:
         rank = str(interspace["rank"])

@@ -8,6 +8,7 @@ import slicer
 
 from ...guidance.markups import markups_of, target_position
 from ...guidance.results import Result
+from ...reports.entry import path_in_words
 from ..options import Options
 from ..volumes import Snapshot
 from .analysis import MODULE_NAME, Analysis, all_analyses
@@ -22,7 +23,7 @@ def publish(
     result: Result, volume: slicer.vtkMRMLVolumeNode, snapshot: Snapshot, options: Options, matches_header: bool = True
 ) -> Analysis:
     """Replaces the volume's last analysis. One that the user has corrected is kept, hidden and renamed."""
-    earlier = [each for each in all_analyses() if each.volume is volume and not each["superseded"]]
+    earlier = [old for old in all_analyses() if old.volume is volume and not old["superseded"]]
     analysis = Analysis.begin(volume)
     _describe(analysis, result, snapshot, options)
     try:
@@ -31,8 +32,8 @@ def publish(
     except BaseException:
         analysis.remove()
         raise
-    for each in earlier:
-        _retire(each)
+    for old in earlier:
+        _retire(old)
     show(analysis)
     slicer.mrmlScene.AddNode(analysis.record)
     return analysis
@@ -42,7 +43,13 @@ def _describe(analysis: Analysis, result: Result, snapshot: Snapshot, options: O
     analysis["uid"] = uuid4().hex
     analysis["time"] = f"{datetime.now():%Y-%m-%d %H:%M:%S}"
     analysis["result"] = result.to_dict() | {"frames": []}  # those are in the table
-    analysis["advice"] = result.reason.advice if result.reason else None
+    analysis["entries"] = {
+        found.rank: {
+            path.approach: path_in_words(result, found, path) for path in (found.path, found.midline_path) if path
+        }
+        for found in result.interspaces
+    }
+    analysis["advice"] = result.advice or (result.reason and result.reason.advice)
     analysis["options"] = asdict(options)
     analysis["checksum"] = snapshot.checksum
     analysis["ijk_to_world"] = snapshot.ijk_to_world.tolist()
@@ -71,7 +78,8 @@ def _file_in_folder(analysis: Analysis, name: str) -> None:
 
 
 def _retire(analysis: Analysis) -> None:
-    if not (analysis["corrections"] and (analysis.node("targets") or analysis.node("interspaces-table"))):
+    corrected = analysis["corrections"] and (analysis.node("targets") or analysis.node("interspaces-table"))
+    if not (corrected or analysis["by_hand"]):
         analysis.remove()
         return
     analysis["superseded"] = True

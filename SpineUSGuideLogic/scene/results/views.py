@@ -1,4 +1,4 @@
-"""The slices worth looking at in a result, kept by key: an interspace's rank, lamina or facet."""
+"""The slices worth looking at in a result, kept by key: an interspace's rank, lamina, facet, or else frame."""
 
 from dataclasses import asdict, dataclass, replace
 
@@ -8,7 +8,9 @@ import slicer
 from ...guidance.markups import target_position
 from ...guidance.results import PlanePose, Ras, Result
 from ...imaging.plane import Plane
+from ...reports.overlay import shown_frame
 from .analysis import Analysis
+from .by_hand import add_depth_axes
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ def add_views(analysis: Analysis, result: Result, matches_header: bool) -> None:
     for key, pose in [("lamina", result.lamina_plane), ("facet", result.facet_plane)]:
         if pose:
             wanted[key] = pose.frame, pose, None
+    if not wanted:  # there must still be a picture to place a point in
+        wanted["frame"] = shown_frame(result), None, None
     views = {}
     for key, (frame, pose, target) in wanted.items():
         plane = result.planes[frame]
@@ -40,6 +44,10 @@ def add_views(analysis: Analysis, result: Result, matches_header: bool) -> None:
             _add_image(analysis, key, plane, thickness=1 + 2 * float(np.linalg.norm(offset)))
         views[key] = asdict(view)
     analysis["views"] = views
+    scrollable = result.kind == "volume" and matches_header
+    add_depth_axes(
+        analysis, result, list(range(len(result.planes))) if scrollable else [at for at, *_ in wanted.values()]
+    )
 
 
 def _of_pose(pose: PlanePose, plane: Plane) -> View:

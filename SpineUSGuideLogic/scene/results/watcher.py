@@ -8,7 +8,8 @@ import vtk
 from slicer.util import VTKObservationMixin
 
 from .analysis import Analysis, all_analyses, is_record
-from .corrections import follow_points
+from .by_hand import ROLE, follow_hand
+from .corrections import follow_points, store_depths
 from .placement import follow_transform, follow_volume
 
 
@@ -17,7 +18,7 @@ class Watcher:
         self.listeners: list[Callable[[], None]] = []  # called after any change to any analysis
         self._on_scene, self._on_nodes = VTKObservationMixin(), VTKObservationMixin()
         self._node_ids: set[str] = set()
-        self._following = False
+        self._following = self._dragging = False
 
     def start(self) -> None:
         self.stop()
@@ -26,27 +27,29 @@ class Watcher:
         @vtk.calldata_type(vtk.VTK_OBJECT)
         def on_node_added_or_removed(_scene: object, _event: str, node: slicer.vtkMRMLNode) -> None:
             if is_record(node) or node.GetID() in self._node_ids:
-                self._attach()
+                self.attach()
 
         # Closing and loading are batches, during which nodes are half built or half gone.
         for event, callback in [
             (scene.StartBatchProcessEvent, lambda *_: self._on_nodes.removeObservers()),
-            (scene.EndBatchProcessEvent, lambda *_: self._attach()),
+            (scene.EndBatchProcessEvent, lambda *_: self.attach()),
             (scene.NodeAddedEvent, on_node_added_or_removed),
             (scene.NodeRemovedEvent, on_node_added_or_removed),
         ]:
             self._on_scene.addObserver(scene, event, callback)
-        self._attach()
+        self.attach()
 
     def stop(self) -> None:
         self._on_scene.removeObservers()
         self._on_nodes.removeObservers()
 
-    def _attach(self) -> None:
+    def attach(self) -> None:
+        """To every analysis, with the nodes that it has now."""
         if slicer.mrmlScene.IsBatchProcessing():
             return
         self._on_nodes.removeObservers()
         self._node_ids.clear()
+        self._dragging = False
         for analysis in all_analyses():
             if volume := analysis.volume:
                 self._node_ids.add(volume.GetID())
@@ -55,12 +58,25 @@ class Watcher:
                 self._observe(volume, [volume.TransformModifiedEvent], follow_transform, analysis)
             for role, node in analysis.nodes():
                 self._node_ids.add(node.GetID())
-                if role == "targets" or role.startswith("depth"):
-                    self._observe(node, [node.PointModifiedEvent], follow_points, analysis)
+                if role in ("targets", ROLE) or role.startswith("depth"):
+                    events = [node.PointModifiedEvent, node.PointPositionDefinedEvent, node.PointRemovedEvent]
+                    self._observe(node, events, self._follow_user, analysis)
+                    self._observe(node, [node.PointStartInteractionEvent], partial(self._drag, True), analysis)
+                    self._observe(node, [node.PointEndInteractionEvent], partial(self._drag, False), analysis)
             # Either may have changed while nothing was watching.
             self._run(follow_volume, analysis)
-            self._run(follow_points, analysis)
+            self._run(self._follow_user, analysis)
         self._notify()
+
+    def _follow_user(self, analysis: Analysis) -> None:
+        follow_points(analysis)
+        follow_hand(analysis)
+        if not self._dragging:  # or every step of a drag would be written to disk
+            store_depths(analysis)
+
+    def _drag(self, begins: bool, analysis: Analysis) -> None:
+        self._dragging = begins
+        self._follow_user(analysis)
 
     def _observe(
         self, node: slicer.vtkMRMLNode, events: list[int], follow: Callable[[Analysis], None], analysis: Analysis

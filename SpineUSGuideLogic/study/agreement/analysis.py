@@ -9,68 +9,76 @@ import numpy as np
 
 from ...errors import InputError
 from ...io.tables import column_name, number
-from .measures import bland_altman, concordance, share, single_limits, trend
-from .pairing import Pair, Pairing
-from .reference import given
+from ...names import LEVELS
+from ..spelling import given, level_named
+from .measures import bland_altman, concordance, paired_mean, pearson, share, single_limits, trend
+from .pairing import CALIPER, MODEL, NEEDLE, REVIEWER, SECOND, Pair, Pairing
+from .participants import characteristics, flow, measure_in
 
 _BMI_BANDS = (25.0, 30.0, 35.0, 40.0)
 _MOST_GROUPS = 8  # a column of more numbers than this is cut at its quartiles
 _NOT_GIVEN = "not given"
+_COMPARISONS = ((REVIEWER, NEEDLE), (CALIPER, NEEDLE), (SECOND, NEEDLE), (MODEL, CALIPER), (MODEL, REVIEWER))
 
 
-def agreement(pairing: Pairing, by: Sequence[str] = ()) -> dict[str, Any]:
+def agreement(pairing: Pairing, by: Sequence[str] = (), second_model: str = "") -> dict[str, Any]:
     pairs = pairing.pairs
     if not pairs:
-        ids = {each["table"]: each["id"] for each in reversed(pairing.unmatched) if each["id"]}
+        ids = {row["table"]: row["id"] for row in reversed(pairing.unmatched) if row["id"]}
         raise InputError(
             f"no scan matches a needle depth: the summary has ids such as {ids.get('summary')!r}, "
             f"and the reference such as {ids.get('reference')!r} ({pairing.unmatched[0]['why']})"
         )
-    columns = dict.fromkeys(["level", "view", *(name for each in pairs for name in each.needle.row if _is_bmi(name))])
-    usual = [name for name in columns if len({_cell(each, name) for each in pairs} - {None}) > 1]
+    columns = dict.fromkeys(["level", "view", *(name for pair in pairs for name in pair.needle.row if _is_bmi(name))])
+    usual = [name for name in columns if len({_cell(pair, name) for pair in pairs} - {None}) > 1]
     return {
         **figures_of(pairs),
-        "no_answer_reasons": dict(Counter(each.no_answer for each in pairs if each.no_answer)),
-        "level_unconfirmed": sum(each.level_confirmed is False for each in pairs),
+        "no_answer_reasons": dict(Counter(pair.no_answer for pair in pairs if pair.no_answer)),
+        "level_unconfirmed": sum(pair.level_confirmed is False for pair in pairs),
         "groups": {name: _by_group(pairs, name) for name in [*map(column_name, by)] or usual},
+        "comparisons": [
+            {"of": of, "against": against, **figures_of(pairs, of, against)}
+            for of, against in _COMPARISONS
+            if _tried(pairs, of, against)
+        ],
+        "two_models": _two_models(pairs) | {"model_sha256": second_model} if second_model else None,
+        "counted_level": _counted_level(pairing),
+        "flow": flow(pairing),
+        "characteristics": characteristics(pairing),
         "unmatched": pairing.unmatched,
     }
 
 
-def subject_means(pairs: Sequence[Pair]) -> tuple[np.ndarray, np.ndarray]:
-    """Ultrasound and needle, for each subject with an answer."""
-    ultrasound, needle = np.reshape([each.mean(axis=0) for each in _by_subject(pairs)], (-1, 2)).T
-    return ultrasound, needle
+def subject_means(pairs: Sequence[Pair], of: str = MODEL, against: str = NEEDLE) -> tuple[np.ndarray, np.ndarray]:
+    """The two depths, for each subject who has both."""
+    depths = _by_subject(_tried(pairs, of, against), of, against)
+    measured, reference = np.reshape([own.mean(axis=0) for own in depths], (-1, 2)).T
+    return measured, reference
 
 
-def _by_subject(pairs: Sequence[Pair]) -> list[np.ndarray]:
-    depths = defaultdict(list)
-    for each in pairs:
-        if each.depth_mm is not None:
-            depths[each.subject.casefold()].append((each.depth_mm, each.needle.depth_mm))
-    return list(map(np.array, depths.values()))
-
-
-def figures_of(pairs: Sequence[Pair]) -> dict[str, Any]:
-    ultrasound, needle = subject_means(pairs)
-    differences, subjects = (ultrasound - needle).round(9), len({each.subject.casefold() for each in pairs})
-    scans, answered = {each.scan for each in pairs}, {each.scan for each in pairs if each.depth_mm is not None}
-    repeats = [(each[:, 0] - each[:, 1]).round(9) for each in _by_subject(pairs)]
+def figures_of(pairs: Sequence[Pair], of: str = MODEL, against: str = NEEDLE) -> dict[str, Any]:
+    """No answer counts against the shares within a limit. It is not taken for safe in those that are too deep."""
+    pairs = _tried(pairs, of, against)
+    measured, reference = subject_means(pairs, of, against)
+    differences, subjects = (measured - reference).round(9), len({pair.subject.casefold() for pair in pairs})
+    scans, answered = {pair.scan for pair in pairs}, {pair.scan for pair in pairs if pair.depths[of]}
+    repeats = [(own[:, 0] - own[:, 1]).round(9) for own in _by_subject(pairs, of, against)]
     singles, over = np.concatenate([[], *repeats]), differences[differences > 0]
     return {
         "n": len(differences),
         "subjects": subjects,
         **bland_altman(differences),
         "single_scan_limits_mm": single_limits(repeats),
-        **dict(zip(("concordance", "concordance_interval"), concordance(ultrasound, needle), strict=True)),
-        **dict(zip(("trend", "trend_interval"), trend((ultrasound + needle) / 2, differences), strict=True)),
+        **dict(zip(("concordance", "concordance_interval"), concordance(measured, reference), strict=True)),
+        **dict(zip(("pearson_r", "pearson_interval"), pearson(measured, reference), strict=True)),
+        **dict(zip(("trend", "trend_interval"), trend((measured + reference) / 2, differences), strict=True)),
         "mean_absolute_error_mm": float(np.abs(differences).mean()) if len(differences) else None,
         **{f"within_{mm}_mm": share(int((np.abs(differences) <= mm).sum()), subjects) for mm in (5, 10)},
         "subjects_without_answer": share(subjects - len(differences), subjects),
         "scans_without_answer": share(len(scans - answered), len(scans), len(scans) == subjects),
         "overestimates": {
-            "any": share(len(over), subjects),
-            **{f"over_{mm}_mm": share(int((over > mm).sum()), subjects) for mm in (5, 10)},
+            "any": share(len(over), len(differences)),
+            **{f"over_{mm}_mm": share(int((over > mm).sum()), len(differences)) for mm in (5, 10)},
             "mean_mm": float(over.mean()) if len(over) else None,
             "answers_over_5_mm": share(int((singles > 5).sum()), len(singles), len(singles) == len(repeats)),
             "largest_of_a_scan_mm": float(singles.max()) if (singles > 0).any() else None,
@@ -78,10 +86,63 @@ def figures_of(pairs: Sequence[Pair]) -> dict[str, Any]:
     }
 
 
+def _tried(pairs: Sequence[Pair], of: str, against: str) -> list[Pair]:
+    tried = [pair for pair in pairs if of in pair.depths and pair.depths.get(against)]
+    # A caliper was set once for each row of the table, however many scans that has.
+    return list({pair.needle.line: pair for pair in tried}.values()) if of == CALIPER else tried
+
+
+def _by_subject(pairs: Sequence[Pair], *names: str) -> list[np.ndarray]:
+    """For each subject, a row of these depths for each pair that has them all."""
+    depths = defaultdict(list)
+    for pair in pairs:
+        if all(values := list(map(pair.depths.get, names))):
+            depths[pair.subject.casefold()].append(values)
+    return list(map(np.array, depths.values()))
+
+
+def _two_models(pairs: Sequence[Pair]) -> dict[str, Any]:
+    """The first model minus the second, on the scans that both answered."""
+    if not (tried := _tried(pairs, SECOND, NEEDLE)):
+        raise InputError("the results to compare with have none of the paired scans")
+    means = np.reshape([own.mean(axis=0) for own in _by_subject(tried, MODEL, SECOND, NEEDLE)], (-1, 3))
+    first, second = (means[:, :2] - means[:, 2:]).T
+    by_first, by_second = ({pair.subject.casefold() for pair in tried if pair.depths[name]} for name in (MODEL, SECOND))
+    return {
+        "n": len(means),
+        "absolute_error": paired_mean(np.abs(first) - np.abs(second)),
+        "bias": paired_mean(first - second),
+        "answered_only_by_first": len(by_first - by_second),
+        "answered_only_by_second": len(by_second - by_first),
+    }
+
+
+def _counted_level(pairing: Pairing) -> dict[str, Any] | None:
+    """The level at which a sweep ended, against the confirmed one, or else the one that the scan is named by."""
+    confirmed = {pair.scan: pair.needle.true_level for pair in pairing.pairs}
+    errors, subjects = list[int | None](), set()
+    for scan in pairing.scans:
+        true = confirmed.get(scan) or scan.named_level
+        counted = level_named(scan.row.get("last_level") or scan.row.get("level", ""))
+        if true and (counted or scan.row.get("kind") == "clip"):
+            errors.append(LEVELS.index(counted) - LEVELS.index(true) if counted else None)
+            subjects.add(scan.named_subject)
+    given_errors = [error for error in errors if error is not None]
+    if not given_errors:
+        return None
+    independent, counts = len(subjects) == len(errors), Counter(max(-2, min(error, 2)) for error in given_errors)
+    names = {0: "exact", 1: "one_too_high", 2: "more_too_high", -1: "one_too_low", -2: "more_too_low"}
+    figures = {name: share(counts[error], len(given_errors), independent) for error, name in names.items()}
+    return figures | {"no_level_given": share(len(errors) - len(given_errors), len(errors), independent)}
+
+
 def _cell(pair: Pair, column: str) -> str | None:
-    if column in ("level", "view"):
-        return getattr(pair.needle, column) or getattr(pair.scan.found[0], column)
-    return given(pair.needle.row.get(column)) or given(pair.scan.row.get(column))
+    if column == "level":
+        return pair.needle.level or pair.level
+    if column == "view":  # the view of a scan without an answer is a guess
+        return pair.scan.named_view or (pair.scan.found[0].view if pair.depths[MODEL] else pair.needle.view)
+    cell = given(pair.needle.row.get(column)) or given(pair.scan.row.get(column))
+    return None if _is_bmi(column) and measure_in(cell) is None else cell
 
 
 def _is_bmi(column: str) -> bool:
@@ -90,8 +151,8 @@ def _is_bmi(column: str) -> bool:
 
 def _by_group(pairs: Sequence[Pair], column: str) -> dict[str, Any]:
     if column == "bmi":  # whose header often has a unit
-        column = next((name for each in pairs for name in each.needle.row if _is_bmi(name)), column)
-    cells = [_cell(each, column) for each in pairs]
+        column = next((name for pair in pairs for name in pair.needle.row if _is_bmi(name)), column)
+    cells = [_cell(pair, column) for pair in pairs]
     if not any(cells):
         raise InputError(f"neither table has values under {column}, so it cannot group the results")
     names, groups = _group_names([cell for cell in cells if cell], column), defaultdict(list)
@@ -103,7 +164,7 @@ def _by_group(pairs: Sequence[Pair], column: str) -> dict[str, Any]:
 def _group_names(cells: Sequence[str], column: str) -> dict[str, str]:
     """For each cell, in the order of the groups."""
     try:
-        values = dict(sorted(((cell, number(cell)) for cell in cells), key=lambda each: each[1]))
+        values = dict(sorted(((cell, number(cell)) for cell in cells), key=lambda item: item[1]))
     except ValueError:
         spelling = {cell.casefold(): cell for cell in reversed(cells)}
         return {cell: spelling[cell.casefold()] for cell in sorted(cells, key=str.casefold)}

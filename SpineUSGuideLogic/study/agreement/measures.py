@@ -31,10 +31,10 @@ def single_limits(by_subject: Sequence[np.ndarray]) -> list[float] | None:
 
     Bland and Altman 1999, section 5. None without repeats.
     """
-    counts, means = np.array([len(each) for each in by_subject]), np.array([each.mean() for each in by_subject])
+    counts, means = np.array([len(own) for own in by_subject]), np.array([own.mean() for own in by_subject])
     if len(counts) < 2 or counts.max() < 2:
         return None
-    within = sum(each.var() * len(each) for each in by_subject) / (counts - 1).sum()
+    within = sum(own.var() * len(own) for own in by_subject) / (counts - 1).sum()
     return _around(means.mean(), _Z * (means.var(ddof=1) + (1 - np.mean(1 / counts)) * within) ** 0.5)
 
 
@@ -51,6 +51,20 @@ def concordance(first: np.ndarray, second: np.ndarray) -> tuple[float | None, li
     variance = (1 - r**2) * value**2 / (rest * r**2)
     variance += 2 * value**3 * (1 - value) * u2 / (r * rest**2) - value**4 * u2**2 / (2 * r**2 * rest**2)
     return value, np.tanh(_around(np.arctanh(value), _Z * (max(variance, 0) / (len(first) - 2)) ** 0.5)).tolist()
+
+
+def pearson(first: np.ndarray, second: np.ndarray) -> tuple[float | None, list[float] | None]:
+    """With its interval through Fisher's z."""
+    if len(first) < 4 or not (np.ptp(first) and np.ptp(second)):
+        return None, None
+    test = stats.pearsonr(first, second)
+    return float(test.statistic), list(map(float, test.confidence_interval()))
+
+
+def paired_mean(differences: np.ndarray) -> dict[str, Any]:
+    """With Student's interval."""
+    figures = bland_altman(differences)
+    return {"mean_mm": figures["bias_mm"], "interval_mm": figures["bias_interval_mm"]}
 
 
 def trend(means: np.ndarray, differences: np.ndarray) -> tuple[float | None, list[float] | None]:

@@ -1,126 +1,177 @@
-"""The study's own table of needle depths, as people keep it."""
+"""The study's own table of needle depths, as people keep it. A cell that cannot be read is never guessed at."""
 
-import re
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ...errors import InputError
 from ...imaging.scan import scan_id
-from ...imaging.views import SAGITTAL_VIEWS, TRANSVERSE_VIEWS
-from ...io.tables import UNREADABLE, Row, column_name, loosely, number, read_table
-from ...names import LEVELS
+from ...io.tables import UNREADABLE, Row, column_name, loosely, number
+from ...names import ROLES
+from ..spelling import family_of, given, id_parts, level_named
+from .columns import MM_PER, NO_COLUMN, Sheet
 
 _PLAUSIBLE_MM = (15.0, 200.0)
-_MM_PER = {"mm": 1.0, "cm": 10.0}
-_NOT_GIVEN = {"", "na", "n_a", "nan", "none", "null", "missing", "unknown", "not_recorded", "n_d", "nd"}
-_NAMES = {
-    "id": ("id", "study_id"),
-    "depth": ("needle_depth_mm", "needle_depth_cm", "needle_depth"),
-    "subject": ("subject", "subject_id", "patient", "patient_id"),
-    "level": ("level_punctured", "punctured_level", "puncture_level", "level"),
-    "view": ("view",),
-}
-_FAMILIES = {
-    "paramedian": (*SAGITTAL_VIEWS, "paramedian", "parasagittal", "sagittal", "pso", "longitudinal"),
-    "transverse": (*TRANSVERSE_VIEWS, "transverse", "tm", "ti", "axial"),
-}
-
-
-@dataclass(frozen=True)
-class Columns:
-    """The user's names for them. None takes the usual ones."""
-
-    id: str | None = None
-    depth: str | None = None
-    subject: str | None = None
-    level: str | None = None
-    view: str | None = None
-    unit: str | None = None  # of the depth, where neither its column nor its cells say
-
-    def names(self, role: str) -> tuple[str, ...]:
-        return (column_name(chosen),) if (chosen := getattr(self, role)) else _NAMES[role]
+_NOT_PEOPLE = {"mean", "average", "median", "total", "sum", "sd", "min", "max", "n", "note", "notes"}
 
 
 @dataclass(frozen=True)
 class Needle:
     line: int
-    id: str
+    id: str  # empty where the row is nobody's
     subject: str
-    depth_mm: float | None
-    level: str | None
-    view: str | None  # paramedian or transverse
     row: Row
+    depth_mm: float | None = None
+    level: str | None = None
+    view: str | None = None  # paramedian or transverse
+    caliper_mm: float | None = None
+    true_level: str | None = None  # of the scan, against which a counted level is judged
+    problem: str | None = None  # why the row is left out
 
 
-@dataclass(frozen=True)
+@dataclass
 class Reference:
-    needles: list[Needle]
-    columns: dict[str, str]  # those that were used, by their role
+    sheet: Sheet
+    columns: dict[str, str]  # those in use, by their role
+    needles: list[Needle] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)  # on cells that are left out, while their row is not
+
+    @property
+    def view_is_approach(self) -> bool:
+        """The needle's way in, and not the view that was scanned."""
+        return "approach" in self.columns.get("view", "")
+
+    def in_words(self) -> str:
+        used = ", ".join(f"{self.sheet.headers[name]!r} as the {ROLES[role]}" for role, name in self.columns.items())
+        return f"Read from {self.sheet.path.name}: {used}."
+
+    def left_out(self) -> list[str]:
+        rows = [needle for needle in self.needles if needle.problem]
+        return [f"Left out: {row.id or 'a row'} (line {row.line}): {row.problem}." for row in rows] + self.remarks
 
 
-def read_reference(path: Path, columns: Columns) -> Reference:
-    needed = [role for role in _NAMES if role in ("id", "depth") or getattr(columns, role)]
-    rows = list(read_table(path, *map(columns.names, needed)))
-    # One column serves the whole table: a row without a punctured level must not fall back on the scanned one.
-    filled = {name for _, row in rows for name in row}
-    named = {role: name for role in _NAMES for name in reversed(columns.names(role)) if name in filled}
-    needles, subjects, spellings = [], dict[str, str](), dict[str, str]()
-    for line, row in rows:
-        cells = {role: row.get(named.get(role, ""), "") for role in _NAMES}
+def read_reference(sheet: Sheet, chosen: Mapping[str, str | None], unit: str | None = None) -> Reference:
+    """`chosen` has the user's columns by role, and the rest are proposed. `unit` is for depths that do not say theirs.
+
+    Everything that stops the table from being used is named in one error.
+    """
+    columns, problems = _columns(sheet, chosen)
+    for role in ("depth", "caliper"):
+        column = columns.get(role, "")
+        cells = [row[column] for _, row in sheet.rows if column in row]
+        if not (sheet.unit_of(column) or unit) and any(map(_is_bare_number, cells)):
+            hint = f" The values look like {likely}." if (likely := sheet.likely_unit(column)) else ""
+            problems.append(f"Is {sheet.headers[column]!r} in mm or in cm? Choose the unit (--unit).{hint}")
+            unit = likely or "mm"  # only to find the other problems
+    reference = Reference(sheet, columns)
+    rows = sorted([*((line, row, "") for line, row in sheet.rows), *sheet.broken], key=lambda row: row[0])
+    if "id" in columns and "depth" in columns:
+        reference.needles = _consistent([_needle(reference, line, row, why, unit) for line, row, why in rows])
+        if all(needle.problem for needle in reference.needles):
+            problems.append("No row has both an id and a needle depth.")
+    if problems:
+        found = f"Its columns are: {', '.join(map(repr, sheet.headers.values()))}."
+        raise InputError("\n  ".join([f"{sheet.path} cannot be used yet.", *problems, *reference.left_out(), found]))
+    return reference
+
+
+def _columns(sheet: Sheet, chosen: Mapping[str, str | None]) -> tuple[dict[str, str], list[str]]:
+    columns, problems = {}, []
+    taken = {column_name(name) for name in chosen.values() if name}
+    for role, proposed in sheet.proposals().items():
+        option = f"--{role.replace('_', '-')}-column"
+        wanted = column_name(chosen.get(role) or "")
+        names = [wanted] if wanted else [name for name in proposed if name not in taken]
+        if wanted and wanted != NO_COLUMN and wanted not in sheet.headers:
+            problems.append(f"No column is named {chosen[role]!r}, which was given as the {ROLES[role]}.")
+        elif len(names) > 1:
+            either = " or ".join(repr(sheet.headers[name]) for name in names)
+            problems.append(f"Is the {ROLES[role]} in {either}? Choose its column ({option}).")
+        elif names and wanted != NO_COLUMN:
+            columns[role] = names[0]
+        elif role in ("id", "depth"):
+            problems.append(f"No header looks like the {ROLES[role]}. Choose its column ({option}).")
+    return columns, problems
+
+
+def _needle(reference: Reference, line: int, row: Row, broken: str, unit: str | None) -> Needle:
+    cells, sheet = {role: row.get(reference.columns.get(role, ""), "") for role in ROLES}, reference.sheet
+    name = scan_id(cells["id"]) if Path(cells["id"]).suffix and "/" not in cells["id"] else cells["id"]
+    if column_name(name) in _NOT_PEOPLE or (len(row) == 1 and len(name.split()) > 2):
+        return Needle(line, "", "", row, problem=f"{name!r} is not a participant")
+    needle, problems = Needle(line, name, given(cells["subject"]) or "", row), []
+    if UNREADABLE in name + needle.subject:
+        broken = "it is not UTF-8 text; save the table as CSV UTF-8 or as .xlsx"
+    if broken or not name:
+        return replace(needle, problem=broken or "no id")
+
+    def depth(role: str, text: str) -> float | None:
+        column = reference.columns.get(role, "")
+        return _depth_mm(text, ROLES[role], sheet.unit_of(column) or unit)
+
+    readers: list[tuple[str, str, Callable[[str], Any]]] = [
+        ("depth", "depth_mm", partial(depth, "depth")),
+        ("level", "level", level_named),
+        ("view", "view", family_of),
+        ("caliper", "caliper_mm", partial(depth, "caliper")),
+        ("true_level", "true_level", level_named),
+    ]
+    for role, attribute, read in readers:
         try:
-            if UNREADABLE in cells["id"] + cells["subject"]:
-                raise InputError("it is not UTF-8 text; save it as CSV UTF-8 or as .xlsx")
-            name = scan_id(cells["id"]) if Path(cells["id"]).suffix and "/" not in cells["id"] else cells["id"]
-            if name and given(cells["subject"]):
-                subject = spellings.setdefault(loosely(cells["subject"]), cells["subject"])
-                if subjects.setdefault(name, subject) != subject:
-                    raise InputError(f"{name!r} belongs to two subjects, {subjects[name]!r} and {subject!r}")
-            depth = _depth_mm(cells["depth"], named.get("depth", ""), columns.unit) if name else None
-            needles.append(Needle(line, name, name, depth, level_named(cells["level"]), family_of(cells["view"]), row))
+            needle = replace(needle, **{attribute: read(cells[role])})
         except InputError as error:
-            raise InputError(f"{path}, line {line}: {error}") from None
-    if not any(each.depth_mm for each in needles):
-        raise InputError(f"{path}: no row has both an id and a needle depth")
-    return Reference([replace(each, subject=subjects.get(each.id, each.id)) for each in needles], named)
+            if role in ("caliper", "true_level"):
+                reference.remarks.append(f"Left out: the {ROLES[role]} of {name} (line {line}): {error}.")
+            else:
+                problems.append(str(error))
+    return replace(needle, problem="; ".join(problems) or (None if needle.depth_mm else "no needle depth"))
 
 
-def given(text: str | None) -> str | None:
-    """None for an empty cell, and for n/a and its like."""
-    return None if column_name(text or "") in _NOT_GIVEN else text
+def _consistent(needles: list[Needle]) -> list[Needle]:
+    """With one spelling and one subject for each id. Rows that contradict each other are all left out."""
+    spellings: dict[object, str] = {}
+    subjects, rows_of = defaultdict[str, dict[str, str]](dict), defaultdict(list)
+    # 07 and 007 may be two people, as files of those names may be.
+    needles = [
+        replace(needle, id=needle.id if needle.id.isdecimal() else spellings.setdefault(id_parts(needle.id), needle.id))
+        for needle in needles
+    ]
+    for needle in needles:
+        if needle.id and needle.subject:
+            subjects[needle.id].setdefault(key := loosely(needle.subject), spellings.setdefault(key, needle.subject))
+        if not needle.problem:
+            rows_of[needle.id, needle.level, needle.view].append(needle)
+
+    def checked(needle: Needle) -> Needle:
+        same, names = rows_of[needle.id, needle.level, needle.view], list(subjects[needle.id].values())
+        needle = replace(needle, subject=names[0] if names else needle.id)
+        if needle.problem:
+            return needle
+        if len(names) > 1:
+            return replace(needle, problem=f"it belongs to two subjects, {names[0]!r} and {names[1]!r}")
+        if len({other.depth_mm for other in same}) > 1:
+            lines = " and ".join(str(other.line) for other in same)
+            return replace(needle, problem=f"lines {lines} give two needle depths, and no level tells them apart")
+        return needle if same[0].line == needle.line else replace(needle, problem=f"it repeats line {same[0].line}")
+
+    return list(map(checked, needles))
 
 
-def level_named(text: str) -> str | None:
-    """L3-4, l3/l4 and L34 are all L3-L4."""
+def _is_bare_number(text: str) -> bool:
+    return text.replace(",", "").replace(".", "").isdecimal()
+
+
+def _depth_mm(text: str, what: str, unit: str | None) -> float | None:
     if not given(text):
         return None
-    spelling = re.sub(r"[\W_]", "", text.upper())
-    for upper, lower in (level.split("-") for level in LEVELS):
-        if spelling in (upper + lower, upper + lower[1], upper[1:] + lower[1]):
-            return f"{upper}-{lower}"
-    raise InputError(f"the level is {text!r}, not an interspace such as L3-L4")
-
-
-def family_of(view: str) -> str | None:
-    if not given(view):
-        return None
-    name = column_name(view)
-    for family, names in _FAMILIES.items():
-        if name in names or name.split("_")[0] in names:
-            return family
-    raise InputError(f"the view is {view!r}, not paramedian or transverse")
-
-
-def _depth_mm(text: str, column: str, unit: str | None) -> float | None:
-    if not given(text):
-        return None
-    typed = next((each for each in _MM_PER if text.lower().endswith(each)), "")
-    unit = typed or next((word for word in column.split("_") if word in _MM_PER), unit)
-    if unit is None:
-        raise InputError(f"is {column} in mm or in cm? Name the unit in the header, or choose it")
+    typed = next((name for name in MM_PER if text.lower().endswith(name)), "")
     try:
-        depth = number(text.lower().removesuffix(typed)) * _MM_PER[unit]
-    except ValueError:
-        raise InputError(f"{column} is {text!r}, not a number") from None
+        depth = number(text.lower().removesuffix(typed)) * MM_PER[typed or unit or ""]
+    except (ValueError, KeyError):
+        raise InputError(f"the {what} is {text!r}, not a number") from None
     if not _PLAUSIBLE_MM[0] <= depth <= _PLAUSIBLE_MM[1]:
-        raise InputError(f"a needle depth of {depth:g} mm is not plausible. Is {text!r} really in {unit}?")
+        raise InputError(f"a {what} of {depth:g} mm is not plausible, so {text!r} cannot be in {typed or unit}")
     return depth

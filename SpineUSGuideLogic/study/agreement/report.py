@@ -3,37 +3,41 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ...io.atomic import write_json
-from ...reports.page import Page, new_figure
-from .analysis import subject_means
-from .pairing import Pair, Pairing
+from ...io.atomic import write_bytes, write_json
+from ...reports.page import Page
+from .methods import methods
+from .pairing import CALIPER, MODEL, NEEDLE, REVIEWER, SECOND, Pair, Pairing
+from .plots import agreement_plot, comparisons_plot, flow_chart, reason_in_words
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
+REPORT_FILE = "agreement.html"
+TABLES = ("agreement", "characteristics", "comparisons", "counted-level", "groups", "no-answer", "pairs", "unmatched")
 Figures = dict[str, Any]
 
 
 def in_words(figures: Figures) -> list[str]:
     lines = [f"{figures['n']} of {figures['subjects']} subjects have both an ultrasound and a needle depth."]
-    if limits := figures["limits_mm"]:
-        lines.append(
-            f"Ultrasound minus needle: bias {figures['bias_mm']:+z.1f} mm, 95% limits of agreement {_range(limits)} mm."
-        )
+    for one in _comparisons(figures):
+        if (limits := one["limits_mm"]) and one["against"] == NEEDLE:
+            lines.append(
+                f"{one['of'].capitalize()} minus needle: bias {one['bias_mm']:+z.1f} mm, "
+                f"95% limits of agreement {_range(limits)} mm (n = {one['n']})."
+            )
     if limits := figures["single_scan_limits_mm"]:
-        lines.append(f"Those are of each subject's mean. For a single scan the limits are {_range(limits)} mm.")
+        lines.append(f"Those are of each subject's mean. For a single scan the model's limits are {_range(limits)} mm.")
     if (over := figures["overestimates"]["answers_over_5_mm"])["of"]:
-        lines.append(f"{over['count']} of {over['of']} ultrasound depths were over 5 mm too deep.")
+        lines.append(
+            f"{over['count']} of the model's {over['of']} depths ({over['share']:.0%}) were over 5 mm too deep."
+        )
     return lines
 
 
 def caveats(pairing: Pairing, figures: Figures) -> list[str]:
-    left = Counter(each["table"] for each in pairing.unmatched)
-    made_by = {tuple(map(each.scan.row.get, ("version", "model_sha256"))) for each in pairing.pairs} - {(None, None)}
+    left, pairs = Counter(row["table"] for row in pairing.unmatched), pairing.pairs
+    made_by = {tuple(map(pair.scan.row.get, ("version", "model_sha256"))) for pair in pairs} - {(None, None)}
     found = []
-    if any("simulated" in each.needle.row.values() for each in pairing.pairs):
+    if any("simulated" in pair.needle.row.values() for pair in pairs):
         found.append("The needle depths are simulated. These are not clinical figures.")
     if left:
         found.append(
@@ -41,35 +45,137 @@ def caveats(pairing: Pairing, figures: Figures) -> list[str]:
         )
     if count := figures["level_unconfirmed"]:
         found.append(f"{count} scan(s) show no level, and were taken to be of the punctured one.")
-    if count := len({each.scan for each in pairing.pairs if "trained_on" in each.scan.row}):
+    if "level" not in pairing.reference.columns and len({pair.level for pair in pairs} - {None}) > 1:
+        found.append("The table gives no level punctured, so scans of every level were paired with the needle.")
+    if count := sum(
+        len({pair.needle.view, pair.scan.found[0].view} - {None}) > 1 for pair in pairs if pair.depths[MODEL]
+    ):
+        found.append(f"{count} scan(s) are not in the view of the needle's approach. Their subjects have no other.")
+    if count := len({pair.scan for pair in pairs if "trained_on" in pair.scan.row}):
         found.append(f"The model was trained on {count} of the scans, which may flatter it.")
     if len(made_by) > 1:
         found.append("The depths come from more than one model or version.")
     return found
 
 
-def write_report(out: Path, pairing: Pairing, figures: Figures, source: str) -> Path:
-    page = Page(out, "Ultrasound depth against the needle")
+def write_report(out: Path, pairing: Pairing, figures: Figures) -> Path:
+    page, pairs = Page(out, "Ultrasound depth against the needle"), pairing.pairs
     for line in in_words(figures):
         page.text(line)
     for caveat in caveats(pairing, figures):
         page.warning(caveat)
-    page.figure("bland-altman", _plots(pairing, figures) if figures["n"] else None)
+    _add_participants(page, figures)
+    page.heading("The model against the needle")
+    page.figure("bland-altman", agreement_plot(pairs, figures) if figures["n"] else None, for_print=True)
+    page.note(
+        "One point for each subject. A: the solid line is the bias, the dashed lines are the 95% limits of agreement, "
+        "and the grey bands are their 95% intervals. B: the line is that of equality."
+    )
     _add_figures(page, figures)
+    _add_comparisons(page, pairs, figures)
+    _add_counted_level(page, figures["counted_level"] or {})
     _add_groups(page, figures)
-    reasons = [{"reason": reason, "scans": count} for reason, count in figures["no_answer_reasons"].items()]
-    for heading, name, rows in (
-        ("No answer", "no-answer", reasons),
-        ("Unmatched rows", "unmatched", pairing.unmatched),
-    ):
-        if rows:
-            page.heading(heading)
-        page.table(name, rows)
-    page.table("pairs", list(map(_pair_row, pairing.pairs)), shown=False)
-    models = sorted({each.scan.row.get("model_sha256", "not recorded")[:12] for each in pairing.pairs})
-    page.note(f"{source} Model: {', '.join(models)}.")
+    _add_left_out(page, pairing, figures)
+    paragraph, sources = methods(pairing, figures)
+    page.heading("Methods")
+    page.text(paragraph)
+    for line in [*sources, pairing.reference.in_words()]:
+        page.note(line)
+    page.table("pairs", list(map(_pair_row, pairs)), shown=False)
+    write_bytes(out / "methods.txt", "\n".join([paragraph, "", *sources, ""]).encode(errors="replace"))
     write_json(out / "agreement.json", figures)
-    return page.write("agreement.html")
+    return page.write(REPORT_FILE)
+
+
+def _add_participants(page: Page, figures: Figures) -> None:
+    page.heading("Participants")
+    page.figure("participant-flow", flow_chart(figures["flow"]), for_print=True)
+    page.table("characteristics", figures["characteristics"], shown=False)
+    lines = []
+    for row in figures["characteristics"]:
+        if "share" in row:
+            lines.append((row["characteristic"], row["n"], f"{row['count']} ({row['share']:.0%})", ""))
+        else:
+            style = ".1f" if row["mean"] >= 3 else ".2f"  # a height may be in metres
+            value = f"{row['mean']:{style}}" + ("" if row["sd"] is None else f" ({row['sd']:{style}})")
+            lines.append((row["characteristic"], row["n"], value, _range((row["min"], row["max"]), ".3g")))
+    page.grid((f"Of the {figures['subjects']} with a matching scan", "n", "mean (SD), or count", "range"), lines)
+
+
+def _add_comparisons(page: Page, pairs: Sequence[Pair], figures: Figures) -> None:
+    others, rows, lines = figures["comparisons"], [], []
+    for one in _comparisons(figures) if others else ():
+        name, over = f"{one['of'].capitalize()} minus {one['against']}", one["overestimates"]["over_5_mm"]
+        rows.append(
+            {"comparison": name, "subjects": one["subjects"], "answered": one["n"], "bias_mm": one["bias_mm"]}
+            | _ends("bias_{}_mm", one["bias_interval_mm"])
+            | _ends("limit_{}_mm", one["limits_mm"])
+            | {key: one[key] for key in ("concordance", "pearson_r", "mean_absolute_error_mm")}
+            | {"over_5_mm_too_deep": over["count"]}
+        )
+        bias = _shown(one["bias_mm"]), _range(one["bias_interval_mm"]), _range(one["limits_mm"])
+        correlations = (_shown(one[key], "z.2f") for key in ("concordance", "pearson_r"))
+        lines.append(
+            (name, f"{one['n']} of {one['subjects']}", *bias, *correlations, f"{over['count']} of {over['of']}")
+        )
+    page.table("comparisons", rows, shown=False)
+    if others:
+        page.heading("Side by side")
+        page.grid(
+            ("", "answered", "bias (mm)", "95% interval", "limits (mm)", "concordance", "r", "over 5 mm deeper"), lines
+        )
+        page.note("Each line is of the subjects whom both tried to measure, so the lines may be of different people.")
+    drawn = [one for one in others if one["n"]]
+    page.figure("comparisons", comparisons_plot(pairs, drawn) if drawn else None, for_print=True)
+    if two := figures["two_models"]:
+        page.heading("The two models, paired")
+        names = {"absolute_error": "Absolute error (below 0 favours the first)", "bias": "Depth"}
+        changes = [(name, _shown(two[key]["mean_mm"]), _range(two[key]["interval_mm"])) for key, name in names.items()]
+        page.grid((f"Model minus second model, {two['n']} subjects", "mean (mm)", "95% interval"), changes)
+        page.note(
+            f"On the scans that both answered. {two['answered_only_by_first']} subject(s) have an answer only from "
+            f"the first model, and {two['answered_only_by_second']} only from the second."
+        )
+
+
+def _add_counted_level(page: Page, shares: Figures) -> None:
+    rows = [{"level": name, **one, **_ends("{}", one["interval"])} for name, one in shares.items()]
+    page.table("counted-level", [{key: row[key] for key in row if key != "interval"} for row in rows], shown=False)
+    if shares:
+        page.heading("The counted level")
+        lines = [
+            (
+                name.replace("_", " ").capitalize(),
+                f"{one['count']} of {one['of']}",
+                f"{one['share']:.0%}",
+                _range(one["interval"], ".0%"),
+            )
+            for name, one in shares.items()
+        ]
+        page.grid(("", "scans", "share", "95% interval"), lines)
+        page.note(
+            "The interspace at which a sweep ended, against the confirmed level in the table, or else the level that "
+            "the scan is named by. Too low is the dangerous error: the needle would go in higher than believed."
+        )
+
+
+def _add_left_out(page: Page, pairing: Pairing, figures: Figures) -> None:
+    reasons = [{"reason": reason_in_words(why), "scans": count} for why, count in figures["no_answer_reasons"].items()]
+    if reasons:
+        page.heading("No answer")
+    page.table("no-answer", reasons)
+    page.table("unmatched", pairing.unmatched, shown=False)
+    rows, scans = (
+        [(row["id"], row["why"], row["line"]) for row in pairing.unmatched if row["table"] == table]
+        for table in ("reference", "summary")
+    )
+    if pairing.unmatched or pairing.reference.remarks:
+        page.heading("Left out")
+    if rows:
+        page.grid(("row of the table", "why", "line"), rows, words=2)
+    for remark in pairing.reference.remarks:
+        page.text(remark)
+    page.folded(f"{len(scans)} scan(s) without a pair", [f"{name}: {why}" for name, why, _ in scans])
 
 
 def _add_figures(page: Page, figures: Figures) -> None:
@@ -85,30 +191,31 @@ def _add_figures(page: Page, figures: Figures) -> None:
         ("Lower limit for a single scan (mm)", single[0], None, "+z.1f"),
         ("Upper limit for a single scan (mm)", single[1], None, "+z.1f"),
         ("Lin's concordance", figures["concordance"], figures["concordance_interval"], "z.2f"),
+        ("Pearson's r", figures["pearson_r"], figures["pearson_interval"], "z.2f"),
         ("Mean absolute error (mm)", figures["mean_absolute_error_mm"], None, ".1f"),
         ("Trend of the difference with depth (mm per mm)", figures["trend"], figures["trend_interval"], "+z.2f"),
         ("Mean overestimate (mm)", over["mean_mm"], None, ".1f"),
         ("Largest overestimate of one scan (mm)", over["largest_of_a_scan_mm"], None, ".1f"),
     ]
-    for name, each in (
-        ("Subjects too deep at all", over["any"]),
-        ("Subjects over 5 mm too deep", over["over_5_mm"]),
-        ("Subjects over 10 mm too deep", over["over_10_mm"]),
+    for name, part in (
+        ("Answered subjects too deep at all", over["any"]),
+        ("Answered subjects over 5 mm too deep", over["over_5_mm"]),
+        ("Answered subjects over 10 mm too deep", over["over_10_mm"]),
         ("Subjects within 5 mm", figures["within_5_mm"]),
         ("Subjects within 10 mm", figures["within_10_mm"]),
         ("Subjects without an answer", figures["subjects_without_answer"]),
         ("Scans without an answer", figures["scans_without_answer"]),
         ("Single depths over 5 mm too deep", over["answers_over_5_mm"]),
     ):
-        measures.append((f"{name} ({each['count']} of {each['of']})", each["share"], each["interval"], ".0%"))
-    measures = [each for each in measures if each[1] is not None]
+        measures.append((f"{name} ({part['count']} of {part['of']})", part["share"], part["interval"], ".0%"))
+    measures = [measure for measure in measures if measure[1] is not None]
     rows = [{"figure": name, "value": value} | _ends("{}", interval) for name, value, interval, _ in measures]
     page.table("agreement", rows, shown=False)
     lines = [(name, format(value, style), _range(interval, style)) for name, value, interval, style in measures]
     page.grid(("", "value", "95% interval"), lines)
     page.note(
-        "A subject's scans are averaged into one pair, and one point. Shares of subjects include those without an "
-        "answer. The bars in the plot are the 95% intervals of its lines."
+        "A subject's scans are averaged into one pair, and one point. No answer counts against the shares within 5 and "
+        "10 mm. The shares that are too deep are of the answers alone."
     )
 
 
@@ -116,24 +223,37 @@ def _add_groups(page: Page, figures: Figures) -> None:
     rows = []
     for column, groups in figures["groups"].items():
         lines = []
-        for name, each in groups.items():
-            bias, interval, limits = each["bias_mm"], each["bias_interval_mm"], each["limits_mm"]
-            over = each["overestimates"]["over_5_mm"]["count"]
-            shown = "" if bias is None else f"{bias:+z.1f}"
-            lines.append((name, each["subjects"], each["n"], shown, _range(interval), _range(limits), over))
+        for name, group in groups.items():
+            bias, interval, limits = group["bias_mm"], group["bias_interval_mm"], group["limits_mm"]
+            over = group["overestimates"]["over_5_mm"]["count"]
+            lines.append((name, group["subjects"], group["n"], _shown(bias), _range(interval), _range(limits), over))
             rows.append(
-                {"column": column, "group": name, "subjects": each["subjects"], "answered": each["n"], "bias_mm": bias}
+                {
+                    "column": column,
+                    "group": name,
+                    "subjects": group["subjects"],
+                    "answered": group["n"],
+                    "bias_mm": bias,
+                }
                 | _ends("bias_{}_mm", interval)
                 | _ends("limit_{}_mm", limits)
-                | {"concordance": each["concordance"], "over_5_mm_too_deep": over}
+                | {"concordance": group["concordance"], "over_5_mm_too_deep": over}
             )
         page.heading(f"By {'BMI' if column.startswith('bmi') else column.replace('_', ' ')}")
         page.grid(("", "subjects", "answered", "bias (mm)", "95% interval", "limits (mm)", "over 5 mm too deep"), lines)
     page.table("groups", rows, shown=False)
 
 
+def _comparisons(figures: Figures) -> list[Figures]:
+    return [figures | {"of": MODEL, "against": NEEDLE}, *figures["comparisons"]]
+
+
+def _shown(value: float | None, style: str = "+z.1f") -> str:
+    return "" if value is None else format(value, style)
+
+
 def _range(ends: Sequence[float] | None, style: str = "+z.1f") -> str:
-    return " to ".join(format(each, style) for each in ends or ())
+    return " to ".join(format(end, style) for end in ends or ())
 
 
 def _ends(name: str, ends: Sequence[float] | None) -> dict[str, float | None]:
@@ -141,40 +261,18 @@ def _ends(name: str, ends: Sequence[float] | None) -> dict[str, float | None]:
 
 
 def _pair_row(pair: Pair) -> dict[str, object]:
-    needle = pair.needle
+    model, needle = pair.depths[MODEL], pair.depths[NEEDLE]
     return {
         "subject": pair.subject,
-        "id": needle.id,
+        "id": pair.needle.id,
         "input": pair.scan.row.get("input"),
-        "level": needle.level,
+        "level": pair.level,
+        "punctured_level": pair.needle.level,
         "level_confirmed": pair.level_confirmed,
-        "view": needle.view,
-        "ultrasound_mm": pair.depth_mm,
-        "needle_mm": needle.depth_mm,
-        "difference_mm": pair.depth_mm - needle.depth_mm if pair.depth_mm and needle.depth_mm else None,
+        "view": pair.scan.found[0].view,
+        "ultrasound_mm": model,
+        **{f"{name.replace(' ', '_')}_mm": pair.depths.get(name) for name in (REVIEWER, CALIPER, SECOND, NEEDLE)},
+        "difference_mm": model - needle if model and needle else None,
         "no_answer": pair.no_answer,
+        **{name: pair.review.get(name) if REVIEWER in pair.depths else None for name in ("review", "reviewer")},
     }
-
-
-def _plots(pairing: Pairing, figures: Figures) -> "Figure":
-    (ultrasound, needle), figure = subject_means(pairing.pairs), new_figure(9, 3.6)
-    left, right = figure.subplots(1, 2, width_ratios=(3, 2))
-    left.scatter((ultrasound + needle) / 2, ultrasound - needle, 16, "black", alpha=0.7, linewidths=0, zorder=3)
-    left.axhline(0, color="0.6", linewidth=0.7)
-    if figures["limits_mm"]:
-        values = figures["bias_mm"], *figures["limits_mm"]
-        intervals = figures["bias_interval_mm"], *figures["limits_intervals_mm"]
-        margin, names = left.get_yaxis_transform(), ("bias", "lower limit", "upper limit")
-        for name, value, interval, place in zip(names, values, intervals, (0.955, 0.985, 0.97), strict=True):
-            left.axhline(value, color="C0", linestyle="-" if name == "bias" else "--", linewidth=1)
-            left.plot((place, place), interval, "_-", color="C0", linewidth=1, transform=margin)  # its 95% interval
-            left.text(
-                1.01, value, f"{name}\n{value:+z.1f}".replace("-", "\N{MINUS SIGN}"), va="center", transform=margin
-            )
-    left.margins(x=0.12)
-    left.set(xlabel="Mean of ultrasound and needle (mm)", ylabel="Ultrasound minus needle (mm)")
-    span = min(*ultrasound, *needle) - 3, max(*ultrasound, *needle) + 3
-    right.scatter(needle, ultrasound, 16, "black", alpha=0.7, linewidths=0, zorder=3)
-    right.plot(span, span, color="0.6", linewidth=0.7)
-    right.set(xlabel="Needle (mm)", ylabel="Ultrasound (mm)", xlim=span, ylim=span, aspect="equal")
-    return figure

@@ -10,10 +10,11 @@ from ...guidance.frame_analysis import analyze_frame
 from ...guidance.results import FrameResult
 from ...imaging.native import NativeFrames
 from ...imaging.views import CENTRED_VIEWS, VIEWS
+from ...io.atomic import read_note, write_note
 from ...io.dataset import ANSWERS, Label, Points
 from ...models.guide_model import GuideModel
 from ...names import BOTH, ORDERS
-from .catalogue import Catalogue, Place, read_note, write_note
+from .catalogue import Catalogue, Place
 from .label_book import LabelBook
 
 _WITH_TARGETS = dict.fromkeys(("usable", "marginal_targets", "posterior_complexes", "aims"))

@@ -1,26 +1,24 @@
 """The frames that a folder offers for labelling, and the notes kept about them in its hidden subfolder."""
 
-import json
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...errors import InputError
 from ...guidance.guide import Guide
 from ...imaging.layout import find_layout
 from ...imaging.native import NativeFrames
 from ...imaging.scan import Scan, scan_id
-from ...io.atomic import write_json
+from ...io.atomic import read_note, write_note
 from ...io.dataset import Label, read_labels
 from ...io.folders import find_all_scans, subfolder_of
 from ...io.read import read_scan
 from ...io.tables import loosely
-
-NOTES = ".spineusguide"
+from ..cohort.naming import understand
 
 
 class Place(NamedTuple):
@@ -60,14 +58,15 @@ class Catalogue:
 
 
 def catalogue_steps(folder: Path) -> Generator[float, None, Catalogue]:
-    """A scan's subject is the one in its labels; or else its first subfolder, or its own name."""
+    """A scan's subject is the one in its labels; or else the one that its folders and its name give."""
     labels, known = read_labels(folder, may_be_empty=True), read_note(folder, "frames") or {}
     first, masks = {each.file: each for each in reversed(labels)}, {each.mask for each in labels}
     paths = [path for path in find_all_scans(folder) if path.relative_to(folder).as_posix() not in masks]
     axes = Counter(file for file, _ in {(each.file, each.axis or "k") for each in labels})
     spellings = {loosely(each.subject): each.subject for each in labels}  # a spreadsheet may have made 007 into 7
+    namings = understand([path.relative_to(folder).as_posix() for path in paths])
     catalogue, notes = Catalogue(folder, {}, []), {}
-    for count, path in enumerate(paths, 1):
+    for count, (path, naming) in enumerate(zip(paths, namings, strict=True), 1):
         file, status = path.relative_to(folder).as_posix(), (path if path.exists() else path.parent).stat()
         label, stamp, note = first.get(file), [status.st_size, status.st_mtime_ns], known.get(file)
         axis = label and (label.axis or "k")
@@ -81,7 +80,7 @@ def catalogue_steps(folder: Path) -> Generator[float, None, Catalogue]:
         except InputError as error:
             catalogue.errors.append(str(error))
         else:
-            subject = label.subject if label else subfolder_of(path, folder) or scan_id(str(path))
+            subject = label.subject if label else naming.subject or subfolder_of(path, folder) or scan_id(str(path))
             subject = spellings.get(loosely(subject), subject)
             catalogue.entries[file], notes[file] = Entry(subject, note["axis"], note["count"], label), note
         yield count / len(paths)
@@ -98,18 +97,6 @@ def sagittal_axis(scan: Scan) -> str:
 
 def place_of(label: Label) -> Place:
     return Place(label.file, label.frame or 0)
-
-
-def read_note(folder: Path, name: str) -> Any:
-    """Notes only save time, so one that cannot be read is as good as none."""
-    try:
-        return json.loads((folder / NOTES / f"{name}.json").read_bytes())
-    except (OSError, ValueError):
-        return None
-
-
-def write_note(folder: Path, name: str, value: dict[str, Any] | Sequence[Any]) -> None:
-    write_json(folder / NOTES / f"{name}.json", value)
 
 
 @cache

@@ -14,6 +14,7 @@ from ...io.dataset import Label
 from ...io.markups_json import read_points
 from ...io.read import read_stored
 from ...io.tables import column_name
+from ..cohort.naming import names_a_person
 from .catalogue import Catalogue, Place
 from .label_book import LabelBook
 
@@ -48,7 +49,7 @@ def import_labels(catalogue: Catalogue, rater: str) -> Imported:
         folders = PurePosixPath(file).parts[:-1]
         if named := [_CLASSES[name] for name in map(column_name, folders) if name in _CLASSES]:
             others = [name for name in folders if column_name(name) not in _CLASSES]
-            if entry.subject == folders[0]:
+            if entry.first is None and not names_a_person(file):
                 entry.subject = others[0] if others else re.split(r"[-_ ]", scan_id(file))[0] or scan_id(file)
             for frame in range(entry.count):
                 add(Place(file, frame), **named[-1])

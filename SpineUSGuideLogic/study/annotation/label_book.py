@@ -5,11 +5,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from ...errors import InputError
+from ...io.atomic import turn
 from ...io.dataset import LABELS_FILE, Label, check_subjects, read_labels, write_labels
-from .catalogue import NOTES, Place, place_of
+from .catalogue import Place, place_of
 
 _WAIT_S = 5
 
@@ -61,11 +60,10 @@ class LabelBook:
     def _turn(self) -> Iterator[None]:
         """Two raters who save at the same moment would each write the table without the other's change."""
         try:
-            (self.folder / NOTES).mkdir(parents=True, exist_ok=True)
-            with FileLock(self.folder / NOTES / "labels.lock", _WAIT_S):
+            with turn(self.folder, "labels", _WAIT_S):
                 self.refresh()
                 yield
-        except (PermissionError, Timeout):
+        except PermissionError:
             raise InputError(f"{LABELS_FILE} cannot be written, so that was not saved. Is it open in Excel?") from None
 
     def _is_own(self, label: Label) -> bool:

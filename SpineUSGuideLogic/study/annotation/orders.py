@@ -12,13 +12,13 @@ import torch
 from PIL import Image
 
 from ...imaging.picture import to_pictures
-from ...io.atomic import replacing
+from ...io.atomic import NOTES, replacing, write_note
 from ...models.decode import Prediction
 from ...models.guide_model import GuideModel
 from ...models.thesis.neural_map import NeuralMap
 from ...training.loop import Run
 from ...training.thesis.neural_maps import map_steps
-from .catalogue import NOTES, Catalogue, Place, write_note
+from .catalogue import Catalogue, Place
 
 _THUMBNAIL, _MOST_SHOWN, _ATLAS_STEPS = 128, 36, 1200
 

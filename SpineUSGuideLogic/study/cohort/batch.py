@@ -1,24 +1,33 @@
 """Many scans from file to result. One that fails gives a result with the reason, and the others go on."""
 
-import json
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ...errors import InputError
 from ...guidance.options import Options
 from ...guidance.results import Result, plain
 from ...imaging.scan import scan_id
-from ...io.folders import slices_of
-from ...reports.result_files import RESULT_FILE, write_result
+from ...io.fingerprint import fingerprint, pixel_checksum
+from ...models.model_file import read_model
+from ...reports.folders import input_stamp, read_result
+from ...reports.result_files import write_result
+from ...reports.summary import Summary, Values, editing
 from ...steps import finish
 from ...version import VERSION
+from ..review.measuring import remeasure
 from .workers import in_processes
 
-Task = tuple[str, Path | None]  # an input, and the folder for its files
 T = TypeVar("T")
+
+
+class Task(NamedTuple):
+    name: str  # the input
+    folder: Path | None  # for its files
+    options: Options
 
 
 def attempt(name: str, work: Callable[[], T], failed: Callable[[str], T]) -> T:
@@ -27,59 +36,86 @@ def attempt(name: str, work: Callable[[], T], failed: Callable[[str], T]) -> T:
         return work()
     except InputError as error:
         return failed(str(error))
+    except OSError as error:
+        return failed(f"{name}: its results cannot be written: {error.strerror or error}")
     except Exception as error:  # a fault of ours must not cost the scans that follow
         return failed(f"{name}: the analysis failed: {type(error).__name__}: {error}")
 
 
-def provenance_of(options: Options, name: str) -> dict[str, Any]:
-    """All that a result depends on."""
+def analyse(task: Task, run: Callable[[Generator[float, None, Result]], Result] = finish) -> Values:
+    """The contents of result.json."""
+    (name, folder, options), provenance = task, _provenance(task)
+
+    def work() -> Values:
+        scan = options.read(name)
+        result = run(options.guide.steps(scan, options.settings))
+        result.provenance |= provenance
+        if not folder:
+            return result.to_dict()
+        checksum, file = pixel_checksum(scan), fingerprint(Path(name))
+        learned = _files_learned(options.model, options.guide.model.sha256) if options.model else ()
+        result.provenance |= {"checksum": checksum, "input_sha256": file, "trained_on": file in learned}
+        result.provenance["options"] = plain(options)  # by which a review reads the scan again
+        remeasure(folder.parent, checksum, result)
+        return write_result(folder, result, with_plane=not scan.matches_header)
+
+    return attempt(name, work, partial(_failed, task))
+
+
+def analyse_in_processes(tasks: Sequence[Task], jobs: int) -> Iterator[Values]:
+    def crashed(task: Task) -> Values:
+        return _failed(task, f"{task.name}: its analysis crashed, or ran out of memory")
+
+    return in_processes(analyse, tasks, jobs, crashed)
+
+
+def finished_result(task: Task) -> Values | None:
+    """That of an earlier run, if the file, the software, the model and the settings are the same."""
+    result = read_result(task.folder) if task.folder else None
+    if not result or result["error"] or "checksum" not in result["provenance"]:
+        return None
+    return result | {"input": task.name} if _provenance(task).items() <= result["provenance"].items() else None
+
+
+def tabled(
+    out: Path, tasks: Sequence[Task], results: Iterable[Values], then: Callable[[Summary], None] | None = None
+) -> int:
+    """Puts each task's result in the tables, also when the run is stopped. Returns how many failed."""
+    Summary(out)  # a table that cannot be added to is named before the run, not after it
+    attempts: list[Values] = []
     try:
-        files = [path.stat() for path in slices_of(Path(name)) or [Path(name)]]
-    except (OSError, InputError):
-        files = []
+        for result in results:
+            attempts.append(result | {"frames": []})  # a cohort of clips would fill the memory
+    finally:
+        with editing(out) as summary:
+            for task, result in zip(tasks, attempts, strict=False):
+                assert task.folder is not None
+                summary.add_folder(task.folder, result)
+            if then:
+                then(summary)
+    return sum(bool(result["error"]) for result in attempts)
+
+
+def _provenance(task: Task) -> dict[str, Any]:
+    """All that a result depends on."""
+    options = task.options
     reading = {"as": options.kind, "spacing": options.spacing_mm, "fan": options.fan}
     return {
         "version": VERSION,
         "model_sha256": options.guide.model.sha256,
         "settings": plain(asdict(options.settings) | reading),
-        "input_bytes": sum(file.st_size for file in files),
-        "input_stamp": sum(file.st_mtime_ns % 2**31 for file in files),  # tells a change, but not the scan's date
+        **input_stamp(Path(task.name)),
     }
 
 
-def analyse(
-    options: Options, task: Task, run: Callable[[Generator[float, None, Result]], Result] = finish
-) -> dict[str, Any]:
-    """The contents of result.json."""
-    (name, folder), provenance = task, provenance_of(options, task[0])
-
-    def work() -> dict[str, Any]:
-        scan = options.read(name)
-        result = run(options.guide.steps(scan, options.settings))
-        result.provenance |= provenance
-        return write_result(folder, result, with_plane=not scan.matches_header) if folder else result.to_dict()
-
-    return attempt(name, work, partial(_failed, options, task))
+@cache
+def _files_learned(model: str, _sha256: str) -> frozenset[str]:
+    return frozenset(read_model(Path(model)).card.training.get("files", ()))
 
 
-def analyse_in_processes(options: Options, tasks: Sequence[Task], jobs: int) -> Iterator[dict[str, Any]]:
-    def crashed(task: Task) -> dict[str, Any]:
-        return _failed(options, task, f"{task[0]}: its analysis crashed, or ran out of memory")
-
-    return in_processes(partial(analyse, options), tasks, jobs, crashed)
-
-
-def finished_result(options: Options, name: str, folder: Path) -> dict[str, Any] | None:
-    """That of an earlier run, if the file, the software, the model and the settings are the same."""
-    try:
-        result = json.loads((folder / RESULT_FILE).read_bytes())
-        same = all(result["provenance"][key] == value for key, value in provenance_of(options, name).items())
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
-    return result if same and not result["error"] else None
-
-
-def _failed(options: Options, task: Task, error: str) -> dict[str, Any]:
-    name, folder = task
-    result = Result(name, scan_id(name), error=error, provenance=provenance_of(options, name))
-    return write_result(folder, result) if folder else result.to_dict()
+def _failed(task: Task, error: str) -> Values:
+    result = Result(task.name, scan_id(task.name), error=error, provenance=_provenance(task))
+    if task.folder:
+        with suppress(OSError, InputError):  # writing may be what failed
+            write_result(task.folder, result)
+    return result.to_dict()

@@ -1,0 +1,48 @@
+"""A cohort on one page, to sort and filter. It needs no other file."""
+
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from ..io.atomic import write_bytes
+from ..version import VERSION
+from .page import TEMPLATES, as_jpeg
+from .result_files import OVERLAY_FILE
+from .summary import Summary, doubt
+
+GALLERY_FILE = "gallery.html"
+_THUMBNAIL = (480, 360)
+
+
+def write_gallery(out: Path) -> Path:
+    rows = sorted((rows.scan for rows in Summary(out).scans.values() if "folder" in rows.scan), key=doubt)
+    page = TEMPLATES.get_template("gallery.html.jinja").render(cards=[_card(out, row) for row in rows], version=VERSION)
+    write_bytes(out / GALLERY_FILE, page.encode(errors="replace"))
+    return out / GALLERY_FILE
+
+
+def _card(out: Path, row: dict[str, Any]) -> dict[str, Any]:
+    depth, reviewed = (float(row[name]) if name in row else None for name in ("depth_mm", "reviewer_depth_mm"))
+    answer = "failed" if "error" in row else "with a depth" if depth else "without a depth"
+    return {
+        "row": row,
+        "picture": _thumbnail(out / row["folder"] / OVERLAY_FILE),
+        "depth": depth,
+        "reviewed": reviewed,
+        "filters": {
+            "answer": "left out" if "left_out" in row else answer,
+            "review": row.get("review", "not reviewed"),
+            "level": row.get("named_level") or row.get("level", "unknown"),
+            "view": (row.get("named_view") or row.get("view", "unknown")).replace("_", " "),
+        },
+        "change": abs(depth - reviewed) if depth and reviewed else None,
+    }
+
+
+def _thumbnail(path: Path) -> str | None:
+    try:
+        with Image.open(path) as picture:
+            return as_jpeg(picture.convert("RGB").resize(_THUMBNAIL, Image.Resampling.BOX))
+    except OSError:
+        return None

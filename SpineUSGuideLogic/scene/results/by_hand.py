@@ -1,0 +1,56 @@
+"""A depth that the user places, where the model declined or beside its answer."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import slicer
+
+from ..mouse import start_placing
+from .analysis import Analysis
+
+if TYPE_CHECKING:
+    from ...guidance.results import Result
+
+ROLE = "by-hand"
+_COLOR = (1.0, 0.4, 0.8)
+_IN_PLANE_MM = 3.0  # further from every plane than this, the skin above a point is not known
+
+
+def add_depth_axes(analysis: Analysis, result: "Result", frames: list[int]) -> None:
+    """The planes that a point can be placed in, each with where its depth starts and the way that it runs."""
+    analysis["depth_axes"] = [
+        np.array([plane.plane_to_ras[:, 2], plane.normal, *plane.depth_axis]).tolist()
+        for plane in map(result.planes.__getitem__, frames)
+        if plane.sector and plane.plane_to_ras is not None and plane.depth_mm(np.zeros(2)) is not None
+    ]
+
+
+def place_by_hand(analysis: Analysis) -> None:
+    """Hands the mouse to the point. The next click in a slice view places it. It needs `depth_axes`."""
+    if not (node := analysis.node(ROLE)):
+        node = analysis.add(ROLE, "vtkMRMLMarkupsFiducialNode", "By hand")
+        node.CreateDefaultDisplayNodes()
+        node.GetDisplayNode().SetSelectedColor(_COLOR)
+        node.GetDisplayNode().SetSnapMode(node.GetDisplayNode().SnapModeUnconstrained)
+        node.SetMaximumNumberOfControlPoints(1)
+        if placement := analysis.node("placement"):
+            node.SetAndObserveTransformNodeID(placement.GetID())
+        if analysis.folder:
+            slicer.mrmlScene.GetSubjectHierarchyNode().CreateItem(analysis.folder, node)
+    node.RemoveAllControlPoints()
+    start_placing(node, until_right_click=False)
+
+
+def follow_hand(analysis: Analysis) -> None:
+    """`by_hand` is None without a point, and has no depth for one that is out of the planes or above the skin."""
+    node, placed = analysis.node(ROLE), None
+    if node and node.GetNumberOfDefinedControlPoints(False):
+        point = np.linalg.solve(analysis.to_world, [*node.GetNthControlPointPositionWorld(0), 1])[:3]
+        axes = np.array(analysis["depth_axes"])
+        distances = np.abs(((point - axes[:, 0]) * axes[:, 1]).sum(axis=1))
+        _, _, skin, down = axes[distances.argmin()]
+        depth = round(float((point - skin) @ down), 3)
+        placed = {"depth_mm": depth if depth > 0 and distances.min() <= _IN_PLANE_MM else None}
+        node.SetNthControlPointLabel(0, f"By hand: {depth:.1f} mm" if placed["depth_mm"] else "By hand: no depth")
+    if placed != analysis["by_hand"]:
+        analysis["by_hand"] = placed

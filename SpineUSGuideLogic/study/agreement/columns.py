@@ -1,0 +1,102 @@
+"""Which column of a study's table holds what. The headers are as people write them, so they are only proposed."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median
+
+from ...errors import InputError
+from ...io.tables import Row, column_name, possible_headers, read_table
+from ...names import ROLES
+
+NO_COLUMN = "none"
+MM_PER = {"mm": 1.0, "cm": 10.0}
+_NUMBER = "id|no|nr|num|number|code"
+_LENGTH = "depth|distance|mm|cm"
+_SPACE = "level|interspace|interspinous|space"
+_BY_ULTRASOUND = "call?ipers?|sonographer|sonographic|ultrasound|us|usg|ud|estimated"
+_CONFIRMED = "mri|ray|xray|fluoroscopy|confirmed|true|reference|sonographer"
+_NOT_A_DEPTH = "length|gauge|size|catheter|setting|model|height|anterior|thickness"
+
+
+def _words(*having: str, without: str = "") -> re.Pattern[str]:
+    """A header with one word from each of `having`, in any order."""
+    needed = "".join(f"(?=(.*_)?({words})(_|$))" for words in having)
+    return re.compile(needed + (f"(?!(.*_)?({without})(_|$))" if without else "") + ".*")
+
+
+# For each role, the likelier headers first.
+_HEADERS = {
+    "id": (
+        "id",
+        "study_id",
+        _words("study|trial", _NUMBER),
+        f"(participant|subject|case|woman|volunteer)(_({_NUMBER}))?",
+        f"(patient|pt|scan|file|record)_({_NUMBER})|file(_?name)?",
+        f"patient|{_NUMBER}",
+    ),
+    "depth": (
+        "needle_depth_mm",
+        "needle_depth_cm",
+        _words("needle|lor|resistance|tuohy|actual|nd", _LENGTH, without=f"{_NOT_A_DEPTH}|{_BY_ULTRASOUND}"),
+        _words("depth|distance|lor", without=f"{_NOT_A_DEPTH}|{_BY_ULTRASOUND}|technique|medium|to_air"),
+    ),
+    "caliper": (_words(_BY_ULTRASOUND, _LENGTH, without=_NOT_A_DEPTH), "call?ipers?"),
+    "level": (
+        "level_punctured",
+        _words("punctured?|insertion|needle|used", _SPACE, without=_LENGTH),
+        _words(_SPACE, without=f"{_LENGTH}|{_CONFIRMED}|scanned|palpated|block|sensory|pain|training|operator"),
+    ),
+    "view": ("view", _words("view|plane", without="quality|score"), _words("approach")),
+    "true_level": (_words(_SPACE, _CONFIRMED, without=_LENGTH),),
+    "subject": ("subject", "subject_id", "patient", "patient_id"),
+}
+
+
+@dataclass
+class Sheet:
+    path: Path
+    headers: dict[str, str]  # as written, by `column_name`
+    rows: list[tuple[int, Row]] = field(default_factory=list)
+    broken: list[tuple[int, Row, str]] = field(default_factory=list)  # rows that do not fit under the header, and why
+
+    def proposals(self) -> dict[str, list[str]]:
+        """By role, the likeliest column that has values: several where the headers do not tell."""
+        filled = _proposals([name for name in self.headers if any(name in row for _, row in self.rows)])
+        return filled | {role: filled[role] or _proposals(list(self.headers))[role] for role in ("id", "depth")}
+
+    def unit_of(self, column: str) -> str | None:
+        return next((word for word in column.split("_") if word in MM_PER), None)
+
+    def likely_unit(self, column: str) -> str | None:
+        """From the values: no epidural space is 12 mm deep, or 20 cm."""
+        cells = (row.get(column, "").replace(",", ".") for _, row in self.rows)
+        values = [float(cell) for cell in cells if re.fullmatch(r"\d+(\.\d+)?", cell)]
+        return None if not values or 12 <= median(values) <= 20 else "cm" if median(values) < 12 else "mm"
+
+
+def read_sheet(path: Path, chosen: Iterable[str] = ()) -> Sheet:
+    """Under the row that looks most like its header: one that has the `chosen` columns, or else the most roles."""
+    wanted = set(map(column_name, chosen))
+
+    def merit(headers: dict[str, str]) -> tuple[int, int, int]:
+        roles = [role for role, names in _proposals(list(headers)).items() if names]
+        return len(wanted & headers.keys()), len(roles) if len(headers) > 1 else 0, len(headers)
+
+    if not (headers := max(possible_headers(path), key=merit, default=None)):
+        raise InputError(f"{path}: the table is empty")
+    sheet = Sheet(path, headers)
+    sheet.rows = list(read_table(path, *([name] for name in headers), on_broken=lambda *row: sheet.broken.append(row)))
+    return sheet
+
+
+def _proposals(names: list[str]) -> dict[str, list[str]]:
+    found, free = {}, list(names)
+    for role in ROLES:
+        matches = ([name for name in free if re.fullmatch(header, name)] for header in _HEADERS[role])
+        found[role] = next(filter(None, matches), [])
+        # A header that is there twice tells no more than two that are alike.
+        found[role] += [name for name in free if name.removesuffix("_2") in found[role] and name not in found[role]]
+        free = [name for name in free if name not in found[role]]
+    return found

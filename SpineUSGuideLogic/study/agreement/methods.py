@@ -1,0 +1,73 @@
+"""A methods paragraph that says what was done in this very analysis, with its references."""
+
+from typing import Any
+
+from ...version import VERSION
+from .pairing import CALIPER, REVIEWER, Pairing
+
+_SOURCES = {
+    "software": "SpineUSGuide contributors. SpineUSGuide, version {versions}. Computer software, Apache-2.0 licence.",
+    "thesis": "Pesteie M. Machine learning in ultrasound-guided spinal anesthesia. PhD thesis, University of British "
+    "Columbia; 2019.",
+    "slicer": "Fedorov A, Beichel R, Kalpathy-Cramer J, et al. 3D Slicer as an image computing platform for the "
+    "Quantitative Imaging Network. Magn Reson Imaging. 2012;30(9):1323-1341.",
+    "limits": "Bland JM, Altman DG. Statistical methods for assessing agreement between two methods of clinical "
+    "measurement. Lancet. 1986;327(8476):307-310.",
+    "repeats": "Bland JM, Altman DG. Measuring agreement in method comparison studies. Stat Methods Med Res. "
+    "1999;8(2):135-160.",
+    "concordance": "Lin LI. A concordance correlation coefficient to evaluate reproducibility. Biometrics. "
+    "1989;45(1):255-268.",
+    "shares": "Wilson EB. Probable inference, the law of succession, and statistical inference. J Am Stat Assoc. "
+    "1927;22(158):209-212.",
+}
+
+
+def methods(pairing: Pairing, figures: dict[str, Any]) -> tuple[str, list[str]]:
+    """The paragraph, and the numbered references that it cites."""
+    pairs, cited = pairing.pairs, list[str]()
+
+    def cite(source: str) -> str:
+        cited.append(_SOURCES[source].format(versions=versions))
+        return f"[{len(cited)}]"
+
+    versions, models = (
+        " and ".join(sorted({pair.scan.row.get(column, "not recorded")[:12] for pair in pairs}))
+        for column in ("version", "model_sha256")
+    )
+    sentences = [
+        f"Ultrasound images were analysed automatically with SpineUSGuide {versions} {cite('software')} (model "
+        f"SHA-256 {models}), which locates the epidural target as defined by Pesteie {cite('thesis')}.",
+        "Depth was measured from the skin at the centre of the probe, parallel to its axis, to the near edge of the "
+        "posterior complex. The software gives no depth where it finds no target, or where the scale or the skin is "
+        "unknown.",
+    ]
+    if trained := len({pair.scan for pair in pairs if "trained_on" in pair.scan.row}):
+        sentences.append(f"The model had been trained on {trained} of the scans.")
+    if reviewed := {pair.scan: pair.review for pair in pairs if REVIEWER in pair.depths}:
+        reviewers = len({review.get("reviewer", "").casefold() for review in reviewed.values()})
+        blind = sum(review.get("review_blind") == "yes" for review in reviewed.values())
+        how = {0: "with the model's answer in view", len(reviewed): "blind to the model's answer"}
+        sentences.append(
+            f"{'One reviewer' if reviewers == 1 else f'{reviewers} reviewers'} checked {len(reviewed)} of the paired "
+            f"scans in 3D Slicer {cite('slicer')}, {how.get(blind, f'{blind} of them blind to the model')}; the "
+            "model's results are reported uncorrected."
+        )
+    if any(CALIPER in pair.depths for pair in pairs):
+        sentences.append("The sonographer's caliper measurement was taken from the study's records.")
+    if any(pair.needle.level for pair in pairs):
+        sentences.append("Scans known to be of another interspace than the one punctured were not paired with it.")
+    sentences.append(
+        "Repeated scans were averaged to one pair for each participant. Agreement with the needle depth is given as "
+        f"bias and 95% limits of agreement {cite('limits')}, with their confidence intervals {cite('repeats')}; a "
+        f"positive difference is an overestimate. Lin's concordance coefficient {cite('concordance')} and Pearson's r "
+        f"have intervals from Fisher's transformation, and proportions have Wilson intervals {cite('shares')}. "
+        "Participants without an answer count against the share within 5 and 10 mm; overestimates are a share of "
+        "those with an answer."
+    )
+    if second := figures["two_models"]:
+        sentences.append(
+            f"A second model (SHA-256 {second['model_sha256']}) was compared on the scans that both answered, with "
+            "paired t intervals over participants."
+        )
+    sentences.append(f"Statistics were computed with SpineUSGuide {VERSION}. All intervals are 95%.")
+    return " ".join(sentences), [f"[{number}] {source}" for number, source in enumerate(cited, 1)]

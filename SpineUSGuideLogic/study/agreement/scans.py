@@ -1,0 +1,163 @@
+"""The scans of a summary, and the id in the study's table that each belongs to."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from ...errors import InputError
+from ...io.tables import Row, number, read_table
+from ...reports.reviews import current_reviews
+from ...reports.summary import INTERSPACES_FILE, with_review
+from ..cohort.naming import understand
+from ..spelling import family_of, given, id_parts, level_named
+
+
+@dataclass(frozen=True)
+class Measured:
+    depth_mm: float | None
+    level: str | None
+    view: str | None
+    row: Row  # with the review
+
+
+@dataclass(frozen=True, eq=False)
+class Scanned:
+    line: int
+    found: list[Measured]  # the best first
+    named_subject: str | None  # these three are what the user called it
+    named_level: str | None
+    named_view: str | None
+    left_out: str | None
+
+    @property
+    def row(self) -> Row:
+        return self.found[0].row
+
+    @property
+    def name(self) -> str:
+        folder, name = self.row.get("subfolder"), self.row.get("id", "")
+        return f"{folder}/{name}" if folder and folder != name else name
+
+    def at(self, level: str | None) -> Measured | None:
+        return next((found for found in self.found if level and found.level == level), None)
+
+
+def read_scans(path: Path) -> list[Scanned]:
+    """With every interspace and the latest reviews, if those lie beside the summary."""
+    further, beside = defaultdict(list), path.with_name(INTERSPACES_FILE)
+    if beside.exists() and beside != path:
+        for line, row in read_table(beside, ["id"], ["depth_mm"]):
+            if row.get("rank") != "1":
+                further[row.get("input"), row.get("id")].append((line, row))
+    rows, scans = list(read_table(path, ["id"], ["depth_mm"])), []
+    for (line, row), naming in zip(rows, understand([_end_of_path(row) for _, row in rows]), strict=True):
+        reviews = current_reviews(path.parent, row.get("checksum", ""))
+        others = [(beside, *other) for other in further[row.get("input"), row.get("id")]]
+        found = [
+            _measured(table, at, _filled(with_review(cells, reviews)) if reviews else cells)
+            for table, at, cells in [(path, line, row), *others]
+        ]
+        level, view = level_named(row.get("named_level", "")), family_of(row.get("named_view", ""))
+        subject, left_out = row.get("subject"), row.get("left_out")
+        if "named_by" not in row:  # no cohort has read its name
+            subject, level, view = subject or naming.subject, level or naming.level, view or naming.view
+            left_out = left_out or naming.doubts.get("level")
+        if level and (len(found) == 1 or not any(other.level for other in found)):
+            found[0] = replace(found[0], level=level)
+        found[0] = replace(found[0], view=view or found[0].view)
+        scans.append(Scanned(line, found, subject, level, view, left_out))
+    return _without_copies(scans)
+
+
+def scans_by_id(scans: Sequence[Scanned], ids: Collection[str], join_on: str | None) -> dict[str, list[Scanned]]:
+    """A scan goes by its subject, or else by its own name or its subfolder's. Spelling counts only where it must."""
+    spellings, found = defaultdict(list), defaultdict[str, list[Scanned]](list)
+    for name in ids:
+        spellings[id_parts(name)].append(name)
+    # A table may number 12 whom the files call P12, or the other way round, if no other letter is in use.
+    letters = {
+        parts[0]
+        for parts in [*spellings, *(id_parts(scan.named_subject or "") for scan in scans)]
+        if _is_lettered(parts)
+    }
+
+    def ids_of(name: str | None) -> list[str]:
+        if name is None or name in ids:
+            return [name] if name else []
+        return spellings.get(id_parts(name), [])
+
+    def ids_of_subject(name: str | None) -> list[str]:
+        if (exact := ids_of(name)) or not name or len(letters) != 1:
+            return exact
+        parts = id_parts(name)
+        return spellings.get(parts[1:] if _is_lettered(parts) else (*letters, *parts), [])
+
+    by_subfolder, taken_as = not join_on and any(ids_of(scan.row.get("subfolder")) for scan in scans), dict[str, str]()
+    for scan in scans:
+        of_subject = dict.fromkeys(ids_of_subject(scan.named_subject), scan.named_subject or "")
+        names = filter(None, map(scan.row.get, [join_on] if join_on else ("id", "subfolder", "subject")))
+        matches = {match: name for name in names for match in ids_of(name)}
+        if join_on is None:
+            if scan.row.get("named_by") in ("user", "labels") or ("named_by" in scan.row and of_subject):
+                matches = of_subject
+            elif len(matches) < 2 and by_subfolder and "subfolder" in scan.row and not ids_of(scan.row["subfolder"]):
+                continue  # 017/1.dcm is not of the subject 1 just because 017 has no row
+            elif not matches:
+                matches = of_subject
+        if len(matches) > 1:
+            either = " or to ".join(map(repr, sorted(matches)))
+            hint = ". Say which names the subject, with --join-on" if len({*matches.values()}) > 1 else ""
+            raise InputError(f"line {scan.line} of the summary could belong to {either}{hint}")
+        for match, name in matches.items():
+            earlier = taken_as.setdefault(match, name)
+            if earlier != name and earlier.isdecimal() and name.isdecimal():
+                raise InputError(f"the id {match!r} could be the scan {earlier!r} or the scan {name!r}")
+            found[match].append(scan)
+    return found
+
+
+def _is_lettered(parts: tuple[str, ...]) -> bool:
+    return len(parts) == 2 and parts[0].isalpha() and parts[1].isdecimal()
+
+
+def _end_of_path(row: Row) -> str:
+    """The folders above a scan's own may be called anything."""
+    parent = PurePosixPath(row.get("input", "").replace("\\", "/")).parent.name
+    return "/".join(dict.fromkeys(filter(None, [row.get("subfolder"), parent, row.get("id", "?").replace("/", "_")])))
+
+
+def _without_copies(scans: list[Scanned]) -> list[Scanned]:
+    """One picture counts once. Filed under two subjects or levels, it cannot be told whose it is."""
+    copies = defaultdict(list)
+    for scan in scans:
+        if "checksum" in scan.row and not scan.left_out:
+            copies[scan.row["checksum"]].append(scan)
+
+    def checked(scan: Scanned) -> Scanned:
+        same = copies.get(scan.row.get("checksum", ""), [])
+        if scan.left_out or len(same) < 2:
+            return scan
+        others = ", ".join(other.name for other in same if other is not scan)
+        levels = {other.named_level for other in same} - {None}
+        if len({id_parts(other.named_subject or "") for other in same}) > 1 or len(levels) > 1:
+            return replace(scan, left_out=f"the same picture is also filed as {others}")
+        kept = max(reversed(same), key=lambda other: bool(other.named_level))
+        return scan if scan is kept else replace(scan, left_out=f"it is a copy of {kept.name}")
+
+    return list(map(checked, scans))
+
+
+def _filled(row: dict[str, object]) -> Row:
+    return {column: str(cell) for column, cell in row.items() if cell is not None}
+
+
+def _measured(path: Path, line: int, row: Row) -> Measured:
+    try:
+        depth, _ = (number(row[name]) if given(row.get(name)) else None for name in ("depth_mm", "reviewer_depth_mm"))
+        view = "" if row.get("view") == "none" else row.get("view", "")
+        return Measured(depth, level_named(row.get("level", "")), family_of(view), row)
+    except ValueError as error:
+        raise InputError(f"{path}, line {line}: a depth is not a number: {error}") from None
+    except InputError as error:
+        raise InputError(f"{path}, line {line}: {error}") from None

@@ -1,0 +1,160 @@
+"""scans.csv: whose each scan of a cohort is, as understood, and as the user has corrected it."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path
+from posixpath import normpath
+
+from ...errors import InputError
+from ...io.atomic import turn
+from ...io.dataset import LABELS_FILE
+from ...io.folders import find_all_scans, subfolder_of
+from ...io.tables import Row, loosely, read_table, write_table
+from ...reports.folders import owners_in
+from ...reports.summary import SUMMARY_FILE, Summary, editing
+from ..spelling import family_of, given, level_named
+from .naming import Naming, understand
+
+ROSTER_FILE = "scans.csv"
+FIELDS = ("subject", "level", "view")
+_COLUMNS = ("file", *FIELDS, "use", "note", "understood", "scans_folder")
+_APART = " | "  # the values in `understood`, against which a cell counts as corrected
+_PARSERS = {"subject": given, "level": level_named, "view": family_of}
+
+
+@dataclass
+class Entry:
+    file: str  # within the scans' folder
+    naming: Naming
+    named_by: str  # the subject: name, labels or user
+    use: bool = True
+
+    @property
+    def left_out(self) -> str | None:
+        """Why it must not be paired with a needle."""
+        return "; ".join(self.naming.doubts.values()) or None if self.use else f"left out in {ROSTER_FILE}"
+
+
+def read_roster(source: Path, out: Path) -> list[Entry]:
+    """Every scan in `source`. New ones are added to the table in `out`, and corrections made there are kept."""
+    if source.is_relative_to(out):
+        raise InputError(f"{out}: the results need a folder that does not hold the scans")
+    files = [path.relative_to(source).as_posix() for path in find_all_scans(source, without=out)]
+    labelled, path, entries = _labelled(source), out / ROSTER_FILE, []
+    with turn(out, "scans"):
+        before = _rows(path)
+        rows = [dict(row) for row in before]
+        # Rows of a folder that is no longer there are taken to be this one's, before it was moved.
+        moved = {row["file"]: row for row in rows if not Path(row.get("scans_folder", source / "?")).is_dir()}
+        own = moved | {row["file"]: row for row in rows if row.get("scans_folder") == str(source)}
+        for file, naming in zip(files, understand(files), strict=True):
+            if file not in own:
+                rows.append(own.setdefault(file, {"file": file}))
+            entry = Entry(file, naming, "labels" if "subject" in labelled[file] else "name")
+            _set(entry.naming, labelled[file])
+            entries.append(_corrected(entry, own[file], source))
+        if [{name: cell for name, cell in row.items() if cell} for row in rows] != before:
+            _write(path, rows)
+    return entries
+
+
+def correct(source: Path, out: Path, file: str, column: str, text: str) -> list[Entry]:
+    """One cell of the table, and the results that are there already."""
+    value = _PARSERS[column](text.strip()) if column in _PARSERS else text
+    with turn(out, "scans"):
+        rows = _rows(out / ROSTER_FILE)
+        for row in rows:
+            if (row["file"], row.get("scans_folder")) == (file, str(source)):
+                row[column] = value or ""
+        _write(out / ROSTER_FILE, rows)
+    entries = read_roster(source, out)
+    if (out / SUMMARY_FILE).exists():
+        with editing(out) as summary:
+            name_rows(summary, source, entries)
+    return entries
+
+
+def name_rows(summary: Summary, source: Path, entries: list[Entry]) -> None:
+    """The row of a scan that has gone from the folder stays, but is marked, so that it is not counted."""
+    owners, of_path = owners_in(summary.out), {(source / entry.file).resolve(): entry for entry in entries}
+    for rows in summary.scans.values():
+        path = Path(owners.get(rows.scan.get("folder", ""), ""))
+        if entry := of_path.get(path):
+            naming, subfolder = entry.naming, subfolder_of(source / entry.file, source)
+            for row in (rows.scan, *rows.interspaces):
+                row.update(
+                    subfolder=subfolder, subject=naming.subject, named_level=naming.level, named_view=naming.view
+                )
+            rows.scan.update(named_by=entry.named_by, left_out=entry.left_out)
+        elif path.is_relative_to(source):
+            rows.scan["left_out"] = "no longer in the scans' folder"
+
+
+def in_words(entries: list[Entry]) -> str:
+    used = [entry.naming for entry in entries if not entry.left_out]
+    subjects, levels = {loosely(naming.subject or "") for naming in used}, sum(bool(naming.level) for naming in used)
+    lines = [
+        f"{len(used)} scans of {len(subjects)} subjects: {levels} name their level, "
+        f"and {sum(bool(naming.view) for naming in used)} their view."
+    ]
+    lines += [
+        f"Not counted until corrected: {entry.file}: {entry.left_out}."
+        for entry in entries
+        if entry.use and entry.left_out
+    ]
+    return "\n".join(lines)
+
+
+def _corrected(entry: Entry, row: Row, source: Path) -> Entry:
+    """With the row's corrections. The row is brought up to date."""
+    understood, corrections = _APART.join(getattr(entry.naming, name) or "?" for name in FIELDS), {}
+    earlier = row.get("understood", "").rsplit(_APART, 2)
+    entry = replace(entry, use=row.get("use", "yes").casefold() not in ("no", "n", "0", "false"))
+    for name, before in zip(FIELDS, earlier if len(earlier) == len(FIELDS) else "???", strict=True):
+        try:
+            value = _PARSERS[name](row.get(name, ""))
+        except InputError as error:
+            raise InputError(f"{ROSTER_FILE}, {entry.file}: {error}") from None
+        if loosely(value or "?") != loosely(before):
+            corrections[name] = value
+    _set(entry.naming, corrections)
+    if "subject" in corrections:
+        entry.named_by = "user"
+    row.update({name: getattr(entry.naming, name) or "" for name in FIELDS})
+    row.update(use="yes" if entry.use else "no", note="; ".join(entry.naming.doubts.values()))
+    row.update(understood=understood, scans_folder=str(source))
+    return entry
+
+
+def _set(naming: Naming, values: dict[str, str | None]) -> None:
+    for name, value in values.items():
+        setattr(naming, name, value)
+        naming.doubts.pop(name, None)
+
+
+def _labelled(source: Path) -> dict[str, dict[str, str | None]]:
+    """By file, what all of its labels agree on."""
+    values = defaultdict[tuple[str, str], set[str]](set)
+    for line, row in read_table(source / LABELS_FILE, ["file"]) if (source / LABELS_FILE).exists() else ():
+        for name, parse in _PARSERS.items():
+            try:
+                if value := parse(row.get(name, "")):
+                    values[normpath(row.get("file", "").replace("\\", "/")), name].add(value)
+            except InputError as error:
+                raise InputError(f"{source / LABELS_FILE}, line {line}: {error}") from None
+    found = defaultdict[str, dict[str, str | None]](dict)
+    for (file, name), distinct in values.items():
+        if len(distinct) == 1:
+            found[file][name] = distinct.pop()
+    return found
+
+
+def _rows(path: Path) -> list[Row]:
+    return [row for _, row in read_table(path, ["file"], ["subject"]) if "file" in row] if path.exists() else []
+
+
+def _write(path: Path, rows: list[Row]) -> None:
+    try:
+        write_table(path, list(dict.fromkeys([*_COLUMNS, *(name for row in rows for name in row)])), rows)
+    except PermissionError:
+        raise InputError(f"{path} cannot be written. If it is open, close it and try again") from None

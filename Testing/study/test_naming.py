@@ -1,0 +1,68 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from SpineUSGuideLogic import InputError
+from SpineUSGuideLogic.study.cohort.naming import understand
+from SpineUSGuideLogic.study.cohort.roster import correct, read_roster
+
+
+def said(*files):
+    return [(naming.subject, naming.level, naming.view) for naming in understand(files)]
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        ("P01_L3-4.jpg", ("P01", "L3-L4", None)),
+        ("P01/L3-4 TM.dcm", ("P01", "L3-L4", "transverse")),
+        ("P01L34PSO.png", ("P01", "L3-L4", "paramedian")),
+        ("Site 2/2024-03-01/p07 l4_5 pso (2).JPEG", ("p07", "L4-L5", "paramedian")),
+        ("L5S1/Patient 12/IMG_0001.jpg", ("Patient 12", "L5-S1", None)),
+        ("transverse/017 L2\N{EN DASH}L3 - Copy.png", ("017", "L2-L3", "transverse")),
+        ("March 2024/scans from Anna/041_T12-L1.jpg", ("041", "T12-L1", None)),
+        ("017/1.dcm", ("017", None, None)),
+        ("AB12/midline sagittal.png", ("AB12", None, "paramedian")),
+        ("Tina/IM0001", ("Tina", None, None)),
+        ("001.nrrd", ("001", None, None)),
+        ("P03_L3_2.jpg", ("P03", None, None)),
+        ("IM1.png", ("IM1", None, None)),
+    ],
+)
+def test_a_name_gives_subject_level_and_view(file, expected):
+    assert said(file) == [expected]
+
+
+def test_one_name_explains_another():
+    assert said("L01_L3-4.png", "L34_L4-5.png") == [("L01", "L3-L4", None), ("L34", "L4-L5", None)]
+    assert [subject for subject, *_ in said("anna/001.png", "bea/001.png")] == ["anna", "bea"]
+
+
+@given(st.lists(st.text("PLTM0134-_ (é/", min_size=1).map(lambda text: f"a{text}b.png"), min_size=1, max_size=3))
+def test_any_name_gives_a_subject_or_a_doubt(files):
+    assert all(naming.subject or "subject" in naming.doubts for naming in understand(files))
+
+
+def test_corrections_outrank_labels_and_names_and_follow_a_moved_folder(tmp_path):
+    source, out = tmp_path / "scans", tmp_path / "out"
+    for name in ("P01/P02_L3-4.png", "L2-3/P03_L3-4.png", "007.png", "x.png"):
+        (source / name).parent.mkdir(parents=True, exist_ok=True)
+        (source / name).touch()
+    (source / "labels.csv").write_text("file,subject,level,view\nx.png,P09,L4/5,PSO\n")
+    entries = {entry.file: entry for entry in read_roster(source, out)}
+    assert "P01 and P02" in entries["P01/P02_L3-4.png"].left_out
+    assert "L2-L3 and L3-L4" in entries["L2-3/P03_L3-4.png"].left_out
+    assert vars(entries["x.png"].naming) == {"subject": "P09", "level": "L4-L5", "view": "paramedian", "doubts": {}}
+    with pytest.raises(InputError, match="not an interspace"):
+        correct(source, out, "x.png", "level", "L3")
+    for change in (("P01/P02_L3-4.png", "subject", "P02"), ("x.png", "level", ""), ("L2-3/P03_L3-4.png", "use", "no")):
+        correct(source, out, *change)
+    table = out / "scans.csv"
+    table.write_text(table.read_text().replace("007.png,007", "007.png,7"))  # as Excel saves it
+    entries = read_roster(source.rename(tmp_path / "moved"), out)
+    assert {entry.file: (entry.naming.subject, entry.naming.level, entry.left_out) for entry in entries} == {
+        "007.png": ("007", None, None),
+        "x.png": ("P09", None, None),
+        "L2-3/P03_L3-4.png": ("P03", None, "left out in scans.csv"),
+        "P01/P02_L3-4.png": ("P02", "L3-L4", None),
+    }

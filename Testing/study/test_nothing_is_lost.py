@@ -1,0 +1,158 @@
+"""A results folder is used again and again, by runs that fail, are killed, or overlap."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from SpineUSGuideLogic.cli.main import main
+from SpineUSGuideLogic.io.tables import read_table
+from SpineUSGuideLogic.reports import result_files
+
+
+def rows_of(out, name="summary.csv"):
+    return [row for _, row in read_table(out / name, ["id"])]
+
+
+def files_of(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.fixture
+def study(tmp_path, sample, sample_result, without_workers):
+    """Three stills, their results, and a way to run a command with their scale."""
+    scans, out = tmp_path / "scans", tmp_path / "out"
+    scans.mkdir()
+    for number in range(3):
+        Image.fromarray(sample.voxels[sample_result.best.frame + number - 1]).save(scans / f"00{number}.png")
+
+    def run(command, *words):
+        return main([command, *map(str, words), f"--out={out}", f"--spacing={sample_result.spacing_mm[0]}", "--jobs=1"])
+
+    assert run("cohort", scans) == 0
+    return scans, out, run
+
+
+def test_one_analysis_leaves_the_other_rows_and_the_users_columns(study, monkeypatch):
+    scans, out, run = study
+    before = rows_of(out)
+    header, *lines = (out / "summary.csv").read_text().splitlines()
+    saved = [f"{header},My note", *(line.replace(",001,", ",1,") + ",seen" for line in lines)]  # Excel drops the zeros
+    (out / "summary.csv").write_text("\n".join(saved))
+    monkeypatch.chdir(scans)
+    assert run("analyze", "001.png") == 0
+    after = rows_of(out)
+    assert [(row["id"], row["depth_mm"], row["my_note"]) for row in after] == [
+        (row["id"], row["depth_mm"], "seen") for row in before
+    ]
+    assert len(rows_of(out, "interspaces.csv")) == sum(int(row["interspaces"]) for row in before)
+
+
+def test_a_name_typed_in_two_places_is_two_scans(study, tmp_path, monkeypatch):
+    scans, out, run = study
+    for number in range(2):
+        (tmp_path / str(number)).mkdir()
+        monkeypatch.chdir(tmp_path / str(number))
+        shutil.copy(scans / f"00{number}.png", "a.png")
+        assert run("analyze", "a.png") == 0
+    assert [row["folder"] for row in rows_of(out)][3:] == ["a", "a-2"]
+
+
+@pytest.mark.parametrize("mishap", ["missing", "damaged", "full disk"])
+def test_a_rerun_that_fails_keeps_the_result(study, monkeypatch, mishap):
+    scans, out, run = study
+    files, row = files_of(out / "001"), rows_of(out)[1]
+
+    def fail(*_):
+        raise OSError(28, "No space left on device")
+
+    if mishap == "missing":
+        (scans / "001.png").unlink()
+    elif mishap == "damaged":
+        (scans / "001.png").write_text("damaged")
+    else:
+        monkeypatch.setattr(result_files, "write_markups", fail)
+    assert run("analyze", scans / "001.png", "--needle=90") == 1
+    assert files_of(out / "001") == files
+    assert rows_of(out)[1]["depth_mm"] == row["depth_mm"]
+    assert "an earlier run's result" in rows_of(out)[1]["warnings"]
+
+
+@pytest.mark.parametrize("notes_kept", [True, False])
+def test_edited_markups_stay_and_untouched_ones_are_renewed(study, notes_kept):
+    scans, out, run = study
+    document = json.loads((path := out / "001" / "targets.mrk.json").read_bytes())
+    document["markups"][0]["controlPoints"][0]["position"][1] += 5
+    path.write_text(edited := json.dumps(document))
+    if not notes_kept:  # as version 0.1.0 left a folder
+        shutil.rmtree(out / ".spineusguide")
+    for needle in (20, 21):
+        assert run("cohort", scans, f"--needle={needle}") == 0
+    assert path.read_text() == edited
+    assert sorted(str(path.relative_to(out).as_posix()) for path in out.glob("*/*.mrk.json")) == [
+        "000/targets.mrk.json",
+        "001/targets-2.mrk.json",
+        "001/targets.mrk.json",
+        "002/targets.mrk.json",
+    ]
+    assert "Your edited targets.mrk.json is kept" in rows_of(out)[1]["warnings"]
+
+
+def test_results_follow_a_moved_folder_and_a_removed_scan_is_marked(study, tmp_path, capsys):
+    scans, out, run = study
+    moved = scans.rename(tmp_path / "moved")
+    assert run("cohort", moved) == 0
+    assert "3 of 3 scans were done" in capsys.readouterr().err
+    (moved / "002.png").unlink()
+    assert run("cohort", moved) == 0
+    assert [(Path(row["input"]).parent, "left_out" in row) for row in rows_of(out)] == [
+        (moved, False),
+        (moved, False),
+        (moved, True),
+    ]
+
+
+def test_a_table_that_is_not_ours_is_not_written_over(study):
+    scans, out, run = study
+    (out / "summary.csv").write_text("my,own\n1,2\n")
+    assert run("analyze", scans / "001.png") == 1
+    assert (out / "summary.csv").read_text() == "my,own\n1,2\n"
+
+
+def test_two_runs_at_once_keep_each_others_results(study, tmp_path):
+    scans, out, _ = study
+    copies = [shutil.copytree(scans, tmp_path / name) for name in "ab"]
+    command = [sys.executable, "-m", "SpineUSGuideLogic", "analyze", f"--out={out}"]
+    runs = [subprocess.Popen([*command, copy], stderr=subprocess.DEVNULL) for copy in copies]
+    assert [run.wait() for run in runs] == [0, 0]
+    rows = rows_of(out)
+    assert len(rows) == len({row["input"] for row in rows}) == 9
+    assert all(json.loads((out / row["folder"] / "result.json").read_bytes())["input"] == row["input"] for row in rows)
+
+
+def test_the_demo_leaves_a_volume_that_is_not_its_own(tmp_path, sample, monkeypatch):
+    def ready():
+        return sample
+        yield
+
+    monkeypatch.setattr("SpineUSGuideLogic.cli.commands.demo.sample_volume_steps", ready)
+    (tmp_path / "volume.nrrd").write_text("mine")
+    for _ in range(2):
+        assert main(["demo", f"--out={tmp_path}"]) == 0
+    assert (tmp_path / "volume.nrrd").read_text() == "mine"
+    assert [row["id"] for row in rows_of(tmp_path)] == ["volume-2"]
+
+
+def test_the_nerves_of_one_scan_leave_the_rows_of_another(study):
+    scans, out, _ = study
+    for name in ("000.png", "001.png", "000.png"):
+        assert main(["nerve", str(scans / name), f"--out={out}"]) == 0
+    files = files_of(out / "000")
+    (scans / "000.png").unlink()
+    assert main(["nerve", str(scans / "000.png"), f"--out={out}"]) == 1
+    assert [(row["folder"], row.get("error")) for row in rows_of(out, "nerves.csv")] == [("000", None), ("001", None)]
+    assert files_of(out / "000") == files
