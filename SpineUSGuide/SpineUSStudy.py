@@ -17,8 +17,8 @@ class SpineUSStudy(ScriptedLoadableModule):
         parent.dependencies = ["SpineUSGuide"]  # it makes the package importable
         parent.contributors = ["SpineUSGuide contributors"]
         parent.helpText = (
-            "Label your own scans, adapt the model to your scanner, evaluate it, analyse a cohort, compare the depths "
-            "with the needle's, and export a dataset under pseudonyms. Sample study makes data to try it on."
+            "Measure a folder of scans, review the depths, and report them against the needle. Label your own scans, "
+            "adapt the model to your scanner, and share a dataset. Sample study makes data to try it on."
         )
         parent.acknowledgementText = "For research only. It is not a medical device."
 
@@ -32,11 +32,10 @@ class SpineUSStudyWidget(ScriptedLoadableModuleWidget):
         self.layout.addWidget(self.panel.ui.widget)
 
     def enter(self) -> None:
-        self.panel.ui.model.refresh()
-        self.panel.annotate.set_entered(True)
+        self.panel.set_entered(True)
 
     def exit(self) -> None:
-        self.panel.annotate.set_entered(False)
+        self.panel.set_entered(False)
 
     def cleanup(self) -> None:
         self.panel.close()

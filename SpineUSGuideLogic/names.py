@@ -6,6 +6,7 @@ TRAINABLE = ("guide", "nerve", "nerve-paper", "ldh", "local-phase", *LOCALISERS,
 TABLES = ("2.1", "2.2", "2.6", "3.2", "4.1", "5.1", "5.2", "6.1")
 LIVE_METHODS = ("guide", "thesis", "nerve", "nerve-paper")
 
+REJECTIONS = ("no spine", "wrong view", "no posterior complex", "poor picture", "wrong scale or skin")
 ROLES = {  # of the columns in a study's table
     "id": "study id",
     "depth": "needle depth",

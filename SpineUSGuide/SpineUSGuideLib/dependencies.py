@@ -15,19 +15,18 @@ TORCH_VERSIONS = ">=2.2"
 
 def with_dependencies(job: Job[T], *more: Path) -> Job[T]:
     yield 0.0, "Checking Python packages"
-    try:
-        ensure_dependencies(REQUIREMENTS, *more)
-    except CalledProcessError as failure:
-        raise InputError("The installation failed. Is the computer online? See the Python console.") from failure
+    ensure_dependencies(REQUIREMENTS, *more)
     return (yield from job)
 
 
 def ensure_dependencies(*files: Path) -> None:
-    if not slicer.packaging.pip_check(f"torch{TORCH_VERSIONS}"):
-        _install_torch()
     requirements = [line for file in files for line in slicer.packaging.load_requirements(file)]
     try:
+        if not slicer.packaging.pip_check(f"torch{TORCH_VERSIONS}"):
+            _install_torch()
         slicer.packaging.pip_ensure(requirements, requester="SpineUSGuide")
+    except CalledProcessError as failure:
+        raise InputError("The installation failed. Is the computer online? See the Python console.") from failure
     except RuntimeError as refusal:
         raise InputError(f"Python packages that are needed were not installed: {refusal}") from refusal
 

@@ -12,7 +12,7 @@ from SpineUSGuideLogic.scene.results.watcher import WATCHER
 
 from . import wording
 from .results_ui import ResultsUi
-from .widgets import say
+from .widgets import fill_table, say
 
 
 class Results:
@@ -50,16 +50,10 @@ class Results:
         table, interspaces = self.ui.table, analysis["result"]["interspaces"]
         corrections, details = analysis["corrections"] or {}, ""
         table.blockSignals(True)
-        table.setRowCount(len(interspaces))
+        fill_table(table, [wording.cells(found, corrections.get(str(found["rank"]))) for found in interspaces])
         table.clearSelection()
         for row, interspace in enumerate(interspaces):
             rank = str(interspace["rank"])
-            for column, text in enumerate(wording.cells(interspace, corrections.get(rank))):
-                # Items are kept: this also runs from the table's own signals.
-                if item := table.item(row, column):
-                    item.setText(text)
-                else:
-                    table.setItem(row, column, qt.QTableWidgetItem(text))
             if rank == analysis["shown"]:
                 table.selectRow(row)
                 details = wording.details(interspace, corrections.get(rank), (analysis["entries"] or {}).get(rank, {}))
@@ -92,5 +86,5 @@ def _heading(analysis: Analysis, earlier: bool) -> str:
         return f"Out of date. {analysis['outdated']} Press Apply again."
     if earlier:
         return f"From an earlier run ({time}), not from the last Apply."
-    kept = any(each["superseded"] for each in analyses_of(analysis.volume))
+    kept = any(other["superseded"] for other in analyses_of(analysis.volume))
     return f"Analysed {time}." + (" Your earlier corrections are kept, hidden, in the Data module." if kept else "")

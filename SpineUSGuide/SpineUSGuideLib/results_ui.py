@@ -2,7 +2,7 @@
 
 import qt
 
-from .widgets import button, column, plain_label, row, section
+from .widgets import button, column, plain_label, row, section, table
 from .wording import COLUMNS
 
 
@@ -11,17 +11,9 @@ class ResultsUi:
         self.heading = plain_label()
         self.warnings = plain_label()
         self.warnings.setStyleSheet("font-weight: bold")
-        self.table = qt.QTableWidget()
-        self.table.setColumnCount(len(COLUMNS))
-        self.table.setHorizontalHeaderLabels(COLUMNS)
+        self.table = table(COLUMNS, height=120)
         self.table.setEditTriggers(qt.QAbstractItemView.NoEditTriggers)
-        self.table.setSelectionBehavior(qt.QAbstractItemView.SelectRows)
-        self.table.setSelectionMode(qt.QAbstractItemView.SingleSelection)
         self.table.setToolTip("Best first. Click a row to see its plane.")
-        self.table.verticalHeader().hide()
-        self.table.verticalHeader().setSectionResizeMode(qt.QHeaderView.ResizeToContents)
-        self.table.horizontalHeader().setSectionResizeMode(qt.QHeaderView.ResizeToContents)
-        self.table.setMaximumHeight(150)
         self.details = plain_label()
         self.lamina = button("Lamina plane", "Show the best lamina plane in the red view.")
         self.facet = button("Facet plane", "Show the best facet plane in the red view.")

@@ -85,8 +85,12 @@ def check_study(test: TestCase) -> None:
             _press(panel, ui.annotate.start)
             test.assertIn("1 labelled", _press(panel, ui.annotate.keys["1"]) + ui.annotate.place.text)
             _press(panel, ui.annotate.start)
-            test.assertIn("3 scans: 3 with a depth", _press(panel, ui.commands.cohort))
-            test.assertIn("3 of 3 subjects", _press(panel, ui.commands.agreement))
+            test.assertIn("3 scans: 3 with a depth", _press(panel, ui.cohort.run))
+            ui.review.reviewer.text = "test"
+            _press(panel, ui.review.start)
+            test.assertIn("1 reviewed", _press(panel, ui.review.keys["A"]) + ui.review.place.text)
+            _press(panel, ui.review.start)
+            test.assertIn("3 of 3 subjects", _press(panel, ui.agreement.report))
             test.assertIsNotNone(panel.report)
         finally:
             panel.close()

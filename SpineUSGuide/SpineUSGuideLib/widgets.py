@@ -1,6 +1,6 @@
 """Small builders shared by the panel's parts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from textwrap import fill
 
@@ -30,6 +30,33 @@ def say_with_table(label: qt.QLabel, text: str) -> None:
     width = max((len(line) for line in lines if "   " in line), default=0)
     label.setWordWrap(not width)
     say(label, "\n".join(fill(line, width) if len(line) > width > 0 else line for line in lines))
+
+
+def table(headers: Sequence[str], height: int) -> qt.QTableWidget:
+    widget = qt.QTableWidget()
+    widget.setColumnCount(len(headers))
+    widget.setHorizontalHeaderLabels(list(headers))
+    widget.setSelectionBehavior(qt.QAbstractItemView.SelectRows)
+    widget.setSelectionMode(qt.QAbstractItemView.SingleSelection)
+    widget.verticalHeader().hide()
+    widget.horizontalHeader().setStretchLastSection(True)
+    widget.setFixedHeight(height)
+    return widget
+
+
+def fill_table(widget: qt.QTableWidget, lines: Sequence[Sequence[str]]) -> None:
+    """Without signals. Items are kept, because this also runs from the table's own signals."""
+    blocked = widget.blockSignals(True)
+    widget.setRowCount(len(lines))
+    for line, cells in enumerate(lines):
+        for place, text in enumerate(cells):
+            if item := widget.item(line, place):
+                item.setText(text)
+            else:
+                widget.setItem(line, place, qt.QTableWidgetItem(text))
+    widget.resizeColumnsToContents()
+    widget.resizeRowsToContents()
+    widget.blockSignals(blocked)
 
 
 def button(text: str, tip: str) -> qt.QPushButton:

@@ -9,15 +9,15 @@ from typing import Any, TypeVar
 from tqdm import tqdm
 
 from ..steps import finish
-from .watched import JsonBar, exit_without
+from .watched import JsonBar, LogBar, exit_without
 
 T = TypeVar("T")
-_bar_class = tqdm
+_watched = False
 
 
 def be_watched(lease: Path) -> None:
-    global _bar_class
-    _bar_class = JsonBar
+    global _watched
+    _watched = True
     exit_without(lease)
 
 
@@ -26,7 +26,8 @@ def say(message: str) -> None:
 
 
 def bar(name: str, total: float, **options: Any) -> tqdm:
-    return _bar_class(desc=name, total=total, leave=False, disable=None, **options)
+    kind = JsonBar if _watched else tqdm if sys.stderr.isatty() else LogBar
+    return kind(desc=name, total=total, leave=False, **options)
 
 
 @contextmanager

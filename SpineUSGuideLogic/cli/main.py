@@ -1,6 +1,7 @@
 """Parses the command line and runs one command. The commands import torch, so each is imported only when chosen."""
 
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -13,6 +14,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if arguments.watched_by:
         import_module(".console", __package__).be_watched(arguments.watched_by)
     try:
+        _tell_passed_over(arguments)
         return import_module(f".commands.{arguments.command}", __package__).run(arguments)
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
@@ -25,3 +27,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 1
+
+
+def _tell_passed_over(arguments: Namespace) -> None:
+    given = vars(arguments)
+    if inputs := given.get("inputs") or ([given["folder"]] if "folder" in given else []):
+        for line in import_module("..io.folders", __package__).passed_over(inputs):
+            print(line, file=sys.stderr)

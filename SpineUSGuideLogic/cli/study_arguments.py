@@ -62,6 +62,8 @@ def labels(parser: ArgumentParser) -> None:
     ):
         parsers[name] = steps.add_parser(name, help=summary)
         parsers[name].add_argument("folder", type=Path, metavar="FOLDER", help="of scans, and their labels.csv")
+    parsers["reviews"] = steps.add_parser("reviews", help="make a dataset of a cohort's reviews, for train")
+    parsers["reviews"].add_argument("results", type=Path, metavar="RESULTS", help="the cohort's folder of results")
     parsers["import"].add_argument("--rater", default="imported", metavar="NAME", help="who made the labels")
     parsers["rank"].add_argument("--model", type=Path, metavar="FILE", help="default: the shipped one")
     parsers["atlas"].add_argument("--epochs", type=values.positive)
@@ -90,7 +92,7 @@ def agreement(parser: ArgumentParser) -> None:
     for role, words in ROLES.items():
         tip = f"of the {words}, or none; default: by its header"
         parser.add_argument(f"--{role.replace('_', '-')}-column", dest=role, metavar="NAME", help=tip)
-    parser.add_argument("--compare", type=Path, metavar="SUMMARY", help="of the same scans, by a second model")
+    parser.add_argument("--compare", type=Path, metavar="OTHER", help="a second model's file or summary, or shipped")
     parser.add_argument(
         "--join-on", choices=["id", "subfolder"], help="what names a scan in the summary; default: whichever matches"
     )

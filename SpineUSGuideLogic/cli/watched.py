@@ -1,5 +1,6 @@
-"""Running under a panel, which reads the progress as JSON lines and cancels by deleting a file."""
+"""Running without a terminal: into a log, or under a panel, which reads JSON lines and cancels by deleting a file."""
 
+import io
 import json
 import os
 import sys
@@ -9,6 +10,23 @@ from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
+
+LOG_EVERY_S = 15.0
+
+
+class LogBar(tqdm):
+    """A line now and then, and none for a job that is soon done."""
+
+    def __init__(self, **options: Any) -> None:
+        self._told_at = time.monotonic()
+        super().__init__(**options | {"delay": 0, "miniters": 1, "file": io.StringIO()})
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> bool:
+        if msg is None and time.monotonic() - self._told_at >= LOG_EVERY_S:
+            self._told_at = time.monotonic()
+            style = "{desc}: {percentage:.0f}% done, {remaining} left{postfix}"
+            print(self.format_meter(**self.format_dict | {"bar_format": style}), file=sys.stderr, flush=True)
+        return False
 
 
 class JsonBar(tqdm):

@@ -5,6 +5,7 @@ from typing import Any
 
 from PIL import Image
 
+from ..errors import InputError
 from ..io.atomic import write_bytes
 from ..version import VERSION
 from .page import TEMPLATES, as_jpeg
@@ -17,6 +18,8 @@ _THUMBNAIL = (480, 360)
 
 def write_gallery(out: Path) -> Path:
     rows = sorted((rows.scan for rows in Summary(out).scans.values() if "folder" in rows.scan), key=doubt)
+    if not rows:
+        raise InputError(f"{out}: it has no results yet. Run the cohort first")
     page = TEMPLATES.get_template("gallery.html.jinja").render(cards=[_card(out, row) for row in rows], version=VERSION)
     write_bytes(out / GALLERY_FILE, page.encode(errors="replace"))
     return out / GALLERY_FILE

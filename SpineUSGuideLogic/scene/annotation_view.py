@@ -13,7 +13,7 @@ from ..guidance.markups import DEPTH_COLOR, TARGET_COLOR
 from ..imaging.scan import PICTURE_TO_RAS
 from .live.feeds import remove
 from .live.screen import Screen
-from .mouse import start_placing, stop_placing
+from .mouse import start_placing, stop_placing, temporary_points
 
 if TYPE_CHECKING:
     from ..guidance.results import FrameResult
@@ -30,7 +30,8 @@ class AnnotationView(VTKObservationMixin):
         self._add_points()
 
     def _add_points(self) -> None:
-        self.targets, self.proposed = _new_points("Targets", TARGET_COLOR), _new_points("Proposal", DEPTH_COLOR)
+        self.targets = temporary_points("Targets", TARGET_COLOR, "Cross2D")
+        self.proposed = temporary_points("Proposal", DEPTH_COLOR, "Circle2D")
         self.proposed.SetLocked(True)
         node = self.targets
         for event in (node.PointPositionDefinedEvent, node.PointEndInteractionEvent, node.PointRemovedEvent):
@@ -63,7 +64,7 @@ class AnnotationView(VTKObservationMixin):
         self._screen.show(Image.fromarray(np.ascontiguousarray(upright)).convert("RGB"), upright_to_ras)
         self.proposal = annotator.proposal()
         self._put(self.targets, annotator.label.targets or ())
-        self._put(self.proposed, tuple(each.pixel for each in self.proposal.targets) if self.proposal else ())
+        self._put(self.proposed, tuple(target.pixel for target in self.proposal.targets) if self.proposal else ())
         self._listening = True
 
     def place_points(self) -> None:
@@ -97,7 +98,7 @@ class AnnotationView(VTKObservationMixin):
             if node.GetNthControlPointPositionStatus(at) == node.PositionDefined
         ]
         points = [np.linalg.solve(self._pixel_to_ras, [*node.GetNthControlPointPosition(at), 1]) for at in placed]
-        targets = tuple((round(float(each[0]), 2), round(float(each[1]), 2)) for each in points)
+        targets = tuple((round(float(point[0]), 2), round(float(point[1]), 2)) for point in points)
         saved = self.annotator.label.targets or ()
         # The point that follows the mouse comes and goes too, which changes nothing.
         if len(saved) == len(targets) and np.allclose(saved, targets, atol=0.02):
@@ -111,15 +112,3 @@ class AnnotationView(VTKObservationMixin):
             self._on_change(str(error))
         else:
             self._on_change("")
-
-
-def _new_points(name: str, colour: tuple[float, float, float]) -> slicer.vtkMRMLMarkupsFiducialNode:
-    node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLMarkupsFiducialNode", name)
-    node.CreateDefaultDisplayNodes()
-    display = node.GetDisplayNode()
-    display.SetSelectedColor(colour)
-    display.SetPointLabelsVisibility(False)
-    display.SetGlyphType(display.Circle2D if name == "Proposal" else display.Cross2D)
-    for each in (node, display):
-        each.SetSaveWithScene(False)
-    return node

@@ -3,6 +3,19 @@
 import slicer
 
 
+def temporary_points(name: str, colour: tuple[float, float, float], glyph: str) -> slicer.vtkMRMLMarkupsFiducialNode:
+    """Not saved with the scene: what they stand for is on disk already."""
+    node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLMarkupsFiducialNode", name)
+    node.CreateDefaultDisplayNodes()
+    display = node.GetDisplayNode()
+    display.SetSelectedColor(colour)
+    display.SetPointLabelsVisibility(False)
+    display.SetGlyphTypeFromString(glyph)
+    node.SetSaveWithScene(False)
+    display.SetSaveWithScene(False)
+    return node
+
+
 def start_placing(node: slicer.vtkMRMLMarkupsNode, until_right_click: bool) -> None:
     """Not by the markups logic's StartPlaceMode, which places a new point list unless the node is one."""
     slicer.modules.markups.logic().SetActiveList(node)

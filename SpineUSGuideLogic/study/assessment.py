@@ -17,6 +17,7 @@ from ..io.tables import loosely
 from ..models.model_file import read_model
 from ..reports.page import Page
 from ..training.nerve.scores import add_outlines, outline_outcomes, outline_scorecard
+from ..training.pipeline import names_behind
 from ..training.splits import only, subjects_learned
 
 
@@ -31,7 +32,7 @@ class Assessment:
         self.datasets = only(answered, set(subjects_of(answered)) - self.learned)
         if not subjects_of(self.datasets):
             raise InputError(f"{model}: it was trained on every subject here, so its scores would mean nothing")
-        self._names_learned = {loosely(name) for name in card.training.get("subjects", ())} if card else set()
+        self._names_learned = set(map(loosely, names_behind(model).get("subjects", ()))) if model else set()
         own, self._name = load(method, model, device), model.name if model else f"the shipped {method}"
         self._of_nerves = isinstance(own, NerveFinder)
         self._models: dict[str, Any] = {"shipped": own}

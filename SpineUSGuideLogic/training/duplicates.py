@@ -12,7 +12,7 @@ _SIDE, _ALIKE, _BLOCK = 32, 0.8, 2048
 
 
 def duplicates_across_subjects(datasets: Sequence[Dataset]) -> list[tuple[Label, Label]]:
-    """One pair of frames for each two subjects that share any. A copy may have been resized, mirrored or compressed."""
+    """Each frame with one like it of each other subject. A copy may have been resized, mirrored or compressed."""
     found = [
         (label, _signature(frames[label.frame or 0]))
         for folder, labels in datasets
@@ -22,13 +22,14 @@ def duplicates_across_subjects(datasets: Sequence[Dataset]) -> list[tuple[Label,
         return []
     signatures = np.array([signature for _, signature in found])
     subjects = np.unique([label.subject for label, _ in found], return_inverse=True)[1]
-    pairs: dict[frozenset[int], tuple[Label, Label]] = {}
+    pairs: dict[tuple[int, int], tuple[Label, Label]] = {}
     flat, mirrored = signatures.reshape(len(found), -1), -signatures[..., ::-1].reshape(len(found), -1)
     for start in range(0, len(found), _BLOCK):
         block, later = slice(start, start + _BLOCK), slice(start, None)
         alike = np.maximum(flat[block] @ flat[later].T, flat[block] @ mirrored[later].T) > _ALIKE
         for one, other in np.argwhere(alike & (subjects[block, None] != subjects[later])) + start:
-            pairs.setdefault(frozenset(subjects[[one, other]]), (found[one][0], found[other][0]))
+            for frame, twin in ((one, other), (other, one)):
+                pairs.setdefault((frame, subjects[twin]), (found[frame][0], found[twin][0]))
     return list(pairs.values())
 
 

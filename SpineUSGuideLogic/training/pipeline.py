@@ -1,5 +1,6 @@
 """From datasets to a model file, whatever the method."""
 
+import hashlib
 import json
 import shutil
 from collections.abc import Sequence
@@ -10,16 +11,18 @@ from typing import Any
 import torch
 
 from ..errors import InputError
-from ..io.atomic import write_bytes
-from ..io.dataset import Dataset, labels_sha256, subjects_of
+from ..io.atomic import read_note, write_bytes, write_note
+from ..io.dataset import SIMULATOR, Dataset, labels_sha256, subjects_of
 from ..models.guide_model import METHOD
 from ..models.model_file import SHIPPED, ModelCard, ModelFile, read_model
 from ..models.nerve.nerve_model import NERVE_METHODS
 from .guide.train import train_guide
 from .loop import Run
 from .nerve.train import train_nerve
-from .splits import Say, fingerprints, split_by_subject, subjects_learned
+from .splits import Say, fingerprints, quiet, split_by_subject, subjects_learned
 from .thesis.train import train_part
+
+_NAMES = ("subjects", "raters", "validation_subjects")
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Request:
     on_all: bool = False  # holds no subject out, for a last model after cross-validation
 
 
-def train(request: Request, run: Run, out: Path, say: Say = str) -> tuple[ModelCard, list[Dataset]]:
+def train(request: Request, run: Run, out: Path, say: Say = quiet) -> tuple[ModelCard, list[Dataset]]:
     """Returns the held-out frames too. The last step's weights are kept: nothing is chosen by its score on them."""
     fine_tunes = request.method in (METHOD, *NERVE_METHODS) and not run.full
     start = request.start_from or (SHIPPED / f"{request.method}.safetensors" if fine_tunes else None)
@@ -45,14 +48,18 @@ def train(request: Request, run: Run, out: Path, say: Say = str) -> tuple[ModelC
     training, held_out = list(request.datasets), list[Dataset]()
     if not request.on_all:
         training, held_out = split_by_subject(request.datasets, request.validation, run.seed, say, learned)
-    before = dict(earlier.card.training) if earlier else {}
+    before = _without_names(earlier.card.training) if earlier else {}
+    names = {
+        "subjects": subjects_of(training),
+        "raters": sorted({label.rater or "unnamed" for _, labels in training for label in labels}),
+        "validation_subjects": subjects_of(held_out),
+    }
     record = {
         "files": sorted({*fingerprints(training), *before.pop("files", ())}),
-        "subjects": subjects_of(training),
+        **_without_names(names),
         "frames": sum(len(labels) for _, labels in training),
-        "raters": sorted({label.rater or "unnamed" for _, labels in training for label in labels}),
+        "simulated": names["raters"] == [SIMULATOR],
         "labels_sha256": labels_sha256(training),
-        "validation_subjects": subjects_of(held_out),
         "started_from": earlier and {"sha256": earlier.sha256, **before},
         **{name: getattr(run, name) for name in ("epochs", "rate", "seed", "augmentation", "full")},
     }
@@ -60,11 +67,27 @@ def train(request: Request, run: Run, out: Path, say: Say = str) -> tuple[ModelC
     card.licence = request.licence or (earlier.card.licence if earlier else "")
     card.credit = request.credit or (earlier.card.credit if earlier else "")
     checkpoints = out.with_name(f"{out.name}.checkpoints")
-    run = replace(run, checkpoints=checkpoints, name=json.dumps([request.method, request.options, record]))
+    run = replace(run, checkpoints=checkpoints, name=json.dumps([request.method, request.options, record, names]))
     torch.manual_seed(run.seed)
     # The weights come first and are saved at once, before the scoring can fail.
     steps = train_guide if request.method == METHOD else train_nerve if request.method in NERVE_METHODS else train_part
     for weights in steps(card, earlier, training, held_out, run):
-        write_bytes(out, ModelFile(card, weights).to_bytes())
+        content = ModelFile(card, weights).to_bytes()
+        write_note(out.parent, hashlib.sha256(content).hexdigest(), names)
+        write_bytes(out, content)
     shutil.rmtree(checkpoints, ignore_errors=True)
     return card, held_out
+
+
+def names_behind(model: Path) -> dict[str, list[str]]:
+    """The subjects and raters of its training. A model file is passed on, so they stay in a note in its folder."""
+    file = read_model(model)
+    in_the_card = {key: names for key in _NAMES if isinstance(names := file.card.training.get(key), list)}  # by 0.1.0
+    return read_note(model.parent, file.sha256) or in_the_card
+
+
+def _without_names(record: dict[str, Any]) -> dict[str, Any]:
+    """With their number in their place, also in the models that it started from."""
+    counts = {key: len(record[key]) for key in _NAMES if isinstance(record.get(key), list)}
+    earlier = {"started_from": _without_names(record["started_from"])} if record.get("started_from") else {}
+    return record | counts | earlier

@@ -13,10 +13,15 @@ from ..models.model_file import ModelCard
 from .duplicates import duplicates_across_subjects
 
 Say = Callable[[str], object]
+_JOINS_TOLD = 10
+
+
+def quiet(message: str) -> None:
+    """For a caller that has no one to tell."""
 
 
 def split_by_subject(
-    datasets: Sequence[Dataset], validation: Path | None, seed: int, say: Say = str, learned: Collection[str] = ()
+    datasets: Sequence[Dataset], validation: Path | None, seed: int, say: Say = quiet, learned: Collection[str] = ()
 ) -> tuple[list[Dataset], list[Dataset]]:
     """The `learned` subjects, which an earlier model knows, are never held out."""
     if validation:
@@ -28,31 +33,63 @@ def split_by_subject(
             if (loosely(one.subject) in held) != (loosely(other.subject) in held):
                 raise InputError(f"the training and the validation data share a frame: {_described(one, other)}")
         return list(datasets), given
-    groups = subject_groups(datasets, say)
+    duplicates = duplicates_across_subjects(datasets)
     answered = {label.subject for _, labels in datasets for label in labels if label.is_answered}
-    groups = [group for group in groups if group & answered] if answered else groups
-    if len(groups) < 2:
+    answered = answered or set(subjects_of(datasets))
+    apart, joined = ([group for group in _groups(datasets, twins) if group & answered] for twins in ((), duplicates))
+    if len(apart) < 2:
         raise InputError("only one subject has labels, so none can be held out: label more, or give validation data")
-    unseen = [group for group in groups if not group & set(learned)]
+    groups = joined if len(joined) > 1 else apart
+    # Holding out a group of most of the subjects would leave little to learn from.
+    small = [group for group in groups if len(group & answered) <= len(answered) / 2] or groups
+    if not (unseen := [group for group in small if not group & set(learned)]):
+        unseen = [group for group in groups if not group & set(learned)]
     if not unseen:
         raise InputError("the model to start from has learned from every subject, so none can be held out")
     chosen = np.random.default_rng(seed).permutation(len(unseen))[: max(1, len(groups) // 5)]
     held = {name for index in chosen for name in unseen[index]}
-    return only(datasets, set(subjects_of(datasets)) - held), only(datasets, held)
+    training = only(datasets, set(subjects_of(datasets)) - held)
+    if groups is joined:
+        _tell_joins(duplicates, say)
+        return training, only(datasets, held)
+    copies = {_frame_of(label) for label, twin in duplicates if twin.subject in held and label.subject not in held}
+    training = [(folder, [label for label in labels if _frame_of(label) not in copies]) for folder, labels in training]
+    cause = f"near-duplicate frames join all {len(apart)} subjects, such as {_described(*duplicates[0])}"
+    if not any(label.is_answered for _, labels in training for label in labels):
+        raise InputError(f"{cause}, and no other frame is left to train on. Is one scan filed under several subjects?")
+    say(
+        f"Check the subjects: {cause}. {len(copies)} frame(s) that are like a held-out one are left out of training. "
+        "If those subjects are the same people, the scores still flatter the model."
+    )
+    return training, only(datasets, held)
 
 
-def subject_groups(datasets: Sequence[Dataset], say: Say = str) -> list[frozenset[str]]:
+def subject_groups(datasets: Sequence[Dataset], say: Say = quiet) -> list[frozenset[str]]:
     """Subjects that share a frame, or a name but for its spelling, count as one."""
+    _tell_joins(duplicates := duplicates_across_subjects(datasets), say)
+    return _groups(datasets, duplicates)
+
+
+def _groups(datasets: Sequence[Dataset], duplicates: Sequence[tuple[Label, Label]]) -> list[frozenset[str]]:
     names = subjects_of(datasets)
     group_of, spellings = {name: frozenset([name]) for name in names}, {loosely(name): name for name in names}
-    joins = [(name, spellings[loosely(name)]) for name in names]
-    for one, other in duplicates_across_subjects(datasets):
-        say(f"Duplicate frames, so their subjects count as one: {_described(one, other)}")
-        joins.append((one.subject, other.subject))
-    for first, second in joins:
+    joins = {(name, spellings[loosely(name)]) for name in names}
+    for first, second in joins | {(one.subject, other.subject) for one, other in duplicates}:
         joined = group_of[first] | group_of[second]
         group_of |= dict.fromkeys(joined, joined)
     return list(dict.fromkeys(group_of.values()))
+
+
+def _tell_joins(duplicates: Sequence[tuple[Label, Label]], say: Say) -> None:
+    examples = list({frozenset((one.subject, other.subject)): (one, other) for one, other in duplicates}.values())
+    for one, other in examples[:_JOINS_TOLD]:
+        say(f"Duplicate frames, so their subjects count as one: {_described(one, other)}")
+    if len(examples) > _JOINS_TOLD:
+        say(f"So do {len(examples) - _JOINS_TOLD} more pairs of subjects.")
+
+
+def _frame_of(label: Label) -> tuple[object, ...]:
+    return label.subject, label.file, label.frame, label.axis
 
 
 def only(datasets: Sequence[Dataset], subjects: Collection[str]) -> list[Dataset]:
@@ -61,16 +98,16 @@ def only(datasets: Sequence[Dataset], subjects: Collection[str]) -> list[Dataset
 
 def fingerprints(datasets: Sequence[Dataset]) -> list[str]:
     return sorted(
-        {fingerprint(folder / file) for folder, labels in datasets for file in {each.file for each in labels}}
+        {fingerprint(folder / file) for folder, labels in datasets for file in {label.file for label in labels}}
     )
 
 
 def subjects_learned(card: ModelCard, datasets: Sequence[Dataset]) -> set[str]:
     """Those with a file that the model, or one that it started from, was trained on."""
     known = set(card.training.get("files", ()))
-    files = {(folder / each.file, each.subject) for folder, labels in datasets for each in labels} if known else ()
+    files = {(folder / row.file, row.subject) for folder, labels in datasets for row in labels} if known else ()
     return {subject for path, subject in files if path.exists() and fingerprint(path) in known}
 
 
 def _described(one: Label, other: Label) -> str:
-    return " and ".join(f"{each.file} of {each.subject!r}" for each in (one, other))
+    return " and ".join(f"{label.file} of {label.subject!r}" for label in (one, other))

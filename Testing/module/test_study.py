@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import slicer
+from openpyxl import Workbook
+from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
@@ -83,13 +85,77 @@ def test_from_annotating_to_sharing(study, panel, tmp_path):
 
     assert "trained on 2 of the subjects" in press(loop, ui.commands.evaluate)
     assert "this model" in loop.report.read_text("utf-8")
-    assert "3 scans: 3 with a depth" in press(loop, ui.commands.cohort)
-    ui.commands.table.currentPath = str(scans.parent / "needle.csv")
-    assert "3 of 3 subjects" in press(loop, ui.commands.agreement)
+    assert "3 scans: 3 with a depth" in press(loop, ui.cohort.run)
+    ui.agreement.table.currentPath = str(scans.parent / "needle.csv")
+    assert "3 of 3 subjects" in press(loop, ui.agreement.report)
     assert json.loads(loop.report.with_suffix(".json").read_text())["bias_mm"] == pytest.approx(-2, abs=4)
     ui.commands.key.currentPath = str(tmp_path / "key.json")
     press(loop, ui.commands.share)
     assert len(read_labels(loop.report.parent)) == 46
+
+
+def untidy_study(folder, sample, best, women):
+    """Two stills of each woman, at L2-3 and at L3-4, filed in several ways, and her row of a typed workbook."""
+    names = ["P{:02d}_{}.jpg", "P{:02d}/{} PSO.png", "March 2024/p{} {} (2).JPG", "{1}/Patient {0}/IMG_0001.png"]
+    book = Workbook()
+    book.active.append(["Epidural depth study"])
+    book.active.append(["Study No.", "Age", "BMI", "US depth (mm)", "LOR depth (cm)", "Interspace", "Approach"])
+    for woman in range(1, women + 1):
+        for at, level in enumerate(("L2-3", "L3_4")):
+            pixels = sample.voxels[best.frame - at] * (1 - woman / 100)
+            path = folder / "scans" / names[woman % 4].format(woman, level)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(pixels.astype(np.uint8)).save(path, quality=95)
+        depth = {2: "failed", 3: "4.5-5"}.get(woman, f"{(best.depth_mm + woman) / 10:.1f}".replace(".", ","))
+        book.active.append([woman, 25 + woman, 22 + 2 * woman, round(best.depth_mm), depth, "L3/4", "midline"])
+    book.save(folder / "needle.xlsx")
+    return folder / "scans", folder / "needle.xlsx"
+
+
+def test_from_an_untidy_folder_to_the_report(study, sample, sample_result, tmp_path):
+    loop, ui, results = study.panel, study.panel.ui, tmp_path / "results"
+    scans, table = untidy_study(tmp_path, sample, sample_result.best, women=8)
+    (scans / "P04_L3_4.jpg").rename(scans / "IMG_7.jpg")
+    ui.scans.currentPath, ui.results.currentPath = str(scans), str(results)
+    assert "16 scans of 9 subjects: 15 name their level" in press(loop, ui.cohort.list)
+    assert ui.cohort.table.item(0, 3).text() == "IMG_7.jpg"
+    for column, text in enumerate(("P04", "l3/4")):
+        ui.cohort.table.item(0, column).setText(text)
+    assert "16 scans of 8 subjects: 16 name their level" in ui.status.text
+    ui.cohort.spacing.setValue(sample_result.spacing_mm[0])
+    assert "16 scans: 16 with a depth, 0 failed" in press(loop, ui.cohort.run)
+
+    ui.review.reviewer.setText("AB")
+    press(loop, ui.review.start)
+    view, session = loop.review.view, loop.review.view.session
+    type_keys(*"A" * 13, "4")
+    with SliceView() as mouse:
+        start, model = np.array(view.point.GetNthControlPointPosition(0)), float(session.row["depth_mm"])
+        deeper = np.add(session.point, (0, 5 / sample_result.spacing_mm[1]))
+        mouse.drag(start, [*-session.canvas().place_of(deeper), 0])
+        assert (session.review.decision, session.review.depth_mm) == ("moved", pytest.approx(model + 5, abs=0.5))
+        type_keys("A", "P")
+        mouse.click(start)
+        assert (session.review.decision, session.review.depth_mm) == ("placed", pytest.approx(model, abs=0.5))
+    assert "All are reviewed" in ui.review.place.text
+    assert press(loop, ui.review.start) == ""
+    gallery = loop.report.read_text("utf-8")
+    assert (gallery.count('src="data:'), gallery.count("src="), gallery.count('data-review="accepted"')) == (16, 16, 13)
+
+    ui.agreement.table.currentPath = str(table)
+    proposed = [box.currentText for box in ui.agreement.columns.values()]
+    assert proposed == ["Study No.", "LOR depth (cm)", "US depth (mm)", "Interspace", "Approach", "none", "none"]
+    assert (ui.agreement.preview.rowCount, "'4.5-5'" in ui.agreement.problems.text) == (6, True)
+    ui.agreement.two_models.setChecked(True)
+    said = press(loop, ui.agreement.report)
+    assert "6 of 6 subjects" in said
+    assert "error" not in said
+    figures = json.loads(loop.report.with_suffix(".json").read_text())
+    pairs = [row for _, row in read_table(loop.report.with_name("pairs.csv"), ["level"])]
+    assert [(row["subject"], row["level"]) for row in pairs] == [(name, "L3-L4") for name in "145678"]
+    assert [one["of"] for one in figures["comparisons"]][:3] == ["reviewer", "caliper", "second model"]
+    assert (figures["two_models"]["n"], figures["two_models"]["bias"]["mean_mm"]) == (6, pytest.approx(0, abs=0.05))
+    assert "One reviewer checked 6" in loop.report.with_name("methods.txt").read_text()
 
 
 def test_targets_are_placed_and_dragged_by_mouse(study, sample, tmp_path):
@@ -126,12 +192,12 @@ def test_targets_are_placed_and_dragged_by_mouse(study, sample, tmp_path):
 
 def test_a_message_appears_under_the_step_that_it_answers(study):
     ui = study.panel.ui
-    press(study.panel, ui.commands.cohort)
+    press(study.panel, ui.cohort.run)
     slicer.app.processEvents()
     cohort, message, following = (
-        each.real.mapTo(ui.widget.real, QPoint()).y() for each in (ui.steps[4], ui.status, ui.steps[5])
+        each.real.mapTo(ui.widget.real, QPoint()).y() for each in (ui.steps[1], ui.status, ui.steps[2])
     )
-    assert (ui.status.text, cohort < message < following) == ("Choose a results folder first.", True)
+    assert (ui.status.text, cohort < message < following) == ("Choose the folder of scans first.", True)
 
 
 def test_closing_a_job_stops_its_process(swallowed, tmp_path):

@@ -5,9 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import qt
-import slicer
-
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.names import LEVELS, ORDERS
 from SpineUSGuideLogic.scene.child import command_job
@@ -16,6 +13,7 @@ from SpineUSGuideLogic.scene.mouse import is_placing
 
 from ..widgets import say
 from .annotate_ui import OTHER_KEYS, VIEW_KEYS, AnnotateUi
+from .keys import Keys
 
 if TYPE_CHECKING:
     from SpineUSGuideLogic.scene.annotation_view import AnnotationView
@@ -27,14 +25,9 @@ class Annotate:
     def __init__(self, ui: AnnotateUi, tell: Callable[[str], None]) -> None:
         self.ui, self._tell = ui, tell
         self.view: AnnotationView | None = None
-        self._shortcuts, self._entered = [], True
-        for key, button in ui.keys.items():
-            shortcut = qt.QShortcut(qt.QKeySequence(key), slicer.util.mainWindow() or ui.widget)
-            shortcut.connect("activated()", self._acting(partial(self._press, key)))
-            button.clicked.connect(self._acting(partial(self._press, key)))
-            self._shortcuts.append(shortcut)
+        self.keys = Keys(ui.keys, lambda key: self._acting(partial(self._press, key))())
         ui.subject.connect("editingFinished()", self._acting(self._rename))
-        ui.subject.connect("returnPressed()", self.take_keyboard)
+        ui.subject.connect("returnPressed()", self.keys.take_keyboard)
         ui.level.connect("activated(int)", self._acting(self._set_level))
         self._refresh()
 
@@ -64,25 +57,11 @@ class Annotate:
             return "\n".join(["Left out:", *catalogue.errors[:10]])
         return ""
 
-    def take_keyboard(self) -> None:
-        """A text field that has the focus would get the keys instead."""
-        self.ui.keys["Right"].setFocus()
-
     def stop(self) -> None:
         if self.view:
             self.view.close()
         self.view = None
         self._refresh()
-
-    def set_entered(self, entered: bool) -> None:
-        """The keys belong to other modules while those are shown."""
-        self._entered = entered
-        self._refresh()
-
-    def close(self) -> None:
-        self.stop()
-        for shortcut in self._shortcuts:
-            shortcut.deleteLater()
 
     def _acting(self, action: Callable[[], object]) -> Callable[[], None]:
         def act() -> None:
@@ -131,8 +110,7 @@ class Annotate:
 
     def _refresh(self) -> None:
         ui, view = self.ui, self.view
-        for shortcut in self._shortcuts:
-            shortcut.setEnabled(view is not None and self._entered)
+        self.keys.set_active(view is not None)
         ui.setup.setVisible(view is None)
         ui.start.setText("Stop" if view else "Start")
         ui.work.setVisible(view is not None)

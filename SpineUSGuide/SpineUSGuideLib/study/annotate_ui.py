@@ -5,7 +5,8 @@ import qt
 from SpineUSGuideLogic.imaging.views import VIEWS
 from SpineUSGuideLogic.names import BOTH, LEVELS, ORDERS
 
-from ..widgets import button, choice, column, form, plain_label, row, section
+from ..widgets import button, choice, column, form, plain_label, section
+from .keys import key_buttons, key_rows
 
 # By key: what it does, and its button's text.
 VIEW_KEYS = {str(key): view for key, view in enumerate(VIEWS)} | {"B": BOTH}
@@ -27,7 +28,6 @@ _GROUPS = {
     "Or accept the proposal, or label many frames at once:": ["A", "R"],
     "Take a label back:": ["C", "U"],
 }
-_COLUMNS = 3
 
 
 class AnnotateUi:
@@ -50,10 +50,7 @@ class AnnotateUi:
         self.subject, self.level = qt.QLineEdit(), choice("not labelled", *LEVELS)
         texts = {key: view.replace("_", " ") for key, view in VIEW_KEYS.items()}
         texts |= {key: text for key, (_, text) in OTHER_KEYS.items()}
-        self.keys = {key: button(f"{text} ({key})", f"Or press {key}.") for key, text in texts.items()}
-        rows = []
-        for caption, keys in _GROUPS.items():
-            buttons = [self.keys[key] for key in keys]
-            rows += [plain_label(caption), *(row(*buttons[at : at + _COLUMNS]) for at in range(0, len(keys), _COLUMNS))]
-        self.work = column(self.place, self.label, form(("Subject", self.subject), ("Level", self.level)), *rows)
-        self.widget = section("1. Annotate", column(self.setup, self.start, self.work))
+        self.keys = key_buttons(texts)
+        whose = form(("Subject", self.subject), ("Level", self.level))
+        self.work = column(self.place, self.label, whose, *key_rows(self.keys, _GROUPS))
+        self.widget = section("4. Annotate", column(self.setup, self.start, self.work), collapsed=True)

@@ -1,8 +1,7 @@
-"""The study panel. Every step but annotating is a command, run in a child process."""
+"""The study panel. Every step but reviewing and annotating is a command, run in a child process."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import count
 from pathlib import Path
 
 import ctk
@@ -17,8 +16,12 @@ from SpineUSGuideLogic.scene.own_models import path_to_train
 from ..dependencies import STUDY_REQUIREMENTS
 from ..job_panel import JobPanel
 from ..widgets import chosen_name, path_of, say_with_table
+from .agreement import Agreement
 from .annotate import Annotate
+from .cohort import Cohort
+from .host import unused
 from .panel_ui import StudyPanelUi
+from .review import Review
 
 _LINES_SHOWN = 40
 
@@ -30,6 +33,8 @@ class StudyPanel(JobPanel[StudyPanelUi]):
         super().__init__(ui := StudyPanelUi())
         self.annotate = Annotate(ui.annotate, self._on_annotating)
         self.report: Path | None = None
+        self.cohort, self.review = Cohort(ui.cohort, self), Review(ui.review, self)
+        self.agreement = Agreement(ui.agreement, self)
         actions: list[tuple[qt.QPushButton, Callable[[], object]]] = [
             (ui.sample, partial(self._simulate, sample_subjects)),
             (ui.annotate.start, self._toggle_annotating),
@@ -37,12 +42,10 @@ class StudyPanel(JobPanel[StudyPanelUi]):
             (ui.annotate.raters, partial(self._with_report, ["labels", "raters"], "raters", "raters.html")),
             (ui.commands.train, self._train),
             (ui.commands.evaluate, self._evaluate),
-            (ui.commands.cohort, self._cohort),
-            (ui.commands.agreement, self._agreement),
             (ui.commands.share, self._share),
         ]
         for widget, action in actions:
-            self.on_click(widget, partial(self._under, widget, action))
+            self.on_press(widget, action)
         ui.cancel.clicked.connect(self.runner.cancel)
         ui.open.clicked.connect(lambda: qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(str(self.report))))
         for event in (slicer.mrmlScene.StartCloseEvent, slicer.mrmlScene.StartImportEvent):
@@ -51,7 +54,24 @@ class StudyPanel(JobPanel[StudyPanelUi]):
 
     def close(self) -> None:
         super().close()
-        self.annotate.close()
+        self.free_keys()
+        for step in (self.annotate, self.review):
+            step.keys.close()
+
+    def set_entered(self, entered: bool) -> None:
+        for step in (self.annotate, self.review):
+            step.keys.set_entered(entered)
+        if entered:
+            self._list_models()
+
+    def _list_models(self) -> None:
+        self.ui.model.refresh()
+        self.ui.agreement.second.refresh()
+
+    def free_keys(self) -> None:
+        """Reviewing and annotating share the red view and the keys."""
+        self.annotate.stop()
+        self.review.stop()
 
     def _on_annotating(self, message: str) -> None:
         if not self.runner.running:
@@ -60,97 +80,94 @@ class StudyPanel(JobPanel[StudyPanelUi]):
         self.tell(message)
 
     def _on_scene(self, *_: object) -> None:
-        self.annotate.stop()
+        self.free_keys()
         self.refresh()
 
-    def _under(self, button: qt.QPushButton, action: Callable[[], object]) -> None:
-        self.report = None
-        self.ui.answer_under(button)
-        action()
+    def on_press(self, button: qt.QPushButton, action: Callable[[], object]) -> None:
+        button.clicked.connect(lambda: self.answer(button, action))
 
-    def _scans(self) -> Path:
+    def answer(self, widget: qt.QWidget, action: Callable[[], object]) -> None:
+        """Does it, with any message under that widget's step."""
+        self.report = None
+        self.ui.answer_under(widget)
+        self.attempt(action)
+
+    def scans(self) -> Path:
         return _needed(self.ui.scans, "the folder of scans")
 
     def _labelled(self) -> Path:
         from SpineUSGuideLogic.io.dataset import LABELS_FILE
 
-        if not (self._scans() / LABELS_FILE).exists():
-            raise InputError("The scans folder has no labels yet. Make or import some in step 1.")
-        return self._scans()
+        if not (self.scans() / LABELS_FILE).exists():
+            raise InputError("The scans folder has no labels yet. Make or import some in step 4.")
+        return self.scans()
 
-    def _results(self) -> Path:
+    def results(self) -> Path:
         return _needed(self.ui.results, "a results folder")
 
-    def _model(self) -> list[str]:
+    def model_option(self) -> list[str]:
         return [f"--model={self.ui.model.path}"] if self.ui.model.path else []
 
     def _simulate(self, subjects: int) -> None:
-        out = _unused(self._results() / "sample-study")
+        out = unused(self.results() / "sample-study")
 
         def use() -> str:
-            self.ui.scans.currentPath, self.ui.commands.table.currentPath = str(out / "scans"), str(out / "needle.csv")
+            self.ui.scans.currentPath, self.ui.agreement.table.currentPath = str(out / "scans"), str(out / "needle.csv")
             self.ui.results.currentPath = str(out / "results")  # apart from the scans, and from any real results
-            return "The two folders above, and the table of step 5, are now the sample's."
+            return "The two folders above, and the table of step 3, are now the sample's."
 
-        self._run(["simulate", "study", f"--out={out}", f"--subjects={subjects}"], then=use)
+        self.run(["simulate", "study", f"--out={out}", f"--subjects={subjects}"], then=use)
 
     def _toggle_annotating(self) -> None:
         if self.annotate.view:
             self.annotate.stop()
             self.tell("")
         else:
-            self.start(self.annotate.start_job(self._scans(), self.ui.model.path), self._on_frame_shown)
+            self.free_keys()
+            self.start(self.annotate.start_job(self.scans(), self.ui.model.path), self._on_frame_shown)
 
     def _on_frame_shown(self, message: str) -> None:
         self.tell(message)
-        self.annotate.take_keyboard()
+        self.annotate.keys.take_keyboard()
 
     def _import(self) -> None:
-        self._run(["labels", "import", self._scans(), f"--rater={self.ui.annotate.rater.text}"])
+        self.run(["labels", "import", self.scans(), f"--rater={self.ui.annotate.rater.text}"])
 
     def _train(self) -> None:
         ui = self.ui.commands
-        out = path_to_train(chosen_name(ui.method), ui.name.text.strip())
+        self.train(chosen_name(ui.method), self._labelled(), ui.name.text.strip())
+
+    def train(self, method: str, dataset: Path, name: str) -> None:
+        out, epochs = path_to_train(method, name), self.ui.commands.epochs.value
 
         def offer() -> str:
-            self.ui.model.refresh()
+            self._list_models()
             return f'To use it, choose "{out.stem}" as the Model, here or in the other modules.'
 
-        words = ["train", chosen_name(ui.method), self._labelled(), f"--out={out}"]
-        self._run([*words, *[f"--epochs={ui.epochs.value}"] * bool(ui.epochs.value)], then=offer)
+        self.run(["train", method, dataset, f"--out={out}", *([f"--epochs={epochs}"] if epochs else [])], then=offer)
 
     def _evaluate(self) -> None:
-        self._with_report(["evaluate", *self._model()], "evaluation", "evaluation.html")
+        self._with_report(["evaluate", *self.model_option()], "evaluation", "evaluation.html")
 
     def _with_report(self, words: list[str], name: str, page: str) -> None:
-        out = _unused(self._results() / name)
-        self._run([*words, self._labelled(), f"--out={out}"], out / page)
-
-    def _cohort(self) -> None:
-        out, spacing = self._results(), self.ui.commands.spacing.value
-        words = ["cohort", self._scans(), f"--out={out}", *self._model(), *[f"--spacing={spacing}"] * bool(spacing)]
-        self._run(words, out / "summary.csv")
-
-    def _agreement(self) -> None:
-        ui, out = self.ui.commands, _unused(self._results() / "agreement")
-        chosen = {"id-column": ui.id_column.text, "depth-column": ui.depth_column.text}
-        lists = {"unit": ui.unit, "join-on": ui.join_on}
-        chosen |= {name: each.currentText for name, each in lists.items() if each.currentIndex}
-        options = [*chosen.items(), *(("by", name) for name in ui.by.text.split(","))]
-        words = ["agreement", self._results(), _needed(ui.table, "the table of needle depths"), f"--out={out}"]
-        self._run([*words, *(f"--{name}={text}" for name, text in options if text.strip())], out / "agreement.html")
+        out = unused(self.results() / name)
+        self.run([*words, self._labelled(), f"--out={out}"], out / page)
 
     def _share(self) -> None:
-        out, key = _unused(self._results() / "shared"), _needed(self.ui.commands.key, "a key file")
-        self._run(["share", self._scans(), f"--out={out}", f"--key={key}"], out / "contact-sheet.html")
+        out, key = unused(self.results() / "shared"), _needed(self.ui.commands.key, "a key file")
+        self.run(["share", self.scans(), f"--out={out}", f"--key={key}"], out / "contact-sheet.html")
 
-    def _run(self, words: Sequence[object], report: Path | None = None, then: Callable[[], str] = str) -> None:
+    def run(self, words: Sequence[object], report: Path | None = None, then: Callable[[], str] | None = None) -> None:
         """`then` follows a success, and gives the last line of the message."""
 
         def on_done(ending: Ending) -> None:
             self.report = report if report and report.exists() else None
-            crash = f"It stopped with status {ending.status}." * (ending.status != 1)
-            self.tell("\n".join([*ending.messages[-_LINES_SHOWN:], crash if ending.status else then()]).strip("\n"))
+            lines = ending.messages[-_LINES_SHOWN:]
+            if ending.status not in (0, 1):
+                lines.append(f"It stopped with status {ending.status}.")
+            elif then and not ending.status:
+                lines.append(then())
+            self.tell("\n".join(lines))
 
         self.start(command_job(words, LossPlot().add), on_done)
 
@@ -164,8 +181,3 @@ def _needed(edit: ctk.ctkPathLineEdit, what: str) -> Path:
     if (path := path_of(edit)) is None:
         raise InputError(f"Choose {what} first.")
     return path
-
-
-def _unused(folder: Path) -> Path:
-    """An earlier report may be in a paper already."""
-    return next(each for number in count(1) if not (each := folder.with_name(f"{folder.name}-{number}")).exists())

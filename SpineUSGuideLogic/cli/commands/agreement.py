@@ -11,6 +11,7 @@ from ...study.agreement.pairing import pair_up
 from ...study.agreement.reference import read_reference
 from ...study.agreement.report import TABLES, caveats, in_words, write_report
 from ...study.agreement.scans import Scanned, read_scans
+from ..batch import reported
 from ..console import say
 
 
@@ -20,10 +21,11 @@ def run(arguments: Namespace) -> int:
         raise InputError(f"{arguments.reference}: the report has a table of that name. Choose another folder for it")
     chosen = {role: getattr(arguments, role) for role in ROLES}
     reference = read_reference(read_sheet(arguments.reference, filter(None, chosen.values())), chosen, arguments.unit)
-    second = _scans(arguments.compare) if arguments.compare else []
+    scans = _scans(arguments.summary)
+    second = _second_scans(arguments.summary, arguments.compare) if arguments.compare else []
     models = " and ".join(sorted({scan.row.get("model_sha256", "not recorded")[:12] for scan in second}))
     say("\n".join([reference.in_words(), *reference.left_out()]))
-    pairing = pair_up(_scans(arguments.summary), reference, arguments.join_on, second)
+    pairing = pair_up(scans, reference, arguments.join_on, second)
     figures, told = agreement(pairing, arguments.by, models), {row.line for row in reference.needles if row.problem}
     for row in pairing.unmatched:
         # The report lists the scans, of which a study that scans every level leaves most unpaired.
@@ -35,6 +37,20 @@ def run(arguments: Namespace) -> int:
     if out:
         say(f"Report: {write_report(out, pairing, figures)}")
     return 0
+
+
+def _second_scans(summary: Path, other: Path) -> list[Scanned]:
+    """Those of another summary, or else this one's scans analysed again with another model, just as they were read."""
+    if other.suffix != ".safetensors" and other != Path("shipped"):
+        return _scans(other)
+    from ...study.cohort.batch import tabled, tasks_for_another_model  # only this needs torch
+    from .cohort import resumed
+
+    first = summary if summary.is_dir() else summary.parent
+    out = first / "second-model"
+    tasks = tasks_for_another_model(first, out, str(other.absolute()) if other.suffix else None)
+    tabled(out, tasks, reported(resumed(tasks, 0), len(tasks), None))
+    return _scans(out)
 
 
 def _scans(summary: Path) -> list[Scanned]:

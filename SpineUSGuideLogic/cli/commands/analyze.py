@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> int:
 
 def options_of(arguments: Namespace) -> Options:
     settings = settings_of(arguments)
-    fan, model = arguments.fan and tuple(arguments.fan), arguments.model and str(arguments.model)
+    fan, model = arguments.fan and tuple(arguments.fan), arguments.model and str(arguments.model.absolute())
     options = Options(settings, arguments.kind, arguments.spacing, fan, model, arguments.device, arguments.method)
     say(f"Device: {options.guide.device}")
     return options

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 
 import torch
 
+from ...io.folders import folder_meant
 from ...reports.folders import claim_folders
 from ...reports.gallery import write_gallery
 from ...reports.summary import SUMMARY_FILE, Summary, Values
@@ -14,7 +15,7 @@ from .analyze import options_of, results_of
 
 
 def run(arguments: Namespace) -> int:
-    source, out = arguments.folder.resolve(), arguments.out.resolve()
+    source, out = (folder_meant(arguments.folder) or arguments.folder).resolve(), arguments.out.resolve()
     roster = read_roster(source, out)
     say(in_words(roster))
     if arguments.list:
@@ -22,7 +23,7 @@ def run(arguments: Namespace) -> int:
         return 0
     options, names = options_of(arguments), [str(source / entry.file) for entry in roster if entry.use]
     tasks = [Task(name, folder, options) for name, folder in zip(names, claim_folders(names, out), strict=True)]
-    results = reported(_resumed(tasks, arguments.jobs or torch.get_num_threads()), len(tasks), None)
+    results = reported(resumed(tasks, arguments.jobs or torch.get_num_threads()), len(tasks), None)
     failed = tabled(out, tasks, results, lambda summary: name_rows(summary, source, roster))
     scans = Summary(out).scans
     rows = [scans[task.folder.name].scan for task in tasks if task.folder]
@@ -33,7 +34,7 @@ def run(arguments: Namespace) -> int:
     return int(failed > 0)
 
 
-def _resumed(tasks: list[Task], jobs: int) -> Iterator[Values]:
+def resumed(tasks: list[Task], jobs: int) -> Iterator[Values]:
     """In the order of the tasks, analysing only those that no earlier run has finished."""
     finished = [(result := finished_result(task)) and result | {"frames": []} for task in tasks]
     if count := sum(map(bool, finished)):

@@ -15,7 +15,7 @@ from .analyze import describe
 
 
 def run(arguments: Namespace) -> int:
-    out, model = arguments.out, arguments.model and str(arguments.model)
+    out, model = arguments.out, arguments.model and str(arguments.model.absolute())
     options = Options(model=model, device=arguments.device, method=arguments.method)
     say(f"Device: {options.guide.device}")
     sample = with_bar("Simulating", sample_volume_steps())

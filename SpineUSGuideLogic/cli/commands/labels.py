@@ -9,6 +9,7 @@ from ...study.annotation.catalogue import catalogue_steps
 from ...study.annotation.importing import import_labels
 from ...study.annotation.orders import build_atlas, rank_by_doubt
 from ...study.annotation.raters import rater_agreement, write_report
+from ...study.review.labels import write_review_labels
 from ...training.loop import Run
 from ..console import bar, say, training_bar, with_bar
 
@@ -16,14 +17,19 @@ from ..console import bar, say, training_bar, with_bar
 def run(arguments: Namespace) -> int:
     if arguments.step == "raters":
         return _raters(arguments)
+    if arguments.step == "reviews":
+        folder, labels = write_review_labels(arguments.results)
+        say(f"Wrote {len(labels)} labels. To adapt: spineusguide train guide {folder} --out FILE")
+        return 0
     catalogue = with_bar("Reading the scans", catalogue_steps(arguments.folder))
     problems = catalogue.errors
     if arguments.step == "import":
         found = import_labels(catalogue, arguments.rater)
-        subjects, problems = sorted({each.subject for each in found.labels.values()}), found.problems
+        subjects, problems = sorted({label.subject for label in found.labels.values()}), found.problems
         say(f"Added {len(found.labels)} frames to {LABELS_FILE}, and kept {found.kept} that were labelled already.")
         if subjects:
-            say(f"Check their {len(subjects)} subjects: {', '.join(subjects[:12])}{' and more' * (len(subjects) > 12)}")
+            more = " and more" if len(subjects) > 12 else ""
+            say(f"Check their {len(subjects)} subjects: {', '.join(subjects[:12])}{more}")
         elif not found.kept:
             say("No subfolder is named after a view, such as lamina or facet, and no .mrk.json file gave a point.")
     elif arguments.step == "rank":

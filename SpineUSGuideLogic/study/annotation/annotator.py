@@ -86,7 +86,7 @@ class Annotator:
         if (proposal := self.proposal()) is None:
             raise InputError("There is no proposal to accept.")
         flags = {name: proposal.probabilities[name] >= 0.5 for name in ("lamina", "facet", "midline")}
-        targets = tuple(each.pixel for each in proposal.targets)
+        targets = tuple(target.pixel for target in proposal.targets)
         self._change([self.place], "accepted", view=proposal.view, targets=targets, **flags, **_WITH_TARGETS)
 
     def set_level(self, level: str | None) -> None:
@@ -104,7 +104,7 @@ class Annotator:
         self.book.refresh()
         emptied: dict[str, Any] = dict.fromkeys((*ANSWERS, "source"))
         rows = self.book.rows
-        self.book.put({each: replace(rows[each], **emptied) if each in rows else None for each in self._selection()})
+        self.book.put({at: replace(rows[at], **emptied) if at in rows else None for at in self._selection()})
         self.range_start = None
 
     def undo(self) -> None:
@@ -118,7 +118,7 @@ class Annotator:
 
     def _selection(self) -> list[Place]:
         if self.order == "atlas":
-            places = [each for each in self.groups[self.position] if self._may_follow_its_cell(each)]
+            places = [place for place in self.groups[self.position] if self._may_follow_its_cell(place)]
             if not places:
                 raise InputError("Every frame of this cell has a label of its own.")
             return places
@@ -144,7 +144,7 @@ class Annotator:
 def needs_ordering(catalogue: Catalogue, order: str) -> bool:
     """Whether there are frames that the order has not placed."""
     noted = read_note(catalogue.folder, order) or ()
-    return order != "files" and not set(catalogue.places) <= {Place(*each) for group in noted for each in group}
+    return order != "files" and not set(catalogue.places) <= {Place(*pair) for group in noted for pair in group}
 
 
 def _groups(catalogue: Catalogue, order: str) -> list[list[Place]]:
@@ -153,6 +153,6 @@ def _groups(catalogue: Catalogue, order: str) -> list[list[Place]]:
     if noted is None:
         raise InputError(f"The order {ORDERS[order]!r} has not been worked out for this folder yet.")
     present = set(places)
-    groups = [[Place(*each) for each in group if Place(*each) in present] for group in noted]
+    groups = [[Place(*pair) for pair in group if Place(*pair) in present] for group in noted]
     placed = {place for group in groups for place in group}
     return [*filter(None, groups), *([place] for place in places if place not in placed)]

@@ -60,10 +60,10 @@ class Catalogue:
 def catalogue_steps(folder: Path) -> Generator[float, None, Catalogue]:
     """A scan's subject is the one in its labels; or else the one that its folders and its name give."""
     labels, known = read_labels(folder, may_be_empty=True), read_note(folder, "frames") or {}
-    first, masks = {each.file: each for each in reversed(labels)}, {each.mask for each in labels}
+    first, masks = {row.file: row for row in reversed(labels)}, {row.mask for row in labels}
     paths = [path for path in find_all_scans(folder) if path.relative_to(folder).as_posix() not in masks]
-    axes = Counter(file for file, _ in {(each.file, each.axis or "k") for each in labels})
-    spellings = {loosely(each.subject): each.subject for each in labels}  # a spreadsheet may have made 007 into 7
+    axes = Counter(file for file, _ in {(row.file, row.axis or "k") for row in labels})
+    spellings = {loosely(row.subject): row.subject for row in labels}  # a spreadsheet may have made 007 into 7
     namings = understand([path.relative_to(folder).as_posix() for path in paths])
     catalogue, notes = Catalogue(folder, {}, []), {}
     for count, (path, naming) in enumerate(zip(paths, namings, strict=True), 1):

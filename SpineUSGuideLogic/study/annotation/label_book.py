@@ -44,15 +44,15 @@ class LabelBook:
     def set_subject(self, label: Label) -> None:
         """Of its whole file, for every rater. A file without rows gets this one, to remember it by."""
         with self._turn():
-            rows = [replace(each, subject=label.subject) if each.file == label.file else each for each in self._all]
-            self._write(rows if any(each.file == label.file for each in rows) else [*rows, replace(label, rater=None)])
+            rows = [replace(row, subject=label.subject) if row.file == label.file else row for row in self._all]
+            self._write(rows if any(row.file == label.file for row in rows) else [*rows, replace(label, rater=None)])
 
     def _swap(self, changes: Mapping[Place, Label | None]) -> dict[Place, Label | None]:
         with self._turn():
             before = {place: self.rows.get(place) for place in changes}
-            kept = [each for each in self._all if not (self._is_own(each) and place_of(each) in changes)]
-            subjects = {each.file: each.subject for each in self._all}  # another rater may have renamed one
-            added = [replace(each, subject=subjects.get(each.file, each.subject)) for each in changes.values() if each]
+            kept = [row for row in self._all if not (self._is_own(row) and place_of(row) in changes)]
+            subjects = {row.file: row.subject for row in self._all}  # another rater may have renamed one
+            added = [replace(row, subject=subjects.get(row.file, row.subject)) for row in changes.values() if row]
             self._write(kept + list(filter(_says_something, added)))
         return before
 

@@ -23,7 +23,9 @@ from .catalogue import Catalogue, Place
 _THUMBNAIL, _MOST_SHOWN, _ATLAS_STEPS = 128, 36, 1200
 
 
-def rank_by_doubt(catalogue: Catalogue, model: GuideModel, progress: Callable[[int], object] = int) -> None:
+def rank_by_doubt(
+    catalogue: Catalogue, model: GuideModel, progress: Callable[[int], object] = lambda frames: None
+) -> None:
     scores = {}
     for file, frames in catalogue.each_scan():
         doubts = []

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -13,7 +13,7 @@ from ...guidance.results import Result, plain
 from ...imaging.scan import scan_id
 from ...io.fingerprint import fingerprint, pixel_checksum
 from ...models.model_file import read_model
-from ...reports.folders import input_stamp, read_result
+from ...reports.folders import claim_folders, input_stamp, owners_in, read_result
 from ...reports.result_files import write_result
 from ...reports.summary import Summary, Values, editing
 from ...steps import finish
@@ -75,6 +75,18 @@ def finished_result(task: Task) -> Values | None:
     if not result or result["error"] or "checksum" not in result["provenance"]:
         return None
     return result | {"input": task.name} if _provenance(task).items() <= result["provenance"].items() else None
+
+
+def tasks_for_another_model(first: Path, out: Path, model: str | None) -> list[Task]:
+    """The scans that have a result in `first`, each with the options that it had there."""
+    results = {name: read_result(first / folder) for folder, name in owners_in(first).items()}
+    options = {name: result["provenance"].get("options") for name, result in results.items() if result}
+    if not (names := [name for name, saved in options.items() if saved]):
+        raise InputError(f"{first}: it has no results that say how their scans were read. Run the cohort again")
+    return [
+        Task(name, folder, replace(Options.from_dict(options[name]), model=model, method="guide"))
+        for name, folder in zip(names, claim_folders(names, out), strict=True)
+    ]
 
 
 def tabled(

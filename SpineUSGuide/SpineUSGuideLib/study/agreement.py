@@ -1,0 +1,118 @@
+"""Choosing the needle table's columns, with a preview, and making the report."""
+
+from typing import TYPE_CHECKING
+
+import qt
+
+from SpineUSGuideLogic import InputError
+
+from ..dependencies import REQUIREMENTS, STUDY_REQUIREMENTS, ensure_dependencies
+from ..widgets import fill_table, on_path_change, path_of, say
+from .agreement_ui import AgreementUi
+from .host import Host, unused
+
+if TYPE_CHECKING:
+    from SpineUSGuideLogic.study.agreement.columns import Sheet
+
+_NONE, _ROWS_SHOWN, _PROBLEMS_SHOWN = "none", 200, 12
+
+
+class Agreement:
+    def __init__(self, ui: AgreementUi, host: Host) -> None:
+        self.ui, self._host = ui, host
+        self._sheet: Sheet | None = None
+        on_path_change(ui.table, self._on_table)
+        for box in (*ui.columns.values(), ui.unit):
+            box.connect("activated(int)", self._preview)
+        host.on_press(ui.report, self._report)
+
+    def _on_table(self) -> None:
+        path = path_of(self.ui.table)
+        if self._sheet and self._sheet.path == path:
+            return
+        self._sheet, problem = None, ""
+        try:
+            if path and path.is_file():
+                self._read()
+        except InputError as error:
+            problem = str(error)
+        self.ui.read.setVisible(self._sheet is not None)
+        say(self.ui.problems, problem)
+        self._preview()
+
+    def _read(self) -> None:
+        """Choices stay while the headers do, so that the table can be mended and read again."""
+        ui, path = self.ui, path_of(self.ui.table)
+        if path is None:
+            raise InputError("Choose the table of needle depths first.")
+        ensure_dependencies(REQUIREMENTS, STUDY_REQUIREMENTS)
+        from SpineUSGuideLogic.study.agreement.columns import read_sheet
+
+        before, sheet = self._sheet, read_sheet(path)
+        self._sheet = sheet
+        ui.read.setVisible(True)
+        if before and before.headers == sheet.headers:
+            return
+        names, proposals = [_NONE, *sheet.headers], sheet.proposals()
+        for role, box in ui.columns.items():
+            _offer(box, [_NONE, *sheet.headers.values()])
+            box.setCurrentIndex(names.index(proposals[role][0]) if proposals[role] else 0)
+        _offer(ui.by, ["level, view and BMI", *sheet.headers.values()])
+        chosen = self._chosen()
+        bare = [
+            chosen[role] for role in ("depth", "caliper") if chosen[role] != _NONE and not sheet.unit_of(chosen[role])
+        ]
+        ui.unit.setCurrentIndex(max(ui.unit.findText(sheet.likely_unit(bare[0]) or ""), 0) if bare else 0)
+
+    def _chosen(self) -> dict[str, str]:
+        names = [_NONE, *(self._sheet.headers if self._sheet else ())]
+        return {role: names[box.currentIndex] for role, box in self.ui.columns.items()}
+
+    def _unit(self) -> str | None:
+        return self.ui.unit.currentText if self.ui.unit.currentIndex else None
+
+    def _preview(self) -> None:
+        if self._sheet is None:
+            return
+        from SpineUSGuideLogic.study.agreement.reference import read_reference
+
+        try:
+            reference = read_reference(self._sheet, self._chosen(), self._unit())
+            needles, problems = [needle for needle in reference.needles if not needle.problem], reference.left_out()
+            problems.insert(0, f"{len(needles)} of {len(reference.needles)} rows can be used.")
+        except InputError as error:
+            needles, problems = [], [line.strip() for line in str(error).splitlines()]
+        lines = [
+            [
+                row.id,
+                *(f"{mm:g} mm" if mm else "" for mm in (row.depth_mm, row.caliper_mm)),
+                row.level or "",
+                row.view or "",
+            ]
+            for row in needles[:_ROWS_SHOWN]
+        ]
+        fill_table(self.ui.preview, lines)
+        more = [f"And {len(problems) - _PROBLEMS_SHOWN} more."] if len(problems) > _PROBLEMS_SHOWN else []
+        say(self.ui.problems, "\n".join(problems[:_PROBLEMS_SHOWN] + more))
+
+    def _report(self) -> None:
+        ui, results = self.ui, self._host.results()
+        self._read()
+        self._preview()
+        assert self._sheet is not None
+        options = {f"{role.replace('_', '-')}-column": name for role, name in self._chosen().items()} | {
+            "unit": self._unit(),
+            "by": [None, *self._sheet.headers][ui.by.currentIndex],
+            "join-on": ui.join_on.currentText if ui.join_on.currentIndex else None,
+            "compare": str(ui.second.path or "shipped") if ui.two_models.checked else None,
+        }
+        out = unused(results / "agreement")
+        words = ["agreement", results, self._sheet.path, f"--out={out}"]
+        self._host.run(
+            [*words, *(f"--{name}={text}" for name, text in options.items() if text)], out / "agreement.html"
+        )
+
+
+def _offer(box: qt.QComboBox, texts: list[str]) -> None:
+    box.clear()
+    box.addItems(texts)

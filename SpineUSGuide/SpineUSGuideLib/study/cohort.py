@@ -1,0 +1,79 @@
+"""Listing a cohort's scans, correcting whose they are, and running it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import qt
+
+from SpineUSGuideLogic import InputError
+from SpineUSGuideLogic.scene.jobs import Job
+
+from ..widgets import fill_table
+from .cohort_ui import COLUMNS, CohortUi
+from .host import Host
+
+if TYPE_CHECKING:
+    from SpineUSGuideLogic.study.cohort.roster import Entry
+
+
+class Cohort:
+    def __init__(self, ui: CohortUi, host: Host) -> None:
+        self.ui, self._host = ui, host
+        self._folders = Path(), Path()  # the scans and the results, as they were when listed
+        self._entries: list[Entry] = []  # in the table's order
+        host.on_press(ui.list, lambda: host.start(self._list_job(), host.tell))
+        host.on_press(ui.leave_out, self._leave_out)
+        host.on_press(ui.run, self._run)
+        ui.table.connect("cellChanged(int,int)", lambda row, at: host.answer(ui.table, lambda: self._edited(row, at)))
+
+    def _list_job(self) -> Job[str]:
+        yield 0.0, "Listing the scans"
+        return self._list()
+
+    def _list(self) -> str:
+        from SpineUSGuideLogic.study.cohort.roster import in_words, read_roster
+
+        self._folders = self._host.scans().resolve(), self._host.results().resolve()
+        entries = read_roster(*self._folders)
+        self._entries = sorted(entries, key=lambda entry: (not entry.left_out, bool(entry.naming.level)))
+        self._show()
+        return in_words(entries)
+
+    def _run(self) -> None:
+        host, spacing = self._host, self.ui.spacing.value
+        words = ["cohort", host.scans(), f"--out={host.results()}", *host.model_option()]
+        host.free_keys()  # a review would go on showing the earlier answers
+        host.run([*words, *([f"--spacing={spacing}"] if spacing else [])], host.results() / "gallery.html")
+
+    def _edited(self, row: int, column: int) -> None:
+        self._correct(row, COLUMNS[column], self.ui.table.item(row, column).text())
+
+    def _leave_out(self) -> None:
+        if (row := self.ui.table.currentRow()) < 0:
+            raise InputError("Select a scan first.")
+        self._correct(row, "use", "no" if self._entries[row].use else "yes")
+
+    def _correct(self, row: int, column: str, text: str) -> None:
+        from SpineUSGuideLogic.study.cohort.roster import correct, in_words
+
+        try:
+            entries = correct(*self._folders, self._entries[row].file, column, text)
+            of_file = {entry.file: entry for entry in entries}
+            self._entries = [of_file.get(entry.file, entry) for entry in self._entries]
+            self._host.tell(in_words(entries))
+        finally:
+            self._show()
+
+    def _show(self) -> None:
+        table, lines = self.ui.table, []
+        for entry in self._entries:
+            naming, mark = entry.naming, "(left out) " if not entry.use else "(unclear) " if entry.left_out else ""
+            lines.append([naming.subject or "", naming.level or "", naming.view or "", mark + entry.file])
+        fill_table(table, lines)
+        table.blockSignals(True)
+        for row, entry in enumerate(self._entries):
+            item = table.item(row, COLUMNS.index("file"))
+            item.setFlags(qt.Qt.ItemIsEnabled | qt.Qt.ItemIsSelectable)
+            item.setToolTip("" if not entry.left_out else "Not counted until you correct it or take it back.")
+        table.blockSignals(False)
+        self.ui.listed.setVisible(True)

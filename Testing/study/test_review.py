@@ -1,0 +1,148 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from SpineUSGuideLogic import InputError
+from SpineUSGuideLogic.cli.main import main
+from SpineUSGuideLogic.io.dataset import read_labels
+from SpineUSGuideLogic.io.dataset_frames import labelled_planes
+from SpineUSGuideLogic.io.tables import read_table
+from SpineUSGuideLogic.io.write import write_volume
+from SpineUSGuideLogic.models.model_file import SHIPPED_GUIDE, read_model
+from SpineUSGuideLogic.reports.reviews import current_reviews
+from SpineUSGuideLogic.study.review.session import ReviewSession
+
+
+@pytest.fixture
+def cohort(tmp_path, sample, sample_result, without_workers):
+    """P1 has a target. P2 is the same picture with its bone and all below blanked, so it has none."""
+    scans, out, mm = tmp_path / "scans", tmp_path / "out", sample_result.spacing_mm[0]
+    scans.mkdir()
+    pixels = sample.voxels[sample_result.best.frame].copy()
+    Image.fromarray(pixels).save(scans / "P1_L3-4 PSO.png")
+    pixels[round(sample_result.best.pixel[1] - 25 / mm) :] = 0
+    Image.fromarray(pixels).save(scans / "P2_L3-4 PSO.png")
+
+    def run(*words, spacing=mm):
+        assert main(["cohort", str(scans), f"--out={out}", f"--spacing={spacing}", *words]) == 0
+
+    run()
+    return scans, out, run
+
+
+def table(out, *columns):
+    return [tuple(map(row.get, columns)) for _, row in read_table(out / "summary.csv", ["id"])]
+
+
+def at_depth(session, mm):
+    return tuple(session.result.planes[session.frame].to_pixel(np.array([3.0, mm])).tolist())
+
+
+def test_decisions_stand_beside_the_model_and_outlive_a_new_model_and_a_new_scale(cohort, tmp_path, sample_result):
+    scans, out, run = cohort
+    session, ((model,), _) = ReviewSession(out, " AB "), table(out, "depth_mm")
+    assert (session.row["subject"], session.point) == ("P2", None)
+    with pytest.raises(InputError, match="no point to accept"):
+        session.accept()
+    with pytest.raises(InputError, match="outside the scan"):
+        session.place(at_depth(session, -5), dragged=False)
+    session.place(at_depth(session, 20), dragged=False)
+    session.accept()
+    session.accept()
+    columns = "depth_mm", "reviewer_depth_mm", "review", "reviewer"
+    assert table(out, *columns) == [(model, model, "accepted", "AB"), (None, "20.0", "placed", "AB")]
+    session.place(at_depth(session, 48.6), dragged=True)
+    session.reject("poor picture")
+    session.undo()
+    reviewed = table(out, *columns[1:], "reviewed_at")
+    assert reviewed[0][:2] == ("48.6", "moved")
+
+    other = read_model(SHIPPED_GUIDE)
+    other.card.credit = "another"
+    (tmp_path / "other.safetensors").write_bytes(other.to_bytes())
+    shutil.rmtree(out / "P1_L3-4 PSO")
+    run(f"--model={tmp_path / 'other.safetensors'}")
+    assert table(out, *columns[1:], "reviewed_at") == reviewed
+    run(spacing=1.05 * sample_result.spacing_mm[0])
+    assert [float(depth) for (depth,) in table(out, "reviewer_depth_mm")] == pytest.approx([51.03, 21], abs=0.3)
+    Image.open(scans / "P1_L3-4 PSO.png").transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(scans / "P1_L3-4 PSO.png")
+    session.move(-1)
+    session.move(1)
+    with pytest.raises(InputError, match="has changed"):
+        session.picture()
+    run()
+    assert table(out, "review") == [(None,), ("placed",)]
+
+
+def test_a_blind_reviewer_sees_nothing_of_the_model_or_of_another_reviewer(cohort):
+    _, out, _ = cohort
+    first, second = ReviewSession(out, "AB"), ReviewSession(out, "CD", blind=True)
+    first.move(1)
+    first.accept()
+    second.move(1 if second.row["subject"] == "P2" else 0)
+    red, green, blue = np.moveaxis(np.asarray(second.picture().convert("RGB")), 2, 0)
+    assert (second.point, second.review, (red == green).all(), (red == blue).all()) == (None, None, True, True)
+    with pytest.raises(InputError):
+        second.accept()
+    second.place(at_depth(second, 44), dragged=False)
+    rows = [row for _, row in read_table(out / "reviews.csv", ["reviewer"])]
+    assert [(row["reviewer"], row["review_blind"]) for row in rows] == [("AB", "no"), ("CD", "yes")]
+
+
+def test_reviews_become_labels_at_the_files_own_pixels(cohort, sample):
+    scans, out, _ = cohort
+    write_volume(scans / "P3.nrrd", sample.voxels[22:34], sample.ijk_to_ras)
+    assert main(["analyze", str(scans / "P3.nrrd"), f"--out={out}"]) == 0
+    session, wanted = ReviewSession(out, "AB"), {}
+    session.reject("no spine")
+    for depth in (44, 47):
+        session.place(at_depth(session, depth), dragged=True)
+        wanted[Path(session.row["input"]).name] = depth
+        session.accept()
+    assert main(["labels", "reviews", str(out)]) == 0
+    found = {
+        Path(label.file).name: (label, plane)
+        for label, plane, _ in labelled_planes(out / "reviews", read_labels(out / "reviews"))
+    }
+    assert found.pop("P2_L3-4 PSO.png")[0].view == "none"
+    depths = {
+        name: plane.from_pixel(np.array(label.posterior_complexes[0]))[1] for name, (label, plane) in found.items()
+    }
+    assert depths == pytest.approx(wanted, abs=0.4)
+    assert [label.subject for label, _ in found.values()] == ["P1", "P3"]
+
+
+def test_a_kill_between_any_two_writes_loses_nothing(cohort, tmp_path, monkeypatch):
+    """The folder is copied before each file is put in place, which is just what a kill would leave."""
+    scans, out, run = cohort
+    (scans / "P2_L3-4 PSO.png").unlink()
+    session, states, replace = ReviewSession(out, "AB"), [], Path.replace
+    session.move(1)
+    session.accept()
+    session.move(1)
+    checksum, before = session.row["checksum"], table(out, "id", "depth_mm", "reviewer")
+
+    def copying_first(path, target):
+        if not any(part.startswith(".writing") for part in Path(target).parts):
+            states.append(shutil.copytree(out, tmp_path / f"state {len(states)}"))
+        return replace(path, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", copying_first)
+        run("--needle=20")
+        session.place(at_depth(session, 48.6), dragged=True)
+    assert len(states) > 10
+    for state in states:
+        shutil.rmtree(out)
+        shutil.copytree(state, out)
+        assert json.loads((out / "P1_L3-4 PSO" / "result.json").read_bytes())["best"]
+        assert len(current_reviews(out, checksum)) == 1
+        assert table(out, "id", "depth_mm", "reviewer") == before
+        run("--needle=20")
+        assert table(out, "id", "depth_mm", "reviewer") == before
+        names = sorted(path.name for path in (out / "P1_L3-4 PSO").iterdir())
+        assert names == ["overlay.png", "plane.nrrd", "report.html", "result.json", "targets.mrk.json"]
