@@ -87,4 +87,5 @@ def _heading(analysis: Analysis, earlier: bool) -> str:
     if earlier:
         return f"From an earlier run ({time}), not from the last Apply."
     kept = any(other["superseded"] for other in analyses_of(analysis.volume))
-    return f"Analysed {time}." + (" Your earlier corrections are kept, hidden, in the Data module." if kept else "")
+    note = " Your earlier corrections are kept, hidden, in the Data module." if kept else ""
+    return f"Analysed {time} on {analysis['result']['provenance'].get('device')}.{note}"

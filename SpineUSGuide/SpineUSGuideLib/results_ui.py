@@ -21,7 +21,7 @@ class ResultsUi:
         self.undo = button("Undo moves", "Put every point back where the model had it.")
         self.by_hand = button("Place by hand", "Then click the posterior complex in the red view.")
         self.reading = plain_label()
-        self.how = section("How the scan was read", self.reading, collapsed=True)
+        self.how = section("How the scan was read", column(self.reading), collapsed=True)
 
         buttons = row(self.by_hand, self.undo), row(self.lamina, self.facet, self.plot)
         self.body = column(self.warnings, self.table, self.details, *buttons, self.how)

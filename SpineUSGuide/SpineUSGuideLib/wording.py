@@ -53,6 +53,8 @@ def warnings(analysis: Analysis) -> str:
         lines.append(f"Placed by hand: {_mm(depth)}." if depth else "The point placed by hand is outside the scan.")
     lines.append(analysis["unstored"])
     lines += [f"Warning: {warning}" for warning in result["warnings"]]
+    if not result["spacing_mm"]:
+        lines.append("The scale is unknown, so no distances are given. Set the spacing under Overrides.")
     if len(analysis["targets"]) < len(result["interspaces"]):
         lines.append("Frames without a pose have no place in space, so their targets have no markups.")
     if any(view["image"] for view in analysis["views"].values()):
@@ -70,7 +72,7 @@ def reading(result: Values) -> str:
         f"Read as a {result['kind']}" + (f": {', '.join(facts)}." if facts else "."),
         f"Pixels: {spacing[0]:.3g} by {spacing[1]:.3g} mm ({result['spacing_source']})."
         if spacing
-        else "The scale is unknown, so no distances are given. Set the spacing under Overrides.",
+        else "Pixels: of unknown size.",
         f"Head's side of the image: {result['cephalad'] or _UNKNOWN}. Side of the back: {result['side'] or _UNKNOWN}.",
         *(f"{name.capitalize()}: {result['provenance'].get(name, _UNKNOWN)}." for name in ("method", "device")),
     ]

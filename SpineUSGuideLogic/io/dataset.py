@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..imaging.views import CENTRED_VIEWS, VIEWS
-from .tables import UNREADABLE, column_name, loosely, number, read_table, write_table
+from .tables import UNREADABLE, column_name, name_key, number, read_table, write_table
 
 LABELS_FILE = "labels.csv"
 SIMULATOR = "simulator"  # as a rater
@@ -122,7 +122,7 @@ def check_subjects(path: Path, labels: Sequence[Label]) -> None:
     """One subject under two names could end up on both sides of a split."""
     spellings, of_file = dict[str, str](), dict[str, str]()
     for file, subject in dict.fromkeys((label.file, label.subject) for label in labels):
-        if (other := spellings.setdefault(loosely(subject), subject)) != subject:
+        if (other := spellings.setdefault(name_key(subject), subject)) != subject:
             raise InputError(f"{path}: are the subjects {other!r} and {subject!r} one? Spell them alike, or apart")
         if (other := of_file.setdefault(file, subject)) != subject:
             raise InputError(f"{path}: {file} is listed under two subjects, {other!r} and {subject!r}")

@@ -81,7 +81,7 @@ def number(text: str) -> float:
     return value
 
 
-def loosely(name: str) -> str:
+def name_key(name: str) -> str:
     """What is left of a name when a spreadsheet has dropped its leading zeros, or a typist changed its case."""
     name = unicodedata.normalize("NFC", name).casefold()  # macOS keeps accents apart in file names
     return name.lstrip("0") if name.isdecimal() else name

@@ -32,7 +32,7 @@ def _sideways(result: Result, interspace: Interspace, offset: np.ndarray, across
             (f"the patient's {other}", f"the patient's {result.side}"),
         )
     first, last = (result.planes[index].to_ras(np.array([0, 50.0])) for index in (0, len(result.planes) - 1))
-    ends = ("the side of the volume's first plane", "the side of the volume's last plane")
+    ends = ("the first plane", "the last plane")
     return _towards(float(offset @ across * np.sign((last - first) @ across)), ends)
 
 

@@ -17,7 +17,7 @@ from ..io.folders import slices_of
 
 RESULT_FILE, NERVE_FILE, REVIEWS_FOLDER = "result.json", "nerve.json", "reviews"
 _RESERVED = re.compile(rf"{REVIEWS_FOLDER}|.*\.(csv|html)|con|prn|aux|nul|(com|lpt)\d")  # ours, and Windows's
-_LONGEST_NAME = 100
+_LONGEST_NAME = 120  # bytes
 
 
 def claim_folders(names: Sequence[str], out: Path) -> list[Path]:
@@ -115,7 +115,8 @@ def numbered(name: str) -> Iterator[str]:
 
 
 def _new_name(wanted: str, out: Path, taken: set[str], numbers: dict[str, Iterator[int]]) -> str:
-    name = stem = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", wanted)[:_LONGEST_NAME].strip(". ") or "scan"
+    short = wanted.encode(errors="replace")[:_LONGEST_NAME].decode(errors="ignore")
+    name = stem = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", short).strip(". ") or "scan"
     while name.casefold() in taken or _RESERVED.fullmatch(name.casefold()) or _is_in_use(out / name):
         name = f"{stem}-{next(numbers.setdefault(stem.casefold(), count(2)))}"
     taken.add(name.casefold())

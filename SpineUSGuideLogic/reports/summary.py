@@ -13,7 +13,7 @@ from typing import Any
 from ..errors import InputError
 from ..imaging.scan import scan_id
 from ..io.atomic import turn
-from ..io.tables import loosely, read_table, write_table
+from ..io.tables import name_key, read_table, write_table
 from .folders import read_result
 from .reviews import REVIEW_COLUMNS, Review, current_reviews
 
@@ -104,7 +104,7 @@ class Summary:
     def _read(self, name: str) -> Iterator[tuple[int, Values]]:
         for line, row in read_table(self.out / name, ["id"], ["depth_mm"]) if (self.out / name).exists() else ():
             # A spreadsheet saves 007 as 7.
-            if (folder := row.get("folder", "")).isdecimal() and loosely(
+            if (folder := row.get("folder", "")).isdecimal() and name_key(
                 stem := scan_id(row.get("input", ""))
             ) == folder:
                 row |= {"id": stem, "folder": stem}
@@ -151,7 +151,7 @@ def promise(frame: Mapping[str, Any]) -> float:
 
 
 def _key(row: Values) -> object:
-    return row.get("folder") or (row.get("input"), loosely(row.get("id", "")))
+    return row.get("folder") or (row.get("input"), name_key(row.get("id", "")))
 
 
 def _cells(values: Values, table: str) -> Values:

@@ -13,7 +13,7 @@ from ..guidance.loading import load
 from ..guidance.nerve.finder import NerveFinder
 from ..io.atomic import write_json
 from ..io.dataset import SIMULATOR, Dataset, subjects_of
-from ..io.tables import loosely
+from ..io.tables import name_key
 from ..models.model_file import read_model
 from ..reports.page import Page
 from ..training.nerve.scores import add_outlines, outline_outcomes, outline_scorecard
@@ -32,7 +32,7 @@ class Assessment:
         self.datasets = only(answered, set(subjects_of(answered)) - self.learned)
         if not subjects_of(self.datasets):
             raise InputError(f"{model}: it was trained on every subject here, so its scores would mean nothing")
-        self._names_learned = set(map(loosely, names_behind(model).get("subjects", ()))) if model else set()
+        self._names_learned = set(map(name_key, names_behind(model).get("subjects", ()))) if model else set()
         own, self._name = load(method, model, device), model.name if model else f"the shipped {method}"
         self._of_nerves = isinstance(own, NerveFinder)
         self._models: dict[str, Any] = {"shipped": own}
@@ -70,7 +70,7 @@ class Assessment:
             (len(labels) - len(frames), "labels are of a frame that has another. Such a frame counts once for each."),
         )
         found = [f"{count} of the {len(labels)} {text}" for count, text in counted if count]
-        if same := [name for name in subjects_of(self.datasets) if loosely(name) in self._names_learned]:
+        if same := [name for name in subjects_of(self.datasets) if name_key(name) in self._names_learned]:
             found.append(
                 f"The model learned from other files of subjects named as {len(same)} here, such as {same[0]!r}. "
                 "If they are the same people, the figures flatter it."

@@ -25,7 +25,7 @@ def given(text: str | None) -> str | None:
 
 def id_parts(name: str) -> tuple[str, ...]:
     """What stays of an id however it is typed: P01, p-1 and Patient 1 are all p and 1."""
-    parts = re.findall(r"\d+|[^\W\d_]+", unicodedata.normalize("NFC", name).casefold())
+    parts = re.findall(r"\d+|[^\W\d_]+", unicodedata.normalize("NFKC", name).casefold())
     return tuple("p" if part in _SAME_AS_P else part.lstrip("0") or "0" for part in parts) or (name,)
 
 

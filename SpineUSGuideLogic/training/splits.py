@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import InputError
 from ..io.dataset import Dataset, Label, read_labels, subjects_of
 from ..io.fingerprint import fingerprint
-from ..io.tables import loosely
+from ..io.tables import name_key
 from ..models.model_file import ModelCard
 from .duplicates import duplicates_across_subjects
 
@@ -26,11 +26,11 @@ def split_by_subject(
     """The `learned` subjects, which an earlier model knows, are never held out."""
     if validation:
         given: list[Dataset] = [(validation, read_labels(validation))]
-        held = {loosely(name) for name in subjects_of(given)}
-        if shared := [name for name in subjects_of(datasets) if loosely(name) in held]:
+        held = {name_key(name) for name in subjects_of(given)}
+        if shared := [name for name in subjects_of(datasets) if name_key(name) in held]:
             raise InputError(f"the subject {shared[0]!r} is in both the training and the validation data")
         for one, other in duplicates_across_subjects([*datasets, *given]):
-            if (loosely(one.subject) in held) != (loosely(other.subject) in held):
+            if (name_key(one.subject) in held) != (name_key(other.subject) in held):
                 raise InputError(f"the training and the validation data share a frame: {_described(one, other)}")
         return list(datasets), given
     duplicates = duplicates_across_subjects(datasets)
@@ -72,8 +72,8 @@ def subject_groups(datasets: Sequence[Dataset], say: Say = quiet) -> list[frozen
 
 def _groups(datasets: Sequence[Dataset], duplicates: Sequence[tuple[Label, Label]]) -> list[frozenset[str]]:
     names = subjects_of(datasets)
-    group_of, spellings = {name: frozenset([name]) for name in names}, {loosely(name): name for name in names}
-    joins = {(name, spellings[loosely(name)]) for name in names}
+    group_of, spellings = {name: frozenset([name]) for name in names}, {name_key(name): name for name in names}
+    joins = {(name, spellings[name_key(name)]) for name in names}
     for first, second in joins | {(one.subject, other.subject) for one, other in duplicates}:
         joined = group_of[first] | group_of[second]
         group_of |= dict.fromkeys(joined, joined)

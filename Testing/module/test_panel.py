@@ -54,6 +54,8 @@ def test_results_are_listed_best_first(panel):
         ["1", "41.0 mm", "40.5 to 41.5 mm", "11.0 mm", "42.2 mm"],
         ["2", "46.0 mm", "45.5 to 46.5 mm", "11.0 mm", "47.1 mm\ntoo long"],
     ]
+    assert "beam axis" not in visible_text(panel)
+    panel.ui.results.how.collapsed = False
     for fact in [
         "14° towards the head",
         "3.0 mm clear of bone",

@@ -237,6 +237,7 @@ def test_a_refusal_is_not_counted_as_safe(agree):
     [
         "id,depth_mm\nP01_L3-4,45\nP01_L2-3,38\nP02_L2-3,50\n",
         "input,id,subfolder,depth_mm\nP01/L3-4 TM.dcm,L3-4 TM,P01,45\nP01/L23,L23,P01,38\nP02/L2-3,L2-3,P02,50\n",
+        "input,id,depth_mm\nL3-4 (0a1b),1,45\nP02_L2-3 (2c3d),1,38\nL2-3 (4e5f),2,50\n",
         "id,subject,named_level,named_by,depth_mm\nP02,P01,L3-L4,user,45\nb,P01,L2-L3,name,38\nc,P02,L2-L3,name,\n",
     ],
 )
@@ -294,10 +295,11 @@ def test_every_problem_is_named_at_once(agree):
         assert words in said
 
 
-def test_a_picture_counts_once_and_for_one_subject(agree):
+def test_a_picture_counts_once_and_is_named_if_two_subjects_have_it(agree):
     summary = "id,checksum,depth_mm\nP1,pxa,40\nP1 - Copy,pxa,40\nP2,pxb,50\nP3,pxb,50\n"
     figures = agree(summary, "id,needle_depth_mm\nP1,40\nP2,50\nP3,60\n")
-    assert (figures["subjects"], figures["scans_without_answer"]["of"]) == (1, 1)
+    assert (figures["subjects"], figures["scans_without_answer"]["of"]) == (3, 3)
+    assert "filed under different subjects or levels: P2 and P3" in agree.said
 
 
 def test_the_reviewer_and_a_second_model_are_set_beside_the_model(agree, tmp_path):

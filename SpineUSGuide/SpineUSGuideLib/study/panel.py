@@ -15,7 +15,7 @@ from SpineUSGuideLogic.scene.own_models import path_to_train
 
 from ..dependencies import STUDY_REQUIREMENTS
 from ..job_panel import JobPanel
-from ..widgets import chosen_name, path_of, say_with_table
+from ..widgets import chosen_name, on_path_change, path_of, say_with_table
 from .agreement import Agreement
 from .annotate import Annotate
 from .cohort import Cohort
@@ -46,6 +46,8 @@ class StudyPanel(JobPanel[StudyPanelUi]):
         ]
         for widget, action in actions:
             self.on_press(widget, action)
+        for folder in (ui.scans, ui.results):
+            on_path_change(folder, lambda: ui.cohort.listed.setVisible(False))  # the list is of the earlier folders
         ui.cancel.clicked.connect(self.runner.cancel)
         ui.open.clicked.connect(lambda: qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(str(self.report))))
         for event in (slicer.mrmlScene.StartCloseEvent, slicer.mrmlScene.StartImportEvent):

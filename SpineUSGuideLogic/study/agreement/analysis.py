@@ -139,8 +139,8 @@ def _counted_level(pairing: Pairing) -> dict[str, Any] | None:
 def _cell(pair: Pair, column: str) -> str | None:
     if column == "level":
         return pair.needle.level or pair.level
-    if column == "view":  # the view of a scan without an answer is a guess
-        return pair.scan.named_view or (pair.scan.found[0].view if pair.depths[MODEL] else pair.needle.view)
+    if column == "view":
+        return pair.view
     cell = given(pair.needle.row.get(column)) or given(pair.scan.row.get(column))
     return None if _is_bmi(column) and measure_in(cell) is None else cell
 

@@ -20,6 +20,7 @@ class Pair:
     subject: str
     depths: dict[str, float | None]  # by who tried to measure it; None is no answer
     level: str | None = None  # of the scan, where that is known
+    view: str | None = None  # likewise
     no_answer: str | None = None  # why the model gave none
     review: dict[str, str] = field(default_factory=dict)  # the row that holds the reviewer's depth
 
@@ -56,7 +57,7 @@ def pair_up(
         if not why:
             fitting, why = _fitting(needle, of_id[needle.id], reference)
             several = len({other.level for other in punctures[needle.id] if other.view == needle.view}) > 1
-            pairs = _pairs(needle, fitting, several, again)
+            pairs = _pairs(needle, fitting, several, again, None if reference.view_is_approach else needle.view)
             pairing.pairs += pairs
             step, why = NO_FITTING_SCAN if of_id[needle.id] else NO_SCAN, None if pairs else why
         if why:
@@ -93,7 +94,9 @@ def _fitting(needle: Needle, scans: list[Scanned], reference: Reference) -> tupl
     return in_view, "its scans do not say which level they show" if in_view else f"no scan in the {needle.view} view"
 
 
-def _pairs(needle: Needle, scans: list[Scanned], several_levels: bool, again: dict[object, Scanned]) -> list[Pair]:
+def _pairs(
+    needle: Needle, scans: list[Scanned], several_levels: bool, again: dict[object, Scanned], asked_view: str | None
+) -> list[Pair]:
     """A scan of unknown level stands for the punctured one only if no other scan, and no other puncture, could."""
     pairs, some_at_level = [], any(scan.at(needle.level) for scan in scans)
     for scan in scans:
@@ -111,7 +114,8 @@ def _pairs(needle: Needle, scans: list[Scanned], several_levels: bool, again: di
             depths[SECOND] = _depth_by_another(other, needle.level, stands_in)
         why = None if depths[MODEL] else "other level" if found.depth_mm else _why_no_depth(found)
         subject = needle.subject if needle.subject != needle.id or "named_by" in scan.row else scan.row.get("subject")
-        pairs.append(Pair(needle, scan, subject or needle.subject, depths, found.level, why, found.row))
+        view = found.view if found.depth_mm or scan.named_view else asked_view  # without an answer it is a guess
+        pairs.append(Pair(needle, scan, subject or needle.subject, depths, found.level, view, why, found.row))
     return pairs
 
 

@@ -31,7 +31,7 @@ def agreement_plot(pairs: Sequence[Pair], figures: dict[str, Any]) -> "Figure":
 def comparisons_plot(pairs: Sequence[Pair], comparisons: Sequence[dict[str, Any]]) -> "Figure":
     figure = new_figure(_PAGE_WIDTH, 2.3 * (rows := (len(comparisons) + 1) // 2))
     for place, figures in enumerate(comparisons, 1):
-        axes = figure.add_subplot(rows, 2, place, sharey=figure.axes[0] if figure.axes else None)
+        axes = figure.add_subplot(rows, 2, place)
         _bland_altman(axes, pairs, figures, figures["of"], figures["against"])
     return _lettered(figure)
 
@@ -82,6 +82,7 @@ def _bland_altman(axes: "Axes", pairs: Sequence[Pair], figures: dict[str, Any], 
 
 
 def _lettered(figure: "Figure") -> "Figure":
+    figure.set_layout_engine("constrained", wspace=0.06, hspace=0.05)
     for axes, letter in zip(figure.axes, "ABCDEF", strict=False):
         axes.set_title(letter, loc="left", size=_POINTS + 2, weight="bold")
         axes.tick_params(labelsize=_POINTS)

@@ -9,12 +9,13 @@ from typing import Any
 
 from ...errors import InputError
 from ...imaging.scan import scan_id
-from ...io.tables import UNREADABLE, Row, column_name, loosely, number
+from ...io.tables import UNREADABLE, Row, column_name, name_key, number
 from ...names import ROLES
 from ..spelling import family_of, given, id_parts, level_named
 from .columns import MM_PER, NO_COLUMN, Sheet
 
 _PLAUSIBLE_MM = (15.0, 200.0)
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # some keyboards type wide digits and letters
 _NOT_PEOPLE = {"mean", "average", "median", "total", "sum", "sd", "min", "max", "n", "note", "notes"}
 
 
@@ -99,6 +100,7 @@ def _columns(sheet: Sheet, chosen: Mapping[str, str | None]) -> tuple[dict[str, 
 
 def _needle(reference: Reference, line: int, row: Row, broken: str, unit: str | None) -> Needle:
     cells, sheet = {role: row.get(reference.columns.get(role, ""), "") for role in ROLES}, reference.sheet
+    cells = {role: cell.translate(_NARROW) for role, cell in cells.items()}
     name = scan_id(cells["id"]) if Path(cells["id"]).suffix and "/" not in cells["id"] else cells["id"]
     if column_name(name) in _NOT_PEOPLE or (len(row) == 1 and len(name.split()) > 2):
         return Needle(line, "", "", row, problem=f"{name!r} is not a participant")
@@ -141,7 +143,7 @@ def _consistent(needles: list[Needle]) -> list[Needle]:
     ]
     for needle in needles:
         if needle.id and needle.subject:
-            subjects[needle.id].setdefault(key := loosely(needle.subject), spellings.setdefault(key, needle.subject))
+            subjects[needle.id].setdefault(key := name_key(needle.subject), spellings.setdefault(key, needle.subject))
         if not needle.problem:
             rows_of[needle.id, needle.level, needle.view].append(needle)
 

@@ -10,6 +10,7 @@ from ...reports.page import Page
 from .methods import methods
 from .pairing import CALIPER, MODEL, NEEDLE, REVIEWER, SECOND, Pair, Pairing
 from .plots import agreement_plot, comparisons_plot, flow_chart, reason_in_words
+from .scans import filed_twice
 
 REPORT_FILE = "agreement.html"
 TABLES = ("agreement", "characteristics", "comparisons", "counted-level", "groups", "no-answer", "pairs", "unmatched")
@@ -47,12 +48,14 @@ def caveats(pairing: Pairing, figures: Figures) -> list[str]:
         found.append(f"{count} scan(s) show no level, and were taken to be of the punctured one.")
     if "level" not in pairing.reference.columns and len({pair.level for pair in pairs} - {None}) > 1:
         found.append("The table gives no level punctured, so scans of every level were paired with the needle.")
-    if count := sum(
-        len({pair.needle.view, pair.scan.found[0].view} - {None}) > 1 for pair in pairs if pair.depths[MODEL]
-    ):
+    if count := sum(len({pair.needle.view, pair.view} - {None}) > 1 for pair in pairs if pair.depths[MODEL]):
         found.append(f"{count} scan(s) are not in the view of the needle's approach. Their subjects have no other.")
     if count := len({pair.scan for pair in pairs if "trained_on" in pair.scan.row}):
         found.append(f"The model was trained on {count} of the scans, which may flatter it.")
+    if shared := filed_twice(pairing.scans):
+        found.append(f"The same picture is filed under different subjects or levels: {'; '.join(shared)}.")
+    if any(REVIEWER in pair.depths and pair.review.get("review_blind") == "no" for pair in pairs):
+        found.append("The reviewer saw the model's answers, so their depths are not independent of it.")
     if len(made_by) > 1:
         found.append("The depths come from more than one model or version.")
     return found
@@ -269,7 +272,7 @@ def _pair_row(pair: Pair) -> dict[str, object]:
         "level": pair.level,
         "punctured_level": pair.needle.level,
         "level_confirmed": pair.level_confirmed,
-        "view": pair.scan.found[0].view,
+        "view": pair.view,
         "ultrasound_mm": model,
         **{f"{name.replace(' ', '_')}_mm": pair.depths.get(name) for name in (REVIEWER, CALIPER, SECOND, NEEDLE)},
         "difference_mm": model - needle if model and needle else None,

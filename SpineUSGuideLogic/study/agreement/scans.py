@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from ...errors import InputError
+from ...imaging.scan import scan_id
 from ...io.tables import Row, number, read_table
 from ...reports.reviews import current_reviews
 from ...reports.summary import INTERSPACES_FILE, with_review
@@ -61,7 +62,8 @@ def read_scans(path: Path) -> list[Scanned]:
         level, view = level_named(row.get("named_level", "")), family_of(row.get("named_view", ""))
         subject, left_out = row.get("subject"), row.get("left_out")
         if "named_by" not in row:  # no cohort has read its name
-            subject, level, view = subject or naming.subject, level or naming.level, view or naming.view
+            subject = subject or (row.get("id") if _id_was_typed(row) else naming.subject)
+            level, view = level or naming.level, view or naming.view
             left_out = left_out or naming.doubts.get("level")
         if level and (len(found) == 1 or not any(other.level for other in found)):
             found[0] = replace(found[0], level=level)
@@ -99,8 +101,10 @@ def scans_by_id(scans: Sequence[Scanned], ids: Collection[str], join_on: str | N
         names = filter(None, map(scan.row.get, [join_on] if join_on else ("id", "subfolder", "subject")))
         matches = {match: name for name in names for match in ids_of(name)}
         if join_on is None:
-            if scan.row.get("named_by") in ("user", "labels") or ("named_by" in scan.row and of_subject):
+            if (named_by := scan.row.get("named_by")) == "user" or (named_by and of_subject):
                 matches = of_subject
+            elif named_by == "labels":  # which outrank the subfolder
+                matches = dict.fromkeys(ids_of(scan.row.get("id")), scan.row["id"])
             elif len(matches) < 2 and by_subfolder and "subfolder" in scan.row and not ids_of(scan.row["subfolder"]):
                 continue  # 017/1.dcm is not of the subject 1 just because 017 has no row
             elif not matches:
@@ -122,30 +126,43 @@ def _is_lettered(parts: tuple[str, ...]) -> bool:
 
 
 def _end_of_path(row: Row) -> str:
-    """The folders above a scan's own may be called anything."""
-    parent = PurePosixPath(row.get("input", "").replace("\\", "/")).parent.name
-    return "/".join(dict.fromkeys(filter(None, [row.get("subfolder"), parent, row.get("id", "?").replace("/", "_")])))
+    """The folders further up may be called anything."""
+    path = PurePosixPath(row.get("input", "").replace("\\", "/"))
+    parts = [
+        row.get("subfolder"),
+        path.parent.name,
+        path.name and scan_id(path.name),
+        row.get("id", "?").replace("/", "_"),
+    ]
+    return "/".join(dict.fromkeys(filter(None, parts)))
+
+
+def _id_was_typed(row: Row) -> bool:
+    """As in a study record, where the input is a node or a stream."""
+    return "input" in row and scan_id(row["input"].replace("\\", "/")) != row.get("id")
+
+
+def filed_twice(scans: Sequence[Scanned]) -> list[str]:
+    """The names under which one picture is there more than once."""
+    names = defaultdict(list)
+    for scan in scans:
+        names[scan.row.get("checksum") or scan].append(scan.name)
+    return [" and ".join(same) for same in names.values() if len(same) > 1]
 
 
 def _without_copies(scans: list[Scanned]) -> list[Scanned]:
-    """One picture counts once. Filed under two subjects or levels, it cannot be told whose it is."""
-    copies = defaultdict(list)
-    for scan in scans:
-        if "checksum" in scan.row and not scan.left_out:
-            copies[scan.row["checksum"]].append(scan)
+    """A subject's picture counts once. The last copy is the one that the latest run added."""
 
-    def checked(scan: Scanned) -> Scanned:
-        same = copies.get(scan.row.get("checksum", ""), [])
-        if scan.left_out or len(same) < 2:
+    def filed_as(scan: Scanned) -> object:
+        if "checksum" not in scan.row or scan.left_out:
             return scan
-        others = ", ".join(other.name for other in same if other is not scan)
-        levels = {other.named_level for other in same} - {None}
-        if len({id_parts(other.named_subject or "") for other in same}) > 1 or len(levels) > 1:
-            return replace(scan, left_out=f"the same picture is also filed as {others}")
-        kept = max(reversed(same), key=lambda other: bool(other.named_level))
-        return scan if scan is kept else replace(scan, left_out=f"it is a copy of {kept.name}")
+        return scan.row["checksum"], id_parts(scan.named_subject or ""), scan.named_level
 
-    return list(map(checked, scans))
+    last = {filed_as(scan): scan for scan in scans}
+    return [
+        scan if (kept := last[filed_as(scan)]) is scan else replace(scan, left_out=f"it is a copy of {kept.name}")
+        for scan in scans
+    ]
 
 
 def _filled(row: dict[str, object]) -> Row:

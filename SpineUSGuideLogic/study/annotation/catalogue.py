@@ -17,7 +17,7 @@ from ...io.atomic import read_note, write_note
 from ...io.dataset import Label, read_labels
 from ...io.folders import find_all_scans, subfolder_of
 from ...io.read import read_scan
-from ...io.tables import loosely
+from ...io.tables import name_key
 from ..cohort.naming import understand
 
 
@@ -63,7 +63,7 @@ def catalogue_steps(folder: Path) -> Generator[float, None, Catalogue]:
     first, masks = {row.file: row for row in reversed(labels)}, {row.mask for row in labels}
     paths = [path for path in find_all_scans(folder) if path.relative_to(folder).as_posix() not in masks]
     axes = Counter(file for file, _ in {(row.file, row.axis or "k") for row in labels})
-    spellings = {loosely(row.subject): row.subject for row in labels}  # a spreadsheet may have made 007 into 7
+    spellings = {name_key(row.subject): row.subject for row in labels}  # a spreadsheet may have made 007 into 7
     namings = understand([path.relative_to(folder).as_posix() for path in paths])
     catalogue, notes = Catalogue(folder, {}, []), {}
     for count, (path, naming) in enumerate(zip(paths, namings, strict=True), 1):
@@ -81,7 +81,7 @@ def catalogue_steps(folder: Path) -> Generator[float, None, Catalogue]:
             catalogue.errors.append(str(error))
         else:
             subject = label.subject if label else naming.subject or subfolder_of(path, folder) or scan_id(str(path))
-            subject = spellings.get(loosely(subject), subject)
+            subject = spellings.get(name_key(subject), subject)
             catalogue.entries[file], notes[file] = Entry(subject, note["axis"], note["count"], label), note
         yield count / len(paths)
     if not catalogue.entries:

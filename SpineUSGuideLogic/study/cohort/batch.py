@@ -81,8 +81,10 @@ def tasks_for_another_model(first: Path, out: Path, model: str | None) -> list[T
     """The scans that have a result in `first`, each with the options that it had there."""
     results = {name: read_result(first / folder) for folder, name in owners_in(first).items()}
     options = {name: result["provenance"].get("options") for name, result in results.items() if result}
-    if not (names := [name for name, saved in options.items() if saved]):
-        raise InputError(f"{first}: it has no results that say how their scans were read. Run the cohort again")
+    if not (names := [name for name, saved in options.items() if saved and input_stamp(Path(name))["input_bytes"]]):
+        raise InputError(
+            f"{first}: its scans cannot be found, or how they were read is not known. Run the cohort again"
+        )
     return [
         Task(name, folder, replace(Options.from_dict(options[name]), model=model, method="guide"))
         for name, folder in zip(names, claim_folders(names, out), strict=True)

@@ -6,10 +6,11 @@ from pathlib import Path
 from posixpath import normpath
 
 from ...errors import InputError
+from ...imaging.scan import scan_id
 from ...io.atomic import turn
 from ...io.dataset import LABELS_FILE
 from ...io.folders import find_all_scans, subfolder_of
-from ...io.tables import Row, loosely, read_table, write_table
+from ...io.tables import Row, name_key, read_table, write_table
 from ...reports.folders import owners_in
 from ...reports.summary import SUMMARY_FILE, Summary, editing
 from ..spelling import family_of, given, level_named
@@ -50,6 +51,9 @@ def read_roster(source: Path, out: Path) -> list[Entry]:
         for file, naming in zip(files, understand(files), strict=True):
             if file not in own:
                 rows.append(own.setdefault(file, {"file": file}))
+            # Version 0.1.0 labelled a scan's subject by its name, so P01_L3-4 was one.
+            if labelled[file].get("subject") in (scan_id(file), subfolder_of(source / file, source)):
+                del labelled[file]["subject"]
             entry = Entry(file, naming, "labels" if "subject" in labelled[file] else "name")
             _set(entry.naming, labelled[file])
             entries.append(_corrected(entry, own[file], source))
@@ -92,7 +96,7 @@ def name_rows(summary: Summary, source: Path, entries: list[Entry]) -> None:
 
 def in_words(entries: list[Entry]) -> str:
     used = [entry.naming for entry in entries if not entry.left_out]
-    subjects, levels = {loosely(naming.subject or "") for naming in used}, sum(bool(naming.level) for naming in used)
+    subjects, levels = {name_key(naming.subject or "") for naming in used}, sum(bool(naming.level) for naming in used)
     lines = [
         f"{len(used)} scans of {len(subjects)} subjects: {levels} name their level, "
         f"and {sum(bool(naming.view) for naming in used)} their view."
@@ -115,7 +119,7 @@ def _corrected(entry: Entry, row: Row, source: Path) -> Entry:
             value = _PARSERS[name](row.get(name, ""))
         except InputError as error:
             raise InputError(f"{ROSTER_FILE}, {entry.file}: {error}") from None
-        if loosely(value or "?") != loosely(before):
+        if name_key(value or "?") != name_key(before):
             corrections[name] = value
     _set(entry.naming, corrections)
     if "subject" in corrections:

@@ -16,7 +16,7 @@ from ...imaging.views import SAGITTAL_VIEWS
 from ...io.fingerprint import pixel_checksum
 from ...reports.canvas import Canvas
 from ...reports.folders import owners_in, read_result
-from ...reports.overlay import draw_overlay, nearest_target, shown_frame
+from ...reports.overlay import DEPTH, nearest_target, shown_frame
 from ...reports.reviews import ACCEPTED, MOVED, PLACED, REJECTED, WITHDRAWN, Review, add_reviews, current_reviews
 from ...reports.summary import Summary, Values, doubt, update_tables
 from .labels import point_label, rejection_label
@@ -73,9 +73,15 @@ class ReviewSession:
         return Canvas(self.result.planes[self.frame])
 
     def picture(self) -> Image.Image:
-        if not self.blind:
-            return draw_overlay(self.result, self.frame)
-        (canvas := self.canvas()).ruler()
+        """With less on it than an overlay has, which would hide the very line that is to be judged."""
+        canvas, result = self.canvas(), self.result
+        canvas.ruler()
+        if point := self._models_point():
+            canvas.dot(point, 3, DEPTH)
+        if len(result.frames) > 1:
+            canvas.caption(f"frame {self.frame} of {len(result.frames)}", "")
+        if not self.blind and result.cephalad and result.frames[self.frame].view in SAGITTAL_VIEWS:
+            canvas.head_side(result.cephalad)
         return canvas.image
 
     def move(self, by: int) -> None:

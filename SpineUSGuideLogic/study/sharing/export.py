@@ -16,7 +16,7 @@ from ...imaging.spacing import with_spacing
 from ...io.dataset import SIMULATOR, SOURCES, Label, read_labels, write_labels
 from ...io.dataset_frames import fitted_mask
 from ...io.folders import MASKS
-from ...io.tables import loosely
+from ...io.tables import name_key
 from ...io.write import write_label_frames, write_plus_sequence, write_volume
 from ...reports.page import Page
 from ..agreement.reference import level_named
@@ -35,7 +35,7 @@ def share_steps(catalogue: Catalogue, out: Path, key_file: Path) -> Generator[fl
     key, labels, of_file = Key(key_file), read_labels(folder, may_be_empty=True), defaultdict[str, list[Label]](list)
     for label in labels:
         of_file[label.file].append(label)
-    subjects = {file: key.pseudonym("subject", each.subject, loosely(each.subject)) for file, each in entries.items()}
+    subjects = {file: key.pseudonym("subject", each.subject, name_key(each.subject)) for file, each in entries.items()}
     names = {
         file: f"{subject}/{key.pseudonym('scan', file, f'{subject}/{file}')}" for file, subject in subjects.items()
     }
