@@ -2,7 +2,8 @@
 
 import io
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,9 +11,11 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
-from ..io.atomic import replacing, write_bytes
+from ..io.atomic import read_note, replacing, write_note
+from ..io.fingerprint import fingerprint
 from ..io.tables import write_table
 from ..version import VERSION
+from .folders import numbered
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -52,13 +55,14 @@ class Page:
     def table(self, name: str, rows: Sequence[Mapping[str, object]], shown: bool = True) -> None:
         """As `name`.csv too. Without rows, an earlier report's table of that name goes."""
         if not rows:
-            (self.folder / f"{name}.csv").unlink(missing_ok=True)
+            self._remove(f"{name}.csv")
             return
         columns = list(dict.fromkeys(column for row in rows for column in row))
         rounded = [
             {key: round(cell, 4) if isinstance(cell, float) else cell for key, cell in row.items()} for row in rows
         ]
-        write_table(self.folder / f"{name}.csv", columns, rounded)
+        with self.file(f"{name}.csv") as path:
+            write_table(path, columns, rounded)
         if shown:
             words = max((at for at, name in enumerate(columns, 1) if isinstance(rows[0].get(name), str)), default=0)
             lines = [[_shown(row.get(column)) for column in columns] for row in rows]
@@ -73,10 +77,10 @@ class Page:
             formats["tif"] = {"dpi": 600, "pil_kwargs": {"compression": "tiff_lzw"}}
         for extension, options in formats.items():
             if not figure:
-                (self.folder / f"{name}.{extension}").unlink(missing_ok=True)
+                self._remove(f"{name}.{extension}")
                 continue
             # Journals refuse Type 3 fonts.
-            with replacing(self.folder / f"{name}.{extension}") as temporary, rc_context({"pdf.fonttype": 42}):
+            with self.file(f"{name}.{extension}") as temporary, rc_context({"pdf.fonttype": 42}):
                 figure.savefig(temporary, **options)
         if figure:
             self.picture(self.folder / f"{name}.png", round((120 if for_print else 100) * figure.get_figwidth()))
@@ -95,8 +99,26 @@ class Page:
 
     def write(self, name: str) -> Path:
         html = TEMPLATES.get_template("page.html.jinja").render(page=self, version=VERSION)
-        write_bytes(self.folder / name, html.encode(errors="replace"))
+        with self.file(name) as path:
+            path.write_bytes(html.encode(errors="replace"))
         return self.folder / name
+
+    @contextmanager
+    def file(self, name: str) -> Iterator[Path]:
+        """A path to write a part of the report to. A file of that name that the user made or edited is set aside."""
+        with replacing(path := self.folder / name) as temporary:
+            yield temporary
+            if path.exists() and not self._is_ours(name) and fingerprint(path) != fingerprint(temporary):
+                names = numbered(f"{path.stem}-earlier{path.suffix}")
+                path.rename(next(other for other in map(path.with_name, names) if not other.exists()))
+            write_note(self.folder, name, fingerprint(temporary))
+
+    def _remove(self, name: str) -> None:
+        if self._is_ours(name):
+            (self.folder / name).unlink()
+
+    def _is_ours(self, name: str) -> bool:
+        return (self.folder / name).exists() and fingerprint(self.folder / name) == read_note(self.folder, name)
 
 
 def _shown(value: object) -> object:

@@ -14,8 +14,8 @@ from ..errors import InputError
 from ..imaging.scan import scan_id
 from ..io.atomic import turn
 from ..io.tables import name_key, read_table, write_table
-from .folders import read_result
-from .reviews import REVIEW_COLUMNS, Review, current_reviews
+from .folders import REVIEWS_FOLDER, read_result
+from .reviews import REVIEW_COLUMNS, Review, current_reviews, history_of
 
 SUMMARY_FILE, INTERSPACES_FILE, REVIEWS_FILE = "summary.csv", "interspaces.csv", "reviews.csv"
 _OF_A_SCAN = ("input", "id", "subfolder", "subject", "named_level", "named_view", "kind")
@@ -69,9 +69,11 @@ class Summary:
             "warnings": " ".join(result["warnings"]),
             "settings": json.dumps(scan["settings"]) if "settings" in scan else None,
         }
+        same = earlier.scan.get("checksum") == scan.get("checksum")
+        reviewed = {name: earlier.scan.get(name) for name in REVIEW_COLUMNS if same}  # they may have been typed in
         of_rank = {str(old.get("rank")): old for old in earlier.interspaces}
         self.scans[key] = Rows(
-            earlier.scan | _cells(row, SUMMARY_FILE),
+            earlier.scan | _cells(row, SUMMARY_FILE) | reviewed,
             [of_rank.get(str(new["rank"]), {}) | _cells(new, INTERSPACES_FILE) for new in interspaces],
         )
 
@@ -85,13 +87,17 @@ class Summary:
     def write(self) -> None:
         tables: dict[str, list[Values]] = {REVIEWS_FILE: [], INTERSPACES_FILE: [], SUMMARY_FILE: []}
         for rows in self.scans.values():
-            reviews = current_reviews(self.out, rows.scan.get("checksum") or "")
+            reviews = current_reviews(self.out, checksum := rows.scan.get("checksum") or "")
             tables[REVIEWS_FILE] += [_cells(rows.scan | vars(one) | one.columns(), REVIEWS_FILE) for one in reviews]
             tables[INTERSPACES_FILE] += [with_review(row, reviews) for row in rows.interspaces]
             if rows.scan:
-                tables[SUMMARY_FILE].append(with_review(rows.scan, reviews))
-        if not (tables[REVIEWS_FILE] or (self.out / REVIEWS_FILE).exists()):
+                tables[SUMMARY_FILE].append(
+                    with_review(rows.scan, reviews) if history_of(self.out, checksum) else rows.scan
+                )
+        if not (self.out / REVIEWS_FOLDER).exists():
             del tables[REVIEWS_FILE]
+        elif (self.out / REVIEWS_FILE).exists():
+            next(read_table(self.out / REVIEWS_FILE, ["reviewed_at"]), None)  # which refuses a user's own of that name
         for name, table in tables.items():
             columns = dict.fromkeys([*_COLUMNS[name], *(column for row in table for column in row)])
             try:

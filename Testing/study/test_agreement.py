@@ -14,6 +14,7 @@ from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.evaluation.statistics import kappa
 from SpineUSGuideLogic.io.tables import MAX_TABLE_BYTES, read_table, write_table
+from SpineUSGuideLogic.reports.page import Page
 from SpineUSGuideLogic.study.agreement.measures import bland_altman, concordance, pearson, share, single_limits
 from SpineUSGuideLogic.study.spelling import level_named
 
@@ -281,6 +282,20 @@ def test_a_messy_workbook_is_read_in_one_go_and_no_cell_is_guessed_at(agree, tmp
         assert words in agree.said
         assert words in page
     assert "90210" not in re.sub(r"base64,[^\"]*", "", page)
+
+
+def test_a_report_keeps_the_files_that_a_user_made_or_edited(tmp_path):
+    def report(rows):
+        page = Page(tmp_path, "Report")
+        for name in ("ours", "edited", "theirs"):
+            page.table(name, rows)
+        return {path.name: path.read_text() for path in tmp_path.glob("*.csv")}
+
+    report([{"n": 1}])
+    (tmp_path / "edited.csv").write_text("mine")
+    assert report([{"n": 2}])["edited-earlier.csv"] == "mine"
+    (tmp_path / "theirs.csv").write_text("mine too")
+    assert report([]) == {"edited-earlier.csv": "mine", "theirs.csv": "mine too"}
 
 
 def test_every_problem_is_named_at_once(agree):

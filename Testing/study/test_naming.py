@@ -34,6 +34,7 @@ def test_a_name_gives_subject_level_and_view(file, expected):
 
 
 def test_one_name_explains_another():
+    assert [naming.subject for naming in understand(["L3-4.png", "."], "P07")] == ["P07", "P07"]
     assert said("L01_L3-4.png", "L34_L4-5.png") == [("L01", "L3-L4", None), ("L34", "L4-L5", None)]
     assert [subject for subject, *_ in said("anna/001.png", "bea/001.png")] == ["anna", "bea"]
 

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from SpineUSGuideLogic.cli.main import main
-from SpineUSGuideLogic.io.tables import read_table
+from SpineUSGuideLogic.io.tables import read_table, write_table
 from SpineUSGuideLogic.reports import result_files
 
 
@@ -50,6 +50,14 @@ def test_one_analysis_leaves_the_other_rows_and_the_users_columns(study, monkeyp
         (row["id"], row["depth_mm"], "seen") for row in before
     ]
     assert len(rows_of(out, "interspaces.csv")) == sum(int(row["interspaces"]) for row in before)
+
+
+def test_a_reviewers_depth_that_was_typed_into_the_summary_stays(study):
+    scans, out, run = study
+    rows = [row | {"reviewer_depth_mm": "44"} for row in rows_of(out)]
+    write_table(out / "summary.csv", list(rows[0]), rows)
+    assert run("cohort", scans, "--needle=90") == 0
+    assert [row["reviewer_depth_mm"] for row in rows_of(out)] == ["44"] * 3
 
 
 def test_a_name_typed_in_two_places_is_two_scans(study, tmp_path, monkeypatch):

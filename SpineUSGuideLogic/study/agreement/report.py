@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ...io.atomic import write_bytes, write_json
+from ...io.atomic import write_json
 from ...reports.page import Page
 from .methods import methods
 from .pairing import CALIPER, MODEL, NEEDLE, REVIEWER, SECOND, Pair, Pairing
@@ -85,7 +85,8 @@ def write_report(out: Path, pairing: Pairing, figures: Figures) -> Path:
     for line in [*sources, pairing.reference.in_words()]:
         page.note(line)
     page.table("pairs", list(map(_pair_row, pairs)), shown=False)
-    write_bytes(out / "methods.txt", "\n".join([paragraph, "", *sources, ""]).encode(errors="replace"))
+    with page.file("methods.txt") as path:
+        path.write_text("\n".join([paragraph, "", *sources, ""]), "utf-8")
     write_json(out / "agreement.json", figures)
     return page.write(REPORT_FILE)
 

@@ -64,7 +64,7 @@ def catalogue_steps(folder: Path) -> Generator[float, None, Catalogue]:
     paths = [path for path in find_all_scans(folder) if path.relative_to(folder).as_posix() not in masks]
     axes = Counter(file for file, _ in {(row.file, row.axis or "k") for row in labels})
     spellings = {name_key(row.subject): row.subject for row in labels}  # a spreadsheet may have made 007 into 7
-    namings = understand([path.relative_to(folder).as_posix() for path in paths])
+    namings = understand([path.relative_to(folder).as_posix() for path in paths], folder.resolve().name)
     catalogue, notes = Catalogue(folder, {}, []), {}
     for count, (path, naming) in enumerate(zip(paths, namings, strict=True), 1):
         file, status = path.relative_to(folder).as_posix(), (path if path.exists() else path.parent).stat()

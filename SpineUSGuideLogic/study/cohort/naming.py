@@ -46,9 +46,9 @@ class Naming:
     doubts: dict[str, str] = field(default_factory=dict)  # by field: why the names leave it open
 
 
-def understand(files: Sequence[str]) -> list[Naming]:
-    """`files` are paths within one cohort's folder. They are read together, since one name may explain another."""
-    paths = [PurePosixPath(file) for file in files]
+def understand(files: Sequence[str], folder: str = "") -> list[Naming]:
+    """`files` are paths within one `folder`. They are read together, since one name may explain another."""
+    paths = [PurePosixPath(folder if file == "." else file) for file in files]  # the folder may be a DICOM series
     names = [[*path.parts[:-1], scan_id(path.name)] for path in paths]
     # Beside L01 and L02, L34 is a subject.
     l_is_id = any(not _level_of(word) for parts in names for part in parts for word in _L_AND_NUMBER.findall(part))
@@ -58,7 +58,8 @@ def understand(files: Sequence[str]) -> list[Naming]:
         folders_of[rests[-1]].add(tuple(filter(None, rests[:-1])))
     for parts, (naming, rests) in zip(names, found, strict=True):
         if not naming.subject and "subject" not in naming.doubts:
-            naming.subject = _likeliest_subject(rests, len(folders_of[rests[-1]]) == 1) or parts[0]
+            likeliest = _likeliest_subject(rests, len(folders_of[rests[-1]]) == 1)
+            naming.subject = likeliest or (folder if names_a_person(folder) else parts[0])
     return [naming for naming, _ in found]
 
 

@@ -48,7 +48,7 @@ def read_roster(source: Path, out: Path) -> list[Entry]:
         # Rows of a folder that is no longer there are taken to be this one's, before it was moved.
         moved = {row["file"]: row for row in rows if not Path(row.get("scans_folder", source / "?")).is_dir()}
         own = moved | {row["file"]: row for row in rows if row.get("scans_folder") == str(source)}
-        for file, naming in zip(files, understand(files), strict=True):
+        for file, naming in zip(files, understand(files, source.name), strict=True):
             if file not in own:
                 rows.append(own.setdefault(file, {"file": file}))
             # Version 0.1.0 labelled a scan's subject by its name, so P01_L3-4 was one.
