@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from math import ceil
 
@@ -13,9 +14,25 @@ from .plane import Plane
 from .sector import Sector
 
 GRID_SHAPE = (160, 96)  # samples, lines
+RANGE_MM = 120.0  # that the guide network reads, wherever the picture ends
+# Without a scale, the face's width stands in for one. A face that is tiny beside its picture (a phased array) cannot.
+_CURVED_RANGE_IN_WIDTHS, _LINEAR_RANGE_IN_WIDTHS, _DEEPEST_IN_WIDTHS = 2.0, GRID_SHAPE[0] / GRID_SHAPE[1], 4.0
 CPU = torch.device("cpu")
 _TAP_REACH = 2.0  # bilinear taps this many pixels apart still leave no pixel out
 _BATCH = 4  # few enough planes to stay in the processor's cache
+
+
+def in_fixed_range(plane: Plane) -> Plane:
+    """With a sector whose depth does not depend on where the picture ends, so that a margin changes nothing."""
+    sector = plane.sector
+    if sector is None:
+        return plane
+    if plane.scaled:
+        return replace(plane, sector=replace(sector, depth=RANGE_MM))
+    if sector.depth > _DEEPEST_IN_WIDTHS * 2 * sector.half_width:
+        return plane
+    depth = (_CURVED_RANGE_IN_WIDTHS if sector.curvature else _LINEAR_RANGE_IN_WIDTHS) * 2 * sector.half_width
+    return replace(plane, sector=replace(sector, depth=depth))
 
 
 def to_beam_grid(

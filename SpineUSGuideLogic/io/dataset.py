@@ -15,7 +15,7 @@ from .tables import UNREADABLE, column_name, name_key, number, read_table, write
 LABELS_FILE = "labels.csv"
 SIMULATOR = "simulator"  # as a rater
 SOURCES = ("blind", "assisted", "accepted", "atlas", "imported")
-_FLAGS = ("lamina", "facet", "midline", "contact", "usable")
+_FLAGS = ("spine", "lamina", "facet", "midline", "contact", "usable")
 _POINTS = ("targets", "marginal_targets", "posterior_complexes", "aims", "anterior_complexes", "midline_point")
 ANSWERS = ("view", "cephalad", "level", "borders", *_FLAGS, *_POINTS)
 Points = tuple[tuple[float, float], ...]  # column and row, in the file's own indices
@@ -31,6 +31,7 @@ class Label:
     layout: str | None = None  # "beam" when the columns are scan lines, before scan conversion
     rater: str | None = None
     view: str | None = None
+    spine: bool | None = None  # for a back whose view cannot be named
     lamina: bool | None = None
     facet: bool | None = None
     midline: bool | None = None
@@ -49,6 +50,8 @@ class Label:
     borders: str | None = None  # those of lamina, facet and midline that could go either way
     probe: str | None = None
     depth_mm: float | None = None
+    from_midline_mm: float | None = None  # of a sagittal plane
+    anatomy: str | None = None  # the label maps that a simulated frame was made from
     source: str | None = None  # how the rater came by it: one of SOURCES, if the panel wrote it
     other: dict[str, str] = field(default_factory=dict)  # the user's own columns, which are kept
 
@@ -85,7 +88,7 @@ def labels_sha256(datasets: Sequence[Dataset]) -> list[str]:
 
 
 def write_labels(folder: Path, labels: Iterable[Label]) -> None:
-    own = [each.name for each in fields(Label) if each.name != "other"]
+    own = [column.name for column in fields(Label) if column.name != "other"]
     rows = [{column: _format(getattr(label, column)) for column in own} | label.other for label in labels]
     write_table(folder / LABELS_FILE, list(dict.fromkeys([*own, *(name for row in rows for name in row)])), rows)
 
@@ -183,7 +186,8 @@ _COLUMNS: dict[str, Parser] = {
     "view": _one_of(*VIEWS),
     "cephalad": _one_of("left", "right"),
     **dict.fromkeys(("spacing_mm", "depth_mm"), (_positive, "a length above 0")),
-    **dict.fromkeys(("subject", "rater", "level", "borders", "probe", "source"), (str, "a name")),
+    **dict.fromkeys(("subject", "rater", "level", "borders", "probe", "anatomy", "source"), (str, "a name")),
+    "from_midline_mm": (number, "a number"),
     **dict.fromkeys(_FLAGS, (_flag, "0 or 1")),
     **dict.fromkeys(_POINTS, (_points, "points such as (240.5 188) (120 190), or none")),
 }

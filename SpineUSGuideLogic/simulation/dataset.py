@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from ..imaging.beam_grid import GRID_SHAPE, to_beam_grid
+from ..imaging.beam_grid import GRID_SHAPE, RANGE_MM, to_beam_grid
 from ..imaging.sector import Sector
 from ..io.atomic import replacing
 from ..io.dataset import SIMULATOR, Label, Points, write_labels
@@ -17,10 +17,14 @@ from ..io.write import write_volume
 from .body.anatomy import Anatomy
 from .body.spine import Spine
 from .frame import FINE_GRID, Scope, SimulatedFrame, draw_frame
+from .rendering.noise import log_uniform
 from .rendering.screen import Screen, burn_in, compress, resample_lines, to_bytes
 
 _FRAMES_PER_SPINE = {"picture": 25, "beam": 100}
-_THROUGH_SCREEN_SHARE = 0.15
+_RENDERED_GRID = (160, 104)
+# Without a scale the range is a guess, and from these frames the network also learns to judge the scale.
+_OTHER_RANGE_SHARE, _OTHER_RANGES_MM = 0.4, (55.0, 210.0)
+_NO_APEX_SHARE = 0.1
 
 
 def simulate_dataset(
@@ -65,7 +69,7 @@ def _write_pictures(
             with replacing(folder / path) as temporary:
                 Image.fromarray(image).save(temporary, compress_level=1)
         label = label_of(frame, file, subject, screen.plane(pixels, frame.sector).to_pixel)
-        yield replace(label, spacing_mm=round(screen.spacing_mm, 6), mask=mask)
+        yield replace(label, spacing_mm=round(screen.spacing_mm, 6), mask=mask, anatomy=" ".join(spine.sources))
 
 
 def _write_beam_grids(
@@ -74,13 +78,12 @@ def _write_beam_grids(
     file, mask = f"frames/{name}.nrrd", f"masks/{name}.nrrd"
     grids, bones = np.zeros((2, count, *GRID_SHAPE), np.uint8)
     for index in range(count):
-        frame = draw_frame(spine, rng, GRID_SHAPE, scope)
-        if rng.random() < _THROUGH_SCREEN_SHARE:
-            frame = _through_screen(frame, rng)
+        frame = draw_beam_grid(spine, rng, scope)
         assert frame.truth.bone is not None
         grids[index], bones[index] = to_bytes(frame.lines), frame.truth.bone
         label = label_of(frame, file, subject, frame.to_grid)
-        yield replace(label, frame=index, layout="beam", mask=mask)
+        row_mm = round(frame.sector.depth / GRID_SHAPE[0], 6)
+        yield replace(label, frame=index, layout="beam", spacing_mm=row_mm, mask=mask, anatomy=" ".join(spine.sources))
     write_volume(folder / file, grids, np.eye(4))
     write_volume(folder / mask, bones, np.eye(4))
 
@@ -94,13 +97,16 @@ def _export(frame: SimulatedFrame, rng: np.random.Generator, rows: int) -> tuple
     return screen, compress(pixels, int(rng.integers(35, 95))) if rng.random() < 0.3 else pixels
 
 
-def _through_screen(frame: SimulatedFrame, rng: np.random.Generator) -> SimulatedFrame:
-    """As the frame comes back from a picture: from a sector fitted with some error, or from a reslice with no apex."""
-    screen, pixels = _export(frame, rng, rows=int(rng.integers(150, 260)))
-    true = frame.sector
-    fitted = Sector(true.curvature * rng.uniform(0.85, 1.15), true.half_width * rng.uniform(0.95, 1.05), true.depth)
-    if true.curvature and rng.random() < 0.3:
-        fitted = Sector(0.0, true.half_width * rng.uniform(1, 1.7), true.depth)
+def draw_beam_grid(spine: Spine, rng: np.random.Generator, scope: Scope) -> SimulatedFrame:
+    """A frame as the network gets it from a picture: through a sector fitted with some error, or a reslice's."""
+    frame = draw_frame(spine, rng, _RENDERED_GRID, scope)
+    screen, pixels = _export(frame, rng, rows=int(rng.integers(170, 280)))
+    true, range_mm = frame.sector, RANGE_MM
+    if rng.random() < _OTHER_RANGE_SHARE:
+        range_mm = max(log_uniform(rng, *_OTHER_RANGES_MM), (frame.truth.lamina_depth_mm or 0) + 15)
+    fitted = Sector(true.curvature * rng.uniform(0.88, 1.12), true.half_width * rng.uniform(0.94, 1.04), range_mm)
+    if true.curvature and rng.random() < _NO_APEX_SHARE:
+        fitted = Sector(0.0, true.half_width * rng.uniform(1, 1.7), range_mm)
     assert frame.truth.bone is not None
     bone = resample_lines(frame.truth.bone, true, fitted.grid(GRID_SHAPE)) > 0.4
     lines = to_beam_grid([screen.plane(pixels, fitted)])[0].numpy()
@@ -112,26 +118,28 @@ def label_of(frame: SimulatedFrame, file: str, subject: str, to_pixel: Callable[
         return tuple(tuple(to_pixel(point).tolist()) for point in points if point is not None)
 
     truth = frame.truth
-    usable, marginal = ([window for window in truth.windows if window.usable is wanted] for wanted in (True, False))
+    clear, marginal = ([window for window in truth.windows if window.clear is wanted] for wanted in (True, False))
     return Label(
         file,
         subject,
         rater=SIMULATOR,
         mask_shows="bone",
         view=truth.view,
+        spine=truth.view != "none",
         lamina=truth.lamina,
         facet=truth.facet,
         midline=truth.midline,
         contact=truth.contact,
-        usable=None if marginal and not usable else truth.usable,
+        usable=None if not truth.usable and any(window.is_open for window in marginal) else truth.usable,
         cephalad=truth.cephalad,
-        targets=pixels([window.target for window in usable]),
+        targets=pixels([window.target for window in clear]),
         marginal_targets=pixels([window.target for window in marginal]),
-        posterior_complexes=pixels([window.posterior_complex for window in usable + marginal]),
-        aims=pixels([window.aim for window in usable + marginal]),
+        posterior_complexes=pixels([window.posterior_complex for window in clear + marginal]),
+        aims=pixels([window.aim for window in clear + marginal]),
         anterior_complexes=pixels([window.anterior_complex for window in truth.windows]),
         midline_point=pixels([truth.midline_point]),
         borders=" ".join(sorted(truth.borders)) or None,
         probe="curved" if frame.sector.curvature else "linear",
         depth_mm=truth.lamina_depth_mm and round(truth.lamina_depth_mm, 1),
+        from_midline_mm=truth.from_midline_mm and round(truth.from_midline_mm, 1),
     )

@@ -16,7 +16,8 @@ from .rendering.textures import Textures
 from .rendering.tissue import back_tissue
 
 FINE_GRID = (320, 160)  # fine enough to be scan-converted into a picture
-_NO_SPINE_SHARE, _POOR_CONTACT_SHARE, _TEXTURED_SHARE = 0.11, 0.03, 0.3
+_NO_SPINE_SHARE, _POOR_CONTACT_SHARE, _TEXTURED_SHARE, _LAYERED_SHARE = 0.07, 0.03, 0.5, 0.25
+_THICK_SLICE_SHARE, _LEAN_SHARE = 0.6, 0.08
 USUAL_SECTOR, USUAL_LOOK = Sector(curvature=1 / 40, half_width=26.0, depth=75.0), 5  # like the thesis's scanner
 
 
@@ -49,7 +50,7 @@ def render_frame(
     speckle_rng: np.random.Generator,
     shape: tuple[int, int] = FINE_GRID,
     contact: np.ndarray | None = None,
-    texture: np.ndarray | None = None,
+    textures: Textures | None = None,
     phantom: bool = False,
     least_haze: float = 0,
 ) -> SimulatedFrame:
@@ -58,30 +59,39 @@ def render_frame(
     usual_contact = draw_contact(rng, shape[1])
     contact = usual_contact if contact is None else contact
     haze = least_haze + (1 - least_haze) * rng.random()
-    beams = trace_beams(back, pose, sector, shape, slice_mm=rng.uniform(1.2, 3.5) + 2.5 * haze * rng.random())
-    tissue = back_tissue(beams, rng, haze, texture, phantom)
+    slice_mm = rng.uniform(1.2, 3.5) + 2.5 * haze * rng.random()
+    if rng.random() < _THICK_SLICE_SHARE:
+        slice_mm += rng.uniform(2, 4.5)
+    beams = trace_beams(back, pose, sector, shape, slice_mm)
+    tissue = back_tissue(beams, rng, haze, _grain(textures, rng, shape), phantom)
     lines = form_image(tissue, contact, sector, rng, speckle_rng)
-    return SimulatedFrame(lines, sector, label_frame(beams, contact, tissue.anterior_visible), pose)
+    if textures and rng.random() < _LAYERED_SHARE:
+        first_bone = min(beams.hit_rows.min(), beams.flavum_rows.min(), shape[0])
+        if (rows := int((first_bone - 3 / beams.sample_mm) * rng.uniform(0.6, 1))) > 8:
+            lines = textures.layered(lines, rows, contact, rng)
+    return SimulatedFrame(lines, sector, label_frame(lines, beams, contact), pose)
+
+
+def _grain(textures: Textures | None, rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray | None:
+    return textures.draw(rng, shape) if textures and rng.random() < _TEXTURED_SHARE else None
 
 
 def draw_frame(spine: Spine, rng: np.random.Generator, shape: tuple[int, int], scope: Scope) -> SimulatedFrame:
     """A frame from anywhere within the scope."""
-    # Real tissue must be as common with a spine as without, or "real" would come to mean "no spine".
-    texture = scope.textures.draw(rng, shape) if scope.textures and rng.random() < _TEXTURED_SHARE else None
     contact = draw_contact(rng, shape[1], poor=rng.random() < _POOR_CONTACT_SHARE and not scope.view)
     if rng.random() < _NO_SPINE_SHARE and not scope.view:
-        return _draw_spineless(rng, shape, contact, texture)
-    if scope.lean:
-        return _draw_lean(spine, rng, shape, contact, texture)
+        return _draw_spineless(rng, shape, contact, scope.textures)
+    if scope.lean or (not (scope.same or scope.view) and rng.random() < _LEAN_SHARE):
+        return _draw_lean(spine, rng, shape, contact, scope.textures)
     back = Back.draw(spine, rng, rng.uniform(32, 52) if scope.same else None)
     pose = draw_pose(back, rng, draw_kind(rng, scope.view))
     sector = USUAL_SECTOR if scope.same else draw_sector(rng, back.lamina_depth_mm(pose.origin))
     look = USUAL_LOOK if scope.same == "scanner" else int(rng.integers(2**62))
-    return render_frame(back, pose, sector, look, rng, shape, contact, texture)
+    return render_frame(back, pose, sector, look, rng, shape, contact, scope.textures)
 
 
 def _draw_lean(
-    spine: Spine, rng: np.random.Generator, shape: tuple[int, int], contact: np.ndarray, texture: np.ndarray | None
+    spine: Spine, rng: np.random.Generator, shape: tuple[int, int], contact: np.ndarray, textures: Textures | None
 ) -> SimulatedFrame:
     """The network knows no scale, so a small spine is a usual one under a large probe."""
     back, phantom, look = Back.draw(spine, rng, rng.uniform(24, 50)), rng.random() < 0.45, int(rng.integers(2**62))
@@ -94,14 +104,14 @@ def _draw_lean(
     pose = draw_pose(back, rng, str(rng.choice(["median", draw_kind(rng, None)], p=[0.15, 0.85])))
     sector, size = draw_sector(rng, rng.uniform(50, 100), linear=False), rng.uniform(1, 1.2)
     sector = Sector(sector.curvature / size, sector.half_width * size, sector.depth * size)
-    return render_frame(back, pose, sector, look, rng, shape, contact, texture, least_haze=0.7)
+    return render_frame(back, pose, sector, look, rng, shape, contact, textures, least_haze=0.7)
 
 
 def _draw_spineless(
-    rng: np.random.Generator, shape: tuple[int, int], contact: np.ndarray, texture: np.ndarray | None
+    rng: np.random.Generator, shape: tuple[int, int], contact: np.ndarray, textures: Textures | None
 ) -> SimulatedFrame:
     sector = draw_sector(rng, rng.uniform(10, 80), linear=rng.random() < 0.45)
     if rng.random() < 0.1:  # an endocavity probe
         sector = Sector(1 / 10, rng.uniform(9, 14), sector.depth)
-    lines = form_image(spineless_tissue(sector, shape, rng, texture), contact, sector, rng, rng)
+    lines = form_image(spineless_tissue(sector, shape, rng, _grain(textures, rng, shape)), contact, sector, rng, rng)
     return SimulatedFrame(lines, sector, Truth(contact=bool((contact > 0.35).mean() > 0.4), bone=np.zeros(shape, bool)))

@@ -79,7 +79,7 @@ def draw_kind(rng: np.random.Generator, view: str | None) -> str:
 def draw_pose(back: Back, rng: np.random.Generator, kind: str) -> Pose:
     """A random pose of one of the kinds in POSE_SHARES."""
     rim_z, side = back.spine.rim_z, rng.choice([-1, 1])
-    z = rng.uniform(-35, 12) if rng.random() < 0.12 else rng.uniform(12, rim_z[-1] - 35)
+    z = rng.uniform(-35, 12) if rng.random() < 0.14 else rng.uniform(12, rim_z[-1] - 35)
     yaw = rng.normal(0, 4) + 180 * rng.integers(2)
     cephalad, press = rng.normal(0, 5), rng.uniform(0, 8)
     if kind in _SAGITTAL_OFFSETS_MM:
@@ -95,13 +95,13 @@ def draw_pose(back: Back, rng: np.random.Generator, kind: str) -> Pose:
     return aim_probe(back, side * x, z, yaw=yaw + 90, medial=rng.normal(0, 3), cephalad=cephalad + 3, press_mm=press)
 
 
-_SAGITTAL_OFFSETS_MM = {"median": (0, 4), "paramedian": (4, 13), "articular": (13, 26), "lateral": (26, 50)}
+_SAGITTAL_OFFSETS_MM = {"median": (0, 4), "paramedian": (4, 13), "articular": (13, 27), "lateral": (27, 50)}
 POSE_SHARES = {
-    "median": 0.09,
-    "paramedian": 0.37,
-    "articular": 0.13,
+    "median": 0.07,
+    "paramedian": 0.35,
+    "articular": 0.19,
     "lateral": 0.09,
     "oblique": 0.02,
     "centred": 0.18,
-    "off_centre": 0.12,
+    "off_centre": 0.10,
 }

@@ -35,11 +35,11 @@ def study_steps(out: Path, anatomy: Anatomy, subjects: int, seed: int) -> Genera
         write_volume(out / (file := f"scans/{name}.nrrd"), volume.voxels, volume.ijk_to_ras)
         to_pixel = Screen.around(USUAL_SECTOR, volume.voxels.shape[1:]).plane(volume.voxels[0], USUAL_SECTOR).to_pixel
         labels += [
-            replace(label_of(each, file, name, to_pixel), frame=at, mask_shows=None)
-            for at, each in enumerate(volume.frames)
+            replace(label_of(frame, file, name, to_pixel), frame=at, mask_shows=None)
+            for at, frame in enumerate(volume.frames)
         ]
-        windows = [each for frame in volume.frames for each in frame.truth.windows if each.usable]
-        depth = np.median([each.posterior_complex[1] for each in windows]) if windows else None
+        windows = [window for frame in volume.frames for window in frame.truth.windows if window.usable]
+        depth = np.median([window.posterior_complex[1] for window in windows]) if windows else None
         needle = depth and round(depth + rng.normal(_NEEDLE_BIAS_MM, _NEEDLE_SD_MM))
         rows.append({"id": name, "needle_depth_mm": needle, "note": "simulated"})
     write_table(out / "needle.csv", list(rows[0]), rows)

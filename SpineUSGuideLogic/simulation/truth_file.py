@@ -31,6 +31,7 @@ def _entry(frame: SimulatedFrame) -> dict[str, Any]:
         "targets": [
             {
                 "level": window.level,
+                "clear": window.clear,
                 "usable": window.usable,
                 "ras_mm": ras(window.target),
                 "posterior_complex_ras_mm": ras(window.posterior_complex),

@@ -86,10 +86,10 @@ def _scan_converted(pictures: np.ndarray, screen: Screen, pose: Pose, frames: li
     voxels = [
         fan.at(
             u / screen.spacing_mm + screen.face[0],
-            (np.hypot(from_pivot, each) - _FAN.radius_mm) / screen.spacing_mm + screen.face[1],
-            (np.arctan2(each, from_pivot) / half_sweep + 1) * (len(pictures) - 1) / 2,
+            (np.hypot(from_pivot, offset) - _FAN.radius_mm) / screen.spacing_mm + screen.face[1],
+            (np.arctan2(offset, from_pivot) / half_sweep + 1) * (len(pictures) - 1) / 2,
         )
-        for each in off_plane
+        for offset in off_plane
     ]
     corner = Screen(screen.shape, _VOXEL_MM, (-u[0] / _VOXEL_MM, -v[0] / _VOXEL_MM))
     ijk_to_ras = corner.pixel_to_ras(pose.moved(pose.normal * off_plane[0]), _VOXEL_MM)

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from SpineUSGuideLogic.imaging.sector import Sector
 from SpineUSGuideLogic.simulation.body.back import Back
 from SpineUSGuideLogic.simulation.frame import Scope, draw_frame, render_frame
+from SpineUSGuideLogic.simulation.labels.truth import label_frame
 from SpineUSGuideLogic.simulation.probe import aim_probe
+from SpineUSGuideLogic.simulation.rendering.beams import trace_beams
 
 SECTOR, GRID = Sector(1 / 45, 28, 80), (160, 96)
 
@@ -74,3 +76,29 @@ def test_any_frame_is_a_finite_picture_that_its_seed_repeats(spine, seed):
     assert 0 <= first.lines.min() < first.lines.max() <= 1
     assert np.array_equal(first.lines, second.lines)
     assert all(first.sector.contains(window.target) for window in first.truth.windows)
+
+
+def test_a_lamina_that_the_picture_does_not_show_is_no_lamina(back):
+    pose = aim_probe(back, 8, back.spine.rim_z[2] + 10, medial=5)
+    beams, contact = trace_beams(back, pose, SECTOR, GRID, 3.0), np.ones(GRID[1], np.float32)
+    haze = np.random.default_rng(0).normal(0.4, 0.1, GRID)
+    bright_bone = haze + 0.5 * (np.abs(beams.bone[0]) < 1.5)
+    seen, unseen = (label_frame(picture, beams, contact) for picture in (bright_bone, haze))
+    assert seen.lamina
+    assert any(window.clear for window in seen.windows)
+    assert (unseen.lamina, unseen.view, unseen.windows) == (False, None, [])
+
+
+def test_a_base_under_the_next_lamina_is_marked_where_it_can_be_seen_and_is_not_usable(back):
+    frames = [render(back, x, back.spine.rim_z[2] + 10, cephalad=-12) for x in (11, 13, 15)]
+    shut = [
+        (frame, window) for frame in frames for window in frame.truth.windows if window.clear and not window.is_open
+    ]
+    assert shut
+    for frame, window in shut:
+        assert not window.usable
+        skin = frame.sector.beam_to_plane(frame.sector.plane_to_beam(window.target) * (1, 0))
+        beam = frame.pose.to_world(skin + np.linspace(0, 1, 200)[:, None] * (window.target - skin))
+        clearance = back.spine.distance.at(*back.to_spine(*beam.T))
+        assert clearance.min() > -0.3
+        assert clearance[-1] < 0.3

@@ -1,6 +1,7 @@
 """The subjects that a simulation draws its spines from."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from .vertebra import Vertebra
 
 _LUMBAR = ("T12", "L1", "L2", "L3", "L4", "L5")
 _PARAMETRIC_SUBJECTS = 12
-_PARAMETRIC_SHARE = 0.25
+_PARAMETRIC_SHARE = 0.12
 
 
 class Anatomy:
@@ -30,14 +31,20 @@ class Anatomy:
         self._loaded: dict[Path | int, list[Vertebra]] = {}
 
     def draw(self, rng: np.random.Generator, flexion: float | None = None) -> tuple[str, Spine]:
+        """The subject's name, and a spine that knows whose bones it has."""
         source = self._pick(rng)
-        vertebrae = list(self._vertebrae(source))
+        bones = [(source, vertebra) for vertebra in self._vertebrae(source)]
         if self._mix and rng.random() < 0.45:
-            vertebrae = [self._borrow(level, rng) for level in (*_LUMBAR, "S1")]
-        elif vertebrae[-1].level != "S1":
-            vertebrae.append(self._borrow("S1", rng) if self._mix else self._vertebrae(0)[-1])
+            bones = [self._borrow(level, rng) for level in (*_LUMBAR, "S1")]
+        elif bones[-1][1].level != "S1":
+            bones.append(self._borrow("S1", rng) if self._mix else (0, self._vertebrae(0)[-1]))
+        vertebrae = [vertebra for _, vertebra in bones]
+        if self._mix:
+            vertebrae[-1] = vertebrae[-1].remoulded(rng)
+        sources = sorted({donor.stem if isinstance(donor, Path) else "parametric" for donor, _ in bones})
+        spine = replace(stack_spine(vertebrae, rng, flexion, warp=float(self._mix)), sources=tuple(sources))
         name = source.stem if isinstance(source, Path) else f"parametric-{self._seed}-{source}"
-        return "mixed" if self._mix else name, stack_spine(vertebrae, rng, flexion, warp=float(self._mix))
+        return "mixed" if self._mix else name, spine
 
     def _pick(self, rng: np.random.Generator) -> Path | int:
         if not self._files or (self._mix and rng.random() < _PARAMETRIC_SHARE):
@@ -52,8 +59,9 @@ class Anatomy:
                 self._loaded[source] = list(parametric_vertebrae(np.random.default_rng([self._seed, source])))
         return self._loaded[source]
 
-    def _borrow(self, level: str, rng: np.random.Generator) -> Vertebra:
+    def _borrow(self, level: str, rng: np.random.Generator) -> tuple[Path | int, Vertebra]:
         while True:
-            for vertebra in self._vertebrae(self._pick(rng)):
+            source = self._pick(rng)
+            for vertebra in self._vertebrae(source):
                 if vertebra.level == level:
-                    return vertebra
+                    return source, vertebra

@@ -36,7 +36,7 @@ class Back:
         curved = rng.random() < 0.3
         return cls(
             spine,
-            lordosis=rng.uniform(-1 / 900, 1 / 450),
+            lordosis=rng.uniform(-1 / 380, 1 / 450),
             scoliosis_mm=rng.uniform(0, 14 if curved else 2),
             rotation=(rng.normal(0, 0.04), rng.uniform(-0.2, 0.2) * curved),
             phase=rng.uniform(0, 2 * np.pi),

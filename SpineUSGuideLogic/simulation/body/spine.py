@@ -22,6 +22,7 @@ class Spine:
     lamina_half_widths: np.ndarray  # per level: where the facet joints above it begin
     flavum: np.ndarray  # y of the near edge of the ligamentum flavum, finely sampled over the box's z and RIM_X
     tips: np.ndarray  # y of a smooth sheet over the spinous processes, at each z of the box
+    sources: tuple[str, ...] = ()  # the label maps that its bones came from
 
     @property
     def rim_z(self) -> np.ndarray:
@@ -53,7 +54,7 @@ def stack_spine(
     """`vertebrae` run from the head down to the sacrum. `flexion` is 0 lying down and 1 curled right up."""
     flexion = rng.uniform(0, 1) if flexion is None else flexion
     size = rng.uniform(0.85, 1.12) * rng.uniform(0.95, 1.05, 3) * [rng.choice([-1, 1]), 1, 1]
-    tilt, grow, build = rng.uniform(-11, 6), rng.uniform(-0.3, 0.6), rng.uniform(-1.5, 1.5, 5)
+    tilt, grow, build = rng.uniform(-15, 6), rng.uniform(-0.3, 0.6), rng.uniform(-1.5, 1.5, 5)
     bones = [vertebrae[-1].reshaped(size, rng.uniform(18, 30) + 12 * (1 - flexion), grow, warp * build)]
     for vertebra in vertebrae[-2::-1]:
         own_size, own_build = size * rng.uniform(0.97, 1.03, 3), build + rng.uniform(-0.5, 0.5, 5)
@@ -75,12 +76,14 @@ def _shifts(bones: list[Vertebra], flexion: float, rng: np.random.Generator) -> 
         bones[1].paramedian_rim[1] + rng.uniform(0, 4) - bones[0].paramedian_rim[1],
         -bones[0].paramedian_rim[2],
     )
+    # Where a back is not flexed, its laminae overlap like tiles and run on as one wavy line.
+    overlap = max(0.35 - flexion, 0) * 16
     for index in range(1, len(bones)):
         lower, upper = bones[index - 1], bones[index]
         touching = lower.paramedian_rim[2] + RIM_INSET_MM - upper.lamina_bottom
         resting_gap = rng.uniform(8, 13) if index == 1 else (lower.pitch_mm + upper.pitch_mm) / 2 - touching
         gap = np.clip(resting_gap, 2 + 3 * flexion, 13) + flexion * rng.uniform(1, 5)
-        shifts[index, 2] = shifts[index - 1, 2] + round(touching + gap)
+        shifts[index, 2] = shifts[index - 1, 2] + round(touching + gap - overlap)
     return shifts
 
 

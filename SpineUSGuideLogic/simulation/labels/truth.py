@@ -1,20 +1,23 @@
-"""Exact labels for a frame, from what its beams really hit. Points are plane coordinates in millimetres."""
+"""Labels for a frame: what its beams hit, as far as the picture shows it. Points are plane coordinates in mm."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..rendering.beams import Beams, first_crossing
-from .windows import Window, sagittal_windows, transverse_windows
+from .visibility import surface_contrast
+from .windows import ARCH_PAST_FACETS_MM, Window, sagittal_windows, transverse_window
 
 MIDLINE_MM = (4.0, 10.0)  # within the spinous process, and clearly off centre; between them is the border
 BORDER_MM = 1.5  # a plane is on a border if its label changes when the edges of the parts move this far
+# A sonographer does not call a fainter lamina one. Its bases stay marginal targets until it is lost in the haze.
+LAMINA_CONTRAST, _CONTRAST_BORDER, _HAZE_CONTRAST = 1.05, 0.2, 0.7
 _SAGITTAL, _TRANSVERSE = np.cos(np.radians(22)), np.sin(np.radians(22))
 
 
 @dataclass
 class Truth:
-    view: str | None = "none"  # None for an oblique plane, which has no name
+    view: str | None = "none"  # None for a plane that has no name: an oblique one, or one too hazy to tell
     lamina: bool = False
     facet: bool = False
     midline: bool = False
@@ -24,6 +27,7 @@ class Truth:
     windows: list[Window] = field(default_factory=list)
     midline_point: np.ndarray | None = None
     lamina_depth_mm: float | None = None  # under the probe's centre, whatever the view
+    from_midline_mm: float | None = None  # of a sagittal plane, at the depth of the laminae
     bone: np.ndarray | None = None  # samples by lines: the surface that the sound reaches and can return from
 
     @property
@@ -31,7 +35,7 @@ class Truth:
         return any(window.usable for window in self.windows)
 
 
-def label_frame(beams: Beams, contact: np.ndarray, anterior_visible: bool) -> Truth:
+def label_frame(picture: np.ndarray, beams: Beams, contact: np.ndarray) -> Truth:
     touching = contact > 0.35
     parts = _parts_hit(beams, touching)
     truth = Truth(contact=bool(touching.mean() > 0.4), bone=_bone_surface(beams, touching))
@@ -41,9 +45,17 @@ def label_frame(beams: Beams, contact: np.ndarray, anterior_visible: bool) -> Tr
     along_spine = abs(beams.pose.across[2])
     if along_spine > _SAGITTAL or (along_spine > 0.7 and abs(beams.pose.across[0]) < _TRANSVERSE):
         _label_sagittal(truth, beams, parts, [_parts_hit(beams, touching, mm) for mm in (-BORDER_MM, BORDER_MM)])
-        truth.windows = sagittal_windows(beams, contact, anterior_visible, truth.lamina)
+        contrast = _bone_contrast(truth, picture, beams)
+        in_haze = truth.lamina and contrast < _HAZE_CONTRAST
+        if truth.lamina and abs(contrast - LAMINA_CONTRAST) < _CONTRAST_BORDER:
+            truth.borders.add("lamina")
+        if truth.lamina and contrast < LAMINA_CONTRAST:
+            truth.lamina, truth.facet = False, truth.facet and not in_haze
+            if truth.view != "sacrum_sagittal":
+                truth.view = "facet" if truth.facet else None
+        truth.windows = [] if in_haze else sagittal_windows(picture, beams, contact, truth.lamina)
     elif along_spine < _TRANSVERSE:
-        _label_transverse(truth, beams, contact, anterior_visible)
+        _label_transverse(truth, picture, beams, contact)
     else:
         truth.view = None
     return truth
@@ -66,8 +78,8 @@ def _parts_hit(beams: Beams, touching: np.ndarray, outwards_mm: float = 0) -> di
         "sacrum": sacrum,
         "spinous": spinous,
         "lamina": arch & ~spinous & (lateral < half_width - 1),
-        "both": arch & (np.abs(lateral - half_width) <= 1),
-        "facet": facet_zone & (lateral > half_width + 1),
+        "both": arch & (lateral >= half_width - 1) & (lateral <= half_width + ARCH_PAST_FACETS_MM),
+        "facet": facet_zone & (lateral > half_width + ARCH_PAST_FACETS_MM),
         "transverse": ~sacrum & ~facet_zone & (lateral > half_width + 1) & (y > -12),
     }
     return {part: float(weight[mask].sum()) for part, mask in masks.items()}
@@ -83,9 +95,11 @@ def _label_sagittal(truth: Truth, beams: Beams, parts: dict[str, float], nearby:
     for name in ("lamina", "facet"):
         evidence = _evidence(parts, name)
         setattr(truth, name, bool(evidence >= 0.5))
-        if 0 < evidence < 1 or any((_evidence(each, name) >= 0.5) != (evidence >= 0.5) for each in nearby):
+        if 0 < evidence < 1 or any((_evidence(shifted, name) >= 0.5) != (evidence >= 0.5) for shifted in nearby):
             truth.borders.add(name)
     truth.cephalad = "right" if beams.pose.across[2] > 0 else "left"
+    under_centre = beams.pose.to_world(np.array([0.0, truth.lamina_depth_mm]))
+    truth.from_midline_mm = abs(float(beams.back.to_spine(*under_centre)[0]))
     if parts["sacrum"] > sum(parts.values()) / 2:
         truth.view = "sacrum_sagittal"
     elif truth.lamina and (not truth.facet or parts["lamina"] >= parts["facet"]):
@@ -96,7 +110,13 @@ def _label_sagittal(truth: Truth, beams: Beams, parts: dict[str, float], nearby:
         truth.view = "spinous_sagittal" if parts["spinous"] > parts["transverse"] else "transverse_process"
 
 
-def _label_transverse(truth: Truth, beams: Beams, contact: np.ndarray, anterior_visible: bool) -> None:
+def _bone_contrast(truth: Truth, picture: np.ndarray, beams: Beams) -> float:
+    assert truth.bone is not None
+    lines, count = np.flatnonzero(truth.bone.any(axis=0)), truth.bone.shape[1]
+    return surface_contrast(picture, beams, lines[np.abs(lines / count - 0.5) < 0.375])
+
+
+def _label_transverse(truth: Truth, picture: np.ndarray, beams: Beams, contact: np.ndarray) -> None:
     back, pose = beams.back, beams.pose
     z = pose.origin[2] + np.arange(-60.0, 60.0)
     curve = back.to_world(np.stack([0 * z, back.spine.flavum_y(0, z) + 10, z], axis=1))
@@ -111,10 +131,11 @@ def _label_transverse(truth: Truth, beams: Beams, contact: np.ndarray, anterior_
     truth.midline = bool(offset < np.mean(MIDLINE_MM))
     if MIDLINE_MM[0] < offset < MIDLINE_MM[1]:
         truth.borders.add("midline")
-    truth.windows = transverse_windows(beams, contact, anterior_visible, offset < MIDLINE_MM[1])
+    window = transverse_window(picture, beams, contact, offset < MIDLINE_MM[1])
+    truth.windows = [window] if window and window.visible else []
     if not truth.midline:
         truth.view = "off_centre"
-    elif truth.windows:
+    elif window:
         truth.view = "interspace"
     else:
         truth.view = "sacrum" if point[2] < 0 else "spinous"
@@ -124,4 +145,4 @@ def _bone_surface(beams: Beams, touching: np.ndarray) -> np.ndarray:
     rows = beams.hit_rows[0]
     slope = (beams.along(beams.bone[0], rows - 1) - beams.along(beams.bone[0], rows + 1)) / (2 * beams.sample_mm)
     seen = np.where(touching & (slope > 0.4), rows, np.inf)
-    return np.abs(np.arange(len(beams.x))[:, None] - seen) <= len(beams.x) / 130
+    return np.abs(np.arange(len(beams.x))[:, None] - seen) <= max(0.75 / beams.sample_mm, 1)

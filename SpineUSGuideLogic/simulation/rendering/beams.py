@@ -9,6 +9,8 @@ from ...imaging.sector import Sector
 from ..body.back import Back
 from ..probe import Pose
 
+_SLICE_PLANES = np.array([-0.5, -0.25, 0.25, 0.5], np.float32)  # besides the middle one, in slice thicknesses
+
 
 @dataclass(frozen=True, eq=False)
 class Beams:
@@ -23,11 +25,16 @@ class Beams:
     under_skin: np.ndarray  # mm
     under_fascia: np.ndarray
     flavum_y: np.ndarray
-    bone: np.ndarray  # distance from bone in the plane itself, and in the two that bound the slice
+    bone: np.ndarray  # distance from bone in the plane itself, and in those beside it within the slice
+    slice_mm: float
 
     @property
     def sample_mm(self) -> float:
         return self.sector.depth / len(self.x)
+
+    def line_mm(self, row: float) -> float:
+        """From one line to the next, at this row."""
+        return 2 * self.sector.half_width / self.x.shape[1] * (1 + row * self.sample_mm * self.sector.curvature)
 
     @cached_property
     def hit_rows(self) -> np.ndarray:
@@ -64,14 +71,14 @@ def trace_beams(back: Back, pose: Pose, sector: Sector, shape: tuple[int, int], 
     fascia = back.fascia_y(x, z) - y
     under_skin = under_skin - dent * np.exp(-reach / 25)
     under_fascia = fascia - (dent * np.exp(-reach / 25)) * min(1.0, 6 / back.fat_mm + 0.4)
-    bone = np.repeat(back.spine.distance.at(x, y, z)[None], 3, axis=0)
-    near = np.abs(bone[0]) < slice_mm + 1.5  # elsewhere the slice's thickness changes nothing
-    offsets = np.array([[-0.5], [0.5]], np.float32) * slice_mm * (0.7 + np.broadcast_to(reach, shape)[near] / 130)
+    bone = np.repeat(back.spine.distance.at(x, y, z)[None], 1 + len(_SLICE_PLANES), axis=0)
+    near = np.abs(bone[0]) < 0.7 * slice_mm + 2  # elsewhere the slice's thickness changes nothing
+    offsets = _SLICE_PLANES[:, None] * slice_mm * (0.7 + np.broadcast_to(reach, shape)[near] / 130)
     bone[1:, near] = back.spine.distance.at(
         *(c[near] + offsets * n for c, n in zip((x, y, z), pose.normal.tolist(), strict=True))
     )
     bone = np.maximum(bone, np.maximum(0.8 - fascia, 2.5 - reach))
-    return Beams(back, pose, sector, x, y, z, under_skin, under_fascia, back.spine.flavum_y(x, z), bone)
+    return Beams(back, pose, sector, x, y, z, under_skin, under_fascia, back.spine.flavum_y(x, z), bone, slice_mm)
 
 
 def first_crossing(values: np.ndarray) -> np.ndarray:

@@ -22,8 +22,8 @@ def solid_noise(rng: np.random.Generator, x: np.ndarray, y: np.ndarray, z: np.nd
     """
     shifts = rng.uniform(1000, 1000 + _CLOUD_SIZE, 3).tolist()
     i, j, k = (
-        (each * _CLOUD_STEPS + shift).astype(np.int32) & (_CLOUD_SIZE - 1)
-        for each, shift in zip((y, z, x), shifts, strict=True)
+        (coordinate * _CLOUD_STEPS + shift).astype(np.int32) & (_CLOUD_SIZE - 1)
+        for coordinate, shift in zip((y, z, x), shifts, strict=True)
     )
     values = _cloud().take((k * _CLOUD_SIZE + j) * _CLOUD_SIZE + i)
     return blur(values, smooth * values.shape[0], 2 * smooth * values.shape[1]) if smooth else values

@@ -42,9 +42,20 @@ def spineless_tissue(
     if rng.random() < 0.2:  # wires, a needle or the wall of a tank
         distance = v - uniform(0.2, 0.8) * sector.depth - uniform(-0.8, 0.8) * u
         mirror += log_uniform(rng, 3, 20) * bell(distance, uniform(0.5, 2)) * step(smooth_noise(rng, shape, 5, 7), 0.5)
-    if rng.random() < 0.4:  # the shaft of a long bone, across or along
+    if rng.random() < 0.25:  # ribs, and the pleura between them, whose echo repeats at twice its depth
+        pitch, radius, top = uniform(22, 42), uniform(5, 10), uniform(7, 32)
+        level = under_skin - top - uniform(-0.15, 0.15) * u
+        distance = np.hypot(((u + uniform(0, pitch)) % pitch - pitch / 2) * uniform(0.7, 1), level - radius) - radius
+        surface, (reached,) = bone_echo(
+            rng, distance[None], log_uniform(rng, 2, 12) * np.exp(0.3 * grain), sample_mm, haze
+        )
+        pleura = level - uniform(4, 11)
+        lines = bell(pleura, uniform(0.7, 1.6)) + uniform(0, 0.5) * bell(pleura - top - 7, 1.5)
+        echo += (uniform(0.3, 2) * np.exp(0.4 * smooth_noise(rng, shape, 2, 14)) - echo) * step(pleura)
+        mirror = (mirror * step(-pleura) + log_uniform(rng, 3, 15) * lines * np.exp(0.2 * grain)) * reached + surface
+    elif rng.random() < 0.4:  # the shaft of a long bone, across or along
         distance = outline(uniform(7, 16) if rng.random() < 0.7 else uniform(40, 150))
         strength = log_uniform(rng, 3, 25) * np.exp(0.3 * grain)
-        surface, reached = bone_echo(rng, np.maximum(distance, 5 - under_skin)[None], strength, sample_mm, haze)
+        surface, (reached,) = bone_echo(rng, np.maximum(distance, 5 - under_skin)[None], strength, sample_mm, haze)
         mirror = mirror * reached + surface
     return Tissue(echo, mirror, reached, haze)

@@ -8,6 +8,8 @@ from ...imaging.sector import Sector
 from .noise import bell, blur, log_uniform, smooth_noise, step
 from .tissue import Tissue
 
+_COMET_SHARE = 0.2
+
 
 def draw_contact(rng: np.random.Generator, lines: int, poor: bool = False) -> np.ndarray:
     """Per line, from 0 in air to 1 on the skin. A curved probe's ends often lift."""
@@ -43,6 +45,8 @@ def form_image(
     ring_mm = max(uniform(0.9, 2.8), 2.2 * sample_mm)
     ringing = (1 + uniform(0.3, 0.9) * np.cos(reach * (2 * np.pi / ring_mm))) * uniform(1, 4) * gain[0].mean()
     echo += ringing * (np.exp(-reach / uniform(2, 9)) * (1 - contact) + uniform(0, 1) * bell(reach, uniform(1, 3)))
+    if rng.random() < _COMET_SHARE:
+        echo = _with_comet_tail(echo, reach, rng)
 
     sharpness = uniform(0.5, 1) if sector.curvature == 0 else uniform(0.7, 1.3)
     axial = uniform(0.2, 0.55) * sharpness / sample_mm
@@ -57,10 +61,19 @@ def form_image(
     speckle = np.hypot(*waves)
     speckle /= blur(speckle.mean(axis=1, keepdims=True), 6, 0)
     # Several grains of speckle share a coarse sample, and scanners smooth it further.
-    contrast = uniform(0.1, 0.85 - 0.45 * haze) * min(1.0, (0.35 / sample_mm) ** 0.5)
+    contrast = uniform(0.08, 0.75 - 0.4 * haze) * min(1.0, (0.35 / sample_mm) ** 0.5)
     noise = log_uniform(rng, 0.005, 0.12 + 0.3 * haze) * np.exp(np.minimum(reach / uniform(50, 200), 1.5) - 0.3)
     image = (spread(echo) + noise) * (1 + contrast * (speckle - 1))
     return _display(image, rng, float(contact.mean()), haze, tissue.subject[1] if tissue.subject else inf)
+
+
+def _with_comet_tail(echo: np.ndarray, reach: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """An air bubble at an end of the face rings, and hides what lies under it."""
+    position = rng.uniform(0.02, 0.2) if rng.random() < 0.5 else rng.uniform(0.8, 0.98)
+    lines = bell(np.linspace(0, 1, echo.shape[1], dtype=np.float32) - position, rng.uniform(0.015, 0.08))
+    rungs = 1 + rng.uniform(0.2, 0.9) * np.cos(reach * rng.uniform(1.8, 4))
+    tail = rng.uniform(1, 5) * float(echo[: len(echo) // 4].mean()) * rungs * np.exp(-reach / rng.uniform(8, 35))
+    return echo * (1 - rng.uniform(0.3, 0.95) * lines) + tail * lines
 
 
 def _gain(rng: np.random.Generator, reach: np.ndarray, shape: tuple[int, ...], subject_mm: float) -> np.ndarray:

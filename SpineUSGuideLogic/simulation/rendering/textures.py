@@ -1,37 +1,56 @@
-"""Real scans of soft tissue, as the grain of simulated muscle."""
+"""Real scans of soft tissue, as the grain of simulated muscle and as the layers under simulated skin.
+
+A network that met real tissue only in frames without a spine would learn that real means no spine.
+"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from ...imaging.beam_grid import to_beam_grid
+from ...imaging.sector_finding.sector_fit import find_plane
 from ...io.read import read_scan
-from .noise import blur
+from .noise import blur, smooth_noise, step
+
+_SHAPE = (256, 160)
 
 
 class Textures:
     def __init__(self, paths: Sequence[Path]) -> None:
-        self._images = [_imaged_part(Image.fromarray(read_scan(path)[0].pixels)) for path in paths]
+        self._images: list[Image.Image] = []
+        for path in paths:
+            plane = find_plane(read_scan(path)[0].pixels)
+            if plane.sector and plane.has_face:
+                # Deeper than this lie the organs and bones that would contradict the labels.
+                near_field = replace(plane.sector, depth=min(0.6 * plane.sector.depth, 2.2 * plane.sector.half_width))
+                grid = to_beam_grid([replace(plane, sector=near_field)], _SHAPE)[0].numpy()
+                if (grid[:8].mean(axis=0) > 0.5 * np.median(grid)).mean() > 0.9:  # or the face was misplaced
+                    self._images.append(Image.fromarray((grid * 255).astype(np.uint8)))
 
     def __len__(self) -> int:
         return len(self._images)
 
     def draw(self, rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
         """A factor around 1 that keeps a scan's fine structure, without its gain and shadows."""
+        rows = int(shape[0] * rng.uniform(0.45, 0.9))
+        tile = self._crop(rng, rng.uniform([0, 0.03, 0.75, 0.6], [0.25, 0.25, 1, 1]), (rows, shape[1]))
+        grey = np.pad(tile, [(0, shape[0] - rows), (0, 0)], "symmetric") + 0.05
+        return (grey / blur(grey, shape[0] / 12, shape[1] / 8)) ** rng.uniform(1, 2.2)
+
+    def layered(self, lines: np.ndarray, rows: int, contact: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """The frame with real skin, fat and muscle in place of about its first `rows`."""
+        bottom = float(np.clip(rows / len(lines) * rng.uniform(0.9, 1.6), 0.15, 0.6))
+        real = self._crop(rng, np.array([rng.uniform(0, 0.1), 0, rng.uniform(0.9, 1), bottom]), (rows, lines.shape[1]))
+        own, seam = lines[:rows], slice(rows // 2, None)
+        real = np.minimum(real * np.clip(own[seam].mean() / (real[seam].mean() + 0.01), 0.5, 1.6), 1)
+        place = np.linspace(0, 1, rows, dtype=np.float32)[:, None] + 0.04 * smooth_noise(rng, own.shape, 2, 6)
+        return np.concatenate([own + (real - own) * step(0.8 - place, 0.3) * contact, lines[rows:]])
+
+    def _crop(self, rng: np.random.Generator, box: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+        """`box` is left, top, right and bottom, from 0 to 1."""
         image = self._images[rng.integers(len(self._images))]
-        left, top, right, bottom = rng.uniform([0, 0, 0.75, 0.6], [0.25, 0.2, 1, 1]) * (image.size * 2)
-        tiles = int(rng.integers(1, 3))
-        size = (-(-shape[1] // tiles), -(-shape[0] // tiles))
-        tile = np.asarray(image.resize(size, Image.Resampling.BILINEAR, (left, top, right, bottom)), np.float32)
-        grey = (
-            np.pad(tile, [(0, shape[0] - size[1]), (0, shape[1] - size[0])], "symmetric")[:, :: rng.choice([-1, 1])]
-            + 12
-        )
-        return (grey / blur(grey, shape[0] / 12, shape[1] / 8)) ** rng.uniform(1, 2)
-
-
-def _imaged_part(image: Image.Image) -> Image.Image:
-    image = image.crop(image.point(lambda grey: grey > 40).getbbox())
-    image.thumbnail((256, 256))
-    return image
+        crop = image.resize(shape[::-1], Image.Resampling.BILINEAR, tuple(box * (image.size * 2)))
+        return np.asarray(crop, np.float32)[:, :: rng.choice([-1, 1])] / 255

@@ -10,7 +10,7 @@ import numpy as np
 from .beams import Beams
 from .noise import bell, blur, log_uniform, smooth_noise, solid_noise, step
 
-_EVEN_TISSUE_SHARE, _PHANTOM_SHARE = 0.08, 0.07
+_EVEN_TISSUE_SHARE, _PHANTOM_SHARE, _BELLIES_SHARE = 0.06, 0.04, 0.75
 
 
 @dataclass
@@ -19,7 +19,6 @@ class Tissue:
     mirror: np.ndarray  # specular echoes, already dimmed by what lies above them
     reached: np.ndarray  # the share of the sound that arrives
     haze: float  # from 0 to 1: the faults of a poor scanner and a difficult back come together
-    anterior_visible: bool = False
     phantom: bool = False  # gel over plastic, which absorbs more than a scanner makes up for
     subject: tuple[float, float] | None = None  # the depth in mm and the strength of what the operator sets gain for
 
@@ -50,6 +49,9 @@ def soft_tissue(
 
     muscle = np.exp(uniform(0.1, 0.65) * streaks + uniform(0.05, 0.45) * broad) * (0.35 + 0.65 * square_on)
     muscle += log_uniform(rng, 0.1, 3) * septa
+    # Fat runs between the fascicles in threads, which show as dots across the muscle and as dashes along it.
+    threads = solid_noise(rng, x / uniform(0.6, 1.6), y / uniform(0.5, 1.1), z / uniform(2.5, 9))
+    muscle += max(uniform(-0.6, 1), 0) * 8 * np.maximum(threads - uniform(0.6, 1.5), 0) * np.exp(0.5 * broad)
     if texture is not None:
         muscle = muscle**0.4 * texture
     belly = bell(under_fascia - uniform(6, 20) + 2 * broad, uniform(4, 12))
@@ -77,7 +79,7 @@ def trailed(echo: np.ndarray, length_mm: float, sample_mm: float) -> np.ndarray:
 def bone_echo(
     rng: np.random.Generator, distance: np.ndarray, strength: np.ndarray, sample_mm: float, haze: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The bright surface with the glow that trails it, and the share of sound that passes; planes are averaged."""
+    """The bright surface with the glow that trails it, and the share of sound that passes in each plane."""
     inside_mm = np.cumsum(step(-0.3 - distance, 0.8), axis=-2) * sample_mm
     passed = np.exp(-np.minimum(rng.uniform(0.3, 1.3) * inside_mm, 12))
     glint = facing(distance, sample_mm) ** rng.uniform(1, 4.5) + rng.uniform(0.02, 0.09)
@@ -86,7 +88,34 @@ def bone_echo(
     glow = rng.uniform(0, 0.4 + 1.4 * haze) * trailed(
         surface, rng.uniform(1.5, 5) + 12 * haze * rng.random(), sample_mm
     )
-    return surface + glow, passed.mean(axis=0)
+    return surface + glow, passed
+
+
+def _bellies(beams: Beams, rng: np.random.Generator, streaks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Multifidus and erector spinae, round in cross-section: a factor for their echo, and their bright sheaths."""
+    uniform = rng.uniform
+    ripple = solid_noise(rng, beams.x / 5, beams.y / 5, beams.z / 25, smooth=0.015)
+    thickness = float(np.median((beams.y + beams.under_fascia - beams.flavum_y)[::8, ::8]))
+    factor, sheaths, inner_edge = np.ones_like(ripple), np.zeros_like(ripple), uniform(2, 6)
+    for half_width in (uniform(8, 16), uniform(12, 24)):
+        half_height = max(thickness, 12) * uniform(0.33, 0.6)
+        across, down = np.abs(beams.x) - inner_edge - half_width, beams.under_fascia - half_height - uniform(-1, 3)
+        radius = np.hypot((across + uniform(-0.1, 0.4) * down) / half_width, down / half_height)
+        distance = (radius - 1) * min(half_width, half_height) + uniform(0.7, 2.2) * ripple
+        square_on = np.minimum(np.abs(np.gradient(distance, axis=0)) / beams.sample_mm, 1)
+        factor *= np.exp(-uniform(-0.1, 0.8) * step(-distance, 6))
+        sheaths += log_uniform(rng, 0.2, 2.5) * bell(distance, uniform(0.6, 1.5)) * (0.08 + square_on**3)
+        inner_edge += half_width * uniform(1.6, 2)
+    patchy = np.exp(0.6 * streaks + 0.7 * smooth_noise(rng, ripple.shape, 12, 10))
+    return factor, sheaths * patchy * step(beams.under_fascia, 2)
+
+
+def _softened(passed: np.ndarray, beams: Beams, rng: np.random.Generator, edge_mm: float) -> np.ndarray:
+    """A beam is narrow only at its focus, so a shadow tapers and its edges soften with the distance from the bone."""
+    line_mm = beams.line_mm(45 / beams.sample_mm)
+    near, far = blur(passed, 0, edge_mm / line_mm), blur(passed, 0, (edge_mm + rng.uniform(0.3, 4)) / line_mm)
+    behind_bone_mm = np.cumsum(1 - far, axis=0) * beams.sample_mm
+    return near + (far - near) * np.minimum(behind_bone_mm / rng.uniform(8, 30), 1)
 
 
 def back_tissue(
@@ -98,6 +127,12 @@ def back_tissue(
     grain = solid_noise(rng, x / 1.6, y / 1.2, z / 1.8)
     lateral, above_flavum, nearest = np.abs(x), y - beams.flavum_y, np.maximum(beams.bone[0], 0)
     deep = step(beams.under_fascia - 2, 3)
+
+    across_spine = float(np.abs(beams.pose.across[0]))
+    (of_bellies,) = rng.spawn(1)  # apart, so that turning the probe changes nothing else about the look
+    if across_spine > 0.5 and of_bellies.random() < _BELLIES_SHARE:
+        factor, sheaths = _bellies(beams, of_bellies, streaks)
+        echo = echo * factor + sheaths
 
     # Fat and tendon cling to the bone, and fill the gaps between the laminae and the transverse processes.
     fibres = np.exp(uniform(0.3, 0.7) * streaks + 0.25 * grain - 0.2)
@@ -112,7 +147,12 @@ def back_tissue(
     if phantom := rng.random() < _PHANTOM_SHARE or phantom:
         echo, haze = np.exp(uniform(0.1, 0.5) * streaks * step(beams.under_skin - uniform(0, 12), 4)), haze / 5
     beside_bone = bell(nearest - 2, 3) * deep + 1e-4
-    bone = log_uniform(rng, 2.8, 14) * (0.5 + float((echo * beside_bone).sum() / beside_bone.sum()))
+    bone = log_uniform(rng, 3.2, 15) * (0.5 + float((echo * beside_bone).sum() / beside_bone.sum()))
+    # Fat and the joints' capsules can fill the gaps between the laminae, nearly as bright as the bone.
+    in_gap = bell(above_flavum - uniform(1, 7), uniform(2, 6)) * step(nearest - 2.5, 3) * step(26 - lateral, 8) * deep
+    echo += max(uniform(-0.8, 0.6), 0) * bone * in_gap * fibres
+    # Seen across the spine, the arch slopes out of the plane and sends much of its echo elsewhere.
+    dulled = 1 - across_spine**2 * uniform(0, 0.8)
     echo *= 1 - 0.7 * step(-2 - y, 4) * step(22 - lateral, 4)  # a disc is dark
     interspinous = step(uniform(2.5, 4.5) - lateral, 3) * step(above_flavum, 2) * deep
     echo *= 1 - uniform(0, 0.85) * interspinous
@@ -121,7 +161,11 @@ def back_tissue(
     thickness, square_on = uniform(2.5, 4.5), facing(y, sample_mm) ** uniform(1, 4)
     flavum = log_uniform(rng, 0.4, 3) * step(above_flavum + thickness)
     echo += in_canal * (flavum + log_uniform(rng, 0.04, 0.5) - echo)
-    over_canal = step(float(beams.back.spine.lamina_half_widths.mean()) + 1 - lateral, 4) * step(z + 4, 4) * square_on
+    over_canal = (
+        step(float(beams.back.spine.lamina_half_widths.mean()) + 1 - lateral, 3 + beams.slice_mm)
+        * step(z + 4, 4)
+        * square_on
+    )
     anterior = log_uniform(rng, 0.5, 12)
     membranes = (
         bone * log_uniform(rng, 0.07, 0.45) * bell(above_flavum + 0.8, max(uniform(0.7, 1.5), 0.7 * sample_mm))
@@ -131,14 +175,17 @@ def back_tissue(
     ) * (over_canal * np.exp(0.3 * grain))
 
     rough, patchy = beams.bone + uniform(0, 0.2) * grain, bone * np.exp(uniform(0.05, 0.45) * grain)
-    surface, passed = bone_echo(rng, rough, patchy * (1 - 0.5 * blunt), sample_mm, haze)
+    surface, passed = bone_echo(rng, rough, patchy * dulled * (1 - 0.5 * blunt), sample_mm, haze)
     # The ligaments of the midline absorb more than muscle does, which washes out the planes beside them.
     lost = np.exp(-uniform(0.01, 0.07 + 0.06 * haze) * sample_mm * np.cumsum(interspinous, axis=0))
-    reached = blur(passed, 0, (uniform(0, 1 + 2 * haze) + 5 * blunt) * x.shape[1] / 96) * lost
+    reached = _softened(passed.mean(axis=0), beams, rng, uniform(0, 1 + 1.5 * haze) + 3 * blunt) * lost
     reached *= np.exp(uniform(0, 0.25) * smooth_noise(rng, x.shape, 3, 12) * deep)
     # Much of a wide beam is lost on the edges of a window, so what lies under one may be as dim as a shadow.
     through = 1 - uniform(0, 0.95) * (rng.random() < 0.25 + 0.5 * haze or phantom)
     reached *= 1 - (1 - through) * step(-above_flavum - uniform(0, 2), 2) * step(18 - lateral, 6)
     surface *= 1 - (1 - through * min(anterior / 8, 1)) * step(6 - y, 3) * step(18 - lateral, 6)  # the vertebral body
-    subject = beams.back.lamina_depth_mm(beams.pose.origin), bone
-    return Tissue(echo, surface * lost + membranes * reached, reached, haze, anterior * through > 0.8, phantom, subject)
+    # The slice's fringes pass beside a lamina, so the vertebral body can show in the same plane.
+    fringe = bell(y - 1, uniform(1.2, 3)) * over_canal * blur(passed.max(axis=0), 0, 2.5 / beams.line_mm(0))
+    surface += max(uniform(-1, 1), 0) * anterior * fringe
+    subject = beams.back.lamina_depth_mm(beams.pose.origin), bone * dulled**0.5
+    return Tissue(echo, surface * lost + membranes * reached, reached, haze, phantom, subject)
