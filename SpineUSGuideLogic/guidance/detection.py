@@ -2,17 +2,26 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import exp
 
 import numpy as np
 
 from ..imaging.plane import Plane
 from ..models.decode import Candidate, Prediction
+from ..models.model_file import ModelCard
+from ..models.target_score import LEAST_SCORE, USUAL_WEIGHTS, Evidence, target_score
 from .results import Pixel, Ras, Target
 
-_USUAL_RANGE_MM = 85.0  # stands in for an unknown scale, in tolerances only
+_USUAL_FACE_MM = {"curved": 60.0, "linear": 42.0}  # stands in for an unknown scale, in tolerances only
 _CANAL_MM = (7.0, 30.0)  # from the posterior complex to the anterior one
-_SAME_BEAM_MM = 7.0
-_AMPLE_WINDOW_MM = 12.0
+# Too deep is the dangerous error, so even a weak rival on the same beam and this far above a peak rules it out.
+_SAME_BEAM_MM, _RIVAL_ABOVE_MM, _RIVAL_SHARE = 7.0, 4.0, 1 / 3
+# So does a sign of the anterior complex this near it.
+_ON_ANTERIOR_COMPLEX_MM, _ANTERIOR_SHARE = 4.0, 1 / 2
+# A needle needs the first. Under it the ligament is hidden, so the depth goes over to that of the bone above it.
+OPEN_WINDOW_MM, _CLOSED_WINDOW_MM, _AMPLE_WINDOW_MM = 3.0, 1.0, 12.0
+_LEAST_QUALITY = 0.3  # of the frame, for any of its windows to count as open
+_MERIT_PER_MM = 0.012  # off the probe's centre: the operator has put the probe over the interspace that they want
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,27 +30,37 @@ class Detection:
 
     plane: Plane
     sagittal: bool
-    confidence: float
-    expected_error_mm: float  # in depth
+    confidence: float  # the probability that it is a target
+    evidence: Evidence
     target: np.ndarray
     posterior_complex: np.ndarray
     aim: np.ndarray | None
     anterior_complex: np.ndarray | None
+    is_open: bool = True  # whether a needle could pass
+
+    @property
+    def expected_error_mm(self) -> float:
+        return self.evidence.error_mm
 
     @property
     def window(self) -> float | None:
         """The length of the bone-free window, which only a sagittal plane shows."""
-        return 2 * float(np.linalg.norm(self.aim - self.target)) if self.sagittal and self.aim is not None else None
+        return _window(self.target, self.aim) if self.sagittal and self.aim is not None else None
+
+    @property
+    def off_centre_mm(self) -> float:
+        """Towards the image's right."""
+        middle = self.target if self.aim is None else self.aim
+        return float(middle[0]) * self.plane.rightwards / millimetre(self.plane)
 
     @cached_property
     def merit(self) -> float:
-        """Long windows that show both complexes come first, and of two alike the one nearer the probe's centre."""
-        unit = millimetre(self.plane)
+        """The one under the probe comes first, and of two alike the longer window that shows both complexes."""
         if self.aim is None:  # the thesis's rule
-            return 1 - 0.003 * abs(self.target[0]) / unit
-        length = 1.0 if self.window is None else min(self.window / unit / _AMPLE_WINDOW_MM, 1.0)
-        off_centre = abs(self.aim[0]) / unit
-        return self.confidence * (0.4 + 0.4 * length + 0.2 * (self.anterior_complex is not None)) - 0.003 * off_centre
+            return 1 - _MERIT_PER_MM * abs(self.off_centre_mm)
+        length = 1.0 if self.window is None else min(self.window / millimetre(self.plane) / _AMPLE_WINDOW_MM, 1.0)
+        worth = 0.7 + 0.2 * length + 0.1 * (self.anterior_complex is not None)
+        return self.confidence * worth * exp(-2 * _MERIT_PER_MM * abs(self.off_centre_mm))
 
     def to_target(self) -> Target:
         plane, anterior = self.plane, self.anterior_complex
@@ -59,31 +78,40 @@ class Detection:
 
 
 def find_detections(
-    plane: Plane, prediction: Prediction, sagittal: bool, view_probability: float, thresholds: dict[str, float]
+    plane: Plane, prediction: Prediction, sagittal: bool, view_probability: float, card: ModelCard
 ) -> list[Detection]:
-    """The candidates that pass every check, best first."""
-    sector, detections = plane.sector, list[Detection]()
+    """The peaks that score as targets and cannot be the anterior complex, best first."""
+    sector, unit, detections = plane.sector, millimetre(plane), list[Detection]()
     assert sector is not None
     for candidate in prediction.candidates:
-        error_mm = float(candidate.error[1] * sector.depth / millimetre(plane))
-        if candidate.probability < thresholds["target"] or error_mm > thresholds["error_mm"]:
-            continue
-        if _may_be_anterior_complex(plane, candidate, prediction):
+        evidence = Evidence(candidate.probability, view_probability, float(candidate.error[1] * sector.depth / unit))
+        score = target_score(evidence, card.calibration.get("score", USUAL_WEIGHTS))
+        if score < card.thresholds.get("score", LEAST_SCORE) or _may_be_anterior_complex(plane, candidate, prediction):
             continue
         target, beside = sector.beam_to_plane(np.array([candidate.target, candidate.posterior_complex]))
         aim = None if candidate.aim is None else sector.beam_to_plane(candidate.aim)
-        anterior = _anterior_complex(plane, candidate, prediction, thresholds["anterior"])
-        confidence = candidate.probability * view_probability
-        detections.append(Detection(plane, sagittal, confidence, error_mm, target, beside, aim, anterior))
+        is_open = prediction.flags["usable"] >= _LEAST_QUALITY
+        if sagittal and aim is not None:
+            window_mm = _window(target, aim) / unit
+            is_open = is_open and window_mm >= OPEN_WINDOW_MM
+            hidden = np.interp(window_mm, (_CLOSED_WINDOW_MM, OPEN_WINDOW_MM), (1, 0))
+            beside[1] -= hidden * max(beside[1] - target[1], 0)
+        anterior = _anterior_complex(plane, candidate, prediction, card.thresholds["anterior"])
+        detections.append(Detection(plane, sagittal, score, evidence, target, beside, aim, anterior, is_open))
     detections.sort(key=lambda detection: -detection.merit)
-    # With one answer in hand, another is worth little risk.
-    further = [each for each in detections[1:] if each.confidence >= thresholds["further_target"] * view_probability]
-    return detections[:1] + further * sagittal
+    return detections if sagittal else detections[:1]
 
 
 def millimetre(plane: Plane) -> float:
     """One millimetre in plane units: exact with a scale, and rough without."""
-    return 1.0 if plane.scaled or plane.sector is None else plane.sector.depth / _USUAL_RANGE_MM
+    if plane.scaled or plane.sector is None:
+        return 1.0
+    return 2 * plane.sector.half_width / _USUAL_FACE_MM["curved" if plane.sector.curvature else "linear"]
+
+
+def _window(target: np.ndarray, aim: np.ndarray) -> float:
+    """Across the beam, which is how a needle meets it: the ligament lies deeper than the base even where it is shut."""
+    return 2 * abs(float(aim[0] - target[0]))
 
 
 def pixel_of(plane: Plane, point: np.ndarray) -> Pixel:
@@ -109,13 +137,17 @@ def _apart_mm(plane: Plane, start: np.ndarray, end: np.ndarray) -> tuple[float, 
 
 
 def _may_be_anterior_complex(plane: Plane, candidate: Candidate, prediction: Prediction) -> bool:
-    """Too deep is the dangerous error, so even a weak rival above the candidate rules it out."""
     for rival in prediction.candidates:
         across, onwards = _apart_mm(plane, rival.target, candidate.target)
-        if across < _SAME_BEAM_MM and onwards > 4 and rival.probability > candidate.probability / 3:
+        if (
+            across < _SAME_BEAM_MM
+            and onwards > _RIVAL_ABOVE_MM
+            and rival.probability > _RIVAL_SHARE * candidate.probability
+        ):
             return True
     return any(
-        probability > candidate.probability / 2 and np.hypot(*_apart_mm(plane, point, candidate.middle)) < 4
+        probability > _ANTERIOR_SHARE * candidate.probability
+        and np.hypot(*_apart_mm(plane, point, candidate.middle)) < _ON_ANTERIOR_COMPLEX_MM
         for probability, point in prediction.anterior_complexes
     )
 

@@ -1,16 +1,18 @@
 """What one plane shows: its view, and either targets or the reason for none."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..imaging.plane import Plane
-from ..imaging.views import SAGITTAL_VIEWS, TRANSVERSE_VIEWS
+from ..imaging.views import CENTRED_VIEWS, SAGITTAL_VIEWS, TRANSVERSE_VIEWS
 from ..models.decode import Prediction
 from ..models.model_file import ModelCard
+from .advice import frame_advice
 from .detection import Detection, find_detections, pixel_of
 from .results import FrameResult, Reason
 
 _SURE_OF_HEAD = 0.85
+_PROBE_CONTRADICTED = 0.2  # below this probability of the stated orientation, the frame gives no target
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,9 @@ class FrameAnalysis:
 
 
 def analyze_frame(plane: Plane, prediction: Prediction, card: ModelCard, probe: str | None = None) -> FrameAnalysis:
-    thresholds = card.thresholds
+    """`probe` is across or along, where the operator has said how it lies."""
+    if probe:
+        prediction = _given_probe(prediction, probe)
     flags, sector = prediction.flags, plane.sector
     spine = 0.0 if sector is None else min(1 - prediction.views["none"], flags["contact"])
     probabilities = {"spine": spine} | {name: min(flags[name], spine) for name in ("lamina", "facet", "midline")}
@@ -39,6 +43,7 @@ def analyze_frame(plane: Plane, prediction: Prediction, card: ModelCard, probe: 
         result.reason = (
             Reason.NO_SECTOR if sector is None else Reason.NO_CONTACT if flags["contact"] < 0.5 else Reason.NO_SPINE
         )
+        result.advice = result.reason.advice
         return FrameAnalysis(plane, result, [], prediction.views)
 
     result.view, result.quality = _view(prediction), min(flags["usable"], spine)
@@ -55,13 +60,28 @@ def analyze_frame(plane: Plane, prediction: Prediction, card: ModelCard, probe: 
     if not (flags["lamina"] >= 0.5 if sagittal else result.view == "interspace"):
         result.reason = Reason.WRONG_VIEW
     else:
-        if result.quality >= thresholds["quality"]:
-            in_view = probabilities["lamina"] if sagittal else prediction.views["interspace"]
-            detections = find_detections(plane, prediction, sagittal, in_view, thresholds)
+        in_view = probabilities["lamina"] if sagittal else prediction.views["interspace"]
+        detections = find_detections(plane, prediction, sagittal, in_view, card)
         result.targets = [detection.to_target() for detection in detections]
         result.reason = None if detections else Reason.NO_WINDOW
-    gaps = [(float(sector.beam_to_plane(each.target)[0]), each.probability) for each in prediction.candidates]
+    result.advice = frame_advice(result, prediction, detections, plane)
+    gaps = [(float(sector.beam_to_plane(peak.target)[0]), peak.probability) for peak in prediction.candidates]
     return FrameAnalysis(plane, result, detections, prediction.views, head_right, gaps)
+
+
+def _given_probe(prediction: Prediction, probe: str) -> Prediction:
+    """Shares the probability of a spine among the views that remain."""
+    possible = TRANSVERSE_VIEWS if probe == "across" else SAGITTAL_VIEWS
+    none, remaining = prediction.views["none"], sum(prediction.views[view] for view in possible) + 1e-9
+    views = {view: (view in possible) * share * (1 - none) / remaining for view, share in prediction.views.items()}
+    flags = dict(prediction.flags)
+    if probe == "across":
+        flags |= {"lamina": 0.0, "facet": 0.0, "midline": sum(views[view] for view in CENTRED_VIEWS)}
+    else:
+        flags["midline"] = 0.0
+    # Peaks that were found as the bases of laminae are no posterior complexes, nor the other way round.
+    candidates = prediction.candidates if remaining > _PROBE_CONTRADICTED * (1 - none) else []
+    return replace(prediction, views=views | {"none": none}, flags=flags, candidates=candidates)
 
 
 def side_of_head(head_right: float) -> str | None:

@@ -20,17 +20,19 @@ def fuse(track: Track, rank: int, kind: str, interval_factor: float) -> Interspa
     if not plane.scaled:
         return interspace
     interspace.window_mm = shown.window
-    depths = np.array([each.plane.depth_mm(each.posterior_complex) for each in track.detections], float)
+    depths = np.array([detection.plane.depth_mm(detection.posterior_complex) for detection in track.detections], float)
     if plane.has_face:
         depth = float(track.weights @ depths) if kind == "volume" else float(depths[track.detections.index(shown)])
         interspace.depth_mm = depth
         if len(depths) > 1:
-            errors = np.array([each.expected_error_mm for each in track.detections])
+            errors = np.array([detection.expected_error_mm for detection in track.detections])
             # The planes of one scan err together, so their spread alone would promise too much.
             spread = interval_factor * float(np.sqrt(track.weights @ ((depths - depth) ** 2 + errors**2)))
             interspace.depth_interval_mm = depth - spread, depth + spread
         anterior = [
-            each.plane.depth_mm(each.anterior_complex) for each in track.detections if each.anterior_complex is not None
+            detection.plane.depth_mm(detection.anterior_complex)
+            for detection in track.detections
+            if detection.anterior_complex is not None
         ]
         if 2 * len(anterior) >= len(depths):
             interspace.anterior_complex_depth_mm = float(np.median(np.array(anterior, float)))
@@ -47,7 +49,7 @@ def fuse(track: Track, rank: int, kind: str, interval_factor: float) -> Interspa
 def fused_point(track: Track, kind: str, point: Callable[[Detection], Any]) -> np.ndarray:
     if kind != "volume":
         return track.best.plane.to_ras(point(track.best))
-    return track.weights @ np.array([each.plane.to_ras(point(each)) for each in track.detections])
+    return track.weights @ np.array([detection.plane.to_ras(point(detection)) for detection in track.detections])
 
 
 def pose_of(plane: Plane) -> PlanePose | None:

@@ -17,7 +17,11 @@ FACET_COLOR = (0.75, 0.55, 1.0)
 
 def markups_of(result: Result) -> list[Markup]:
     """The targets always come first, even when there are none: Slicer refuses a file without any markup."""
-    placed = [(each, ras) for each in result.interspaces if (ras := target_position(result, each)) is not None]
+    placed = [
+        (interspace, ras)
+        for interspace in result.interspaces
+        if (ras := target_position(result, interspace)) is not None
+    ]
     points = tuple(_point(interspace, ras) for interspace, ras in placed)
     markups: list[Markup] = [PointList(role="targets", name="Epidural targets", color=TARGET_COLOR, points=points)]
     for interspace, _ in placed:

@@ -14,13 +14,14 @@ from .tracks import Track
 
 _CEPHALAD_DEG, _MEDIAL_DEG = np.arange(-5.0, 26, 2.5), np.arange(0.0, 21, 2.5)
 _USUAL_DEG = 10.0
+LEAST_CLEARANCE_MM = 1.0  # a Tuohy needle's radius is 0.65 mm, and the surface is not known better
 _AMPLE_CLEARANCE_MM = 5.0
 _MM_PER_DEG = 0.04  # of clearance, that a path gives up to stay nearer the usual angles
 _MIDLINE_FROM_TARGET_MM = (2.5, 16.0)
 
 
 @dataclass(frozen=True, eq=False)
-class _Site:
+class Site:
     """Directions are unit vectors in RAS."""
 
     skin: np.ndarray
@@ -31,44 +32,57 @@ class _Site:
 
 
 def plan_paths(
-    track: Track, readings: Sequence[FrameAnalysis], kind: str, cephalad: str | None, needle_mm: float
+    track: Track, analyses: Sequence[FrameAnalysis], kind: str, cephalad: str | None, needle_mm: float
 ) -> tuple[NeedlePath | None, NeedlePath | None]:
-    """The paramedian and the midline path, each where the scan shows enough for it."""
+    """The paramedian and the midline path, each where the scan shows an open way for it."""
+    paramedian, midline = _candidate_paths(track, analyses, kind, cephalad, needle_mm)
+    return if_clear(paramedian), if_clear(midline)
+
+
+def if_clear(path: NeedlePath | None) -> NeedlePath | None:
+    return path if path and (path.clearance_mm is None or path.clearance_mm >= LEAST_CLEARANCE_MM) else None
+
+
+def _candidate_paths(
+    track: Track, analyses: Sequence[FrameAnalysis], kind: str, cephalad: str | None, needle_mm: float
+) -> tuple[NeedlePath | None, NeedlePath | None]:
     shown = track.central if kind == "volume" else track.best
     plane = shown.plane
-    if plane.plane_to_ras is None or shown.aim is None or not (plane.scaled and plane.has_face):
+    if plane.plane_to_ras is None or shown.aim is None or not (shown.is_open and plane.scaled and plane.has_face):
         return None, None
-    aim, (skin, down) = fused_point(track, kind, lambda each: each.aim), plane.depth_axis
-    bone = _bone(readings if kind == "volume" else [readings[plane.index]])
+    aim, (skin, down) = fused_point(track, kind, lambda detection: detection.aim), plane.depth_axis
+    bone = _bone(analyses if kind == "volume" else [analyses[plane.index]])
     across = plane.plane_to_ras[:, 0] / np.linalg.norm(plane.plane_to_ras[:, 0])
     headwards = across * plane.rightwards * (1 if cephalad == "right" else -1) if cephalad and shown.sagittal else None
-    site = _Site(skin, down, headwards, bone[np.linalg.norm(bone - aim, axis=1) < 45], needle_mm)
+    site = Site(skin, down, headwards, bone[np.linalg.norm(bone - aim, axis=1) < 45], needle_mm)
     if not shown.sagittal:
-        return None, _best_path("midline", site, aim, down, None)
-    on_midline = _nearest_midline(readings, plane.from_ras(aim), aim) if kind == "volume" else None
+        return None, best_path("midline", site, aim, down, None)
+    on_midline = _nearest_midline(analyses, plane.from_ras(aim), aim) if kind == "volume" else None
     if on_midline is None:
-        return _best_path("paramedian", site, aim, plane.plane_to_ras[:, 1], None), None
+        return best_path("paramedian", site, aim, plane.plane_to_ras[:, 1], None), None
     midline_aim, midline_down = on_midline
     medial = np.cross(across, down)
     medial *= np.sign(medial @ (midline_aim - aim))
     # The spinous process is the one bone that a sagittal beam grazes unseen, so angles start from its plane.
     return (
-        _best_path("paramedian", site, aim, midline_down, medial, _MEDIAL_DEG),
-        _best_path("midline", site, midline_aim, midline_down, medial),
+        best_path("paramedian", site, aim, midline_down, medial, _MEDIAL_DEG),
+        best_path("midline", site, midline_aim, midline_down, medial),
     )
 
 
-def _bone(readings: Sequence[FrameAnalysis]) -> np.ndarray:
-    return np.concatenate([each.plane.to_ras(each.plane.from_pixel(each.result.bone_pixels)) for each in readings])
+def _bone(analyses: Sequence[FrameAnalysis]) -> np.ndarray:
+    return np.concatenate(
+        [analysis.plane.to_ras(analysis.plane.from_pixel(analysis.result.bone_pixels)) for analysis in analyses]
+    )
 
 
 def _nearest_midline(
-    readings: Sequence[FrameAnalysis], point: np.ndarray, aim: np.ndarray
+    analyses: Sequence[FrameAnalysis], point: np.ndarray, aim: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """The point beside the aim in the median plane, and that plane's way down."""
-    places = np.array([each.plane.to_ras(point) for each in readings])
+    places = np.array([analysis.plane.to_ras(point) for analysis in analyses])
     distances = np.linalg.norm(places - aim, axis=1)
-    spinous = np.array([each.views["spinous_sagittal"] for each in readings]) * (
+    spinous = np.array([analysis.views["spinous_sagittal"] for analysis in analyses]) * (
         distances < _MIDLINE_FROM_TARGET_MM[1] + 5
     )
     weights = np.where(spinous >= 0.5, spinous, 0)
@@ -79,13 +93,13 @@ def _nearest_midline(
     if not _MIDLINE_FROM_TARGET_MM[0] < np.linalg.norm(place - aim) < _MIDLINE_FROM_TARGET_MM[1]:
         return None
     return place, weights @ np.array(
-        [each.plane.to_ras(np.array([point[0], point[1] + 1])) for each in readings]
+        [analysis.plane.to_ras(np.array([point[0], point[1] + 1])) for analysis in analyses]
     ) - place
 
 
-def _best_path(
+def best_path(
     approach: str,
-    site: _Site,
+    site: Site,
     aim: np.ndarray,
     along: np.ndarray,
     medial: np.ndarray | None,

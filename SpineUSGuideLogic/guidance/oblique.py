@@ -18,10 +18,12 @@ _CLEAR_GAIN = 0.05  # of merit: the best of several noisy scores flatters itself
 def better_oblique(layout: Layout, plane: Plane, target_ras: np.ndarray, model: GuideModel) -> Detection | None:
     planes = [layout.reslice(_turned(plane, target_ras, *turn), plane) for turn in _TURNS_DEG]
     found = []
-    for each, prediction in zip(planes, model.predict(planes, mirrored=False), strict=True):
-        detections = analyze_frame(each, prediction, model.card).detections
+    for turned_plane, prediction in zip(planes, model.predict(planes, mirrored=False), strict=True):
+        detections = analyze_frame(turned_plane, prediction, model.card).detections
         near = (
-            s for s in detections if s.sagittal and np.linalg.norm(each.to_ras(s.target) - target_ras) < _SAME_TARGET_MM
+            s
+            for s in detections
+            if s.sagittal and np.linalg.norm(turned_plane.to_ras(s.target) - target_ras) < _SAME_TARGET_MM
         )
         found.append(next(near, None))
     own, *turned = found

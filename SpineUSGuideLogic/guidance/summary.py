@@ -1,46 +1,64 @@
 """What the frames of a scan add up to, besides its interspaces."""
 
 from collections.abc import Sequence
+from statistics import mode
 
 import numpy as np
 
+from .advice import HOLD, NO_CLEAR_PATH
 from .frame_analysis import FrameAnalysis, side_of_head
 from .fusion import pose_of
 from .results import Interspace, PlanePose, Reason, Result
 from .tracks import Track
 
 _USUAL_DEPTH_MM = (30.0, 90.0)
+_LEAST_SHARE_ON_SKIN = 0.2
 
 
-def vote_on_head(readings: Sequence[FrameAnalysis]) -> str | None:
+def vote_on_head(analyses: Sequence[FrameAnalysis]) -> str | None:
     """The saw teeth of the laminae tell best, but any sagittal view of bone has a say."""
-    weights = np.array([each.result.probabilities["lamina"] + 0.1 for each in readings])
-    votes = np.array([each.head_right for each in readings])
+    weights = np.array([analysis.result.probabilities["lamina"] + 0.1 for analysis in analyses])
+    votes = np.array([analysis.head_right for analysis in analyses])
     weights *= np.abs(votes - 0.5)
     return side_of_head(float(weights @ votes / weights.sum())) if weights.any() else None
 
 
-def best_plane(readings: Sequence[FrameAnalysis], name: str) -> PlanePose | None:
+def best_plane(analyses: Sequence[FrameAnalysis], name: str) -> PlanePose | None:
     """The middle of the run of planes that is surest to show a lamina or a facet."""
-    probabilities = np.array([each.result.probabilities[name] for each in readings])
+    probabilities = np.array([analysis.result.probabilities[name] for analysis in analyses])
     smoothed = np.convolve(probabilities, [1, 2, 3, 2, 1])[2:-2] * (probabilities >= 0.5)
-    return pose_of(readings[int(smoothed.argmax())].plane) if smoothed.any() else None
+    return pose_of(analyses[int(smoothed.argmax())].plane) if smoothed.any() else None
 
 
-def reason_for_none(readings: Sequence[FrameAnalysis]) -> Reason:
-    """That of the frame which came nearest to giving a target."""
-    return max((each.result.reason or Reason.UNSTABLE for each in readings), key=list(Reason).index)
+def reason_for_none(analyses: Sequence[FrameAnalysis], kind: str = "volume") -> Reason:
+    """Of a volume, that of the plane which came nearest to a target. Of a clip, the prevailing one on the skin."""
+    reasons = [analysis.result.reason or Reason.UNSTABLE for analysis in analyses]
+    if kind == "volume":
+        return max(reasons, key=list(Reason).index)
+    on_skin = [reason for reason in reasons if reason not in (Reason.NO_SECTOR, Reason.NO_CONTACT)]
+    return mode(on_skin if len(on_skin) >= _LEAST_SHARE_ON_SKIN * len(reasons) else reasons)
 
 
 def scan_advice(result: Result, tracks: Sequence[Track]) -> str | None:
-    return result.reason.advice if result.reason else None
+    if result.reason is None:
+        first = result.interspaces[0]
+        advice = result.frames[first.frame].advice
+        could_plan = first.depth_mm is not None and first.ras_mm is not None and tracks[0].best.aim is not None
+        return NO_CLEAR_PATH if advice == HOLD and could_plan and not (first.path or first.midline_path) else advice
+    frames = [frame for frame in result.frames if frame.reason == result.reason]
+    if not frames:
+        return result.reason.advice
+    if result.kind == "volume":  # the middle plane is where the probe is
+        return min(frames, key=lambda frame: abs(frame.index - len(result.frames) / 2)).advice
+    view = mode(frame.view for frame in frames)
+    return mode(frame.advice for frame in frames if frame.view == view)
 
 
 def depth_warnings(interspaces: Sequence[Interspace]) -> list[str]:
     low, high = _USUAL_DEPTH_MM
     return [
-        f"The depth of target {each.rank}, {each.depth_mm:.1f} mm, is outside the usual {low:g} to {high:g} mm. "
-        "Check the scale and the picture."
-        for each in interspaces
-        if each.depth_mm is not None and not low <= each.depth_mm <= high
+        f"The depth of target {interspace.rank}, {interspace.depth_mm:.1f} mm, is outside the usual "
+        f"{low:g} to {high:g} mm. Check the scale and the picture."
+        for interspace in interspaces
+        if interspace.depth_mm is not None and not low <= interspace.depth_mm <= high
     ]

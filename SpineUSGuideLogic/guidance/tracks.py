@@ -14,6 +14,9 @@ _STEP_MM = 7.0  # that a target may move between neighbours
 _GAP = 3  # frames that a track may skip, less one
 _SAME_INTERSPACE_MM = 13.0  # along the spine; levels are 25 to 45 mm apart
 _CLOSE_PLANES_MM = 2.5
+# A network errs on a frame now and then, even over a lung; it seldom does so on most frames for a quarter of a second.
+_LEAST_CLIP_FRAMES, _LEAST_CLIP_DENSITY = 8, 0.6
+_CLOSED_WEIGHT = 0.05  # a plane that shows the ligament counts for more than one where bone hides it
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +26,15 @@ class Track:
 
     @cached_property
     def weights(self) -> np.ndarray:
-        weights = np.array([each.confidence**2 / max(each.expected_error_mm, 0.2) for each in self.detections])
+        weights = np.array(
+            [detection.confidence**2 / max(detection.expected_error_mm, 0.2) for detection in self.detections]
+        )
+        weights *= [1.0 if detection.is_open else _CLOSED_WEIGHT for detection in self.detections]
         return weights / weights.sum()
 
     @property
     def frames(self) -> list[int]:
-        return [each.plane.index for each in self.detections]
+        return [detection.plane.index for detection in self.detections]
 
     @cached_property
     def central(self) -> Detection:
@@ -36,22 +42,21 @@ class Track:
 
     @cached_property
     def best(self) -> Detection:
-        return max(self.detections, key=lambda each: each.merit)
+        return max(self.detections, key=lambda detection: detection.merit)
 
     @cached_property
     def merit(self) -> float:
         """That of its four best planes, so that a window has to be wide as well as long."""
-        merits = sorted(each.merit for each in self.detections)[-4:]
+        merits = sorted(detection.merit for detection in self.detections)[-4:]
         return float(np.mean(merits)) * (0.6 + 0.1 * len(merits))
 
 
 def find_tracks(
-    readings: Sequence[FrameAnalysis], kind: str, levels: Mapping[Detection, str | None] | None = None
+    analyses: Sequence[FrameAnalysis], kind: str, levels: Mapping[Detection, str | None] | None = None
 ) -> list[Track]:
     """The best first. A target that its close neighbours do not confirm is dropped."""
-    least = 2 if _has_close_neighbours(readings, kind) else 1
-    runs = [run for run in _runs(readings) if len(run) >= least]
-    tracks = [Track(run, mode((levels or {}).get(each) for each in run)) for run in runs]
+    runs = [run for run in _runs(analyses) if _is_confirmed(run, analyses, kind)]
+    tracks = [Track(run, mode((levels or {}).get(detection) for detection in run)) for run in runs]
     tracks.sort(key=lambda track: -track.merit)
     kept: list[Track] = []
     for track in tracks:
@@ -60,21 +65,28 @@ def find_tracks(
     return kept
 
 
-def _has_close_neighbours(readings: Sequence[FrameAnalysis], kind: str) -> bool:
-    if kind != "volume" or len(readings) < 3:
-        return len(readings) >= 3
-    first, second = (reading.plane for reading in readings[len(readings) // 2 :][:2])
+def _is_confirmed(run: list[Detection], analyses: Sequence[FrameAnalysis], kind: str) -> bool:
+    if kind == "volume":
+        return len(run) >= 2 or not _has_close_neighbours(analyses)
+    span = run[-1].plane.index - run[0].plane.index + 1
+    return len(run) >= min(_LEAST_CLIP_FRAMES, len(analyses) / 2) and len(run) >= _LEAST_CLIP_DENSITY * span
+
+
+def _has_close_neighbours(analyses: Sequence[FrameAnalysis]) -> bool:
+    if len(analyses) < 3:
+        return False
+    first, second = (analysis.plane for analysis in analyses[len(analyses) // 2 :][:2])
     deep = np.array([0.0, 45.0])
     return not first.scaled or float(np.linalg.norm(first.to_ras(deep) - second.to_ras(deep))) <= _CLOSE_PLANES_MM
 
 
-def _runs(readings: Sequence[FrameAnalysis]) -> list[list[Detection]]:
+def _runs(analyses: Sequence[FrameAnalysis]) -> list[list[Detection]]:
     runs: list[list[Detection]] = []
     live: list[list[Detection]] = []
-    for reading in readings:
-        index = reading.plane.index
+    for analysis in analyses:
+        index = analysis.plane.index
         live = [run for run in live if index - run[-1].plane.index <= _GAP]
-        for detection in reading.detections:
+        for detection in analysis.detections:
             free = [run for run in live if run[-1].plane.index < index and _continues(run[-1], detection)]
             if free:
                 min(free, key=lambda run: float(np.linalg.norm(run[-1].target - detection.target))).append(detection)

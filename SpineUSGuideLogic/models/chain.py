@@ -57,7 +57,7 @@ class Chain(GuideModel):
             return self._parts[task].probabilities(self._parts[task].inputs(picture[None]))[0].cpu().numpy()
 
         sagittal, transverse = (
-            sum(map(prediction.views.__getitem__, each)) for each in (SAGITTAL_VIEWS, TRANSVERSE_VIEWS)
+            sum(map(prediction.views.__getitem__, family)) for family in (SAGITTAL_VIEWS, TRANSVERSE_VIEWS)
         )
         if plane.sector is None or prediction.views["none"] > 0.5:
             return
@@ -73,6 +73,10 @@ class Chain(GuideModel):
             points = [(probability, picture_to_beam(plane.sector, centroid)) for probability, centroid in regions]
             # A patch cannot tell a lamina from a bright fascia, and a target in the fat would be a wrong depth.
             on_bone = [
-                (each, at) for each, at in points if (np.abs(prediction.bone - at) < _NEAR_BONE).all(axis=1).any()
+                (probability, at)
+                for probability, at in points
+                if (np.abs(prediction.bone - at) < _NEAR_BONE).all(axis=1).any()
             ]
-            prediction.candidates = [Candidate(each, point, np.zeros(2), point, None) for each, point in on_bone]
+            prediction.candidates = [
+                Candidate(probability, point, np.zeros(2), point, None) for probability, point in on_bone
+            ]

@@ -1,14 +1,17 @@
 """From the guide network's maps to probabilities and points. Points are beam coordinates."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from math import exp
 
 import numpy as np
 import torch
 from scipy import special
 from torch import Tensor
 
+from ..imaging.beam_grid import RANGE_MM
 from ..imaging.views import VIEWS
-from .guide_net import FLAGS, GuideOutput
+from .guide_net import FLAGS, FROM_MIDLINE_UNIT_MM, GuideOutput
 
 _FAINTEST_LOGIT = -2.45
 # A landmark that is surely there lights this many cells in all, however unsure the network is of its exact place.
@@ -43,6 +46,7 @@ class Prediction:
     bone: np.ndarray  # at most one point per line
     skin_at_top: float = 1.0  # the probability that the sector begins at the skin, and not at the edge of a zoom
     mm_per_unit: float = 1.0  # of the plane, judged from the size of the anatomy
+    from_midline_mm: float = 0.0  # of a sagittal plane, to a few millimetres
 
 
 def with_mirror(output: GuideOutput, of_mirror: GuideOutput) -> GuideOutput:
@@ -60,31 +64,39 @@ def with_mirror(output: GuideOutput, of_mirror: GuideOutput) -> GuideOutput:
     return GuideOutput(*(mean(name, changes_sign.get(name)) for name in GuideOutput._fields))
 
 
-def decode(output: GuideOutput, bone_threshold: float) -> list[Prediction]:
-    """Only the coarse maps leave the device. They are read in NumPy, whose small operations cost far less."""
+def decode(output: GuideOutput, bone_threshold: float, ranges: Sequence[tuple[float, float]]) -> list[Prediction]:
+    """`ranges` holds, for each frame, the depth that the network read and the depth of its plane's own sector.
+
+    Only the coarse maps leave the device. They are read in NumPy, whose small operations cost far less.
+    """
     parts = (part.cpu().numpy() for part in (*output[:-1], *_crests(output.bone)))
-    return [_decode_one(bone_threshold, *each) for each in zip(*parts, strict=True)]
+    return [_decode_one(bone_threshold, *depths, *frame) for depths, *frame in zip(ranges, *parts, strict=True)]
 
 
-def _decode_one(bone_threshold: float, *outputs: np.ndarray) -> Prediction:
-    views, flags, far_midline, target, posterior_complex, aim, anterior_complex, midline, depths, bone = outputs
-    size = np.array(target.shape[:0:-1])
+def _decode_one(bone_threshold: float, range_read: float, sector_depth: float, *outputs: np.ndarray) -> Prediction:
+    views, flags, geometry, far_midline, target, posterior_complex, aim, anterior_complex, midline, rows, bone = outputs
+    stretch = np.array([1.0, range_read / sector_depth])
+    cell = stretch / target.shape[:0:-1]
     candidates = [
         Candidate(
-            peak[0].item(), peak[1:3] / size, np.exp(peak[3:5]) / size, *(peak[1:3] + peak[5:].reshape(2, 2)) / size
+            peak[0].item(), peak[1:3] * cell, np.exp(peak[3:5]) * cell, *(peak[1:3] + peak[5:].reshape(2, 2)) * cell
         )
         for peak in _peaks(np.concatenate([target, posterior_complex, aim]))
     ]
     seen, *place = next(iter(_peaks(midline, _MIDLINE_ROWS, _MIDLINE_CELLS)), np.zeros(3)).tolist()
     odds = np.exp(views - views.max())
+    skin_logit, log_range, from_midline = geometry.tolist()
     return Prediction(
         dict(zip(VIEWS, (odds / odds.sum()).tolist(), strict=True)),
         dict(zip(FLAGS, special.expit(flags).tolist(), strict=True)),
-        candidates,
-        [(peak[0].item(), peak[1:] / size) for peak in _peaks(anterior_complex)],
-        place / size if seen > 0.2 else far_midline.astype(float) + 0.5,
+        [candidate for candidate in candidates if candidate.target[1] <= 1],
+        [(peak[0].item(), peak[1:] * cell) for peak in _peaks(anterior_complex)],
+        place * cell if seen > 0.2 else (far_midline + 0.5) * stretch,
         seen,
-        np.column_stack([(np.arange(len(depths)) + 0.5) / len(depths), depths])[bone > bone_threshold],
+        np.column_stack([(np.arange(len(rows)) + 0.5) / len(rows), rows * stretch[1]])[bone > bone_threshold],
+        skin_at_top=float(special.expit(skin_logit)),
+        mm_per_unit=RANGE_MM * exp(log_range) / range_read,
+        from_midline_mm=max(from_midline, 0) * FROM_MIDLINE_UNIT_MM,
     )
 
 

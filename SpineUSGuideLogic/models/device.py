@@ -8,7 +8,7 @@ from ..errors import InputError
 def choose_device(name: str = "auto") -> torch.device:
     """`auto` is CUDA, then MPS, then the CPU. A GPU counts only once a convolution has run on it."""
     if name == "auto":
-        return torch.device(next((each for each in ("cuda", "mps") if device_fault(each) is None), "cpu"))
+        return torch.device(next((kind for kind in ("cuda", "mps") if device_fault(kind) is None), "cpu"))
     if fault := device_fault(name):
         raise InputError(f"the device {name!r} cannot be used: {fault}")
     return torch.device(name)

@@ -1,6 +1,7 @@
 """The guide network with its weights and calibration, ready to run."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -8,17 +9,18 @@ import torch
 from torch import Tensor
 
 from ..errors import InputError
-from ..imaging.beam_grid import GRID_SHAPE, to_beam_grid
+from ..imaging.beam_grid import GRID_SHAPE, in_fixed_range, to_beam_grid
 from ..imaging.plane import Plane
 from ..imaging.views import SAGITTAL_VIEWS, VIEWS
 from .batches import Batches
 from .decode import Prediction, decode, with_mirror
 from .guide_net import FLAGS, GuideNet, GuideOutput
 from .layers import for_inference
-from .model_file import ModelFile
-from .quick import quickened
+from .model_file import SHIPPED_GUIDE, ModelFile, read_model
+from .optimised import optimised_copy
 
 METHOD = "guide"
+_GEOMETRY = ("skin_at_top", "mm_per_unit", "from_midline_mm")
 
 
 class GuideModel:
@@ -32,23 +34,42 @@ class GuideModel:
 
     @cached_property
     def _for_frames(self) -> GuideNet:
-        return quickened(self._network, (1, *GRID_SHAPE))
+        return optimised_copy(self._network, (1, *GRID_SHAPE))
 
     @cached_property
     def _for_pairs(self) -> GuideNet:
-        return quickened(self._network, (2, *GRID_SHAPE), rough=False)
+        return optimised_copy(self._network, (2, *GRID_SHAPE), reduced_precision=False)
 
     def predict(self, planes: Sequence[Plane], mirrored: bool = True) -> list[Prediction]:
         """With `mirrored`, the answer is more exact, and the same whichever way round the probe is."""
 
         def predicted(batch: Sequence[Plane]) -> list[Prediction]:
-            return decode(self.run(to_beam_grid(batch, device=self.device), mirrored), self.card.thresholds["bone"])
+            read = self._as_read(batch)
+            ranges = [(_depth(ranged), _depth(plane)) for ranged, plane in zip(read, batch, strict=True)]
+            output = self.run(to_beam_grid(read, device=self.device), mirrored)
+            return decode(output, self.card.thresholds["bone"], ranges)
 
-        return self.batches.run(predicted, planes)
+        predictions = self.batches.run(predicted, planes)
+        if self._network.fixed_range:
+            return predictions
+        return [
+            replace(own, **{name: getattr(shipped, name) for name in _GEOMETRY})
+            for own, shipped in zip(predictions, self._shipped.predict(planes, mirrored), strict=True)
+        ]
+
+    def _as_read(self, planes: Sequence[Plane]) -> Sequence[Plane]:
+        return [in_fixed_range(plane) for plane in planes] if self._network.fixed_range else planes
+
+    @cached_property
+    def _shipped(self) -> "GuideModel":
+        """Supplies the outputs that a model of format 1 lacks."""
+        return GuideModel(read_model(SHIPPED_GUIDE), self.device)
 
     def sagittal_probability(self, planes: Sequence[Plane]) -> np.ndarray:
         def sagittal(batch: Sequence[Plane]) -> list[float]:
-            views = self.run(to_beam_grid(batch, device=self.device), mirrored=False).views.softmax(dim=1)
+            views = self.run(to_beam_grid(self._as_read(batch), device=self.device), mirrored=False).views.softmax(
+                dim=1
+            )
             return views[:, [VIEWS.index(view) for view in SAGITTAL_VIEWS]].sum(dim=1).tolist()
 
         return np.array(self.batches.run(sagittal, planes))
@@ -57,7 +78,7 @@ class GuideModel:
     def run(self, grids: Tensor, mirrored: bool) -> GuideOutput:
         grids = grids.to(self.device)
         if mirrored:
-            halves = zip(*(each.chunk(2) for each in self._for_pairs(torch.cat([grids, grids.flip(-1)]))), strict=True)
+            halves = zip(*(part.chunk(2) for part in self._for_pairs(torch.cat([grids, grids.flip(-1)]))), strict=True)
             output = with_mirror(*(GuideOutput(*half) for half in halves))
         else:
             output = self._for_frames(grids)
@@ -65,11 +86,15 @@ class GuideModel:
         return output._replace(views=views, flags=flags)
 
 
+def _depth(plane: Plane) -> float:
+    return plane.sector.depth if plane.sector else 1.0
+
+
 def load_network(file: ModelFile) -> GuideNet:
     if file.card.method != METHOD:
         raise InputError(f"the model was trained as {file.card.method!r}, not as {METHOD!r}")
     try:
-        network = GuideNet(tuple(file.card.network["widths"]))
+        network = GuideNet(tuple(file.card.network["widths"]), file.card.network.get("fixed_range", False))
         network.load_state_dict(file.weights)
     except (RuntimeError, KeyError, TypeError, ValueError):
         raise InputError("the model's weights do not fit the guide network") from None

@@ -13,6 +13,8 @@ from .layers import ConvBlock
 FLAGS = ("lamina", "facet", "midline", "contact", "usable", "head_right")
 CELL = 4  # beam-grid pixels per cell of the landmark maps
 WIDTHS = (16, 32, 64, 96, 128)
+FROM_MIDLINE_UNIT_MM = 10.0
+_NEAR_ROWS = 64  # every depth setting fills these, so they set the brightness
 
 
 class GuideOutput(NamedTuple):
@@ -20,6 +22,7 @@ class GuideOutput(NamedTuple):
 
     views: Tensor  # logits over VIEWS
     flags: Tensor  # logits over FLAGS
+    geometry: Tensor  # logit of skin at the top, logarithm of the range over RANGE_MM, and distance from the midline
     far_midline: Tensor  # beam coordinates less one half, for a midline that is out of sight
     target: Tensor  # logit, offset, and the logarithm of the expected error of each offset
     posterior_complex: Tensor  # offset from the target
@@ -38,9 +41,11 @@ class _Residual(nn.Sequential):
 
 
 class GuideNet(nn.Module):
-    def __init__(self, widths: tuple[int, ...] = WIDTHS) -> None:
+    """One of format 1 has no `fixed_range`: it reads a picture down to its last row, and cannot judge its geometry."""
+
+    def __init__(self, widths: tuple[int, ...] = WIDTHS, fixed_range: bool = True) -> None:
         super().__init__()
-        self.widths = widths
+        self.widths, self.fixed_range = widths, fixed_range
         half, quarter, eighth, sixteenth, coarsest = widths
         self.to_quarter = nn.Sequential(ConvBlock(4, half), ConvBlock(half, quarter, 4, 2), _Residual(quarter, 1))
         self.to_eighth = nn.Sequential(ConvBlock(quarter + 2, eighth, 3, 2), _Residual(eighth, 2))
@@ -48,6 +53,8 @@ class GuideNet(nn.Module):
         self.to_coarsest = nn.Sequential(ConvBlock(sixteenth, coarsest, 3, 2), _Residual(coarsest, 1))
         self.summary = nn.Sequential(nn.Linear(2 * coarsest, coarsest), nn.ReLU())
         self.frame_head = nn.Linear(coarsest, len(VIEWS) + len(FLAGS) + 2)
+        if fixed_range:
+            self.geometry_head = nn.Linear(coarsest + quarter, 3)
         self.narrow = nn.ModuleList(
             nn.Conv2d(wide, narrow, 1) for wide, narrow in zip(widths[:1:-1], widths[-2:0:-1], strict=True)
         )
@@ -58,7 +65,8 @@ class GuideNet(nn.Module):
 
     def forward(self, grids: Tensor) -> GuideOutput:
         """`grids` is [batch, samples, lines], from 0 to 1."""
-        spread, mean = torch.std_mean(grids[:, ::3, ::3], dim=(1, 2), keepdim=True)
+        rows = _NEAR_ROWS if self.fixed_range else grids.shape[1]
+        spread, mean = torch.std_mean(grids[:, :rows:3, ::3], dim=(1, 2), keepdim=True)
         features = functional.pixel_unshuffle(((grids - mean) / (spread + 0.02))[:, None], 2)
         quarter = self.to_quarter(features.to(self.frame_head.weight.dtype, memory_format=torch.channels_last))
         eighth = self.to_eighth(_with_position(quarter))
@@ -73,8 +81,16 @@ class GuideNet(nn.Module):
             .to(torch.float32, memory_format=torch.contiguous_format)
             .split_with_sizes([5, 2, 2, 3, 3, CELL**2], dim=1)
         )
-        frame = self.frame_head(summary).float().split_with_sizes([len(VIEWS), len(FLAGS), 2], dim=1)
-        return GuideOutput(*frame, *maps, functional.pixel_shuffle(bone, CELL)[:, 0])  # type: ignore[call-arg]
+        views, flags, far_midline = (
+            self.frame_head(summary).float().split_with_sizes([len(VIEWS), len(FLAGS), 2], dim=1)
+        )
+        if self.fixed_range:
+            top = features[:, :, :2].mean(dim=(2, 3))  # where the skin should be
+            geometry = self.geometry_head(torch.cat([summary, top], dim=1)).float()
+        else:
+            geometry = views.new_zeros((len(views), 3))
+        bone = functional.pixel_shuffle(bone, CELL)[:, 0]
+        return GuideOutput(views, flags, geometry, far_midline, *maps, bone)  # type: ignore[call-arg]
 
 
 def _with_position(features: Tensor) -> Tensor:

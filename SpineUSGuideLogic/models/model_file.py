@@ -12,7 +12,7 @@ from torch import Tensor
 
 from ..errors import InputError
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 SHIPPED = Path(__file__).parent / "weights"
 SHIPPED_GUIDE = SHIPPED / "guide.safetensors"
 _CARD_KEY = "spineusguide"
@@ -40,7 +40,8 @@ class ModelFile:
 
     def to_bytes(self) -> bytes:
         halves = {
-            name: (each.half() if each.ndim > 1 else each).contiguous().cpu() for name, each in self.weights.items()
+            name: (tensor.half() if tensor.ndim > 1 else tensor).contiguous().cpu()
+            for name, tensor in self.weights.items()
         }
         return safetensors.torch.save(halves, {_CARD_KEY: json.dumps(asdict(self.card))})
 

@@ -9,13 +9,13 @@ import torch
 from torch import Tensor
 
 from ..errors import InputError
-from ..imaging.beam_grid import GRID_SHAPE, to_beam_grid
+from ..imaging.beam_grid import GRID_SHAPE, RANGE_MM, in_fixed_range, to_beam_grid
 from ..imaging.picture import PICTURE_SHAPE, boxed, to_pictures
 from ..imaging.plane import Plane
 from ..imaging.views import VIEWS
-from ..io.dataset import Dataset, Label, Points, subjects_of
+from ..io.dataset import SIMULATOR, Dataset, Label, Points, subjects_of
 from ..io.dataset_frames import labelled_planes
-from ..models.guide_net import FLAGS
+from ..models.guide_net import FLAGS, FROM_MIDLINE_UNIT_MM
 
 MOST_POINTS = 6
 KNOWN = ("targets", "anterior_complexes", "midline_point", "mask")
@@ -54,6 +54,9 @@ class Samples(Rows):
     borders: Tensor  # [frame, FLAGS]: the labels that could go either way
     size_mm: Tensor  # [frame, 2] of a picture
     subjects: Tensor
+    spine: Tensor  # whether a spine is known to be there, even if its view has no name
+    geometry: Tensor  # as the network gives it, but with 0 or 1 for the skin
+    real: Tensor
 
     @classmethod
     def empty(cls, count: int, pictures: bool = False) -> "Samples":
@@ -73,10 +76,13 @@ class Samples(Rows):
             torch.zeros((count, len(FLAGS)), dtype=torch.bool),
             unknown(2),
             torch.zeros(count, dtype=torch.long),
+            torch.zeros(count, dtype=torch.bool),
+            unknown(3),
+            torch.zeros(count, dtype=torch.bool),
         )
 
 
-def load_samples(datasets: Sequence[Dataset], pictures: bool = False) -> Samples:
+def load_samples(datasets: Sequence[Dataset], pictures: bool = False, fixed_range: bool = True) -> Samples:
     """On the beam grid, or as the published methods' pictures. Frames in which no sector is found are left out."""
     samples, count = Samples.empty(sum(len(labels) for _, labels in datasets), pictures), 0
     arrays = {field.name: getattr(samples, field.name).numpy() for field in fields(samples)}
@@ -88,6 +94,8 @@ def load_samples(datasets: Sequence[Dataset], pictures: bool = False) -> Samples
         ]
         for label, plane, mask in labelled_planes(folder, wanted):
             if plane.sector is not None:
+                if fixed_range and not pictures:
+                    plane = in_fixed_range(plane)
                 row = {name: array[count, ...] for name, array in arrays.items()}
                 row["grids"][...] = _bytes(to_pictures([plane])) if pictures else _grid(label, plane, plane.pixels)
                 row["subjects"][...] = subjects[label.subject]
@@ -108,6 +116,14 @@ def _grid(label: Label, plane: Plane, pixels: np.ndarray) -> np.ndarray:
     return _bytes(to_beam_grid([replace(plane, pixels=pixels)]))
 
 
+def _geometry(label: Label, plane: Plane) -> np.ndarray:
+    assert plane.sector is not None
+    mm_per_unit = 1.0 if plane.scaled else label.spacing_mm if label.layout == "beam" else None
+    log_range = mm_per_unit and np.log(mm_per_unit * plane.sector.depth / RANGE_MM)
+    from_midline = label.from_midline_mm and label.from_midline_mm / FROM_MIDLINE_UNIT_MM
+    return np.array([plane.has_face or None, log_range, from_midline], float)
+
+
 def _fill(row: dict[str, np.ndarray], label: Label, plane: Plane, mask: np.ndarray | None) -> None:
     def put(destination: np.ndarray, points: Points | None) -> None:
         if points and plane.sector:
@@ -116,6 +132,10 @@ def _fill(row: dict[str, np.ndarray], label: Label, plane: Plane, mask: np.ndarr
 
     if plane.scaled and plane.sector:
         row["size_mm"][...] = 2 * plane.sector.half_width, plane.sector.depth
+    row["spine"][...] = label.spine or label.lamina or label.facet or label.view not in (None, "none")
+    row["real"][...] = label.rater != SIMULATOR
+    if row["spine"]:
+        row["geometry"][...] = _geometry(label, plane)
     row["borders"][...] = [name in (label.borders or "") for name in FLAGS]
     if mask is not None:
         row["bone"][...] = _grid(label, plane, (mask > 0) * np.uint8(255))
@@ -130,3 +150,5 @@ def _fill(row: dict[str, np.ndarray], label: Label, plane: Plane, mask: np.ndarr
     put(row["anterior"], label.anterior_complexes)
     put(row["midline"], label.midline_point)
     row["known"][...] = [getattr(label, name) is not None for name in KNOWN]
+    if label.targets and label.other.get("review"):  # a reviewer judges one interspace, and may pass over the others
+        row["known"][KNOWN.index("targets")] = False

@@ -1,11 +1,15 @@
 """The rules that stand between the network's peaks and an answer."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from SpineUSGuideLogic.guidance.frame_analysis import analyze_frame
 from SpineUSGuideLogic.guidance.fusion import fuse
-from SpineUSGuideLogic.guidance.results import Reason
+from SpineUSGuideLogic.guidance.needle import plan_paths
+from SpineUSGuideLogic.guidance.results import Reason, Result
+from SpineUSGuideLogic.guidance.summary import reason_for_none, scan_advice
 from SpineUSGuideLogic.guidance.tracks import find_tracks
 from SpineUSGuideLogic.imaging.plane import Plane
 from SpineUSGuideLogic.imaging.sector import Sector
@@ -18,17 +22,17 @@ SECTOR = Sector(1 / 40, 26, 90)
 FLAGS = {"lamina": 0.99, "facet": 0.0, "midline": 0.0, "contact": 1.0, "usable": 0.95, "head_right": 0.99}
 
 
-def peak(u, v, probability=0.95, error_mm=0.3):
-    target, beside, aim = SECTOR.plane_to_beam(np.array([[u, v], [u + 3, v + 1], [u + 5, v + 1]]))
+def peak(u, v, probability=0.95, error_mm=0.3, window_mm=10):
+    target, beside, aim = SECTOR.plane_to_beam(np.array([[u, v], [u + 3, v + 1], [u + window_mm / 2, v + 1]]))
     return Candidate(probability, target, np.full(2, error_mm / SECTOR.depth), beside, aim)
 
 
-def read(*peaks, index=0, anterior=(), view="lamina", has_face=True, **flags):
+def read(*peaks, index=0, anterior=(), view="lamina", has_face=True, probe=None, extra=None, **flags):
     to_ras = np.array([[0, 0, 0.8 * index], [0, 1, 0], [1, 0, 0.0]])
     plane = Plane(index, np.zeros((9, 9)), SECTOR, np.eye(2, 3), to_ras, scaled=True, has_face=has_face)
-    views = {name: float(name == view) for name in VIEWS}
+    views = {name: (view if isinstance(view, dict) else {view: 1.0}).get(name, 0.0) for name in VIEWS}
     prediction = Prediction(views, FLAGS | flags, list(peaks), list(anterior), np.zeros(2), 0.0, np.zeros((0, 2)))
-    return analyze_frame(plane, prediction, ModelCard("guide", {}, {}, THRESHOLDS))
+    return analyze_frame(plane, replace(prediction, **extra or {}), ModelCard("guide", {}, {}, THRESHOLDS), probe)
 
 
 def test_depth_runs_parallel_to_the_axis_and_not_along_the_beam():
@@ -40,7 +44,8 @@ def test_there_is_no_depth_without_the_probes_face():
 
 
 def test_a_peak_under_a_weaker_one_is_never_the_answer():
-    assert read(peak(0, 60), peak(0, 45, probability=0.35)).result.reason is Reason.NO_WINDOW
+    targets = read(peak(0, 60), peak(0, 45, probability=0.35)).result.targets
+    assert all(target.depth_mm < 50 for target in targets)
 
 
 def test_a_peak_on_the_anterior_complex_is_never_the_answer():
@@ -54,19 +59,21 @@ def test_a_peak_on_the_anterior_complex_is_never_the_answer():
         ({"contact": 0.1}, Reason.NO_CONTACT),
         ({"view": "none"}, Reason.NO_SPINE),
         ({"view": "facet", "lamina": 0.1, "facet": 0.9}, Reason.WRONG_VIEW),
-        ({"usable": 0.02}, Reason.NO_WINDOW),
     ],
 )
 def test_each_abstention_has_its_reason(change, reason):
     result = read(peak(0, 45), **change).result
     assert (result.targets, result.reason) == ([], reason)
+    assert result.advice.endswith(".")
 
 
 def test_a_peak_that_the_network_doubts_is_dropped():
-    assert not read(peak(0, 45, error_mm=3)).result.targets
+    sure, vague, faint = (read(one).result for one in (peak(0, 45), peak(0, 45, error_mm=1), peak(0, 45, 0.15, 3)))
+    assert sure.targets[0].confidence > vague.targets[0].confidence
+    assert (faint.targets, faint.reason) == ([], Reason.NO_WINDOW)
 
 
-def test_planes_fuse_into_one_point_per_interspace_and_a_lone_sighting_is_dropped():
+def test_planes_fuse_into_one_point_per_interspace_and_a_lone_detection_is_dropped():
     readings = [read(peak(-16, 44 + 0.2 * index), peak(17, 46), index=index) for index in range(5)]
     readings.append(read(peak(0, 70), index=5))
     fused = sorted((fuse(track, 1, "volume", 2) for track in find_tracks(readings, "volume")), key=lambda e: e.depth_mm)
@@ -78,3 +85,91 @@ def test_planes_fuse_into_one_point_per_interspace_and_a_lone_sighting_is_droppe
 def test_a_still_has_no_interval():
     (track,) = find_tracks([read(peak(0, 45))], "still")
     assert fuse(track, 1, "still", 2).depth_interval_mm is None
+
+
+def paths_of(analysis):
+    (track,) = find_tracks([analysis], "still")
+    return plan_paths(track, [analysis], "still", "right", 80)
+
+
+def test_an_open_window_gets_a_path():
+    assert paths_of(read(peak(0, 45)))[0].aim_ras_mm == pytest.approx((0, 46, 5))
+
+
+@pytest.mark.parametrize(("window_mm", "usable"), [(1, 0.95), (2.9, 0.95), (10, 0.02)])
+def test_a_shut_window_keeps_its_target_but_gets_advice_for_a_path(window_mm, usable):
+    analysis = read(peak(0, 45, window_mm=window_mm), usable=usable, extra={"from_midline_mm": 13})
+    assert analysis.result.targets
+    assert paths_of(analysis) == (None, None)
+    assert "slide about 5 mm towards the midline" in analysis.result.advice
+
+
+def test_the_depth_errs_short_as_the_window_shuts():
+    depths = [read(peak(0, 45, window_mm=mm)).result.targets[0].depth_mm for mm in (0, 2, 10)]
+    assert depths[0] == pytest.approx(45)
+    assert depths[0] < depths[1] < depths[2] == pytest.approx(46)
+
+
+def test_a_path_that_grazes_bone_is_withheld_with_a_word():
+    roof = SECTOR.plane_to_beam(np.column_stack([np.arange(-25, 25, 0.5), np.full(100, 38)]))
+    analysis = read(peak(0, 45), extra={"bone": roof})
+    assert paths_of(analysis) == (None, None)
+    tracks = find_tracks([analysis], "still")
+    result = Result("", "", "still", interspaces=[fuse(tracks[0], 1, "still", 2)], frames=[analysis.result])
+    assert "No straight path" in scan_advice(result, tracks)
+
+
+def test_the_interspace_under_the_probe_comes_before_a_better_one_at_the_edge():
+    targets = read(peak(33, 45, 1.0, window_mm=14), peak(-2, 44, 0.7, window_mm=2)).result.targets
+    assert [round(target.pixel[0]) for target in targets] == [-2, 33]
+
+
+def test_a_lone_target_at_the_edge_says_which_way_to_slide():
+    assert "about 30 mm towards the image's left" in read(peak(-35, 45)).result.advice
+
+
+@pytest.mark.parametrize(
+    ("view", "flags", "extra", "words"),
+    [
+        ("facet", {"facet": 0.9}, {"from_midline_mm": 18}, "about 10 mm towards the midline"),
+        ("transverse_process", {}, {"from_midline_mm": 33}, "about 25 mm towards the midline"),
+        ("spinous_sagittal", {}, {"from_midline_mm": 1}, "to one side"),
+        ("sacrum_sagittal", {}, {}, "towards the head"),
+        ("spinous", {"midline": 0.9}, {}, "slide along the spine"),
+        ("interspace", {"midline": 0.9}, {}, "tilt"),
+        ("off_centre", {}, {"midline": SECTOR.plane_to_beam(np.array([14.0, 40]))}, "15 mm towards the image's right"),
+    ],
+)
+def test_each_view_says_where_to_go(view, flags, extra, words):
+    assert words in read(view=view, lamina=0.1, extra=extra, **flags).result.advice
+
+
+def test_the_operators_word_on_the_probe_settles_the_view():
+    doubt = {"lamina": 0.6, "interspace": 0.35, "off_centre": 0.05}
+    assert read(peak(0, 45), view=doubt).result.view == "lamina"
+    across = read(peak(0, 45), view=doubt, probe="across").result
+    assert (across.view, across.probabilities["lamina"], len(across.targets)) == ("interspace", 0, 1)
+    assert read(view={"spinous": 0.9, "facet": 0.1}, lamina=0.1, facet=0.6, probe="along").result.view == "facet"
+
+
+def test_a_laminas_base_is_no_answer_when_the_probe_is_said_to_lie_across():
+    assert not read(peak(0, 45), view={"lamina": 0.98, "interspace": 0.02}, probe="across").result.targets
+
+
+def clip(*with_target, frames=40):
+    spinous = {"view": "spinous", "lamina": 0.0, "midline": 0.9}
+    return [read(peak(0, 45), index=at) if at in with_target else read(index=at, **spinous) for at in range(frames)]
+
+
+@pytest.mark.parametrize("stray", [(3, 4, 5), range(10, 16), range(0, 40, 3)])
+def test_stray_frames_give_a_clip_neither_a_target_nor_its_view(stray):
+    analyses = clip(*stray)
+    assert not find_tracks(analyses, "clip")
+    result = Result("", "", "clip", reason=reason_for_none(analyses, "clip"), frames=[one.result for one in analyses])
+    assert result.reason is Reason.WRONG_VIEW
+    assert "spinous process" in scan_advice(result, [])
+
+
+def test_a_clip_that_rests_on_a_target_gets_it():
+    assert find_tracks(clip(*range(10, 22)), "clip")
+    assert find_tracks(clip(0, 1, frames=3), "clip")

@@ -113,7 +113,9 @@ def test_a_guide_model_gives_the_answers_that_it_gave():
     result = Guide("cpu", "guide.safetensors").analyze(read_scan("study/p1.nrrd")).to_dict()
     assert field_names(stored) <= field_names(result)
     assert result["frames"][0]["probabilities"] == pytest.approx(stored["frames"][0]["probabilities"], abs=0.02)
-    for old, new in zip(stored["interspaces"], result["interspaces"], strict=True):
+    # Their rank is the product's rule, not the model's answer.
+    in_order = (sorted(answers["interspaces"], key=lambda found: found["pixel"]) for answers in (stored, result))
+    for old, new in zip(*in_order, strict=True):
         for name in ("ras_mm", "depth_mm", "anterior_complex_depth_mm"):
             assert new[name] == pytest.approx(old[name], abs=0.5)
 

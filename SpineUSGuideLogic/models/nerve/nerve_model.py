@@ -13,7 +13,7 @@ from ...imaging.picture import aspect_of, to_pictures
 from ...imaging.plane import Plane
 from ..layers import for_inference
 from ..model_file import ModelFile
-from ..quick import quickened
+from ..optimised import optimised_copy
 from .nerve_net import NerveNet
 from .patch_cnn import PatchCnn
 
@@ -25,8 +25,8 @@ class NerveModel:
     def __init__(self, file: ModelFile, device: torch.device) -> None:
         self.card, self.sha256, self.device = file.card, file.sha256, device
         network = for_inference(load_nerve_network(file)).to(device)
-        self._network = quickened(network, (1, network.side, network.side))
-        self._for_stream = lru_cache(1)(partial(quickened, network))  # a tenth faster, for pictures of one shape
+        self._network = optimised_copy(network, (1, network.side, network.side))
+        self._for_stream = lru_cache(1)(partial(optimised_copy, network))  # a tenth faster, for pictures of one shape
 
     def picture(self, plane: Plane, zoom: float = 1.0) -> Tensor:
         """The sector's bounding box in its own proportions."""

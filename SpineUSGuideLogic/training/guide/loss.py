@@ -4,12 +4,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ...imaging.views import SAGITTAL_VIEWS, VIEWS
 from ...models.guide_net import FLAGS, GuideOutput
 from ..samples import Samples
 
-_FLAG_WEIGHTS = {"lamina": 1.5, "facet": 1.0, "midline": 0.8, "contact": 0.3, "usable": 0.5, "head_right": 0.4}
+_FLAG_WEIGHTS = {"lamina": 2.0, "facet": 1.0, "midline": 0.8, "contact": 0.3, "usable": 0.5, "head_right": 0.4}
 # In cells, across and down: a landmark lights the cells within this reach, and those half as far again point to it.
 _POINT_REACH, _MIDLINE_REACH = (1.1, 1.1), (1.1, 3.0)
+_OWN_GROUND = 3.5  # in reaches: no second landmark lies this near one, even where the rest is not labelled
 
 
 def guide_loss(output: GuideOutput, batch: Samples) -> dict[str, Tensor]:
@@ -35,12 +37,14 @@ def guide_loss(output: GuideOutput, batch: Samples) -> dict[str, Tensor]:
         "view": functional.cross_entropy(
             output.views, batch.views, ignore_index=-1, reduction="sum", label_smoothing=0.01
         ),
+        "spine": _unnamed_view(output.views, batch),
+        "geometry": _geometry(output.geometry, batch.geometry),
         "flags": (flags * weights * batch.flags.isfinite()).sum(),
         "target": 0.25 * presence,
         "offset": (error * weight * error.new_tensor([0.5, 0.8])).sum(),
         # Laplace's likelihood makes the network say how far off it expects to be.
         "doubt": 0.05 * (error.detach() * torch.exp(-predicted[:, 3:].clamp(-5, 3)) + predicted[:, 3:]).sum(),
-        "beside": (beside_error * weight[..., None] * beside.new_tensor([[0.08, 0.25], [0.05, 0.05]])).sum(),
+        "beside": (beside_error * weight[..., None] * beside.new_tensor([[0.08, 0.25], [0.1, 0.05]])).sum(),
         "bone": 0.003 * (bone * has_bone).sum(),
         "far": 2 * ((output.far_midline - far.nan_to_num()).abs() * far.isfinite()).sum(),
     }
@@ -53,6 +57,25 @@ def guide_loss(output: GuideOutput, batch: Samples) -> dict[str, Tensor]:
     return {name: loss / count for name, loss in losses.items()}
 
 
+def _unnamed_view(logits: Tensor, batch: Samples) -> Tensor:
+    """A back whose view has no name must get some view of the spine: a sagittal one, if the head's side is known."""
+    sagittal = batch.flags[:, FLAGS.index("head_right"), None].isfinite()
+    of_sagittal, of_any = (
+        torch.tensor([view in names for view in VIEWS], device=logits.device) for names in (SAGITTAL_VIEWS, VIEWS[1:])
+    )
+    allowed = logits.log_softmax(dim=1).masked_fill(~torch.where(sagittal, of_sagittal, of_any), -torch.inf)
+    return -(allowed.logsumexp(dim=1) * (batch.spine & (batch.views < 0))).sum()
+
+
+def _geometry(predicted: Tensor, true: Tensor) -> Tensor:
+    known, true = true.isfinite(), true.nan_to_num()
+    skin = functional.binary_cross_entropy_with_logits(predicted[:, 0], true[:, 0], reduction="none")
+    # Most frames have the usual range. At full weight they would teach that a stated scale is always right.
+    size = (predicted[:, 1] - true[:, 1]).abs() * torch.where(true[:, 1].abs() < 0.07, 0.4, 2.5)
+    from_midline = 0.3 * (predicted[:, 2] - true[:, 2]).abs()
+    return (torch.stack([skin, size, from_midline], dim=1) * known).sum()
+
+
 def _landmark(
     maps: Tensor, points: Tensor, known: Tensor, reach: tuple[float, float], marginal: Tensor | None = None
 ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
@@ -61,7 +84,7 @@ def _landmark(
     across = points[..., 0, None, None].nan_to_num(1e3) - columns
     down = points[..., 1, None, None].nan_to_num(1e3) - rows[:, None]
     squared, nearest = ((across / reach[0]).square() + (down / reach[1]).square()).min(dim=1)
-    counted = known[:, None, None].expand_as(squared)
+    counted = known[:, None, None] | (squared < _OWN_GROUND**2)
     if marginal is not None:
         counted = counted * torch.where(marginal.gather(1, nearest.flatten(1)).view_as(nearest) & (squared < 3), 0.5, 1)
     wanted = (2.5 - 2 * squared.sqrt()).clamp(0, 1)

@@ -7,30 +7,23 @@ from torch import Tensor
 
 from ...errors import InputError
 from ...evaluation.evaluate import evaluate
-from ...imaging.beam_grid import GRID_SHAPE
-from ...imaging.sector_finding.sector_fit import MAX_DEPTH_MM
+from ...imaging.beam_grid import GRID_SHAPE, RANGE_MM
 from ...io.dataset import Dataset
 from ...models.guide_model import GuideModel, load_network
 from ...models.guide_net import GuideNet
 from ...models.layers import for_inference
 from ...models.model_file import ModelCard, ModelFile
+from ...models.target_score import LEAST_SCORE
 from ..loop import Run, low_precision
 from ..samples import Samples, load_samples
 from .adapt import adapt
 from .augment import augment
 from .calibration import calibrate
 from .loss import guide_loss
+from .mixing import with_real_frames_repeated
 
-# Checked on the validation spines alone: Docs/model-card.md.
-THRESHOLDS = {
-    "quality": 0.3,
-    "target": 0.4,
-    "further_target": 0.75,
-    "error_mm": 1.2,
-    "anterior": 0.4,
-    "bone": 0.2,
-    "interval": 1.5,
-}
+# Docs/model-card.md says how they were chosen.
+THRESHOLDS = {"score": LEAST_SCORE, "anterior": 0.4, "bone": 0.2, "interval": 1.5}
 
 
 def train_guide(
@@ -39,23 +32,42 @@ def train_guide(
     """Fills in the card, and yields the weights each time there is more to save."""
     if run.augmentation or card.network:
         raise InputError("the guide network takes neither synthetic frames nor LDH options")
-    network = load_network(earlier) if earlier else GuideNet()
+    network = _starting_network(earlier, run.full)
     network.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    card.network, card.thresholds = {"widths": list(network.widths)}, dict(THRESHOLDS)
-    card.preprocessing = {"grid": list(GRID_SHAPE), "max_depth_mm": MAX_DEPTH_MM}
-    samples = load_samples(training)
+    card.network, card.thresholds = (
+        {"widths": list(network.widths), "fixed_range": network.fixed_range},
+        dict(THRESHOLDS),
+    )
+    card.preprocessing = {"grid": list(GRID_SHAPE), "range_mm": RANGE_MM if network.fixed_range else None}
+    card.training["anatomy"] = sorted(
+        {name for _, labels in training for label in labels for name in (label.anatomy or "").split()}
+        | set(earlier.card.training.get("anatomy", ()) if earlier else ())
+    )
+    samples = load_samples(training, fixed_range=network.fixed_range)
     if earlier and not run.full:
         # Its calibration stays too, which leaves the held-out subjects untouched for comparing the two models.
         card.thresholds, card.calibration = earlier.card.thresholds, earlier.card.calibration
         adapt(network, for_inference(load_network(earlier)).to(run.device), samples, run)
     else:
+        samples = with_real_frames_repeated(samples, network, run.device)
         run.fit("guide", network, objective, samples, run.epochs or 10, batch=48, rate=4e-3, muon=True)
     file = ModelFile(card, network.state_dict())
     yield file.weights
     if run.full:
-        card.calibration = calibrate(GuideModel(file, run.device), load_samples(held_out)) if held_out else {}
+        card.calibration = calibrate(file, held_out, run.device) if held_out else {}
     card.scores = evaluate(held_out, GuideModel(file, run.device)).get("all", {"frames": 0})
     yield file.weights
+
+
+def _starting_network(earlier: ModelFile | None, full: bool) -> GuideNet:
+    if earlier is None:
+        return GuideNet()
+    network = load_network(earlier)
+    if network.fixed_range or not full:
+        return network
+    upgraded = GuideNet(network.widths)  # a full run is long enough to learn the fixed range and the geometry
+    upgraded.load_state_dict(network.state_dict(), strict=False)
+    return upgraded
 
 
 def objective(network: GuideNet, batch: Samples) -> dict[str, Tensor]:

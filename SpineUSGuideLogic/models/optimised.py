@@ -14,33 +14,36 @@ _TOLERANCE = 0.05  # of an output's range
 
 
 @torch.no_grad()
-def quickened(network: Network, shape: tuple[int, ...], rough: bool = True) -> Network:
-    """A copy for inputs of about this shape: half precision on a GPU, and on a CPU bfloat16 if `rough` allows it."""
+def optimised_copy(network: Network, shape: tuple[int, ...], reduced_precision: bool = True) -> Network:
+    """For inputs of about this shape: half precision on a GPU, and on a CPU bfloat16 if `reduced_precision`."""
     device = next(network.parameters()).device
-    quick, trial = deepcopy(network), torch.rand(shape, generator=torch.Generator().manual_seed(0)).to(device)
+    optimised, trial = deepcopy(network), torch.rand(shape, generator=torch.Generator().manual_seed(0)).to(device)
     if device.type != "cpu":
-        quick.half()
+        optimised.half()
     else:
-        quick.to(torch.bfloat16 if rough and has_fast_bfloat16(device) else torch.float32)
+        optimised.to(torch.bfloat16 if reduced_precision and has_fast_bfloat16(device) else torch.float32)
         if hasattr(torch.ops.mkldnn, "_convolution_pointwise"):  # torch's compiler uses it, but it is not public
-            _fuse(quick, trial)
-    return quick if _agree(network(trial[:1]), quick(trial[:1])) else network
+            _fuse(optimised, trial)
+    return optimised if _agree(network(trial[:1]), optimised(trial[:1])) else network
 
 
-def _agree(exact: Tensor | tuple[Tensor, ...], quick: Tensor | tuple[Tensor, ...]) -> bool:
+def _agree(exact: Tensor | tuple[Tensor, ...], optimised: Tensor | tuple[Tensor, ...]) -> bool:
     return all(
         bool((one - other).abs().max() <= _TOLERANCE * (1 + one.abs().max()))
-        for one, other in zip(exact, quick, strict=True)
+        for one, other in zip(exact, optimised, strict=True)
     )
 
 
 def _fuse(network: nn.Module, trial: Tensor) -> None:
     """Lays each convolution's weights out for oneDNN once, instead of at every call, and joins it to its ReLU."""
-    blocks, shapes = [each for each in network.modules() if isinstance(each, ConvBlock)], dict[nn.Module, list[int]]()
-    bare = {each for each in network.modules() if isinstance(each, nn.Conv2d)} - {each.conv for each in blocks}
+    blocks, shapes = (
+        [layer for layer in network.modules() if isinstance(layer, ConvBlock)],
+        dict[nn.Module, list[int]](),
+    )
+    bare = {layer for layer in network.modules() if isinstance(layer, nn.Conv2d)} - {layer.conv for layer in blocks}
     hooks = [
-        each.register_forward_pre_hook(lambda layer, given: shapes.update({layer: [*given[0].shape]}))
-        for each in (*blocks, *bare)
+        layer.register_forward_pre_hook(lambda layer, given: shapes.update({layer: [*given[0].shape]}))
+        for layer in (*blocks, *bare)
     ]
     network(trial)
     for hook in hooks:

@@ -1,0 +1,73 @@
+"""One sentence on what the operator should do next."""
+
+from collections.abc import Sequence
+
+from ..imaging.plane import Plane
+from ..imaging.views import SAGITTAL_VIEWS
+from ..models.decode import Prediction
+from .detection import Detection, millimetre
+from .results import FrameResult
+
+HOLD = "The target is under the probe: hold it here."
+NO_CLEAR_PATH = "No straight path clears the bone here: flex the back, or try the next interspace."
+_BEST_FROM_MIDLINE_MM = 7.0  # where a sagittal plane shows the widest windows
+_NEAR_MIDLINE_MM = 5.5
+_UNDER_PROBE_MM = 18.0  # half a level: a target further off centre belongs to the next interspace
+_STEP_MM = 5  # a hand cannot follow finer advice
+
+
+def frame_advice(result: FrameResult, prediction: Prediction, detections: Sequence[Detection], plane: Plane) -> str:
+    """For a frame that shows a spine."""
+    if detections:
+        return target_advice(detections[0], prediction.from_midline_mm)
+    if result.view in SAGITTAL_VIEWS:
+        return _along_spine(result.view, prediction.from_midline_mm)
+    if result.view == "off_centre":
+        assert plane.sector is not None
+        offset = plane.sector.beam_to_plane(prediction.midline)[0] * plane.rightwards / millimetre(plane)
+        return f"The probe is off the midline: slide {_about(offset)} towards the image's {_side(offset)}."
+    return {
+        "interspace": "The ligament does not show in this interspace: tilt the probe a little towards the head.",
+        "spinous": "This is a spinous process: slide along the spine.",
+        "sacrum": "This is the sacrum: slide towards the head.",
+    }[result.view]
+
+
+def target_advice(detection: Detection, from_midline_mm: float) -> str:
+    if abs(offset := detection.off_centre_mm) > _UNDER_PROBE_MM:
+        return f"The target is not under the probe: slide {_about(offset)} towards the image's {_side(offset)}."
+    return HOLD if detection.is_open else closed_window_advice(detection.sagittal, from_midline_mm)
+
+
+def closed_window_advice(sagittal: bool, from_midline_mm: float) -> str:
+    if not sagittal:
+        return "Bone narrows this window: tilt the probe a little towards the head, and flex the back."
+    if from_midline_mm < _NEAR_MIDLINE_MM:
+        return "No window is open here: slide about 5 mm away from the midline, tilt towards it, and flex the back."
+    return f"No window is open here: {_towards_midline(from_midline_mm)}, and flex the back."
+
+
+def _along_spine(view: str, from_midline_mm: float) -> str:
+    if view == "sacrum_sagittal":
+        return "This is the sacrum: slide towards the head."
+    if view == "lamina":
+        return "This is a lamina, but its base does not show: slide along the spine until a gap is in the middle."
+    if view == "facet":
+        return f"These are the facet joints: {_towards_midline(from_midline_mm)}."
+    if from_midline_mm < _NEAR_MIDLINE_MM:
+        return "This is the midline: slide about 10 mm to one side, and tilt the probe towards the midline."
+    if from_midline_mm < 2 * _BEST_FROM_MIDLINE_MM:
+        return "The bone is too faint here: press a little harder, and tilt the probe slowly from side to side."
+    return f"The probe is beside the laminae: {_towards_midline(from_midline_mm)}."
+
+
+def _towards_midline(from_midline_mm: float) -> str:
+    return f"slide {_about(max(from_midline_mm - _BEST_FROM_MIDLINE_MM, 0))} towards the midline"
+
+
+def _about(distance_mm: float) -> str:
+    return f"about {max(round(abs(distance_mm) / _STEP_MM), 1) * _STEP_MM} mm"
+
+
+def _side(offset: float) -> str:
+    return "right" if offset > 0 else "left"

@@ -1,0 +1,52 @@
+"""Sorts the public real frames into what the guide network learns from and what it is checked on.
+
+python -m Testing.benchmarks.real_sets DATA OUT writes the datasets OUT/real and OUT/real-held-out, and OUT/textures.
+"""
+
+import csv
+import shutil
+import sys
+from itertools import groupby
+from pathlib import Path
+
+from SpineUSGuideLogic.io.dataset import Label, write_labels
+
+NERVE_STILLS_LEARNED = 80  # the first by name
+HELD_OUT_EVERY = 4  # groups of each organ
+
+
+def other_anatomy(data):
+    """Each frame's path, its group, and whether that group is held out."""
+    with (data / "other-anatomy" / "index.csv").open(newline="") as table:
+        rows = sorted(csv.DictReader(table), key=lambda row: row["file"])
+    for organ, frames in groupby(rows, key=lambda row: row["file"].split("/")[0]):
+        frames = list(frames)
+        held_out = sorted({row["group"] for row in frames})[::HELD_OUT_EVERY]
+        for row in frames:
+            yield data / "other-anatomy" / row["file"], f"{organ}-{row['group']}", row["group"] in held_out
+
+
+def copied(path, folder):
+    name = f"{path.parent.name}-{path.name}"
+    folder.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(path, folder / name)
+    return name
+
+
+def main(data, out):
+    frames = list(other_anatomy(data))
+    frames += [(path, "nerve", False) for path in sorted((data / "nerve/images").glob("*.png"))[:NERVE_STILLS_LEARNED]]
+    frames += [(path, "backs", False) for path in sorted((data / "spine/backs").glob("back-*.png"))]
+    labels = {"real": [], "real-held-out": []}
+    for path, group, held_out in frames:
+        name = "real-held-out" if held_out else "real"
+        shows = {"spine": True, "contact": True} if group == "backs" else {"view": "none"}
+        labels[name].append(Label(copied(path, out / name), group, rater="source of the set", **shows))
+        if not held_out and not group.startswith("fetal"):  # those are zoomed, and show no skin
+            copied(path, out / "textures")
+    for name, rows in labels.items():
+        write_labels(out / name, rows)
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
