@@ -63,7 +63,7 @@ def render_frame(
     if rng.random() < _THICK_SLICE_SHARE:
         slice_mm += rng.uniform(2, 4.5)
     beams = trace_beams(back, pose, sector, shape, slice_mm)
-    tissue = back_tissue(beams, rng, haze, _grain(textures, rng, shape), phantom)
+    tissue = back_tissue(beams, rng, haze, _grain(textures, rng, shape, abs(pose.across[0]) > 0.7), phantom)
     lines = form_image(tissue, contact, sector, rng, speckle_rng)
     if textures and rng.random() < _LAYERED_SHARE:
         first_bone = min(beams.hit_rows.min(), beams.flavum_rows.min(), shape[0])
@@ -72,8 +72,10 @@ def render_frame(
     return SimulatedFrame(lines, sector, label_frame(lines, beams, contact), pose)
 
 
-def _grain(textures: Textures | None, rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray | None:
-    return textures.draw(rng, shape) if textures and rng.random() < _TEXTURED_SHARE else None
+def _grain(
+    textures: Textures | None, rng: np.random.Generator, shape: tuple[int, int], across_fibres: bool
+) -> np.ndarray | None:
+    return textures.draw(rng, shape, across_fibres) if textures and rng.random() < _TEXTURED_SHARE else None
 
 
 def draw_frame(spine: Spine, rng: np.random.Generator, shape: tuple[int, int], scope: Scope) -> SimulatedFrame:
@@ -113,5 +115,11 @@ def _draw_spineless(
     sector = draw_sector(rng, rng.uniform(10, 80), linear=rng.random() < 0.45)
     if rng.random() < 0.1:  # an endocavity probe
         sector = Sector(1 / 10, rng.uniform(9, 14), sector.depth)
-    lines = form_image(spineless_tissue(sector, shape, rng, _grain(textures, rng, shape)), contact, sector, rng, rng)
+    lines = form_image(
+        spineless_tissue(sector, shape, rng, _grain(textures, rng, shape, across_fibres=False)),
+        contact,
+        sector,
+        rng,
+        rng,
+    )
     return SimulatedFrame(lines, sector, Truth(contact=bool((contact > 0.35).mean() > 0.4), bone=np.zeros(shape, bool)))

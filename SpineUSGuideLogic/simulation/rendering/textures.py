@@ -33,10 +33,15 @@ class Textures:
     def __len__(self) -> int:
         return len(self._images)
 
-    def draw(self, rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
-        """A factor around 1 that keeps a scan's fine structure, without its gain and shadows."""
-        rows = int(shape[0] * rng.uniform(0.45, 0.9))
-        tile = self._crop(rng, rng.uniform([0, 0.03, 0.75, 0.6], [0.25, 0.25, 1, 1]), (rows, shape[1]))
+    def draw(self, rng: np.random.Generator, shape: tuple[int, int], across_fibres: bool = False) -> np.ndarray:
+        """A factor around 1 that keeps a scan's fine structure, without its gain and shadows.
+
+        Most scans run along the fibres. Squeezed sideways, their streaks become the dots of a cross-section.
+        """
+        rows, tiles = int(shape[0] * rng.uniform(0.45, 0.9)), int(rng.integers(2, 5)) if across_fibres else 1
+        size = rows, -(-shape[1] // tiles)
+        crops = [self._crop(rng, rng.uniform([0, 0.03, 0.75, 0.6], [0.25, 0.25, 1, 1]), size) for _ in range(tiles)]
+        tile = np.hstack([crop * crops[0].mean() / (crop.mean() + 1e-3) for crop in crops])[:, : shape[1]]
         grey = np.pad(tile, [(0, shape[0] - rows), (0, 0)], "symmetric") + 0.05
         return (grey / blur(grey, shape[0] / 12, shape[1] / 8)) ** rng.uniform(1, 2.2)
 

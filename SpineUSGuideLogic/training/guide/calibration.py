@@ -28,10 +28,10 @@ def calibrate(file: ModelFile, held_out: Sequence[Dataset], device: torch.device
         return GuideModel(replace(file, card=card), device)
 
     calibration = _of_logits(with_calibration({}), load_samples(held_out))
-    return calibration | {"score": _score_weights(with_calibration(calibration), held_out)}
+    return calibration | {"score": score_weights(with_calibration(calibration), held_out)}
 
 
-def _score_weights(model: GuideModel, held_out: Sequence[Dataset]) -> list[float]:
+def score_weights(model: GuideModel, held_out: Sequence[Dataset]) -> list[float]:
     """A logistic regression: which peaks lie on a labelled target?"""
     terms, right = [np.zeros(len(USUAL_WEIGHTS))], [0]
     for folder, labels in held_out:
