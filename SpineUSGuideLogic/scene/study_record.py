@@ -55,7 +55,8 @@ class StudyRecord:
         warnings = [text for text in result.warnings if text not in depth_warnings(result.interspaces)]
         note = f"Blinded: {len(result.interspaces)} interspace(s) were stored as {self.id}, and are not shown."
         frames = [replace(frame, targets=[]) for frame in result.frames]
-        return replace(result, best=None, interspaces=[], frames=frames, warnings=[note, *warnings])
+        advice = None if result.interspaces else result.advice  # which may say where the target is
+        return replace(result, best=None, interspaces=[], frames=frames, advice=advice, warnings=[note, *warnings])
 
 
 def store_corrections(record: dict[str, str], result: dict[str, Any], depths: dict[int, float | None]) -> None:
