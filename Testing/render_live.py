@@ -10,8 +10,8 @@ from pathlib import Path
 from PIL import Image
 
 from SpineUSGuideLogic import Guide
-from SpineUSGuideLogic.scene.live.feeds import ReplayFeed
 from SpineUSGuideLogic.scene.live.session import Session
+from SpineUSGuideLogic.scene.live.start import played
 from SpineUSGuideLogic.simulation.sample import sample_sweep_steps
 from SpineUSGuideLogic.steps import finish
 from Testing.slicer_harness.desktop import start_desktop
@@ -23,10 +23,10 @@ EVERY = 3
 
 
 def main(path=ANIMATION):
-    sweep, now, pictures = finish(sample_sweep_steps()), [0.0], []
+    sweep, now, pictures = finish(sample_sweep_steps(False, procedure=True)), [0.0], []
     with tempfile.TemporaryDirectory() as home:
         start_desktop(start_mrml(Path(home)))
-        session = Session(Guide(), ReplayFeed(sweep), lambda: now[0])
+        session = Session(Guide(), played(sweep), lambda: now[0])
         for index, now[0] in enumerate(sweep.times):
             session.tick()
             if index % EVERY == 0:

@@ -1,15 +1,15 @@
 """What the live panel's controls do."""
 
 import logging
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import qt
 import slicer
 
 from SpineUSGuideLogic import InputError
+from SpineUSGuideLogic.scene.jobs import Job
 from SpineUSGuideLogic.scene.live.feeds import Feed, NodeFeed, PlusFeed
-from SpineUSGuideLogic.scene.live.start import start_job
+from SpineUSGuideLogic.scene.live.start import at_once, recorded, simulated, start_job
 
 from .job_panel import JobPanel
 from .live_panel_ui import PROBES, LivePanelUi
@@ -28,12 +28,17 @@ class LivePanel(JobPanel[LivePanelUi]):
         self.session: Loop | None = None
         self.spine: Session | None = None  # the same, unless it looks for nerves
         self._recorded: slicer.vtkMRMLSequenceNode | None = None
+        self._announced: object = None  # the last mark
+        self._before_full_screen: tuple[int, bool] | None = None  # the layout, and whether the window was maximised
         self._timers = {_TICK_MS: qt.QTimer(), _LABELS_MS: qt.QTimer()}
         self._timers[_TICK_MS].timeout.connect(self._tick)
         self._timers[_LABELS_MS].timeout.connect(self.refresh)
-        self.on_click(ui.plus, lambda: self._start(lambda: PlusFeed(ui.host.text.strip(), round(ui.port.value))))
-        self.on_click(ui.watch, lambda: self._start(self._node_feed))
-        self.on_click(ui.replay, lambda: self._start(None))
+        self.on_click(
+            ui.plus, lambda: self._start(at_once(lambda: PlusFeed(ui.host.text.strip(), round(ui.port.value))))
+        )
+        self.on_click(ui.watch, lambda: self._start(at_once(self._node_feed)))
+        self.on_click(ui.open, self._play_recording)
+        self.on_click(ui.replay, lambda: self._start(simulated(ui.sweep.currentText == "transverse")))
         self.on_click(ui.stop, self._stop)
         self.on_click(ui.correct, lambda: self._on_spine().stream.sweep.correct(ui.level.currentText))
         self.on_click(ui.restart, self._new_count)
@@ -41,14 +46,22 @@ class LivePanel(JobPanel[LivePanelUi]):
         self.on_click(ui.set_scale, lambda: self._running().end_calibration(ui.distance.value))
         self.on_click(ui.record, self._toggle_recording)
         self.on_click(ui.export, self._export)
-        ui.probe.connect("currentIndexChanged(int)", self._apply_choices)
+        self.on_click(ui.export_surface, self._export_surface)
+        self.on_click(ui.full_screen, self._toggle_full_screen)
+        for box in (ui.probe, ui.goal):
+            box.connect("currentIndexChanged(int)", self._apply_choices)
+        ui.has_needle.connect("toggled(bool)", self._apply_choices)
+        ui.needle.connect("currentNodeChanged(vtkMRMLNode*)", self._apply_choices)
         ui.study.id.connect("returnPressed()", self._identify)
+        self._apply_choices()
         self.refresh()
 
     def close(self) -> None:
         self._stop(keep=False)
         for timer in self._timers.values():
             timer.stop()
+        if self._before_full_screen:
+            self._toggle_full_screen()
         self.ui.close()
         super().close()
 
@@ -67,12 +80,16 @@ class LivePanel(JobPanel[LivePanelUi]):
             raise InputError("Choose a volume node to watch.")
         return NodeFeed(node)
 
-    def _start(self, make_feed: Callable[[], Feed] | None) -> None:
-        ui, transverse = self.ui, self.ui.sweep.currentText == "transverse"
+    def _play_recording(self) -> None:
+        if (path := path_of(self.ui.recording)) is None:
+            raise InputError("Choose a recorded sweep to play.")
+        self._start(recorded(path))
+
+    def _start(self, feed: Job[Feed]) -> None:
+        ui = self.ui
         if self.spine and self.spine.unstored:
             raise InputError("The last sweep has not been stored. Press Stop to try again.")
-        job = start_job(make_feed, chosen_name(ui.method), transverse, ui.model.path, ui.study.read())
-        self.start(job, self._on_started)
+        self.start(start_job(feed, chosen_name(ui.method), ui.model.path, ui.study.read()), self._on_started)
 
     def _on_started(self, session: "Loop") -> None:
         from SpineUSGuideLogic.scene.live.session import Session
@@ -84,8 +101,26 @@ class LivePanel(JobPanel[LivePanelUi]):
             timer.start(interval)
 
     def _apply_choices(self) -> None:
+        ui = self.ui
+        ui.needle.setEnabled(ui.has_needle.checked)
         if self.spine:
-            self.spine.stream.probe = PROBES[self.ui.probe.currentText]
+            self.spine.stream.probe = PROBES[ui.probe.currentText]
+            self.spine.stream.scan.choose(ui.goal.currentText)
+            self.spine.needle_node = ui.needle.currentNode() if ui.has_needle.checked else None
+
+    def _toggle_full_screen(self) -> None:
+        window, layouts = slicer.util.mainWindow(), slicer.app.layoutManager()
+        if self._before_full_screen is None:
+            self._before_full_screen = layouts.layout, window.maximized
+            layouts.setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutOneUpRedSliceView)
+            window.showFullScreen()
+            return
+        (layout, maximised), self._before_full_screen = self._before_full_screen, None
+        layouts.setLayout(layout)
+        if maximised:
+            window.showMaximized()
+        else:
+            window.showNormal()
 
     def _identify(self) -> None:
         if self.spine and self.spine.needs_id and (self.spine.running or self.spine.unstored):
@@ -114,6 +149,10 @@ class LivePanel(JobPanel[LivePanelUi]):
         except Exception as error:  # a timer would raise it again many times a second, over a frozen picture
             logging.exception("SpineUSLive failed")
             self.session.stop(f"Failed: {type(error).__name__}: {error}", keep=False)
+        if self.spine and (mark := self.spine.stream.scan.mark) is not self._announced:
+            self._announced = mark
+            if mark and self.ui.tone.checked:
+                slicer.app.beep()
         if self.session.recording:
             self._recorded = self.session.recording.sequence
         if not self.session.running:
@@ -140,6 +179,11 @@ class LivePanel(JobPanel[LivePanelUi]):
             raise InputError("Make a recording and name a file first.")
         self.message = "Wrote " + ", ".join(map(str, export(self._recorded, path)))
 
+    def _export_surface(self) -> None:
+        if (path := path_of(self.ui.surface_file)) is None:
+            raise InputError("Name a file for the bone surface first.")
+        self.message = f"Wrote {self._on_spine().export_surface(path)}"
+
     def refresh(self) -> None:
         super().refresh()
         ui, session, spine = self.ui, self.session, self.spine
@@ -153,6 +197,7 @@ class LivePanel(JobPanel[LivePanelUi]):
         ui.set_scale.setEnabled(bool(session and session.ruler))
         ui.calibrate.setText("Cancel" if session and session.ruler else "Place two points")
         ui.record.setText("Stop recording" if session and session.recording else "Record")
+        ui.full_screen.setText("Leave full screen" if self._before_full_screen else "Full screen")
         say(ui.status, "\n".join(filter(None, [self.message, session.message if session and not starting else ""])))
         say(ui.speed, session.speed if session else "")
         say(ui.captures, spine.summary if spine else "")

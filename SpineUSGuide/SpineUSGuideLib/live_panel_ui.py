@@ -12,6 +12,7 @@ from .widgets import (
     column,
     described_choice,
     form,
+    node_selector,
     number,
     path_edit,
     plain_label,
@@ -33,14 +34,23 @@ class LivePanelUi:
         self.volume = volume_selector("A node that a stream or a sequence keeps updating.")
         self.watch = button("Watch", "Guide on every new frame of this node.")
         self.sweep = choice("transverse", "paramedian")
-        self.replay = button("Play", "Simulate a tracked sweep and guide on it. It needs no hardware.")
+        self.replay = button("Play", "Simulate a tracked sweep and a needle, and guide on them. It needs no hardware.")
+        self.recording = path_edit("Recordings (*.mha *.nrrd *.dcm *.mp4 *.avi)")
+        self.open = button("Play", "Guide on a recording as if it were live. A tracked one gives the bone surface.")
         self.method, self.model, self.study = described_choice(METHODS), ModelSelector(), StudyForm()
-        self.stop = button("Stop", "Keep the midline, the puncture sites and the best frames in the scene.")
+        self.stop = button("Stop", "Keep the bone surface, the puncture sites and the best frames in the scene.")
         self.progress = qt.QProgressBar()
         self.status, self.speed, self.captures = plain_label(), plain_label(), plain_label()
         self.status.setStyleSheet("font-weight: bold")
         self.probe = choice(*PROBES)
         self.probe.setToolTip("If you say how the probe lies, only such views are considered.")
+        self.goal = choice(*LEVELS[2::-1])
+        self.goal.setToolTip("The interspace to be marked. The cord may reach any higher one.")
+        self.tone = qt.QCheckBox("Tone at MARK HERE")
+        self.full_screen = button("Full screen", "Fill the screen with the guided picture and this panel.")
+        self.has_needle = qt.QCheckBox("Follow")
+        self.has_needle.setToolTip("Without this, a transform that PLUS sends as NeedleTipToReference is followed.")
+        self.needle = node_selector(["vtkMRMLLinearTransformNode", "vtkMRMLTransformNode"], "The needle's tip.")
         self.level = choice(*LEVELS)
         self.correct = button("is here", "Name the interspace under the probe. The others follow from it.")
         self.restart = button("New count", "For the next patient, or after this one has moved. The last is kept.")
@@ -51,11 +61,14 @@ class LivePanelUi:
         self.record = button("Record", "Keep the frames as a sequence in the scene.")
         self.file = path_edit("PLUS sequence (*.igs.mha)", writable=True)
         self.export = button("Save", "Write the last recording's processed frames for spineusguide analyze.")
+        self.surface_file = path_edit("Model (*.stl *.ply *.vtk)", writable=True)
+        self.export_surface = button("Save", "Write the bone surface as a model.")
 
         self.setup = form(("Method", self.method), ("Model", *self.model.widgets))
         self.sources = form(
             ("PLUS server", self.host, self.port, self.plus),
             ("Volume node", self.volume, self.watch),
+            ("Recorded sweep", self.recording, self.open),
             ("Simulated sweep", self.sweep, self.replay),
         )
         self.controls = form(
@@ -63,8 +76,14 @@ class LivePanelUi:
             ("Scale", self.calibrate, self.distance, self.set_scale),
             ("Frames", self.record),
         )
-        self.choices = form(("Probe lies", self.probe))
-        self.saving = form(("Recording to file", self.file, self.export))
+        self.choices = form(
+            ("Guide to", self.goal, self.tone, self.full_screen),
+            ("Probe lies", self.probe),
+            ("Tracked needle", self.has_needle, self.needle),
+        )
+        self.saving = form(
+            ("Recording to file", self.file, self.export), ("Surface to file", self.surface_file, self.export_surface)
+        )
         self.notice = plain_label(NOTICE)
         self._sections = section("Start from one source", self.sources), section("While scanning", self.controls)
         before = self.setup, self.choices, self.study.widget, self._sections[0], row(self.progress, self.stop)
@@ -73,4 +92,5 @@ class LivePanelUi:
         self.while_idle, self.while_running = [self.study.widget], [self.progress]
 
     def close(self) -> None:
-        self.volume.setMRMLScene(None)
+        for selector in (self.volume, self.needle):
+            selector.setMRMLScene(None)

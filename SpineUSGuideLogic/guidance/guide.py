@@ -17,12 +17,12 @@ from .detection import Detection
 from .frame_analysis import FrameAnalysis, analyze_frame
 from .fusion import fuse, pose_of
 from .inference import process_noise, provenance_of
-from .levels.counting import ABOVE_L3_L4
-from .levels.sweep import Sweep
+from .levels.belief import ABOVE_L3_L4
 from .needle import plan_paths
 from .oblique import better_oblique
 from .results import Best, Interspace, Result
 from .settings import Settings
+from .streaming.clip import ClipSweep
 from .streaming.stream import TOO_HIGH, Stream
 from .summary import best_plane, depth_warnings, reason_for_none, scan_advice, vote_on_head
 from .tracks import Track, find_tracks
@@ -56,7 +56,7 @@ class Guide:
         layout = find_layout(scan, self.model.sagittal_probability, settings.beam_axis, settings.plane_axis)
         yield 0.1
         analyses: list[FrameAnalysis] = []
-        sweep, levels = Sweep(), dict[Detection, Callable[[], str | None]]()
+        sweep, levels = ClipSweep(), dict[Detection, Callable[[], str | None]]()
         count, size = len(layout.planes), _PLANES_PER_STEP.get(self.model.device.type, 8)
         for start in range(0, count, size):
             planes = [layout.planes[index] for index in range(start, min(start + size, count))]

@@ -10,9 +10,10 @@ import numpy as np
 from ..errors import InputError
 from ..guidance.guide import Guide
 from ..guidance.nerve.finder import NerveFinder
-from ..guidance.streaming.poses import PoseWatch, frame_of, markers_in_sight, statuses_in
+from ..guidance.results import plain
+from ..guidance.streaming.poses import NEEDLE, NeedleWatch, PoseWatch, frame_of, markers_in_sight, statuses_in
 from ..guidance.streaming.smoothing import STALE_S
-from ..guidance.streaming.stream import Stream
+from ..guidance.streaming.stream import LiveResult, Stream
 from ..imaging.scan import scan_from_array
 from ..imaging.spacing import Spacing
 from ..io.readers.transforms import Link, chain, find_routes, fixed_end, link_named
@@ -28,11 +29,14 @@ def follow(
     spacing_mm: Spacing | None,
     say: Callable[[str], object],
     probe: str | None = None,
+    level: str = "L3-L4",
 ) -> Iterator[dict[str, Any]]:
     """A frame object for each frame taken, a whole result for each volume, and STALE once when they stop."""
     stream, watch, fault, is_live = guide.stream(spacing_mm), PoseWatch(), "", False
+    needle_watch = NeedleWatch()
     if isinstance(stream, Stream):
         stream.probe = probe
+        stream.scan.choose(level)
     while True:
         arrival, result = receiver.take(STALE_S), None
         if arrival and (voxels := arrival.image.voxels) is not None:
@@ -44,8 +48,11 @@ def follow(
                     ).to_dict()
                 else:
                     pose, spacing = watch.read(matrix, arrival.received, valid)
-                    result = stream.process(voxels, arrival.received, pose, None if spacing_mm else spacing).to_dict()
-                    result["time"] = arrival.image.time
+                    frame = stream.process(voxels, arrival.received, pose, None if spacing_mm else spacing)
+                    result = frame.to_dict() | {"time": arrival.image.time}
+                    if isinstance(stream, Stream) and isinstance(frame, LiveResult):
+                        tip = needle_watch.read(needle_matrix(arrival), arrival.received)
+                        result["needle"] = None if tip is None else plain(stream.follow_needle(tip, frame))
             except InputError as error:
                 if fault != str(error):
                     fault = str(error)
@@ -83,6 +90,18 @@ def world_matrix(arrival: Arrival) -> tuple[np.ndarray, bool]:
         return image.matrix, False
     # A transform from Image starts at its pixels.
     return onwards if frame == "Image" else onwards @ image.matrix, in_sight
+
+
+def needle_matrix(arrival: Arrival) -> np.ndarray | None:
+    """From the frame NeedleTip to the image's fixed frame, while the tracker sees all that this needs."""
+    frame = frame_of(arrival.image.device)
+    end = fixed_end({frame: []}) or fixed_end(_links(arrival, frame)[0])
+    routes, valid = _links(arrival, "NeedleTip")
+    return (
+        chain(routes[end], valid)
+        if end and end in routes and markers_in_sight(_statuses(arrival), end, NEEDLE)
+        else None
+    )
 
 
 def _links(arrival: Arrival, start: str) -> tuple[dict[str, list[str]], dict[Link, np.ndarray]]:

@@ -24,9 +24,10 @@ def sample_volume() -> SimulatedVolume:
     return finish(sample_volume_steps())
 
 
-def sample_sweep_steps(transverse: bool = True) -> Generator[float, None, SimulatedSweep]:
+def sample_sweep_steps(transverse: bool = True, procedure: bool = False) -> Generator[float, None, SimulatedSweep]:
     back = yield from part_of(_sample_back(), 0, 0.25)
-    steps = sweep_steps(back, np.random.default_rng(1), transverse, grid=(224, 128), scanner=(USUAL_SECTOR, USUAL_LOOK))
+    rng, scanner = np.random.default_rng(1), (USUAL_SECTOR, USUAL_LOOK)
+    steps = sweep_steps(back, rng, transverse, grid=(224, 128), scanner=scanner, procedure=procedure)
     return (yield from part_of(steps, 0.25, 1.0))
 
 

@@ -1,15 +1,18 @@
+import weakref
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from SpineUSGuideLogic import InputError
-from SpineUSGuideLogic.guidance.levels.counting import LevelCount
+from SpineUSGuideLogic.guidance.levels.belief import INTERSPACES
 from SpineUSGuideLogic.guidance.results import FrameResult
 from SpineUSGuideLogic.guidance.streaming.poses import PoseWatch
 from SpineUSGuideLogic.guidance.streaming.smoothing import Smoother
-from SpineUSGuideLogic.guidance.streaming.stream import SCALE_OUTDATED, TOO_HIGH
+from SpineUSGuideLogic.guidance.streaming.stream import MAY_BE_TOO_HIGH, SCALE_OUTDATED, TOO_HIGH, Stream
 from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
 from SpineUSGuideLogic.simulation.rendering.screen import LPS_TO_RAS
+from Testing.benchmarks.sweeps import Case, Remembering, error_of, script
 
 
 @pytest.fixture
@@ -106,28 +109,44 @@ def test_the_indicator_neither_flickers_nor_lags_at_any_rate(rate):
     assert (last.on_midline, last.slide, last.slide_mm) == (False, "away_from_marker", 12)
 
 
-def count_with(gaps, sacrum_until=-100, way=1):
-    count = LevelCount(exact=True)
-    for height in range(-30, 170):
-        count.see_gaps(way * height, way * height, [(way * height, float(any(abs(height - gap) < 5 for gap in gaps)))])
-        count.see_sacrum(way * height, float(height < sacrum_until))
-    count.update(headwards_hint=way)
-    return count
+@pytest.fixture(scope="module")
+def remembering(guide):
+    return Remembering(guide.model)
 
 
-@pytest.mark.parametrize("way", [1, -1])
-def test_levels_count_from_the_sacrum_across_a_closed_interspace(way):
-    count = count_with([4, 36, 104, 140], sacrum_until=0, way=way)
-    assert [gap.level for gap in count.gaps] == ["L5-S1", "L4-L5", "L2-L3", "L1-L2"]
-    assert [count.level_at(way * height) for height in (-15, 38, 52)] == ["S1", "L4-L5", "L4"]
+@pytest.mark.parametrize("mishap", ["freeze", "gap", "lift", "triple speed", "no sacrum"])
+def test_no_mishap_makes_an_untracked_count_wrong_or_silences_its_warning(remembering, sweep, mishap):
+    heights = [frame.pose.to_world(np.array([0, frame.truth.lamina_depth_mm]))[2] for frame in sweep.frames]
+    aims = [
+        (window.level, frame.pose.to_world(window.aim)[2]) for frame in sweep.frames for window in frame.truth.windows
+    ]
+    middles = [np.median([height for level, height in aims if level == name]) for name in INTERSPACES[:5]]
+    places = np.interp(heights, [middles[0] - 33, *middles], range(-1, 5))
+    in_air = np.zeros_like(sweep.pixels[0])
+    case = Case(None, None, [*sweep.pixels, in_air], [], sweep.pixel_to_ras, places, {})
+    stream = Stream(remembering, np.linalg.norm(sweep.pixel_to_ras[0, :3, :2], axis=0))
+    for time, at, picture in script(case, mishap, np.random.default_rng(0)):
+        if places[at] < 4:
+            remembering.picture = id(sweep), picture
+            result = stream.process(case.pictures[picture], time)
+            assert not (result.level and error_of(result.level, places[at]))
+    assert {TOO_HIGH, MAY_BE_TOO_HIGH} & set(result.warnings)
 
 
-def test_no_level_is_named_without_the_sacrum_or_past_a_doubtful_step():
-    assert [gap.level for gap in count_with([4, 38, 89, 123], sacrum_until=0).gaps] == ["L5-S1", "L4-L5", None, None]
-    count = count_with([4, 38, 72])
-    assert count.level_at(38) is None
-    count.correct(38, "L3-L4")
-    assert [gap.level for gap in count.gaps] == ["L4-L5", "L3-L4", "L2-L3"]
+def test_a_sweep_holds_one_picture_for_each_interspace(remembering, sweeps):
+    sweep, pictures = sweeps("paramedian"), []
+    stream = Stream(remembering)
+    for index, time in enumerate(sweep.times):
+        remembering.picture = id(sweep), index
+        pictures.append(weakref.ref(stream.process(sweep.pixels[index], time, sweep.pixel_to_ras[index]).plane))
+    assert sum(picture() is not None for picture in pictures) <= 2 * len(stream.captures) + 2
+
+
+def test_a_clip_gives_no_target_where_the_probe_moves_on_under_a_frozen_picture(guide, frame):
+    pixels, spacing = frame
+    poses = [np.diag([spacing, spacing, 1, 1]) + np.eye(4, k=3) * 5 * step for step in range(4)]
+    frames = guide.analyze(clip_from_frames([Frame(pixels, pose) for pose in poses], "")).frames
+    assert [result.reason for result in frames] == [None, "frozen", "frozen", "frozen"]
 
 
 @pytest.mark.parametrize("tracked", [True, False])
@@ -141,7 +160,7 @@ def test_a_freehand_sweep_gives_levels_and_analyze_agrees(guide, sweep, tracked)
     ]
     stream = guide.stream(spacing)
     live = [stream.process(each.pixels, each.time, each.pixel_to_ras) for each in frames]
-    assert live[0].level is None
+    assert live[0].level in (None, "S1")
     assert TOO_HIGH in live[-1].warnings
     captures = live[-1].captures
     assert [each.level for each in captures][:4] == ["L5-S1", "L4-L5", "L3-L4", "L2-L3"]

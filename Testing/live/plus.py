@@ -1,4 +1,4 @@
-"""What a PLUS server with a tracker sends for one frame, packed by pyigtl where it can.
+"""What a PLUS server with a tracker sends for one frame.
 
 PlusLib: src/PlusOpenIGTLink/vtkPlusIgtlMessageFactory.cxx and vtkPlusIgtlMessageCommon.cxx
 """
@@ -6,9 +6,8 @@ PlusLib: src/PlusOpenIGTLink/vtkPlusIgtlMessageFactory.cxx and vtkPlusIgtlMessag
 import struct
 
 import numpy as np
-import pyigtl
 
-from SpineUSGuideLogic.live.messages import pack
+from SpineUSGuideLogic.live.messages import image_content, pack, transform_content
 
 _VIDEO = struct.Struct(">HB4sH3HB12f6H")  # OpenIGTLink: Source/igtlutil/igtl_video.h
 _TRACKER = np.eye(4, k=3) * 1500  # a hidden marker counts as lying at the tracker's origin
@@ -33,13 +32,13 @@ def plus_frame(pixels, pose, time, hidden=(), needle=None, transforms=False, cod
             f"{marker}ToTrackerTransformStatus": "MISSING" if marker in hidden else "OK"
             for marker in ("Probe", "Reference", "Needle", "Stylus")
         }
-        messages = _packed(pyigtl.ImageMessage(pixels[None], pose, "ras", time, "Image_Reference"), statuses)
+        messages = _packed("IMAGE", "Image_Reference", time, image_content(pixels[None], pose), statuses)
     for marker, name, matrix in (
         ("Probe", "ProbeToReference", np.eye(4) if transforms else None),
         ("Needle", "NeedleTipToReference", needle),
     ):
         if matrix is not None and not {marker, "Reference"} & set(hidden):
-            messages += _packed(pyigtl.TransformMessage(matrix, time, name), {"TransformStatus": "OK"})
+            messages += _packed("TRANSFORM", name, time, transform_content(matrix), {"TransformStatus": "OK"})
     return messages
 
 
@@ -51,6 +50,10 @@ def read_video(body):
     return codec.decode(), rest[:3], matrix, body[12 + _VIDEO.size : -2]
 
 
-def _packed(message, metadata):
-    message.header_version, message.metadata = 2, metadata
-    return message.pack()
+def _packed(kind, name, time, content, metadata):
+    """With header version 2. pyigtl would do this too, but its CRC takes longer than our whole frame."""
+    index = struct.pack(">H", len(metadata))
+    index += b"".join(struct.pack(">HHI", len(key), 3, len(value)) for key, value in metadata.items())
+    text = "".join(key + value for key, value in metadata.items()).encode()
+    body = struct.pack(">HHII", 12, len(index), len(text), 0) + content + index + text
+    return struct.pack(">H", 2) + pack(kind, name, time, body)[2:]

@@ -10,7 +10,8 @@ import pytest
 from SpineUSGuideLogic import read_scan
 from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames, scan_from_array
-from SpineUSGuideLogic.live.follow import STALE, follow
+from SpineUSGuideLogic.live.follow import STALE, follow, needle_matrix
+from SpineUSGuideLogic.live.messages import HEADER, read_header
 from SpineUSGuideLogic.live.receiver import Receiver
 from SpineUSGuideLogic.live.replay import replay
 from SpineUSGuideLogic.live.server import Server
@@ -70,3 +71,15 @@ def test_video_is_named_at_its_first_message_with_the_way_to_change_it(scripted)
     with Receiver("127.0.0.1", scripted([video, video, 0.2]), said.put):
         connected, advice, closed = (said.get(timeout=10) for _ in range(3))
     assert ("VIDEO" in advice, "ImageNames" in advice, "VIDEO" in connected + closed) == (True, True, False)
+
+
+def test_a_needle_is_placed_by_its_transform_only_while_it_and_the_reference_are_seen():
+    tip, seen = np.eye(4) + np.eye(4, k=3) * 7, []
+    with Server(0) as server, Receiver("127.0.0.1", server.port, print) as receiver:
+        server.wait_for_client()
+        for time, hidden in enumerate(["Stylus", "Probe", "Needle", "Reference"]):
+            image = plus_frame(np.zeros((8, 8), np.uint8), np.eye(4), time + 1, [hidden], tip)
+            server.publish(image[(cut := HEADER.size + read_header(image[: HEADER.size]).size) :] + image[:cut])
+            seen.append(needle_matrix(receiver.take(10)))
+    assert np.allclose(seen[:2], tip)
+    assert seen[2:] == [None, None]

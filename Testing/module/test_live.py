@@ -4,24 +4,29 @@ import json
 import re
 import socket
 import threading
+from itertools import groupby
 
 import numpy as np
 import pytest
 import slicer
+import vtk
 
-from SpineUSGuideLogic import read_scan
+from SpineUSGuideLogic import InputError, read_scan
 from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
 from SpineUSGuideLogic.io.tables import read_table
 from SpineUSGuideLogic.live.receiver import Receiver
 from SpineUSGuideLogic.live.replay import replay
 from SpineUSGuideLogic.live.server import Server
 from SpineUSGuideLogic.scene.live import drawing
-from SpineUSGuideLogic.scene.live.feeds import CONNECTOR_CLASS, NodeFeed, PlusFeed, ReplayFeed
+from SpineUSGuideLogic.scene.live.feeds import CONNECTOR_CLASS, NodeFeed, PlusFeed
 from SpineUSGuideLogic.scene.live.recording import export, notes_of
 from SpineUSGuideLogic.scene.live.session import Session
+from SpineUSGuideLogic.scene.live.start import played
 from SpineUSGuideLogic.scene.results.analysis import all_analyses
 from SpineUSGuideLogic.scene.study_record import StudyRecord
 from SpineUSGuideLogic.scene.volumes import ijk_to_world
+from SpineUSGuideLogic.simulation.sample import sample_sweep_steps
+from SpineUSGuideLogic.steps import finish
 from Testing.live.plus import plus_frame
 from Testing.slicer_harness.connector import Connector, write_as_a_connector_does
 from Testing.slicer_harness.desktop import load_module
@@ -55,7 +60,8 @@ class Rig:
         self.session.tick()
 
     def shows(self, colour):
-        return (slicer.util.arrayFromVolume(self.session.screen.node) == colour).all(axis=-1).sum() > 20
+        red, green, blue = np.moveaxis(slicer.util.arrayFromVolume(self.session.screen.node), -1, 0)
+        return np.count_nonzero((red == colour[0]) & (green == colour[1]) & (blue == colour[2])) > 20
 
 
 @pytest.fixture
@@ -87,6 +93,7 @@ class PlusRig(Rig):
         connector = slicer.util.getNode("SpineUSLive connector")
         while sender.is_alive():
             connector.PeriodicProcess()
+            sender.join(0.001)
         connector.PeriodicProcess()
         self.wait(1 / 15)
         return self.session.result
@@ -121,7 +128,7 @@ def test_a_frame_goes_from_a_socket_to_the_rendered_view(rig):
     with SliceView() as view:
         picture, (column, row) = view.picture().astype(int), view.pixel_of(result.targets[0].ras_mm)
     assert (np.abs(picture[row - 12 : row + 12, column - 12 : column + 12] - drawing.TARGET).sum(axis=-1) < 90).any()
-    assert (np.abs(picture[-60:] - drawing.GOOD).sum(axis=-1) < 30).sum() > 500  # the word MIDLINE, upright at the foot
+    assert (np.abs(picture[-60:] - drawing.MOVE).sum(axis=-1) < 30).sum() > 500  # the instruction, upright at the foot
 
 
 def test_guidance_blanks_within_half_a_second_of_the_last_frame(rig):
@@ -273,7 +280,7 @@ def test_every_ending_is_clean(scene, guide, sweeps, tmp_path, ending):
 
 def test_the_simulated_sweep_leaves_a_midline_that_the_puncture_sites_lie_on(scene, guide, sweeps):
     sweep, now = sweeps("transverse"), [0.0]
-    session = Session(guide, ReplayFeed(sweep), lambda: now[0])
+    session = Session(guide, played(sweep), lambda: now[0])
     for now[0] in sweep.times:
         session.tick()
     session.stop()
@@ -282,6 +289,77 @@ def test_the_simulated_sweep_leaves_a_midline_that_the_puncture_sites_lie_on(sce
     assert len(sites) >= 4
     assert np.linalg.norm(sites[:4, None] - curve, axis=2).min(axis=1).max() < 3
     assert slicer.util.getNode("Best frame: L3-L4*")
+
+
+def test_a_procedure_over_plus_from_the_sacrum_to_the_needle(plus, scene, tmp_path):
+    sweep, session, steps = finish(sample_sweep_steps(transverse=False, procedure=True)), plus.session, []
+    plus.sweep, needles = sweep, sweep.needle_to_ras
+    scanned = int(np.isfinite(needles[:, 0, 0]).argmax())
+    for index in range(scanned):
+        (result,) = plus.play([index])
+        steps.append(result.instruction.step)
+        assert plus.shows(drawing.GOOD) == (steps[-1] == "MARK HERE")
+        assert steps[-1] != "MARK HERE" or (result.level, result.warnings) == ("L3-L4", [])
+    order = iter(step for step, _ in groupby(steps))
+    assert all(step in order for step in ("SLIDE UP", "SLIDE DOWN", "TURN ACROSS", "HOLD", "MARK HERE"))
+    (window,) = sweep.frames[session.mark.frame].truth.windows
+    assert (session.mark.level, session.mark.depth_mm) == (window.level, pytest.approx(window.target[1], abs=1.5))
+    assert abs(session.mark.puncture.cephalad_angle_deg) < 15
+
+    def insert(index, hidden=("Probe",)):
+        plus.play([index], needle=needles[index], hidden=hidden)
+        return session.needle_guidance
+
+    astray, *_, arrived = [insert(index) for index in range(scanned, len(needles), 3)][1:]
+    assert (astray.angle_deg > 10, astray.remaining_mm > session.mark.depth_mm) == (True, True)
+    assert max(arrived.entry_offset_mm, arrived.angle_deg) < 5  # the hand wanders on between the mark and the lift
+    assert abs(arrived.remaining_mm) < 1.5
+    assert (plus.shows(drawing.STORED), plus.shows(drawing.NEEDLE), plus.shows(drawing.GOOD)) == (True, True, False)
+    for marker in ("Needle", "Reference"):
+        assert insert(-1, [marker]) is None
+        assert not (plus.shows(drawing.NEEDLE) or slicer.util.getNode("Tracked needle").GetDisplayVisibility())
+        assert [insert(index) for index in (-2, -1)][-1]
+    plus.wait(0.5)
+    plus.wait(0.1)
+    assert (plus.shows(drawing.STORED), plus.shows(drawing.NEEDLE)) == (True, False)
+
+    session.stop()
+    assert "predicted" in session.summary
+    reader = vtk.vtkSTLReader()
+    reader.SetFileName(str(session.export_surface(tmp_path / "bone")))
+    reader.Update()
+    with pytest.raises(InputError, match="not overwritten"):
+        session.export_surface(tmp_path / "bone.stl")
+    assert scene.WriteToMRB(str(tmp_path / "scene.mrb"))
+    assert scene.ReadFromMRB(str(tmp_path / "scene.mrb"), True)
+    assert slicer.util.getNode("Bone surface").GetPolyData().GetNumberOfCells() == reader.GetOutput().GetNumberOfCells()
+    track = slicer.util.getNode("Needle track")
+    inserted, predicted = (slicer.util.arrayFromTableColumn(track, name) for name in ("inserted_mm", "predicted_mm"))
+    assert inserted.max() == pytest.approx(predicted[-1], abs=2.5)
+
+
+def test_the_panel_plays_a_real_tracked_recording_into_a_surface(live_panel, data):
+    live_panel.ui.recording.currentPath = str(data / "spine/phantom/SpinePhantomFreehand.igs.mha")
+    live_panel.ui.open.click()
+    spin(lambda: not live_panel.runner.running)
+    session = live_panel.session
+    spin(lambda: session.screen.node and not session.result)
+    live_panel.ui.stop.click()
+    assert np.ptp(slicer.util.arrayFromModelPoints(slicer.util.getNode("Bone surface")), axis=0).max() > 20
+
+
+def test_the_panel_passes_on_the_operators_choices_and_gives_the_screen_back(live_panel, rig):
+    ui, layouts = live_panel.ui, slicer.app.layoutManager()
+    live_panel.session = live_panel.spine = rig.session
+    ui.goal.setCurrentText("L4-L5")
+    ui.probe.setCurrentText("along the spine")
+    assert rig.session.stream.scan.level == "L4-L5"
+    assert rig.play([rig.good])[0].view != "interspace"
+    before = layouts.layout
+    ui.full_screen.click()
+    assert (layouts.layout != before, slicer.util.mainWindow().fullScreen) == (True, True)
+    live_panel.close()
+    assert (layouts.layout, slicer.util.mainWindow().fullScreen) == (before, False)
 
 
 def test_the_self_test_passes(entry):
@@ -307,7 +385,7 @@ def test_one_click_connects_and_quitting_disconnects(live_panel, sweeps, scene, 
         list(replay(clip_from_frames([Frame(sweep.pixels[0], sweep.pixel_to_ras[0])], ""), server))
         spin(lambda: "on cpu" in live_panel.ui.speed.text or "on cuda" in live_panel.ui.speed.text)
         live_panel.ui.correct.click()
-        assert "not known yet" in live_panel.ui.status.text
+        assert live_panel.spine.stream.sweep.belief.interspace == live_panel.ui.level.currentText
         live_panel.close()
         spin(lambda: not server.clients)
     assert scene.GetFirstNodeByName("SpineUSLive connector") is None
@@ -324,11 +402,11 @@ def test_a_blinded_sweep_stores_its_depths_and_shows_none(scene, guide, sweeps, 
     assert rig.session.message == "Stopped. Stored as p1."
     rows = [row for _, row in read_table(tmp_path / "interspaces.csv", ["id"])]
     assert {(row["level"], float(row["depth_mm"])) for row in rows} == {
-        (each.level, round(each.depth_mm, 2)) for each in rig.session.stream.sweep.captures
+        (each.level, round(each.depth_mm, 2)) for each in rig.session.stream.captures
     }
     sites = slicer.util.getNode("Puncture sites")
     assert "mm" not in sites.GetNthControlPointLabel(0) + " ".join(slicer.util.getNodes("Best frame*"))
-    assert not slicer.util.getNodes("Interspaces")
+    assert not any(map(slicer.util.getNodes, ("Interspaces", "Bone surface", "Needle paths")))
     assert not re.search(r'depth_mm": \d', json.dumps(notes_of(recording)))
     assert not any(note["result"].get(name) for note in notes_of(recording) for name in ("targets", "bone_pixels"))
 

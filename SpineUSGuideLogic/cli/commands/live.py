@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> int:
         host, port = arguments.address
         receiver = stack.enter_context(Receiver(host, port, say, arguments.image))
         taken, shown = count(1), -np.inf
-        for result in follow(receiver, guide, arguments.spacing, say, arguments.probe):
+        for result in follow(receiver, guide, arguments.spacing, say, arguments.probe, arguments.level):
             if server:
                 server.publish(result_messages(result))
             if result is STALE:
@@ -51,10 +51,17 @@ def _describe(result: dict[str, Any]) -> str:
     if "steady" not in result:
         depth = result["best"] and result["best"]["depth_mm"]
         return "volume: " + (f"depth {depth:.1f} mm" if depth else result["reason"] or "depth unknown")
-    steady = result["steady"]
-    slide = steady["slide"] and f"slide {steady['slide']}" + (
-        f" {steady['slide_mm']:.0f} mm" if steady["slide_mm"] else ""
-    )
-    parts = [steady["view"], "ON MIDLINE" if steady["on_midline"] else slide, result["level"] or "level unknown"]
-    parts += [steady["depth_mm"] and f"depth {steady['depth_mm']:.1f} mm", result["advice"], *result["warnings"]]
+    steady, instruction, mark, needle = (result[name] for name in ("steady", "instruction", "mark", "needle"))
+    parts = [instruction["step"], instruction["slide"], _millimetres("", instruction["slide_mm"]), steady["view"]]
+    parts += [result["level"] or "level unknown", _millimetres("depth ", steady["depth_mm"])]
+    if mark:
+        parts.append(f"stored: {mark['level']} {_millimetres('', mark['depth_mm'])}")
+    if needle:
+        offset, angle = needle["entry_offset_mm"], needle["angle_deg"]
+        parts.append(f"needle: {offset:.0f} mm and {angle:.0f} degrees off, {needle['remaining_mm']:.1f} mm to go")
+    parts += [result["advice"], *result["warnings"]]
     return " | ".join(filter(None, parts)).replace("_", " ") + f" ({result['latency_ms']:.0f} ms)"
+
+
+def _millimetres(words: str, value: float | None) -> str:
+    return "" if value is None else f"{words}{value:.1f} mm"

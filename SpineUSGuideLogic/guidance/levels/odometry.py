@@ -1,109 +1,188 @@
 """How far the probe has moved along the spine, from its poses or else from the pictures alone."""
 
-from math import inf
+from functools import lru_cache
 
 import numpy as np
 from scipy import ndimage
 
 from ...imaging.plane import Plane
+from ...imaging.sector import Sector
+from ...imaging.views import SAGITTAL_VIEWS, TRANSVERSE_VIEWS
 from ..detection import millimetre
 from ..frame_analysis import FrameAnalysis
 
+REACH_MM = 400.0  # either way from the start: longer than any lumbar spine
 _SPINE_DEPTH_MM = 45.0
-_CELL_MM, _HALF_WIDTH, _SHIFTS = 1.5, 18, 7  # the last two in cells
-_USUAL_SPEED = 20.0  # mm/s, which stands in for the distance between transverse pictures
-_SAME_PLACE, _RECOGNISED = 0.9, 0.55  # correlations
-_ONWARDS, _UNLIKE = 0.012, 0.1
-_LOST_S = 0.7
+_ALIGNED = np.cos(np.radians(30))
+
+_CELL_MM, _SHIFTS_ACROSS, _SHIFTS_DOWN = 0.75, 14, 3  # the shifts are in cells, either way
+_KEY_EVERY_MM = 4.0
+_NEIGHBOURS = 2  # keys that one frame can pass; any further, and the bone above a gap is taken for the one below
+# Likeness is a correlation, as a share of the best that this scanner's noise allows.
+_SAME_PLACE, _UNRELATED = 0.85, 0.35
+# From one frame to the next, and on average over a few. Below either the probe has outrun the pictures.
+_FOLLOWED, _KEPT_UP = 0.45, 0.7
+# One level can look much like the next. So after a break a place must be like a key picture, must lead every key that
+# lies elsewhere, and must do one of the two amply: their sum has a limit too.
+_RECOGNISED, _LEAD, _RECOGNISED_WITH_LEAD, _ELSEWHERE_MM = 0.75, 0.28, 1.13, 20.0
+_MM_PER_UNLIKENESS = 20.0  # across the spine, pictures differ in proportion to the distance between them
+_BREAK_S = 0.3  # in a longer one the probe may have gone anywhere
 
 
 class TrackedOdometer:
-    def __init__(self) -> None:
-        self.position, self.lost = 0.0, False
-        self._point: np.ndarray | None = None
-        self._axis: np.ndarray | None = None
-        self._depth = _SPINE_DEPTH_MM
+    """Projects the probe on the spine's axis, which is the mean of what the views so far say of it."""
 
-    def advance(self, reading: FrameAnalysis, time: float) -> int:
-        """Returns the sign of the plane's u along the way, or 0 if the plane crosses it."""
-        plane = reading.plane
-        assert plane.plane_to_ras is not None
-        across = plane.plane_to_ras[:, 0] / np.linalg.norm(plane.plane_to_ras[:, 0])
-        axis = across if reading.sagittal else plane.normal
-        if self._axis is not None:  # the spine does not turn as fast as a probe, or as a view can be misread
-            axis = max((across, -across, plane.normal, -plane.normal), key=lambda each: each @ self._axis)
-        if reading.detections and self._point is not None:
-            self._depth += 0.1 * (reading.detections[0].target[1] - self._depth)
-        point = plane.to_ras(np.array([0, self._depth]))
-        self._axis = axis if self._axis is None else 0.9 * self._axis + 0.1 * axis
-        self._axis /= np.linalg.norm(self._axis)
-        self.position += 0 if self._point is None else float((point - self._point) @ self._axis)
-        self._point = point
-        return round(float(across @ axis))
+    def __init__(self, analysis: FrameAnalysis) -> None:
+        plane = analysis.plane
+        self.position, self._depth = 0.0, _bone_depth_mm(analysis)
+        self.axis = _across(plane) if analysis.sagittal else plane.normal
+        self._origin, self._first_axis = plane.to_ras(np.array([0, self._depth])), self.axis
+        self._directions = np.zeros((3, 3))
+
+    def advance(self, analysis: FrameAnalysis, time: float) -> bool:
+        """Whether the probe could be followed: not on another back, nor if the first views were misread."""
+        plane, views = analysis.plane, analysis.views
+        for direction, family in ((_across(plane), SAGITTAL_VIEWS), (plane.normal, TRANSVERSE_VIEWS)):
+            self._directions += sum(views[name] for name in family) ** 2 * np.outer(direction, direction)
+        axis = np.linalg.eigh(self._directions)[1][:, -1]
+        self.axis = axis * np.sign(axis @ self._first_axis)
+        if analysis.detections:
+            self._depth += 0.1 * (analysis.detections[0].target[1] - self._depth)
+        moved = plane.to_ras(np.array([0, self._depth])) - self._origin
+        self.position = float(moved @ self.axis)
+        return bool(self.axis @ self._first_axis > np.sqrt(0.5) and np.linalg.norm(moved) < REACH_MM)
+
+    def heading(self, plane: Plane) -> int | None:
+        """The sign of the plane's u along the way, 0 if the plane crosses it, and None if it is oblique."""
+        along = float(_across(plane) @ self.axis)
+        return round(along) if abs(along) > _ALIGNED else 0 if abs(plane.normal @ self.axis) > _ALIGNED else None
 
 
 class PictureOdometer:
-    """Keeps a chain of pictures along the way, and finds the probe on it: so a pause or a reversal counts nothing."""
+    """Keeps a chain of key pictures along the way, and finds the probe on it: so a pause or a reversal counts nothing.
 
-    def __init__(self, sagittal: bool) -> None:
-        self.position, self.lost, self.sagittal = 0.0, False, sagittal
-        self._usual = _SAME_PLACE  # of a new picture to the last
-        self._chain: list[tuple[float, np.ndarray]] = []
-        self._at, self._recognised, self._added, self._depth = 0, inf, 0.0, 0.0
+    Along the spine, distance is the picture's shift. Across it, distance is judged from how much the picture has
+    changed, which is rough but does not depend on the hand's speed.
+    """
 
-    def advance(self, reading: FrameAnalysis, time: float) -> int:
-        plane = reading.plane
-        if not self._chain:
-            bone = plane.from_pixel(reading.result.bone_pixels)[:, 1]
-            self._depth = float(np.median(bone)) / millimetre(plane) if len(bone) else _SPINE_DEPTH_MM
-            self._chain, self._recognised, self._added = [(0.0, _patch(plane, self._depth))], time, time
-            return int(self.sagittal)
-        patch = _patch(plane, self._depth)
-        nearby = range(max(self._at - 3, 0), min(self._at + 4, len(self._chain)))
-        matches = [(*_match(self._chain[index][1], patch), index) for index in nearby]
-        # Across the spine, neighbouring pictures differ little, and going on is likelier than going back.
-        likeness, shift, at = max(matches, key=lambda each: each[0] + _ONWARDS * each[2] * (not self.sagittal))
-        if not self.sagittal and at < len(self._chain) - 1 and likeness < self._usual - _UNLIKE:
-            at = min(self._at + 1, len(self._chain) - 1)
-        elif at == len(self._chain) - 1:
-            self._usual += 0.1 * (min(likeness, _SAME_PLACE) - self._usual)
-        if likeness < _RECOGNISED:
-            self.lost = time - self._recognised > _LOST_S
-            if self.lost or not 0 < time - self._recognised < 0.3:  # only a probe that stayed on the skin is followed
-                return int(self.sagittal)
-        self._at, self._recognised = at, time
-        self.position = self._chain[at][0] + shift * self.sagittal
-        first, last = self._chain[0][0], self._chain[-1][0]
+    def __init__(self, analysis: FrameAnalysis, time: float) -> None:
+        self.position, self.sagittal = 0.0, analysis.sagittal
+        self._bottom_mm = _bone_depth_mm(analysis) + 22
+        self._last = _unit(_views_of(analysis.plane, self._bottom_mm)[_SHIFTS_DOWN, _SHIFTS_ACROSS].ravel())
+        self._keys, self._positions, self._at = [self._last], [0.0], 0
+        self._ceiling, self._pace, self._followed = 0.75, 1.0, time
+
+    def advance(self, analysis: FrameAnalysis, time: float) -> bool:
+        """Whether the probe could be followed. If not, it may still be recognised on a later frame."""
+        views = _views_of(analysis.plane, self._bottom_mm)
+        shifted = _unit(views.reshape(*views.shape[:2], -1))
+        if shifted.shape[-1] != len(self._last):  # another probe or depth setting
+            return False
+        (step,), (slid,) = _match(shifted, [self._last])
+        pace = self._pace + 0.3 * (step / self._ceiling - self._pace)
+        unbroken = 0 <= time - self._followed <= _BREAK_S and step >= _FOLLOWED * self._ceiling and pace >= _KEPT_UP
+        if unbroken:
+            self._pace, self._ceiling = pace, self._ceiling + 0.4 * max(step - self._ceiling, 0)
+        first = max(self._at - _NEIGHBOURS, 0) if unbroken else 0
+        likeness, shifts = _match(shifted, self._keys[first : self._at + _NEIGHBOURS + 1 if unbroken else None])
+        likeness, best = likeness / self._ceiling, int(likeness.argmax())
+        if not (unbroken or self._is_recognised(likeness, step / self._ceiling)):
+            return False
+        picture = shifted[_SHIFTS_DOWN, _SHIFTS_ACROSS].copy()
+        self._last, self._followed = picture, time
+        if not (unbroken or likeness[best] > step / self._ceiling):  # it is where it was last seen
+            self.position += float(slid) if self.sagittal else 0
+            return True
+        self._at = first + best
         if self.sagittal:
-            beyond = 1 if self.position > last + 3 else -1 if self.position < first - 3 else 0
-        else:
-            beyond = 0 if likeness > _SAME_PLACE else 1 if at == len(self._chain) - 1 else -int(at == 0 and last > 15)
-            self.position += beyond * _USUAL_SPEED * min(time - self._added, 0.2)
-        if beyond:
-            self._at, self._added = len(self._chain) if beyond > 0 else 0, time
-            self._chain.insert(self._at, (self.position, patch))
+            return self._slide(picture, float(likeness[best]), float(shifts[best]))
+        return self._pass(picture, float(likeness[best]))
+
+    def heading(self, plane: Plane) -> int | None:
         return int(self.sagittal)
 
+    def _is_recognised(self, to_keys: np.ndarray, to_last: float) -> bool:
+        likeness, positions = np.r_[to_keys, to_last], np.r_[self._positions, self.position]
+        best = likeness.argmax()
+        lead = likeness[best] - likeness[np.abs(positions - positions[best]) > _ELSEWHERE_MM].max(initial=_UNRELATED)
+        return bool(likeness[best] >= _RECOGNISED and lead >= _LEAD and likeness[best] + lead >= _RECOGNISED_WITH_LEAD)
 
-def _patch(plane: Plane, depth_mm: float) -> np.ndarray:
-    """The tissue and bone around the spine's depth, without the speckle, the layers and the gain."""
-    u = np.arange(-_HALF_WIDTH, _HALF_WIDTH + 1, 0.5) * _CELL_MM
-    v = np.arange(max(depth_mm - 30, 6), depth_mm + 24, _CELL_MM / 2)
-    pixels = plane.to_pixel(np.stack(np.meshgrid(u, v), axis=-1) * millimetre(plane)).round().astype(int)
-    values = plane.pixels[
-        pixels[..., 1].clip(0, len(plane.pixels) - 1), pixels[..., 0].clip(0, plane.pixels.shape[1] - 1)
-    ]
-    values = ndimage.gaussian_filter(values.astype(np.float32), 1.6)[::2, ::2]
-    return values - ndimage.uniform_filter1d(values, 15, axis=1)
+    def _slide(self, picture: np.ndarray, likeness: float, shift: float) -> bool:
+        self.position = self._positions[self._at] + shift
+        if self.position > self._positions[-1] + _KEY_EVERY_MM:
+            self._extend(picture, 1)
+        elif self.position < self._positions[0] - _KEY_EVERY_MM:
+            self._extend(picture, -1)
+        elif likeness < _SAME_PLACE:  # the probe is being tilted or turned
+            self._keys[self._at], self._positions[self._at] = picture, self.position
+        return likeness > _FOLLOWED and abs(self.position) < REACH_MM
+
+    def _pass(self, picture: np.ndarray, likeness: float) -> bool:
+        below, above = self._at, len(self._keys) - 1 - self._at
+        way, to_end = (1, above) if above <= below else (-1, below)
+        is_new = likeness < _KEPT_UP if to_end else likeness < _SAME_PLACE
+        if is_new and to_end > _NEIGHBOURS:
+            return False
+        if is_new:
+            self.position = self._positions[-1 if way > 0 else 0] + way * _MM_PER_UNLIKENESS * (1 - likeness)
+            self._extend(picture, way)
+        else:
+            self.position = self._positions[self._at]
+        return abs(self.position) < REACH_MM
+
+    def _extend(self, picture: np.ndarray, way: int) -> None:
+        self._at = len(self._keys) if way > 0 else 0
+        self._keys.insert(self._at, picture)
+        self._positions.insert(self._at, self.position)
 
 
-def _match(earlier: np.ndarray, patch: np.ndarray) -> tuple[float, float]:
-    """The best correlation over sideways shifts, and how far the probe has moved towards u for it."""
-    middle = patch[:, _SHIFTS:-_SHIFTS]
-    windows = np.lib.stride_tricks.sliding_window_view(earlier, middle.shape[1], axis=1)
-    norms = np.sqrt(np.einsum("vsu,vsu->s", windows, windows) * np.square(middle).sum()) + 1e-6
-    likeness = np.einsum("vsu,vu->s", windows, middle) / norms
-    best = int(likeness[1:-1].argmax()) + 1
-    before, peak, after = likeness[best - 1 : best + 2].tolist()
-    between = np.clip((before - after) / (2 * min(before - 2 * peak + after, -1e-6)), -1, 1)
-    return peak, float(best + between - _SHIFTS) * _CELL_MM
+def _across(plane: Plane) -> np.ndarray:
+    assert plane.plane_to_ras is not None
+    return plane.plane_to_ras[:, 0] / np.linalg.norm(plane.plane_to_ras[:, 0])
+
+
+def _bone_depth_mm(analysis: FrameAnalysis) -> float:
+    depths = analysis.plane.from_pixel(analysis.result.bone_pixels)[:, 1]
+    return float(np.median(depths)) / millimetre(analysis.plane) if len(depths) else _SPINE_DEPTH_MM
+
+
+def _views_of(plane: Plane, bottom_mm: float) -> np.ndarray:
+    """[shift down, shift across, row, column]: the tissue and bone, without the speckle, the layers and the gain."""
+    assert plane.sector is not None
+    matrix = tuple(plane.plane_to_pixel.ravel().tolist())
+    values = plane.pixels[_patch_pixels(plane.sector, matrix, plane.pixels.shape, millimetre(plane), bottom_mm)]
+    values = ndimage.gaussian_filter(values, 1.8, output=np.float32, truncate=2.5)
+    values -= ndimage.uniform_filter1d(values, 21, axis=1)
+    contrast = ndimage.uniform_filter(np.abs(values), 15)
+    values /= (
+        contrast + contrast.mean() / 2 + 1e-3
+    )  # or the bones, which repeat, would drown the tissue, which does not
+    size = values.shape[0] - 2 * _SHIFTS_DOWN, values.shape[1] - 2 * _SHIFTS_ACROSS
+    return np.lib.stride_tricks.sliding_window_view(values, size)[..., ::2, ::2]
+
+
+@lru_cache(maxsize=4)
+def _patch_pixels(
+    sector: Sector, plane_to_pixel: tuple[float, ...], shape: tuple[int, int], unit: float, bottom_mm: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rows and columns. Past the sector's edge the last beam is repeated, because an edge would look like no motion."""
+    half_width = 30 if sector.curvature else 24
+    top = max(bottom_mm - 60, 4)
+    u, v = np.arange(-half_width, half_width + 0.1, _CELL_MM), np.arange(top, max(bottom_mm, top + 20), _CELL_MM)
+    beam = sector.plane_to_beam(np.stack(np.meshgrid(u, v), axis=-1) * unit).clip(0.03, 0.97)
+    matrix = np.reshape(plane_to_pixel, (2, 3))
+    pixels = (sector.beam_to_plane(beam) @ matrix[:, :2].T + matrix[:, 2]).round().astype(int)
+    return pixels[..., 1].clip(0, shape[0] - 1), pixels[..., 0].clip(0, shape[1] - 1)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None] + np.float32(1e-6))
+
+
+def _match(shifted: np.ndarray, keys: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """For each key: the best correlation over the shifts, and how far the probe has then moved towards u."""
+    across = (shifted.reshape(-1, shifted.shape[-1]) @ np.array(keys).T).reshape(*shifted.shape[:2], -1).max(axis=0)
+    best = across[1:-1].argmax(axis=0) + 1
+    before, peak, after = np.take_along_axis(across, best + np.array([[-1], [0], [1]]), axis=0)
+    between = np.clip((before - after) / (2 * np.minimum(before - 2 * peak + after, -1e-6)), -1, 1)
+    return peak, (_SHIFTS_ACROSS - best - between) * _CELL_MM

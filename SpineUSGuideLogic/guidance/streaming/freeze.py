@@ -1,5 +1,6 @@
 """Noticing that the scanner is frozen, while its picture is still being sent."""
 
+from dataclasses import replace
 from math import inf
 
 import numpy as np
@@ -18,9 +19,17 @@ _WATCHED = np.array([[0.2, 0.1], [0.8, 0.1], [0.2, 0.6], [0.8, 0.6]])  # beam co
 class FreezeWatch:
     def __init__(self) -> None:
         self._blocks, self._since = np.zeros(0, np.int16), -inf
+        self._place: np.ndarray | None = None
 
-    def age(self, plane: Plane, time: float) -> float | None:
-        """The seconds since this picture first came, or None for a new one."""
+    def see(self, plane: Plane, time: float) -> tuple[Plane, float | None]:
+        """The plane where its picture was taken, and the seconds since then; or None for a new picture."""
+        age = self._age(plane, time)
+        if age is None or plane.plane_to_ras is None or self._place is None:
+            self._place = plane.plane_to_ras
+            return plane, age
+        return replace(plane, plane_to_ras=self._place), age
+
+    def _age(self, plane: Plane, time: float) -> float | None:
         if plane.sector is None:
             return None
         corners = plane.to_pixel(plane.sector.beam_to_plane(_WATCHED))

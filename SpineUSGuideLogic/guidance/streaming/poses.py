@@ -39,6 +39,20 @@ class PoseWatch:
         return matrix if trusted else None, (float(spacing[0]), float(spacing[1]))
 
 
+class NeedleWatch:
+    """As for the probe: a needle whose matrix stands still is not being tracked."""
+
+    def __init__(self) -> None:
+        self._last: np.ndarray | None = None
+        self._moved = -inf
+
+    def read(self, matrix: np.ndarray | None, time: float) -> np.ndarray | None:
+        if matrix is not None and self._last is not None and not np.array_equal(matrix, self._last):
+            self._moved = time
+        self._last = matrix
+        return matrix if 0 <= time - self._moved < LAPSE_S else None
+
+
 def statuses_in(metadata: Mapping[str, str]) -> dict[str, bool]:
     """Whether each transform that a message's metadata names is valid. The message's own has an empty name."""
     suffix = "TransformStatus"
@@ -53,8 +67,10 @@ def markers_in_sight(statuses: Mapping[str, bool], frame: str, tool: tuple[str, 
     sources = {name: link[0] if (link := link_named(name)) else name for name in statuses}
     if tool == PROBE and not any(source.startswith("Probe") for source in sources.values()):
         tool += tuple(source for source in sources.values() if source and not source.startswith(_OTHER_TOOLS))
-    fixed = () if frame == "Tracker" else (frame, "Reference")
-    return all(statuses[name] for name, source in sources.items() if source in ("", *fixed) or source.startswith(tool))
+    needed = [] if frame == "Tracker" else [frame, "Reference"]
+    if "Image" in tool:
+        needed.append("")
+    return all(statuses[name] for name, source in sources.items() if source in needed or source.startswith(tool))
 
 
 def frame_of(image_name: str) -> str:

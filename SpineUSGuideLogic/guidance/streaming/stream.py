@@ -1,6 +1,7 @@
 """Guidance from frames as they come."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,20 @@ from ...imaging.plane import Plane
 from ...imaging.spacing import Spacing, checked_spacing, is_unit, spacing_of, with_spacing
 from ...models.guide_model import GuideModel
 from ..frame_analysis import analyze_frame
-from ..levels.counting import ABOVE_L3_L4
-from ..levels.sweep import Capture, Sweep
+from ..levels.belief import ABOVE_L3_L4
+from ..levels.captures import Capture, in_order
+from ..levels.sweep import Sweep
 from ..results import NOT_SAVED, FrameResult, plain
 from .freeze import FROZEN_S, FreezeWatch, as_frozen
+from .guided_scan import GuidedScan, Instruction
 from .scale import Pair, ScaledGeometry
 from .smoothing import Smoother, Steady
+from .tracked_needle import NeedleGuidance, guide_needle
 
 TOO_HIGH = "Above L3-L4: the spinal cord may reach this level."
+MAY_BE_TOO_HIGH = "This could be above L3-L4, where the spinal cord may reach."
 SCALE_OUTDATED = "The depth setting has changed and the scale has not, so there are no millimetres. Calibrate again."
+_FIRST_LOOK_S = 1.0  # that the count has to recognise the sacrum, before an unknown level is warned of
 
 
 @dataclass
@@ -30,6 +36,9 @@ class LiveResult(FrameResult):
     spacing_mm: Pair | None = None
     tracked: bool = False
     steady: Steady = field(default_factory=Steady)
+    highest_level: str | None = None  # that the probe could be at, where `level` is the one that it surely is at
+    instruction: Instruction = field(default_factory=Instruction)
+    mark: Capture | None = None  # stored: it outlasts the picture that it was taken from
     captures: list[Capture] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     plane: Plane | None = field(default=None, metadata=NOT_SAVED, repr=False)
@@ -42,6 +51,7 @@ class Stream:
     """Guidance on one frame after another. Get one from `Guide.stream`.
 
     `probe` is "across" or "along" the spine where the operator says so, and may change between frames.
+    `scan.choose(level)` names the interspace to guide to, and `sweep` holds what is known of the back.
 
     Example:
         >>> stream = Guide().stream(spacing_mm=0.2)
@@ -51,9 +61,7 @@ class Stream:
     def __init__(self, model: GuideModel, spacing_mm: Spacing | None = None, probe: str | None = None) -> None:
         self._model, self._smoother, self._count, self.probe = model, Smoother(), 0, probe
         self._freeze = FreezeWatch()
-        self._level: str | None = None
-        self._first_place: np.ndarray | None = None  # where the picture was when it was new
-        self.sweep = Sweep()
+        self._begin("L3-L4")
         self.calibrate(spacing_mm)
 
     def calibrate(self, spacing_mm: Spacing | None) -> None:
@@ -63,7 +71,19 @@ class Stream:
 
     def restart_count(self) -> None:
         """For the next patient, or after this one has moved."""
-        self.sweep = Sweep()
+        self._begin(self.scan.level)
+
+    @property
+    def captures(self) -> list[Capture]:
+        """The sweep's, with the mark in place of its level's own: there is one depth and one path for each level."""
+        if (mark := self.scan.mark) is None:
+            return self.sweep.captures
+        return in_order([mark, *(capture for capture in self.sweep.captures if capture.level != mark.level)])
+
+    def _begin(self, level: str) -> None:
+        self.sweep, self._began = Sweep(), inf
+        self.scan = GuidedScan(self.sweep, level)
+        self._level: str | None = None
 
     def process(
         self, pixels: np.ndarray, timestamp: float, pose: np.ndarray | None = None, spacing_mm: Spacing | None = None
@@ -79,30 +99,50 @@ class Stream:
         spacing = self._spacing or self._of_poses
         geometry = self._geometry.of(grey, spacing, timestamp)
         pose = with_spacing(pose, np.array(spacing)) if pose is not None and geometry.scaled else None
-        plane = geometry.plane(grey, self._count, pose)
-        age = self._freeze.age(plane, timestamp)
-        if age is None or plane.plane_to_ras is None or self._first_place is None:
-            self._first_place = plane.plane_to_ras
-        else:  # the probe has moved on, and the picture has not
-            plane = replace(plane, plane_to_ras=self._first_place)
+        plane, age = self._freeze.see(geometry.plane(grey, self._count, pose), timestamp)
         (prediction,) = self._model.predict([plane], mirrored=False)
-        reading = analyze_frame(plane, prediction, self._model.card, self.probe)
+        analysis = analyze_frame(plane, prediction, self._model.card, self.probe)
         self._count += 1
-        if age is None:
-            self._level = self.sweep.add(reading, timestamp)
-        elif age >= FROZEN_S and reading.result.view != "none":  # a probe in the air shows the same picture too
-            reading, self._level, self._smoother = as_frozen(reading), None, Smoother()
-        reading.result.level = level = self._level
+        is_frozen = age is not None and age >= FROZEN_S
+        if is_frozen and analysis.result.view != "none":  # a probe in the air shows the same picture too
+            analysis, self._smoother = as_frozen(analysis), Smoother()
+        result = analysis.result
+        steady = self._smoother.add(result, plane.rightwards * (prediction.midline[0] - 0.5), timestamp)
+        if age is None or is_frozen:  # a repeat tells nothing new
+            self._level = self.sweep.add(analysis, timestamp)
+            self.scan.follow(analysis, steady, timestamp, self.probe)
+        self._began = min(self._began, timestamp) if result.view != "none" else self._began
+        result.level, result.advice = self._level, self.scan.shown.advice(result.advice, bool(result.targets))
+        highest = None if result.view == "none" else self.sweep.belief.highest
+        warnings = [SCALE_OUTDATED] if self._geometry.outdated else []
+        if highest in ABOVE_L3_L4 and (result.level or timestamp - self._began >= _FIRST_LOOK_S):
+            warnings.insert(0, TOO_HIGH if result.level in ABOVE_L3_L4 else MAY_BE_TOO_HIGH)
         return LiveResult(
-            **vars(reading.result),
+            **vars(result),
             time=timestamp,
             spacing_mm=spacing if geometry.scaled else None,
             tracked=pose is not None,
-            steady=self._smoother.add(reading.result, plane.rightwards * (prediction.midline[0] - 0.5), timestamp),
-            captures=self.sweep.captures,
-            warnings=[TOO_HIGH] * (level in ABOVE_L3_L4) + [SCALE_OUTDATED] * self._geometry.outdated,
+            steady=steady,
+            highest_level=highest,
+            instruction=self.scan.shown,
+            mark=self.scan.mark,
+            captures=self.captures,
+            warnings=warnings,
             plane=plane,
         )
+
+    def follow_needle(self, tip_to_ras: np.ndarray, live: LiveResult | None = None) -> NeedleGuidance | None:
+        """A tracked needle against the path of the mark, or else the nearest planned one. None while there is none.
+
+        `tip_to_ras` is 4x4, with the shaft along its negative z axis. With `live`, the needle is placed on that frame.
+        """
+        if (tip := _checked_pose(tip_to_ras)) is None:
+            return None
+        plane = live.plane if live and live.view != "none" else None
+        mark = self.scan.mark
+        captures = [mark] if mark and mark.puncture else self.sweep.captures
+        paths = [guide_needle(tip, capture.level, capture.puncture, plane) for capture in captures if capture.puncture]
+        return min(paths, key=lambda path: path.entry_offset_mm, default=None)
 
 
 def checked_frame(pixels: np.ndarray, timestamp: float) -> np.ndarray:

@@ -1,44 +1,63 @@
-"""What a sweep has found, in the scene: the midline, the interspaces, the puncture sites and the best frames."""
+"""What a sweep has found, in the scene: the bone, the midline, the interspaces, their paths and the best frames."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import slicer
 
-from ...guidance.levels.sweep import Capture
-from ...guidance.markups import DEPTH_COLOR, PATH_COLOR, TARGET_COLOR
+from ...guidance.levels.belief import ABOVE_L3_L4
+from ...guidance.levels.captures import Capture
+from ...guidance.levels.surface import BoneSurface
+from ...guidance.levels.sweep import Sweep
+from ...guidance.markups import DEPTH_COLOR, TARGET_COLOR
 from ...imaging.scan import PICTURE_TO_RAS
 from .feeds import remove
+from .models import new_model, set_cells
 
-_CURVE_STEP = 4  # bins of the sweep per control point
-_KINDS = {
-    "Midline": ("vtkMRMLMarkupsCurveNode", PATH_COLOR),
-    "Interspaces": ("vtkMRMLMarkupsFiducialNode", TARGET_COLOR),
-    "Puncture sites": ("vtkMRMLMarkupsFiducialNode", DEPTH_COLOR),
+MIDLINE, INTERSPACES, SITES, PATHS, SURFACE = "Midline", "Interspaces", "Puncture sites", "Needle paths", "Bone surface"
+_COLOURS = {
+    MIDLINE: (0.8, 0.8, 0.8),
+    INTERSPACES: TARGET_COLOR,
+    SITES: DEPTH_COLOR,
+    PATHS: DEPTH_COLOR,
+    SURFACE: (0.95, 0.9, 0.78),
 }
+_CURVE_STEP = 4  # bins of the sweep per control point
+_REFRAME_MM = 50.0  # that the surface grows before the 3D view is aimed at it again
 
 
 class BackMap:
-    def __init__(self) -> None:
-        self.nodes: dict[str, slicer.vtkMRMLMarkupsNode] = {}
-        self._turn = 0
+    """When `blinded`, nothing under the skin is shown: its distance from the skin would tell the depth."""
 
-    def update(self, line: np.ndarray, captures: Sequence[Capture], names: Sequence[str] = tuple(_KINDS)) -> None:
-        sites = [(each, each.puncture) for each in captures if each.puncture]
-        for name in names:
-            if name == "Midline":
-                groups = np.array_split(line, len(line) // _CURVE_STEP) if len(line) >= 2 * _CURVE_STEP else []
-                self._set(name, [group.mean(axis=0) for group in groups], ())
-            elif name == "Interspaces":
-                deep = [(each, site.aim_ras_mm) for each, site in sites if site.aim_ras_mm]
-                self._set(name, [aim for _, aim in deep], [level_name(each) for each, _ in deep])
-            else:
-                self._set(name, [site.ras_mm for _, site in sites], [describe(each) for each, _ in sites])
+    def __init__(self, blinded: bool) -> None:
+        self.nodes: dict[str, slicer.vtkMRMLDisplayableNode] = {}
+        self._names = [MIDLINE, SITES] if blinded else list(_COLOURS)
+        self._turn, self._framed_mm = 0, -_REFRAME_MM
 
-    def update_one(self, line: np.ndarray, captures: Sequence[Capture]) -> None:
+    def update(self, sweep: Sweep, captures: Sequence[Capture]) -> None:
+        for _ in self._names:
+            self.update_one(sweep, captures)
+
+    def update_one(self, sweep: Sweep, captures: Sequence[Capture]) -> None:
         """One node at a time, so that no frame pays for all."""
         self._turn += 1
-        self.update(line, captures, [list(_KINDS)[self._turn % len(_KINDS)]])
+        name = self._names[self._turn % len(self._names)]
+        sites = [(capture, capture.puncture) for capture in captures if capture.puncture]
+        if name == MIDLINE:
+            line = sweep.midline_ras
+            groups = np.array_split(line, len(line) // _CURVE_STEP) if len(line) >= 2 * _CURVE_STEP else []
+            self._set_points(name, [group.mean(axis=0) for group in groups], ())
+        elif name == INTERSPACES:
+            self._set_points(
+                name, [site.aim_ras_mm for _, site in sites], [level_name(capture) for capture, _ in sites]
+            )
+        elif name == SITES:
+            self._set_points(name, [site.ras_mm for _, site in sites], [describe(capture) for capture, _ in sites])
+        elif name == PATHS:
+            ends = np.array([(site.ras_mm, site.aim_ras_mm) for _, site in sites]).reshape(-1, 3)
+            self._set_cells(name, ends, np.arange(len(ends)).reshape(-1, 2))
+        else:
+            self._set_surface(sweep.surface, sweep.headwards)
 
     def set_visible(self, visible: bool) -> None:
         for node in self.nodes.values():
@@ -49,31 +68,57 @@ class BackMap:
         self.set_visible(False)
         for name, node in self.nodes.items():
             node.SetName(f"{name} ({whose})")
-        self.nodes.clear()
+        self.nodes, self._framed_mm = {}, -_REFRAME_MM
 
     def clear(self) -> None:
         for node in self.nodes.values():
             remove(node)
         self.nodes.clear()
 
-    def _set(self, name: str, points: Sequence[Sequence[float] | np.ndarray], labels: Sequence[str]) -> None:
+    def _node(self, name: str, needed: bool) -> slicer.vtkMRMLDisplayableNode | None:
         node = self.nodes.get(name)
-        if not (node and slicer.mrmlScene.IsNodePresent(node)):
-            if not points:
-                return
-            node = self.nodes[name] = _new_markups(name)
-        with slicer.util.NodeModify(node):
-            slicer.util.updateMarkupsControlPointsFromArray(node, np.array(points) if points else None)
-            for index, label in enumerate(labels):
-                node.SetNthControlPointLabel(index, label)
+        if node and slicer.mrmlScene.IsNodePresent(node):
+            return node
+        if needed:
+            self.nodes[name] = new_model(name, _COLOURS[name]) if name in (PATHS, SURFACE) else _new_markups(name)
+        return self.nodes[name] if needed else None
+
+    def _set_points(self, name: str, points: Sequence[object], labels: Sequence[str]) -> None:
+        if node := self._node(name, bool(points)):
+            with slicer.util.NodeModify(node):
+                slicer.util.updateMarkupsControlPointsFromArray(node, np.array(points) if points else None)
+                for index, label in enumerate(labels):
+                    node.SetNthControlPointLabel(index, label)
+
+    def _set_cells(self, name: str, points: np.ndarray, cells: np.ndarray) -> None:
+        if len(cells) and (node := self._node(name, True)):
+            set_cells(node, points, cells)
+        else:  # an empty model cannot be saved
+            remove(self.nodes.pop(name, None))
+
+    def _set_surface(self, surface: BoneSurface, headwards: int) -> None:
+        points, triangles = surface.mesh()
+        self._set_cells(SURFACE, points, triangles)
+        along, across, down = surface.axes
+        if len(points) and (length := float(np.ptp(points @ along))) > self._framed_mm + _REFRAME_MM:
+            self._framed_mm = length
+            # From behind and a little to the side, so that the paths do not shrink to points.
+            if camera := slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLCameraNode"):
+                centre = points.mean(axis=0) - 15 * down
+                camera.SetFocalPoint(*centre)
+                camera.SetPosition(*(centre + (2 * length + 120) * (0.5 * across - 0.87 * down)))
+                camera.SetViewUp(*(along * (headwards or 1)))
+                camera.ResetClippingRange()
 
 
 def level_name(capture: Capture) -> str:
-    return capture.level or "level unknown"
+    return f"{capture.level} TOO HIGH" if capture.level in ABOVE_L3_L4 else capture.level or "level unknown"
 
 
 def describe(capture: Capture) -> str:
-    parts = [level_name(capture), *([] if capture.depth_mm is None else [f"{capture.depth_mm:.1f} mm"])]
+    parts = [level_name(capture)]
+    if capture.depth_mm is not None:
+        parts.append(f"{capture.depth_mm:.1f} mm")
     if capture.puncture and capture.puncture.cephalad_angle_deg is not None:
         parts.append(f"{round(capture.puncture.cephalad_angle_deg)}° cephalad")
     if capture.puncture and capture.puncture.approach != "midline":
@@ -93,13 +138,16 @@ def add_best_frames(captures: Sequence[Capture]) -> None:
 
 
 def _new_markups(name: str) -> slicer.vtkMRMLMarkupsNode:
-    class_name, colour = _KINDS[name]
+    class_name = "vtkMRMLMarkupsCurveNode" if name == MIDLINE else "vtkMRMLMarkupsFiducialNode"
     node = slicer.mrmlScene.AddNewNodeByClass(class_name, name)
     node.CreateDefaultDisplayNodes()
     node.SetLocked(True)
     display = node.GetDisplayNode()
-    display.SetSelectedColor(colour)
+    display.SetSelectedColor(_COLOURS[name])
     display.SetPropertiesLabelVisibility(False)
-    display.SetGlyphScale(0.8 if name == "Midline" else 2.5)
+    display.SetGlyphScale(0.8 if name == MIDLINE else 2.5)
+    display.SetPointLabelsVisibility(name == INTERSPACES)  # the panel lists the rest
+    display.SetOccludedVisibility(name == INTERSPACES)  # they lie below the laminae
+    display.SetOccludedOpacity(1)
     display.SetVisibility2D(False)  # the guided picture says it better
     return node

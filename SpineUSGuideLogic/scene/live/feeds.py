@@ -1,15 +1,19 @@
-"""What puts frames into the scene: a PLUS server, through SlicerOpenIGTLink, or a simulated sweep."""
+"""What puts frames into the scene: a PLUS server, through SlicerOpenIGTLink, or a recording."""
 
+from collections.abc import Iterable
+from math import inf
 from typing import TYPE_CHECKING
 
+import numpy as np
 import slicer
 
 from ...errors import InputError
 
 if TYPE_CHECKING:
-    from ...simulation.sweep import SimulatedSweep
+    from ...guidance.streaming.playback import Sent
 
 CONNECTOR_CLASS = "vtkMRMLIGTLConnectorNode"
+NEEDLE_NAME = "NeedleTipToReference"  # a transform of this name is followed without being chosen
 
 
 class Feed:
@@ -63,26 +67,38 @@ class NodeFeed(Feed):
 
 
 class ReplayFeed(Feed):
-    """Plays into a node of its own, once."""
+    """Plays into nodes of its own, once. A slow computer plays it slower, and leaves out no frame."""
 
-    waiting = "The simulated sweep has ended"
+    waiting = "The sweep has ended"
 
-    def __init__(self, sweep: "SimulatedSweep") -> None:
-        self._sweep, self._start, self._index = sweep, 0.0, -1
-        self._node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", "Simulated sweep")
-        self._node.SetSaveWithScene(False)
+    def __init__(self, frames: Iterable["Sent"], needle_to_ras: Iterable[np.ndarray] = ()) -> None:
+        self._frames, self._tips, self._due = iter(frames), iter(needle_to_ras), -inf
+        self._node = _unsaved("vtkMRMLScalarVolumeNode", "Played sweep")
+        self._needle: slicer.vtkMRMLTransformNode | None = None
 
     def volume(self, now: float) -> slicer.vtkMRMLVolumeNode | None:
-        self._start = now if self._index < 0 else self._start
-        index = int(self._sweep.times.searchsorted(now - self._start + 1e-6)) - 1
-        if index > self._index:
-            self._index = index
-            self._node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(self._sweep.pixel_to_ras[index]))
-            slicer.util.updateVolumeFromArray(self._node, self._sweep.pixels[index : index + 1])
+        if now + 1e-6 >= self._due and (frame := next(self._frames, None)):
+            self._due = (self._due if now - self._due < frame.pause_s else now) + frame.pause_s
+            self._node.SetAttribute("TransformStatus", "INVALID" if frame.pose == "invalid" else "OK")
+            self._node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(frame.matrix))
+            slicer.util.updateVolumeFromArray(self._node, frame.pixels[None])
+            if (tip := next(self._tips, None)) is not None and np.isfinite(tip).all():
+                self._needle = self._needle or _unsaved("vtkMRMLLinearTransformNode", NEEDLE_NAME)
+                slicer.util.updateTransformMatrixFromArray(self._needle, tip)
         return self._node
+
+    def transforms(self) -> list[slicer.vtkMRMLTransformNode]:
+        return [self._needle] if self._needle else []
 
     def close(self) -> None:
         remove(self._node)
+        remove(self._needle)
+
+
+def _unsaved(class_name: str, name: str) -> slicer.vtkMRMLNode:
+    node = slicer.mrmlScene.AddNewNodeByClass(class_name, name)
+    node.SetSaveWithScene(False)
+    return node
 
 
 def remove(node: slicer.vtkMRMLNode | None) -> None:

@@ -16,6 +16,7 @@ from ...guidance.streaming.smoothing import STALE_S
 from ...imaging.grey import to_grey
 from ...imaging.spacing import Spacing, with_spacing
 from .calibration import Ruler
+from .drawing import draw_blank
 from .feeds import Feed
 from .recording import Recording
 from .screen import Screen
@@ -53,7 +54,7 @@ class Loop(VTKObservationMixin, Generic[Outcome]):
         self._feed, self._clock, self._poses, self._calibrated = feed, clock, PoseWatch(), False
         self._source: Source | None = None
         self._last: Taken | None = None
-        self._stale_at, self._free_at = -inf, -inf
+        self._stale_at, self._free_at, self._blanked = -inf, -inf, ""
         self._timings: deque[tuple[float, float]] = deque(maxlen=30)  # when each frame was taken, and how long it took
         for event in (slicer.mrmlScene.StartCloseEvent, slicer.mrmlScene.StartImportEvent):
             self.addObserver(slicer.mrmlScene, event, self._on_scene)
@@ -116,8 +117,9 @@ class Loop(VTKObservationMixin, Generic[Outcome]):
                 raise
 
     def _blank(self, words: str) -> None:
+        self._blanked = words
         if self.screen.node:
-            self.screen.blank(words)
+            self.screen.cover(self._draw_blank(self.screen.size, words))
         self.result, self._stale_at = None, -inf
         self._timings.clear()
         self._hide()
@@ -166,6 +168,9 @@ class Loop(VTKObservationMixin, Generic[Outcome]):
 
     def _draw(self, result: Outcome, now: float) -> Image.Image:
         raise NotImplementedError
+
+    def _draw_blank(self, size: tuple[int, int], words: str) -> Image.Image:
+        return draw_blank(size, words)
 
     def _step(self, now: float) -> bool:
         """Does the work that needs no new frame. Returns whether that holds up the frames."""

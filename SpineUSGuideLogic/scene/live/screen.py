@@ -15,7 +15,7 @@ class Screen:
     def __init__(self, name: str = NAME) -> None:
         self._name = name
         self.node: slicer.vtkMRMLVectorVolumeNode | None = None
-        self._size, self._matrix = (640, 480), np.eye(4)
+        self.size, self._matrix = (640, 480), np.eye(4)
 
     def show(self, picture: Image.Image, pixel_to_world: np.ndarray) -> None:
         if not (self.node and slicer.mrmlScene.IsNodePresent(self.node)):
@@ -23,13 +23,17 @@ class Screen:
             self.node.SetSaveWithScene(False)  # or it would come back looking live
             self.node.GetDisplayNode().SetSaveWithScene(False)
             clear_for(self.node)
-        self._size, self._matrix = picture.size, _with_normal(pixel_to_world)
+        self.size, self._matrix = picture.size, _with_normal(pixel_to_world)
         with slicer.util.NodeModify(self.node):
             _fill(self.node, picture, self._matrix)
         face(self._matrix, picture.size)
 
     def blank(self, words: str) -> None:
-        self.show(draw_blank(self._size, words), self._matrix)
+        self.cover(draw_blank(self.size, words))
+
+    def cover(self, picture: Image.Image) -> None:
+        """In the last frame's place."""
+        self.show(picture, self._matrix)
 
     def close(self) -> None:
         remove(self.node)

@@ -1,27 +1,33 @@
-"""Live guidance on the spine: the guided picture, the map of the back, and volumes."""
+"""Live guidance on the spine: the guided picture, the map of the back, the needle, and volumes."""
 
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from math import inf
+from pathlib import Path
 from typing import Any
 
+import slicer
 from PIL import Image
 
 from ...errors import InputError
 from ...guidance.guide import Guide
-from ...guidance.levels.sweep import Capture
+from ...guidance.levels.captures import Capture
+from ...guidance.streaming.poses import frame_of
 from ...guidance.streaming.stream import LiveResult
+from ...guidance.streaming.tracked_needle import NeedleGuidance
 from ..study_record import StudyRecord, sweep_name
-from .back_map import BackMap, add_best_frames, describe
-from .drawing import draw_guidance
-from .feeds import Feed
+from . import models
+from .back_map import SURFACE, BackMap, add_best_frames, describe
+from .drawing import draw_blank, draw_guidance, draw_without_probe
+from .feeds import NEEDLE_NAME, Feed
 from .loop import Loop
-from .source import Taken
+from .needle import TrackedNeedle
+from .source import Taken, statuses_of
 from .volumes import VolumeStream
 
 NEEDS_ID = "This count has no study id yet. Type it under Study record, and press Enter."
-_MAP_S, _STALE_VOLUME_S = 0.1, 3.0
+_MAP_S, _NEEDLE_S, _STALE_VOLUME_S = 0.1, 0.05, 3.0
 
 
 class Session(Loop[LiveResult]):
@@ -31,13 +37,20 @@ class Session(Loop[LiveResult]):
         self.stream = guide.stream()
         super().__init__(self.stream, guide.device, feed, clock)
         self.blinded, self._study, self._guide, self._name = bool(study and study.blinded), study, guide, sweep_name()
-        self.map, self.volumes = BackMap(), VolumeStream(guide)
-        self._map_at, self._had_frames, self.unstored = -inf, False, False
+        self.map, self.volumes, self.needle = BackMap(self.blinded), VolumeStream(guide), TrackedNeedle()
+        self.needle_node: slicer.vtkMRMLTransformNode | None = None  # in place of the feed's own
+        self.needle_guidance: NeedleGuidance | None = None  # None unless it is live
+        self._map_at, self._needle_at, self._had_frames, self.unstored = -inf, -inf, False, False
+
+    @property
+    def mark(self) -> Capture | None:
+        """This and the next are as the operator may see them."""
+        mark = self.stream.scan.mark
+        return mark.without_depth() if mark and self.blinded else mark
 
     @property
     def captures(self) -> list[Capture]:
-        """As the operator may see them."""
-        return [capture.without_depth() if self.blinded else capture for capture in self.stream.sweep.captures]
+        return [capture.without_depth() if self.blinded else capture for capture in self.stream.captures]
 
     @property
     def speed(self) -> str:
@@ -45,9 +58,13 @@ class Session(Loop[LiveResult]):
 
     @property
     def summary(self) -> str:
-        lines = [describe(capture) for capture in reversed(self.captures)]
-        whose = f" for {self._study.id}" if self._study and self._study.id else ""
-        return "\n".join([f"Captured so far{whose}:", *lines]) if lines else ""
+        lines = [f"Marked, and stored: {describe(self.mark)}"] if self.mark else []
+        if (deepest := self.needle.deepest) and deepest.predicted_mm is not None:
+            lines.append(f"Needle: {deepest.inserted_mm:.1f} mm in at most; {deepest.predicted_mm:.1f} mm predicted")
+        if captures := self.captures:
+            whose = f" for {self._study.id}" if self._study and self._study.id else ""
+            lines += [f"Captured so far{whose}:", *map(describe, reversed(captures))]
+        return "\n".join(lines)
 
     @property
     def needs_id(self) -> bool:
@@ -63,9 +80,12 @@ class Session(Loop[LiveResult]):
         self.stream.sweep.recount()
         self.store()
         self._keep()
-        self.map.put_away(self._study.id if self._study else "earlier count")
+        self.map.put_away(whose := self._study.id if self._study else "earlier count")
+        if self.needle.table:
+            self.needle.table.SetName(f"Needle track ({whose})")
+        self.needle.close()
         self.stream.restart_count()
-        self._name, self._had_frames = sweep_name(), False
+        self._name, self._had_frames, self.needle = sweep_name(), False, TrackedNeedle()
         self._study = self._study and replace(self._study, id="")
         if self.recording:
             self.record(False)
@@ -73,9 +93,15 @@ class Session(Loop[LiveResult]):
 
     def store(self) -> None:
         if self._had_frames and (study := self._identified_study()):
-            study.store_sweep(self._name, self.stream.sweep.captures, self._guide.provenance)
+            study.store_sweep(self._name, self.stream.captures, self._guide.provenance)
             self.message = f"{'' if self.unstored else self.message} Stored as {study.id}.".strip()
             self.unstored = False
+
+    def export_surface(self, path: Path) -> Path:
+        node = self.map.nodes.get(SURFACE)
+        if not (node and slicer.mrmlScene.IsNodePresent(node)):
+            raise InputError("There is no bone surface. It needs a tracked sweep that is not blinded.")
+        return models.export(node, path)
 
     def _identified_study(self) -> StudyRecord | None:
         if self.needs_id:
@@ -88,11 +114,27 @@ class Session(Loop[LiveResult]):
         self.map.clear()
 
     def _step(self, now: float) -> bool:
+        if self.result is None and now >= self._needle_at and not self.ruler:  # the needle needs no picture
+            self._needle_at, shown = now + _NEEDLE_S, self.needle_guidance
+            self._follow_needle(None, now)
+            if self.screen.node and (shown or self.needle_guidance):
+                self.screen.cover(self._draw_blank(self.screen.size, self._blanked))
         if not self.volumes.busy:
             return False
         if self.volumes.step():
             self._stale_at, self.message = now + _STALE_VOLUME_S, "Analysing each newest volume."
         return True
+
+    def _follow_needle(self, result: LiveResult | None, now: float) -> None:
+        named = (node for node in self._feed.transforms() if node.GetName() == NEEDLE_NAME)
+        node, image = self.needle_node or next(named, None), self._source and self._source.node
+        statuses, frame = (statuses_of(image), frame_of(image.GetName())) if image and node else ({}, "Reference")
+        tip = self.needle.pose(node, statuses, frame, now)
+        guidance = None if tip is None else self.stream.follow_needle(tip, result)
+        self.needle_guidance = guidance.without_depth() if guidance and self.blinded else guidance
+        if self.needle_guidance:
+            self.needle.note(self.needle_guidance, now)
+        self.map.set_visible(tip is not None or bool(result and result.tracked))
 
     def _take_volume(self, taken: Taken) -> None:
         self.volumes.begin(taken, self._identified_study())
@@ -100,16 +142,21 @@ class Session(Loop[LiveResult]):
     def _draw(self, result: LiveResult, now: float) -> Image.Image:
         if result.tracked and now >= self._map_at:
             self._map_at = now + _MAP_S
-            self.map.update_one(self.stream.sweep.midline_ras, self.captures)
-        self.map.set_visible(result.tracked)
+            self.map.update_one(self.stream.sweep, self.captures)
+        self._follow_needle(result, now)
         self._had_frames = True
         self.message = "\n".join(filter(None, [NEEDS_ID if self.needs_id else None, *result.warnings, result.advice]))
-        return draw_guidance(result, self.blinded)
+        return draw_guidance(result, self.needle_guidance, self.blinded)
+
+    def _draw_blank(self, size: tuple[int, int], words: str) -> Image.Image:
+        image = draw_blank(size, words)
+        draw_without_probe(image, self.mark, None if self.result else self.needle_guidance, large=True)
+        return image
 
     def _noted(self, result: LiveResult) -> dict[str, Any]:
         if self.blinded:
             result = replace(result, targets=[], midline_pixel=None, steady=replace(result.steady, depth_mm=None))
-        return replace(result, captures=[]).to_dict()
+        return replace(result, captures=[], mark=self.mark).to_dict()
 
     def _hide(self) -> None:
         self.map.set_visible(False)
@@ -117,6 +164,7 @@ class Session(Loop[LiveResult]):
 
     def _finish(self, keep: bool) -> None:
         self.volumes.close()
+        self.needle.close()
         self.stream.sweep.recount()
         try:
             self.store()
@@ -126,6 +174,6 @@ class Session(Loop[LiveResult]):
             self._keep()
 
     def _keep(self) -> None:
-        self.map.update(self.stream.sweep.midline_ras, self.captures)
+        self.map.update(self.stream.sweep, self.captures)
         self.map.set_visible(True)
         add_best_frames(self.captures)

@@ -10,17 +10,16 @@ from ..study_record import StudyRecord
 from .feeds import Feed, ReplayFeed
 
 if TYPE_CHECKING:
+    from ...simulation.sweep import SimulatedSweep
     from .loop import Loop
 
 
 def start_job(
-    make_feed: Callable[[], Feed] | None,
+    feed: Job[Feed],
     method: str = "guide",
-    transverse: bool = True,
     model: Path | None = None,
     study: StudyRecord | None = None,
 ) -> Job["Loop"]:
-    """Without `make_feed`, a simulated sweep is played."""
     yield 0.0, "Loading the model"
     from ...guidance.guide import Guide
     from ...guidance.loading import load
@@ -30,13 +29,35 @@ def start_job(
     reader = load(method, model)
     yield 0.0, f"Warming up on {reader.device}"
     reader.warm_up()
-    if not isinstance(reader, Guide):
-        if make_feed is None or study:
-            raise InputError("The simulated sweep and the study record are for the spine. Choose a spine method.")
-        return NerveSession(reader, make_feed())
-    if make_feed:
-        return Session(reader, make_feed(), study=study)
+    if isinstance(reader, Guide):
+        return Session(reader, (yield from feed), study=study)
+    if study:
+        raise InputError("The study record is for the spine. Choose a spine method.")
+    return NerveSession(reader, (yield from feed))
+
+
+def at_once(make_feed: Callable[[], Feed]) -> Job[Feed]:
+    yield 1.0, "Connecting"
+    return make_feed()
+
+
+def recorded(path: Path) -> Job[Feed]:
+    yield 0.0, "Reading the recording"
+    from ...guidance.streaming.playback import as_sent
+    from ...io.read import read_scan
+
+    return ReplayFeed(as_sent(read_scan(path, kind="clip")))
+
+
+def simulated(transverse: bool) -> Job[Feed]:
     from ...simulation.sample import sample_sweep_steps
 
-    sweep = yield from labelled(sample_sweep_steps(transverse), "Simulating a sweep")
-    return Session(reader, ReplayFeed(sweep), study=study)
+    return played((yield from labelled(sample_sweep_steps(transverse, procedure=True), "Simulating a sweep")))
+
+
+def played(sweep: "SimulatedSweep") -> ReplayFeed:
+    from ...guidance.streaming.playback import as_sent
+    from ...imaging.scan import Frame, clip_from_frames
+
+    frames = [Frame(*parts) for parts in zip(sweep.pixels, sweep.pixel_to_ras, sweep.times, strict=True)]
+    return ReplayFeed(as_sent(clip_from_frames(frames, "")), () if sweep.needle_to_ras is None else sweep.needle_to_ras)

@@ -1,0 +1,75 @@
+"""How likely a place is to lie at each height on the spine, and what may safely be said of it."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from math import floor
+
+import numpy as np
+from scipy import ndimage
+
+VERTEBRAE = ("S1", "L5", "L4", "L3", "L2", "L1", "T12", "T11")
+INTERSPACES = tuple(f"{upper}-{lower}" for lower, upper in pairwise(VERTEBRAE))
+ABOVE_L3_L4 = (*INTERSPACES[3:], *VERTEBRAE[4:])
+
+# A height counts levels: 0 is the middle of L5-S1, 1 that of L4-L5, and the sacrum is below 0.
+HEIGHT_STEP = 0.1
+HEIGHTS = np.arange(-30, 95) * HEIGHT_STEP
+# A name that is too low sends the needle towards the cord, so it may be risked far less than one that is too high.
+_RISK_TOO_LOW, _RISK_TOO_HIGH = 0.005, 0.02
+_AT_INTERSPACE = 0.3  # of a level either way; the rest is named after the vertebra
+_BLIND_SHARE = 0.01  # per level of widening: the probe may also have gone anywhere at all
+
+
+@dataclass(frozen=True, eq=False)
+class Belief:
+    below: np.ndarray  # the probability that the place lies below each of HEIGHTS
+
+    @classmethod
+    def unknown(cls) -> "Belief":
+        return cls(np.linspace(0, 1, len(HEIGHTS)))
+
+    @classmethod
+    def at_interspace(cls, level: str) -> "Belief":
+        return cls(np.interp(HEIGHTS - INTERSPACES.index(level), (-_AT_INTERSPACE, _AT_INTERSPACE), (0, 1)))
+
+    def height(self, quantile: float = 0.5) -> float:
+        return float(np.interp(quantile, self.below, HEIGHTS))
+
+    @property
+    def spread(self) -> float:
+        return self.height(0.9) - self.height(0.1)
+
+    @property
+    def interspace(self) -> str | None:
+        """The nearest one, if there is little doubt which that is."""
+        index = round(self.height())
+        return INTERSPACES[index] if 0 <= index < len(INTERSPACES) and self._within(index - 0.5, index + 0.5) else None
+
+    @property
+    def level(self) -> str | None:
+        """An interspace or a vertebra, if there is little doubt."""
+        height = self.height()
+        if abs(height - round(height)) <= _AT_INTERSPACE and (interspace := self.interspace):
+            return interspace
+        index = max(floor(height) + 1, 0)
+        sure = self._within(index - 1.2 if index else -np.inf, index + 0.2)
+        return VERTEBRAE[index] if sure and index < len(VERTEBRAE) else None
+
+    @property
+    def highest(self) -> str:
+        """The highest level that it could be."""
+        height = min(self.height(1 - _RISK_TOO_LOW), len(INTERSPACES) - 0.5)
+        if height > -_AT_INTERSPACE and abs(height - round(height)) <= _AT_INTERSPACE:
+            return INTERSPACES[round(height)]
+        return VERTEBRAE[max(floor(height) + 1, 0)]
+
+    def widened(self, levels: float) -> "Belief":
+        """After an unseen movement with this standard deviation."""
+        if levels > 3:
+            return self.unknown()
+        blurred = ndimage.gaussian_filter1d(self.below, levels / HEIGHT_STEP + 0.1, mode="nearest")
+        return Belief(blurred + _BLIND_SHARE * levels * (self.unknown().below - blurred))
+
+    def _within(self, low: float, high: float) -> bool:
+        under, up_to = np.interp((low, high), HEIGHTS, self.below, left=0)
+        return bool(under <= _RISK_TOO_HIGH and 1 - up_to <= _RISK_TOO_LOW)

@@ -1,0 +1,32 @@
+"""A recording's frames as PLUS would send them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ...imaging.scan import USUAL_RATE, Pose, Scan
+
+LONGEST_PAUSE_S = 1.0
+
+
+class Sent(NamedTuple):
+    pixels: np.ndarray  # upright: PLUS always sends MF
+    matrix: np.ndarray  # the pose; without one, the last pose or the scale alone
+    pose: Pose
+    pause_s: float  # until the next frame
+
+
+def as_sent(scan: Scan) -> Iterator[Sent]:
+    matrix, frame = np.diag([*(scan.spacing_mm or (1, 1)), 1.0, 1]), scan[0]
+    for index in range(1, len(scan) + 1):
+        pixels, to_stored = frame.pixels, np.eye(4)
+        for axis in np.flatnonzero(scan.flipped).tolist():
+            to_stored[axis, axis], to_stored[axis, 3] = -1, pixels.shape[1 - axis] - 1
+            pixels = np.flip(pixels, 1 - axis)
+        if frame.pose is Pose.TRACKED:
+            matrix = frame.pixel_to_ras @ to_stored
+        following = scan[index] if index < len(scan) else frame
+        pause = 0 if frame.time is None or following.time is None else following.time - frame.time
+        yield Sent(pixels, matrix, frame.pose, min(pause, LONGEST_PAUSE_S) if pause > 0 else 1 / USUAL_RATE)
+        frame = following

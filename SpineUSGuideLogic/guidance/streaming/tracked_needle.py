@@ -1,0 +1,53 @@
+"""A tracked needle against its planned path."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...imaging.plane import Plane
+from ..detection import as_ras, pixel_of
+from ..levels.captures import Puncture
+from ..results import Pixel, Ras
+
+_IN_PLANE_DEG = 3.0  # nearer to the image than this, where the line meets it is mostly noise
+
+
+@dataclass(frozen=True)
+class NeedleGuidance:
+    level: str | None
+    tip_ras_mm: Ras
+    entry_offset_mm: float  # from the planned entry to the needle's line
+    angle_deg: float  # from the planned path
+    inserted_mm: float  # past the planned entry; negative above the skin
+    predicted_mm: float | None  # the length of the planned path
+    remaining_mm: float | None  # until the tip is as deep as the posterior complex; negative past it
+    crossing_pixel: Pixel | None = None  # where the needle's line meets the image
+    shaft_pixels: tuple[Pixel, Pixel] | None = None  # the tip, and 50 mm behind it, projected on the image
+
+    def without_depth(self) -> "NeedleGuidance":
+        return replace(self, predicted_mm=None, remaining_mm=None)
+
+
+def guide_needle(tip_to_ras: np.ndarray, level: str | None, puncture: Puncture, plane: Plane | None) -> NeedleGuidance:
+    """As in SlicerIGT, the tip is the origin of `tip_to_ras`, and the shaft lies along its negative z axis."""
+    tip, pointing = tip_to_ras[:3, 3], tip_to_ras[:3, 2] / np.linalg.norm(tip_to_ras[:3, 2])
+    entry, aim = np.array(puncture.ras_mm), np.array(puncture.aim_ras_mm)
+    length = float(np.linalg.norm(aim - entry))
+    path = (aim - entry) / length
+    guidance = NeedleGuidance(
+        level,
+        as_ras(tip),
+        entry_offset_mm=float(np.linalg.norm(np.cross(entry - tip, pointing))),
+        angle_deg=float(np.degrees(np.arccos(np.clip(pointing @ path, -1, 1)))),
+        inserted_mm=float((tip - entry) @ pointing),
+        predicted_mm=length,
+        remaining_mm=float((aim - tip) @ path),  # never more than the way along a slanting needle
+    )
+    if plane is None or plane.plane_to_ras is None:
+        return guidance
+    shaft = pixel_of(plane, plane.from_ras(tip)), pixel_of(plane, plane.from_ras(tip - 50 * pointing))
+    steepness, crossing = pointing @ plane.normal, None
+    if abs(steepness) > np.sin(np.radians(_IN_PLANE_DEG)):
+        ahead = (plane.plane_to_ras[:, 2] - tip) @ plane.normal / steepness
+        crossing = pixel_of(plane, plane.from_ras(tip + ahead * pointing))
+    return replace(guidance, crossing_pixel=crossing, shaft_pixels=shaft)
