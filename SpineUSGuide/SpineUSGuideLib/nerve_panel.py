@@ -27,6 +27,7 @@ class NervePanel(JobPanel[NervePanelUi]):
 
     def close(self) -> None:
         super().close()
+        self.ui.scale.close()
         for selector in (self.ui.volume, self.ui.segmentation):
             selector.setMRMLScene(None)
 
@@ -40,7 +41,7 @@ class NervePanel(JobPanel[NervePanelUi]):
             model=str(ui.model.path) if ui.model.path else None,
             method=chosen_name(ui.method),
         )
-        self.start(nerve_job(volume, options), self._on_outlined)
+        self.start(nerve_job(volume, ui.scale.applied_to(options)), self._on_outlined)
 
     def _on_outlined(self, found: tuple[slicer.vtkMRMLSegmentationNode, "NerveResult"]) -> None:
         node, result = found

@@ -3,6 +3,7 @@
 import qt
 
 from .model_selector import ModelSelector
+from .scale_form import ScaleForm
 from .widgets import (
     button,
     choice,
@@ -28,6 +29,7 @@ class NervePanelUi:
         self.kind = choice("automatic", "volume", "clip")
         self.spacing = number(0, 9.9, 4, " mm", "the scan's own")
         self.spacing.setToolTip("The width of one pixel. Without it, areas are given in pixels.")
+        self.scale = ScaleForm(self.volume)
         self.apply = button("Apply", "Outline the nerves and vessels, as a new segmentation.")
         self.progress, self.status = qt.QProgressBar(), plain_label()
         self.cancel = button("Cancel", "Stop, and leave the scene as it is.")
@@ -47,7 +49,7 @@ class NervePanelUi:
             ("Rater", self.rater),
         )
         hint = plain_label("Correct the outlines in Segment Editor first. Spine US Study trains on the dataset.")
-        inputs = column(form(("Scan", self.volume)), section("Options", options, True), self.apply)
+        inputs = column(form(("Scan", self.volume)), section("Options", options, True), self.scale.widget, self.apply)
         collecting = section("Add to a dataset", column(hint, labels, self.add), True)
         notice = plain_label("For research only. Not a medical device. A nerve that has no outline may still be there.")
         self.while_idle, self.while_running = [inputs, collecting], [self.progress, self.cancel]

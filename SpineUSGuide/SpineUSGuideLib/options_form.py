@@ -3,20 +3,23 @@
 from pathlib import Path
 
 import qt
+import slicer
 
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.guidance.settings import Settings
 from SpineUSGuideLogic.scene.options import Options
 
 from .model_selector import ModelSelector
-from .widgets import button, choice, number, row, section
+from .scale_form import ScaleForm
+from .widgets import button, choice, column, number, row, section
 
 _TITLE = "Overrides"
 _AUTOMATIC = "automatic"
 
 
 class OptionsForm:
-    def __init__(self) -> None:
+    def __init__(self, volumes: slicer.qMRMLNodeComboBox) -> None:
+        self.scale = ScaleForm(volumes)
         self.kind = _choice("volume", "clip")
         self.beam_axis = _choice("+i", "-i", "+j", "-j", "+k", "-k")
         self.plane_axis = _choice("i", "j", "k")
@@ -38,7 +41,11 @@ class OptionsForm:
         for label, fields, tip in [
             ("Probe lies", [self.probe], "Across or along the spine. Only such views are then considered."),
             ("Read as", [self.kind], "Whether the slices are planes in space, or frames in time."),
-            ("Beam axis", [self.beam_axis], "The voxel axis along which the sound travels."),
+            (
+                "Beam axis",
+                [self.beam_axis],
+                "The axis along which the sound travels; -j for a picture that is upside down.",
+            ),
             ("Plane axis", [self.plane_axis], "The voxel axis that counts the sagittal planes."),
             ("Head is to the", [self.cephalad], "The side of the image that is towards the head."),
             ("Side of the back", [self.side], "The patient's side that was scanned."),
@@ -53,7 +60,8 @@ class OptionsForm:
                 field.setToolTip(tip)
             form.addRow(f"{label}:", row(*fields))
         form.addRow(self.reset)
-        self.widget = section(_TITLE, contents, collapsed=True)
+        self.overrides = section(_TITLE, contents, collapsed=True)
+        self.widget = column(self.scale.widget, self.overrides)
 
         for box in (
             self.probe,
@@ -77,10 +85,11 @@ class OptionsForm:
             raise InputError("Give the spacing along i too.")
         if self.fan_radius.value and not self.fan_sweep.value:
             raise InputError("Give the fan's sweep too, or set its radius to 0.")
-        return self._values()
+        return self.scale.applied_to(self._values())
 
     def write(self, options: Options) -> None:
         settings = options.settings
+        self.scale.write(options)
         for combo, value in [
             (self.kind, options.kind),
             (self.beam_axis, settings.beam_axis),
@@ -123,7 +132,7 @@ class OptionsForm:
 
     def _update_title(self) -> None:
         """An override left over from another volume must not hide in a collapsed section."""
-        self.widget.text = _TITLE if self._values() == Options() else f"{_TITLE} (in use)"
+        self.overrides.text = _TITLE if self._values() == Options() else f"{_TITLE} (in use)"
 
 
 def _choice(*values: str) -> qt.QComboBox:

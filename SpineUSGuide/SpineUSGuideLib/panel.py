@@ -31,6 +31,7 @@ class Panel(JobPanel[PanelUi]):
 
     def close(self) -> None:
         super().close()
+        self.ui.options.scale.close()
         WATCHER.listeners.remove(self.refresh)
         self.ui.volume.setMRMLScene(None)
         self._results.update(None, earlier=False)

@@ -19,7 +19,7 @@ class PanelUi:
         self.progress = qt.QProgressBar()
         self.status = plain_label()
         self.notice = plain_label(NOTICE)
-        self.options = OptionsForm()
+        self.options = OptionsForm(self.volume)
         self.results = ResultsUi()
 
         self.study = StudyForm()

@@ -52,9 +52,11 @@ def warnings(analysis: Analysis) -> str:
         depth = analysis["by_hand"]["depth_mm"]
         lines.append(f"Placed by hand: {_mm(depth)}." if depth else "The point placed by hand is outside the scan.")
     lines.append(analysis["unstored"])
-    lines += [f"Warning: {warning}" for warning in result["warnings"]]
+    lines += [f"Warning: {warning}" for warning in result["warnings"] if warning != analysis["advice"]]
     if not result["spacing_mm"]:
-        lines.append("The scale is unknown, so no distances are given. Set the spacing under Overrides.")
+        lines.append("The scale is unknown, so no distances are given. Set it under Face and scale, or Overrides.")
+    if result.get("calibration") and result["kind"] != "volume":
+        lines.append(f"{result['calibration']}.")
     if len(analysis["targets"]) < len(result["interspaces"]):
         lines.append("Frames without a pose have no place in space, so their targets have no markups.")
     if any(view["image"] for view in analysis["views"].values()):

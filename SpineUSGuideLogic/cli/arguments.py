@@ -7,7 +7,7 @@ from ..names import LEVELS, LIVE_METHODS
 from ..version import VERSION
 from . import study_arguments as study
 from . import values
-from .shared_options import add_analysis, add_jobs, add_model, add_probe, add_reading
+from .shared_options import add_analysis, add_jobs, add_model, add_probe, add_reading, add_scale
 
 
 def build_parser() -> ArgumentParser:
@@ -30,6 +30,7 @@ def build_parser() -> ArgumentParser:
         ("compare", study.compare, "repeat the thesis's comparisons on labelled frames"),
         ("cohort", study.cohort, "analyse a folder on all cores, and go on where a run stopped"),
         ("agreement", study.agreement, "compare the depths with the needle's"),
+        ("scanner", _scanner, "save a scan's face and scale in a profile, for all scans at that depth setting"),
         ("share", study.share, "export scans and labels under pseudonyms"),
         ("doctor", add_model, "check the installation, the device and the model"),
     ):
@@ -53,11 +54,29 @@ def _analyze(parser: ArgumentParser) -> None:
     add_analysis(parser)
 
 
+def _scanner(parser: ArgumentParser) -> None:
+    parser.add_argument("profile", type=Path, metavar="FILE", help="the profile to start, or to add to")
+    parser.add_argument("scan", metavar="SCAN", help="a picture or a clip at the depth setting")
+    parser.add_argument(
+        "--face", nargs=2, type=values.number, metavar=("COLUMN", "ROW"), help="the centre of the probe's face"
+    )
+    scale = parser.add_mutually_exclusive_group()
+    scale.add_argument("--spacing", type=values.spacing, metavar="MM", help="pixel size: 0.25 or 0.25x0.3")
+    scale.add_argument(
+        "--marks",
+        nargs=3,
+        type=values.number,
+        metavar=("ROW", "ROW", "MM"),
+        help="two marks of the ruler, and the distance between them",
+    )
+
+
 def _nerve(parser: ArgumentParser) -> None:
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a scan, or a folder of scans")
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: spineusguide-nerves, or no files with --json")
     parser.add_argument("--json", action="store_true", help="print one JSON line per input")
     add_reading(parser)
+    add_scale(parser)
     add_model(parser, ("guide", "paper"))
 
 

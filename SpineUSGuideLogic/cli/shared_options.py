@@ -35,6 +35,7 @@ def add_analysis(parser: ArgumentParser) -> None:
     parser.add_argument("--plane-axis", choices=list("ijk"), help="the axis that counts a volume's sagittal planes")
     parser.add_argument("--cephalad", choices=["left", "right"], help="the side of the image towards the head")
     parser.add_argument("--side", choices=["left", "right"], help="the side of the back that was scanned")
+    add_calibration(parser)
     add_probe(parser)
     parser.add_argument(
         "--needle", type=values.positive, default=Settings.needle_mm, metavar="MM", help="default: %(default)g"
@@ -43,12 +44,28 @@ def add_analysis(parser: ArgumentParser) -> None:
     add_jobs(parser)
 
 
+def add_calibration(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--face", nargs=2, type=values.number, metavar=("COLUMN", "ROW"), help="the centre of the probe's face"
+    )
+    parser.add_argument(
+        "--confirm-skin", action="store_true", help="you have checked that the echoes begin at the skin"
+    )
+    add_scale(parser)
+
+
+def add_scale(parser: ArgumentParser) -> None:
+    parser.add_argument("--scanner", type=Path, metavar="FILE", help="a profile that `spineusguide scanner` saved")
+    parser.add_argument("--confirm-scale", action="store_true", help="you have checked the scale: overrule any doubt")
+
+
 def add_probe(parser: ArgumentParser) -> None:
     parser.add_argument("--probe", choices=["across", "along"], help="how the probe lies against the spine, if known")
 
 
 def settings_of(arguments: Namespace) -> Settings:
     """From the options of `add_analysis`."""
+    check_scanner(arguments)
     return Settings(
         beam_axis=arguments.beam_axis,
         plane_axis=arguments.plane_axis,
@@ -56,7 +73,19 @@ def settings_of(arguments: Namespace) -> Settings:
         side=arguments.side,
         needle_mm=arguments.needle,
         probe=arguments.probe,
+        face=arguments.face,
+        scanner=arguments.scanner and str(arguments.scanner.resolve()),
+        scale_confirmed=arguments.confirm_scale,
+        skin_confirmed=arguments.confirm_skin,
     )
+
+
+def check_scanner(arguments: Namespace) -> None:
+    """A profile that cannot be read is named once, before any scan is."""
+    if arguments.scanner:
+        from ..io.scanner_file import read_scanner
+
+        read_scanner(arguments.scanner)
 
 
 def add_jobs(parser: ArgumentParser) -> None:

@@ -104,6 +104,7 @@ def agreement(parser: ArgumentParser) -> None:
 
 def share(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="FOLDER", help="of scans and recordings, and any labels.csv")
+    parser.add_argument("--keep-text", action="store_true", help="do not blank text that lies on the echoes")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder")
     parser.add_argument(
         "--key", type=Path, required=True, metavar="FILE", help="outside DIR; made if it does not exist"

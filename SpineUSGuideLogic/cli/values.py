@@ -1,15 +1,19 @@
 """What an option's text may be."""
 
 from argparse import ArgumentTypeError
-from math import inf
+from contextlib import suppress
+from math import isfinite
+
+
+def number(text: str) -> float:
+    with suppress(ValueError):
+        if isfinite(value := float(text.replace(",", "."))):
+            return value
+    raise ArgumentTypeError(f"{text!r} is not a number")
 
 
 def positive(text: str) -> float:
-    try:
-        value = float(text.replace(",", "."))
-    except ValueError:
-        value = 0
-    if not 0 < value < inf:
+    if (value := number(text)) <= 0:
         raise ArgumentTypeError(f"{text!r} is not a number above 0")
     return value
 

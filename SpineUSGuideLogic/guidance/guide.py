@@ -7,12 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from ..imaging.layout import Layout, find_layout
+from ..imaging.plane import Plane
 from ..imaging.scan import USUAL_RATE, Scan
 from ..imaging.spacing import Spacing
 from ..models.chain import Chain
+from ..models.decode import Prediction
 from ..models.device import choose_device
 from ..models.thesis.part import Task
-from ..steps import finish
+from ..steps import finish, part_of
+from .calibration import claims_of, describe_calibration, witnessed
 from .detection import Detection
 from .frame_analysis import FrameAnalysis, analyze_frame
 from .fusion import fuse, pose_of
@@ -28,21 +31,39 @@ from .summary import best_plane, depth_warnings, reason_for_none, scan_advice, v
 from .tracks import Track, find_tracks
 
 _PLANES_PER_STEP = {"cpu": 8, "mps": 32, "cuda": 64}
-_NO_SCALE = "The scale is unknown, so no millimetres are given. Set the pixel spacing to get them."
+_FRAMES_PER_STEP = 16
 _PUBLISHED_LOCALISER = "This method finds the lamina's base alone: the depth is that of the base, and there is no path."
 
 
 class Guide:
+    """Finds the epidural target and its depth in lumbar ultrasound. Make one, and use it for every scan.
+
+    Args:
+        device: `auto`, `cpu`, `cuda` or `mps`.
+        model: A file from `spineusguide train`. It replaces the part of the job that it does.
+        method: `guide`, or `thesis` for the published chain of LDH, CNN+LDH and SymNet.
+
+    Example:
+        >>> result = Guide().analyze(read_scan("scan.nrrd"))
+        >>> print(result.best.depth_mm if result.best else result.advice)
+    """
+
     def __init__(self, device: str = "auto", model: str | Path | None = None, method: str = "guide") -> None:
-        """`method` is guide or thesis. A `model` file replaces the part of the job that it does."""
         self.model, self.method = Chain.assemble(method, Path(model) if model else None, choose_device(device)), method
         self.device = str(self.model.device)
         self.provenance = provenance_of(self.model, method) | {"parts": self.model.part_names}
 
     def analyze(self, scan: Scan, settings: Settings | None = None) -> Result:
+        """The views, targets and depths in a still, clip or volume. `settings` overrule what the content suggests."""
         return finish(self.steps(scan, settings))
 
     def stream(self, spacing_mm: Spacing | None = None) -> Stream:
+        """For live frames. Without `spacing_mm`, the scale comes from their poses or from the ruler in the picture.
+
+        Example:
+            >>> stream = guide.stream(spacing_mm=0.2)
+            >>> stream.process(pixels, timestamp=0.033).steady.depth_mm
+        """
         return Stream(self.model, spacing_mm)
 
     def warm_up(self) -> None:
@@ -53,22 +74,21 @@ class Guide:
     def steps(self, scan: Scan, settings: Settings | None = None) -> Generator[float, None, Result]:
         """The analysis in short steps, for progress and cancelling. Each yields the share that is done."""
         settings = settings or Settings()
-        layout = find_layout(scan, self.model.sagittal_probability, settings.beam_axis, settings.plane_axis)
+        score, claims = self.model.sagittal_probability, claims_of(settings)
+        layout = find_layout(scan, score, settings.beam_axis, settings.plane_axis, claims)
         yield 0.1
+        planes, predictions = yield from part_of(self._predictions(layout, mirrored=scan.kind != "clip"), 0.1, 0.7)
+        layout = witnessed(layout, planes, predictions)
         analyses: list[FrameAnalysis] = []
         sweep, levels = ClipSweep(), dict[Detection, Callable[[], str | None]]()
-        count, size = len(layout.planes), _PLANES_PER_STEP.get(self.model.device.type, 8)
-        for start in range(0, count, size):
-            planes = [layout.planes[index] for index in range(start, min(start + size, count))]
-            # A clip is read as the live stream that it was, so that both give the same results.
-            for plane, prediction in zip(planes, self.model.predict(planes, scan.kind != "clip"), strict=True):
-                light = replace(plane, pixels=np.empty((0, 0), np.uint8))  # or a long clip would fill the memory
-                analyses.append(analyze_frame(light, prediction, self.model.card, settings.probe))
-                if scan.kind == "clip":
-                    time = plane.index / USUAL_RATE if (time := scan[plane.index].time) is None else time
-                    analyses[-1].result.level = sweep.add(replace(analyses[-1], plane=plane), time)
-                    levels |= {detection: sweep.later_level_of(detection) for detection in analyses[-1].detections}
-            yield 0.1 + 0.75 * len(analyses) / count
+        for plane, prediction in zip(planes, predictions, strict=True):
+            analyses.append(analyze_frame(plane, prediction, self.model.card, settings.probe))
+            if scan.kind == "clip":  # read as the live stream that it was, so that both give the same results
+                time = plane.index / USUAL_RATE if (time := scan[plane.index].time) is None else time
+                analyses[-1].result.level = sweep.add(replace(analyses[-1], plane=layout.planes[plane.index]), time)
+                levels |= {detection: sweep.later_level_of(detection) for detection in analyses[-1].detections}
+            if len(analyses) % _FRAMES_PER_STEP == 0:
+                yield 0.7 + 0.15 * len(analyses) / len(planes)
 
         result = self._describe(scan, layout, analyses, settings)
         if scan.kind == "clip":
@@ -85,13 +105,27 @@ class Guide:
             if first.level in ABOVE_L3_L4:
                 result.warnings.append(TOO_HIGH)
         else:
-            result.reason = reason_for_none(analyses)
+            result.reason = reason_for_none(analyses, scan.kind)
         result.advice = scan_advice(result, tracks)
+        describe_calibration(result, layout, planes)
         return result
+
+    def _predictions(
+        self, layout: Layout, mirrored: bool
+    ) -> Generator[float, None, tuple[list[Plane], list[Prediction]]]:
+        """The planes come without their pixels, or a long clip would fill the memory."""
+        light, predictions = list[Plane](), list[Prediction]()
+        count, size = len(layout.planes), _PLANES_PER_STEP.get(self.model.device.type, 8)
+        for start in range(0, count, size):
+            planes = [layout.planes[index] for index in range(start, min(start + size, count))]
+            predictions += self.model.predict(planes, mirrored)
+            light += [replace(plane, pixels=np.empty((0, 0), np.uint8)) for plane in planes]
+            yield len(light) / count
+        return light, predictions
 
     def _describe(self, scan: Scan, layout: Layout, analyses: list[FrameAnalysis], settings: Settings) -> Result:
         seen = vote_on_head(analyses)
-        warnings = [*scan.warnings, *layout.warnings] + ([] if layout.spacing_mm else [_NO_SCALE])
+        warnings = [*scan.warnings, *layout.warnings]
         if Task.TARGETS in self.model.part_names:
             warnings.append(_PUBLISHED_LOCALISER)
         if seen and settings.cephalad not in (None, seen):
@@ -100,8 +134,6 @@ class Guide:
             input=scan.name,
             id=scan.id,
             kind=scan.kind,
-            spacing_mm=layout.spacing_mm,
-            spacing_source=scan.spacing_source if layout.spacing_mm else None,
             reading=layout.reading,
             cephalad=settings.cephalad or seen,
             side=settings.side,
@@ -110,6 +142,7 @@ class Guide:
             lamina_plane=best_plane(analyses, "lamina"),
             facet_plane=best_plane(analyses, "facet"),
             frames=[analysis.result for analysis in analyses],
+            matches_header=scan.matches_header,
             planes=layout.planes,
         )
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..imaging.calibration.depth_setting import DepthSetting
 from ..imaging.plane import Plane
 
 RESULT_FORMAT = 1
@@ -122,12 +123,23 @@ class Interspace:
 
 
 @dataclass
+class Face:
+    pixel: Pixel  # the centre of the probe's face
+    source: str  # fitted, file, scanner or user
+
+
+@dataclass
 class Result:
+    """What `Guide.analyze` found. `best.depth_mm` is the answer, and `advice` says what to do when there is none."""
+
     input: str
     id: str
     kind: str | None = None  # still, clip or volume
     spacing_mm: tuple[float, float] | None = None
     spacing_source: str | None = None
+    face: Face | None = None
+    calibration: str | None = None  # the face, the scale and any ruler as they were read, in one line
+    depth_setting: DepthSetting | None = None  # by which a cohort is grouped, and a scanner profile matched
     reading: dict[str, Any] = field(default_factory=dict)  # how the scan was read, and who chose that
     cephalad: str | None = None
     side: str | None = None
@@ -141,6 +153,7 @@ class Result:
     facet_plane: PlanePose | None = None
     interspaces: list[Interspace] = field(default_factory=list)
     frames: list[FrameResult] = field(default_factory=list)
+    matches_header: bool = field(default=True, metadata=NOT_SAVED)  # whether Slicer shows the file where RAS has it
     planes: Sequence[Plane] = field(default=(), metadata=NOT_SAVED, repr=False)  # one per frame, for drawing
 
     def to_dict(self) -> dict[str, Any]:

@@ -2,39 +2,65 @@
 
 from bisect import bisect
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
+from .calibration.depth_setting import DepthSetting
+from .calibration.sources import NO_SCALE, Claims
+from .calibration.stretches import calibrate_scan
 from .lazy import LazySequence
 from .plane import Plane
 from .reslicing.axes import Beam, axis_name, axis_named
 from .reslicing.beam_direction import rank_beams
 from .reslicing.interpretations import CONVINCING, Score, Slicing, choose_slicing
 from .reslicing.reslicer import Reslicer
+from .ruler.ruler import Ruler
 from .scan import Scan
 from .sector import Sector
-from .sector_finding.held_geometry import HeldGeometry, is_zoomed
-from .sector_finding.sector_fit import Geometry, Turn, hold_geometry
+from .sector_finding.outline import BELIEVED_SKIN
+from .spacing import with_spacing
+from .turn import Turn
 from .volume import Volume
 
 __all__ = ["Layout", "Score", "find_layout"]
 
 _CLEAR_LEAD = 0.2
 _OBLIQUE_PIXEL_MM = 0.6
-_NO_FACE = "The probe's face is not in view (the picture is zoomed or cropped), so no depth is given."
+_NO_SKIN = "The skin is not in view (the volume is zoomed or cropped), so no depth is given. Export the whole volume."
+NOTHING_TOLD = Claims()
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Planes that share their face and scale, and on whose word. A source is None where there is none."""
+
+    planes: range
+    spacing_mm: tuple[float, float] | None  # of their pixels: column, row
+    face_source: str | None
+    spacing_source: str | None
+    face_is_settled: bool
+    scale_is_settled: bool
+    doubts: tuple[str, ...]
+    setting: DepthSetting | None = None
+    ruler: Ruler | None = None
+    skin_odds: float = BELIEVED_SKIN  # from the near field; in a volume the guide network decides alone
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
     planes: Sequence[Plane]
-    spacing_mm: tuple[float, float] | None  # of the planes' pixels: column, row
     reading: dict[str, Any]
     warnings: list[str]  # in addition to the scan's
+    stretches: list[Stretch]
     can_reslice: bool = False  # whether this is a volume whose voxels all have a true place in millimetres
     _reslicer: Reslicer | None = None
+
+    @property
+    def spacing_mm(self) -> tuple[float, float] | None:
+        return self.stretches[0].spacing_mm
 
     def reslice(self, plane_to_ras: np.ndarray, like: Plane) -> Plane:
         """Any plane through a volume, in coarse pixels, with the index, sector and probe axis of `like`."""
@@ -44,56 +70,79 @@ class Layout:
         return self._reslicer.cut(np.asarray(plane_to_ras, float), like, pixel_size)
 
 
-def find_layout(scan: Scan, score: Score, beam_axis: str | None = None, plane_axis: str | None = None) -> Layout:
-    """`score` gives each plane's probability of being an upright sagittal view. The axes apply to volumes only."""
+def find_layout(
+    scan: Scan, score: Score, beam_axis: str | None = None, plane_axis: str | None = None, told: Claims = NOTHING_TOLD
+) -> Layout:
+    """`score` gives each plane's probability of being an upright sagittal view."""
     beam = None if beam_axis is None else Beam.named(beam_axis)
     axis = None if plane_axis is None else axis_named(plane_axis)
     if beam and beam.axis == axis:
         raise InputError(f"the planes cannot be counted along {plane_axis}, because the beam runs that way")
-    return _frames_layout(scan) if scan.volume is None else _volume_layout(scan.volume, score, beam, axis)
+    if scan.volume is None:
+        return _frames_layout(scan, beam, told)
+    return _volume_layout(scan.volume, score, beam, axis, replace(told, spacing_source=scan.spacing_source))
 
 
-def _frames_layout(scan: Scan) -> Layout:
-    pixels = LazySequence(len(scan), lambda index: scan[index].pixels)
-    turn = Turn(False, *scan.flipped)
-    starts, same_scale = _settings(pixels, turn) if len(scan) > 1 else ([0], [True])
-    geometries = [
-        hold_geometry(LazySequence(end - start, lambda at, start=start: pixels[start + at]), spacing, turn)  # type: ignore[misc]
-        for start, end, same in zip(starts, [*starts[1:], len(scan)], same_scale, strict=True)
-        for spacing in [scan.spacing_mm if same else None]
-    ]
+def _frames_layout(scan: Scan, beam: Beam | None, told: Claims) -> Layout:
+    if beam and beam.axis == 2:
+        raise InputError(f"the beam of a {scan.kind} runs along its columns (i) or its rows (j), not along k")
+    turn = beam and Turn(beam.axis == 0, scan.flipped[0], beam.sign < 0)
+    calibrations = calibrate_scan(scan, told, turn)
+    starts = list(calibrations)
 
     def plane(index: int) -> Plane:
-        frame = scan[index]
-        return geometries[bisect(starts, index) - 1].plane(frame.pixels, index, frame.pixel_to_ras)
+        frame, geometry = scan[index], calibrations[starts[bisect(starts, index) - 1]].geometry
+        pose = frame.pixel_to_ras
+        if pose is not None and geometry.spacing_mm and not np.allclose(geometry.spacing_mm, scan.spacing_mm or 0):
+            pose = with_spacing(pose, np.array(geometry.spacing_mm))
+        return geometry.plane(frame.pixels, index, pose)
 
-    geometry = geometries[0]
-    reading = {"beam_axis": "-j" if scan.flipped[1] else "+j", "probe": _probe(geometry.sector)}
-    warnings = [_NO_FACE] if geometry.sector and not geometry.has_face else []
-    if scan.spacing_mm and not all(same_scale):
-        warnings.append(f"The depth setting changes at frame {starts[1]}. Only the first setting has millimetres.")
-    return Layout(LazySequence(len(scan), plane), scan.spacing_mm, reading, warnings)
+    first, stretches = calibrations[0], []
+    for (start, calibration), end in zip(calibrations.items(), [*starts[1:], len(scan)], strict=True):
+        sources = calibration.face_source, calibration.spacing_source
+        settled = calibration.face_is_settled, calibration.scale_is_settled
+        stretches.append(
+            Stretch(
+                range(start, end),
+                calibration.geometry.spacing_mm,
+                *sources,
+                *settled,
+                calibration.doubts,
+                calibration.setting,
+                calibration.ruler,
+                calibration.geometry.skin_odds,
+            )
+        )
+    turn, warnings = first.geometry.screen.turn, []
+    reading = {
+        "beam_axis": Beam(int(not turn.transposed), -1 if turn.flip_rows else 1).name,
+        "probe": _probe(first.geometry.sector),
+    }
+    if len(first.geometry.screen.panes) > 1:
+        column = first.geometry.plane_to_pixel[0, 2]
+        warnings.append(f"Of the picture's images, only the one round column {column:.0f} was read.")
+
+    if len(starts) > 1:
+        warnings.append(f"The depth setting changes at frame {starts[1]}. A scale holds only for its own setting.")
+    return Layout(LazySequence(len(scan), plane), reading, warnings, stretches)
 
 
-def _settings(frames: Sequence[np.ndarray], turn: Turn) -> tuple[list[int], list[bool]]:
-    """The frame at which each setting of the scanner starts, and whether its scale is the first one's."""
-    held, starts = HeldGeometry(turn), [0]
-    seen: list[Geometry] = []
-    for index, pixels in enumerate(frames):
-        if held.follow(pixels) and held.geometry and held.geometry.has_face:
-            if seen and is_zoomed(held.geometry, seen[-1]):
-                starts.append(index)
-            seen[len(starts) - 1 :] = [held.geometry]
-    return starts, [not is_zoomed(each, seen[0]) for each in seen] or [True]
-
-
-def _volume_layout(volume: Volume, score: Score, beam: Beam | None, axis: int | None) -> Layout:
+def _volume_layout(volume: Volume, score: Score, beam: Beam | None, axis: int | None, told: Claims) -> Layout:
     chosen, warnings = (
         (choose_slicing(volume, beam, axis, score), []) if beam else _read_by_content(volume, score, axis)
     )
     warnings += chosen.warnings + _scale_warnings(volume, chosen)
-    if chosen.sector and not chosen.planes[len(chosen.planes) // 2].has_face:
-        warnings.append(_NO_FACE)
+    if told.face:
+        warnings.append("A face can be given for pictures and clips only, so this volume's own was used.")
+    has_face, doubts = bool(chosen.sector) and chosen.planes[len(chosen.planes) // 2].has_face, []
+    if chosen.spacing_mm is None:
+        doubts.append(NO_SCALE)
+    if chosen.sector and not has_face:
+        doubts.append(_NO_SKIN)
+    sources = "fitted" if has_face else None, told.spacing_source if chosen.spacing_mm else None
+    stretch = Stretch(
+        range(len(chosen.planes)), chosen.spacing_mm, *sources, told.skin_confirmed, told.scale_confirmed, tuple(doubts)
+    )
     reading = {
         "beam_axis": chosen.beam.name,
         "beam_axis_from": "user" if beam else "content",
@@ -107,7 +156,7 @@ def _volume_layout(volume: Volume, score: Score, beam: Beam | None, axis: int | 
         "probe": _probe(chosen.sector),
     }
     can_reslice = chosen.sector is not None and (all(volume.known) or chosen.geometry == "fan")
-    return Layout(chosen.planes, chosen.spacing_mm, reading, warnings, can_reslice, chosen.reslicer)
+    return Layout(chosen.planes, reading, warnings, [stretch], can_reslice, chosen.reslicer)
 
 
 def _read_by_content(volume: Volume, score: Score, axis: int | None) -> tuple[Slicing, list[str]]:

@@ -19,5 +19,8 @@ class LazySequence(Sequence[Item]):
             return [self._make(position) for position in self._indices[index]]
         return self._make(self._indices[index])
 
+    def part(self, start: int, end: int) -> "LazySequence[Item]":
+        return LazySequence(end - start, lambda index: self[start + index])
+
     def __iter__(self) -> Iterator[Item]:
         return map(self._make, self._indices)

@@ -1,19 +1,17 @@
 """A frame whose sector has been found: what the network reads and the results refer to."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
-from PIL import Image, ImageDraw
 
 from .sector import Sector
-from .sector_finding.surround import find_lettering
 
 
 @dataclass(frozen=True, eq=False)
 class Plane:
     index: int
-    pixels: np.ndarray  # rows by columns, 8-bit grey
+    pixels: np.ndarray  # rows by columns, 8-bit grey; black where the screen showed anything but echoes
     sector: Sector | None  # None when the frame shows no ultrasound
     plane_to_pixel: np.ndarray  # 2x3: (u, v, 1) to (column, row)
     plane_to_ras: np.ndarray | None  # 3x3: (u, v, 1) to RAS; None when the frame has no place in space
@@ -66,16 +64,9 @@ class Plane:
         return self.pixels * self.shown_mask()
 
     def shown_mask(self) -> np.ndarray:
-        """The sector, less any footer that lies in its black far field."""
         if self.sector is None:
             return np.zeros(self.pixels.shape, bool)
-        mask = _mask(self.sector, tuple(self.plane_to_pixel.ravel().tolist()), self.pixels.shape).copy()
-        for box in find_lettering(self.pixels):
-            middle = [sum(each.indices(size)[:2]) / 2 for each, size in zip(box, self.pixels.shape, strict=True)]
-            # A bright line at the probe's face can stand apart too.
-            if self.from_pixel(np.array(middle[::-1]))[1] > 0.25 * self.sector.depth:
-                mask[box] = False
-        return mask
+        return self.sector.mask(self.plane_to_pixel, self.pixels.shape)
 
     @property
     def pixel_to_ras(self) -> np.ndarray:
@@ -91,12 +82,3 @@ class Plane:
             return float(point[1])
         skin, down = self.probe_axis
         return float((self.to_ras(point) - skin) @ down)
-
-
-@lru_cache(maxsize=4)
-def _mask(sector: Sector, plane_to_pixel: tuple[float, ...], shape: tuple[int, int]) -> np.ndarray:
-    matrix, lines = np.reshape(plane_to_pixel, (2, 3)), np.linspace(0, 1, 64)
-    border = sector.beam_to_plane(np.array([np.r_[lines, lines[::-1]], np.repeat([0.0, 1.0], 64)]).T)
-    inside = Image.new("1", shape[::-1])
-    ImageDraw.Draw(inside).polygon((border @ matrix[:, :2].T + matrix[:, 2]).round().ravel().tolist(), 1)
-    return np.asarray(inside)

@@ -8,6 +8,7 @@ Points are arrays whose last axis holds the pair.
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image, ImageDraw
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,15 @@ class Sector:
         """Plane coordinates of the cell centres of a grid of (samples, lines)."""
         samples, lines = ((np.arange(count, dtype=np.float32) + 0.5) / count for count in shape)
         return self.beam_to_plane(np.stack(np.meshgrid(lines, samples), axis=-1))
+
+    def mask(self, plane_to_pixel: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        """Marks its pixels in a frame."""
+        lines = np.linspace(0, 1, 64)
+        border = self.beam_to_plane(np.array([np.r_[lines, lines[::-1]], np.repeat([0.0, 1.0], 64)]).T)
+        corners = (border @ plane_to_pixel[:, :2].T + plane_to_pixel[:, 2]).round()
+        inside = Image.new("L", (shape[1], shape[0]))
+        ImageDraw.Draw(inside).polygon(corners.ravel().tolist(), 1)
+        return np.asarray(inside).view(bool)
 
     def contains(self, plane: np.ndarray) -> np.ndarray:
         beam = self.plane_to_beam(plane)

@@ -1,12 +1,14 @@
 """What a matrix says about the size of a pixel, and the user's word against it."""
 
 from collections.abc import Sequence
+from math import dist
 
 import numpy as np
 
 from ..errors import InputError
 
 Spacing = float | Sequence[float]
+_CLOSEST_MARKS = 50  # pixels; a click is good to about one, which is then 1 mm at a usual depth
 _USUAL_DPI = (72, 75, 90, 96, 100, 110, 120, 144, 150, 180, 192, 200, 220, 240, 300, 400, 600)
 
 
@@ -43,6 +45,13 @@ def checked_spacing(spacing_mm: Spacing) -> np.ndarray:
             f"the spacing must be one, two or three positive numbers of millimetres, not {values.tolist()}"
         )
     return np.repeat(values, 2) if len(values) == 1 else values
+
+
+def spacing_between(one: Sequence[float], other: Sequence[float], distance_mm: float) -> float:
+    """The size of a square pixel, from two marks of a ruler."""
+    if (pixels := dist(one, other)) < _CLOSEST_MARKS or not distance_mm > 0:
+        raise InputError(f"the two marks must be at least {_CLOSEST_MARKS} pixels apart, and more than 0 mm")
+    return distance_mm / pixels
 
 
 def with_spacing(matrix: np.ndarray, spacing_mm: np.ndarray) -> np.ndarray:

@@ -113,7 +113,7 @@ def _interpret(
             reference_pixel=stored.reference_pixel,
             pixel_aspect=stored.pixel_aspect,
         )
-    clip = read_plus_sequence(stored, path, name, spacing_mm)
+    clip = read_plus_sequence(stored, path.parent, name, spacing_mm)
     if kind == "clip" or (kind is None and not fan):
         return clip
     # The user says that the frames are planes in space. The poses go, and so does the header, which PLUS ignores.

@@ -72,6 +72,9 @@ class Canvas:
         self._draw.text((_MARGIN, 6), title, _WHITE, _font(22))
         self._draw.text((_MARGIN, 35), note, 190, _font(16))
 
+    def footnote(self, text: str) -> None:
+        self._draw.text((_MARGIN, _SIZE[1] - _FOOTER), text, 190, _font(13), "ld", stroke_width=1, stroke_fill=0)
+
     def ruler(self) -> None:
         """Depth from the skin at the probe's centre, which is marked. Without a depth there is no ruler."""
         plane, x = self._plane, _SIZE[0] - _RULER + 6.0

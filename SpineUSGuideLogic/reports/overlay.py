@@ -53,6 +53,8 @@ def draw_overlay(result: Result, index: int | None = None) -> Image.Image:
     if len(result.frames) > 1:
         title += f"   frame {frame.index} of {len(result.frames)}"
     canvas.caption(title, result.advice or "For research only. It does not replace loss of resistance.")
+    if result.calibration:
+        canvas.footnote(result.calibration)
     return canvas.image
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Generator
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import slicer
@@ -40,9 +41,19 @@ def analysis_job(
         record = study.store(result.to_dict() | {"input": f"{scan.name} ({snapshot.checksum:08x})"})
         result = study.shown(result)
     lay_out_frames(result)
-    analysis = publish(result, volume, snapshot, options, scan.matches_header)
+    analysis = publish(result, volume, snapshot, options, result.matches_header)
     analysis["study"] = record
     return analysis
+
+
+def scanner_job(volume: slicer.vtkMRMLVolumeNode, options: Options, profile: Path) -> Job[str]:
+    """Saves the face and the spacing of `options` for the volume's depth setting, and says so."""
+    snapshot = snapshot_of(volume)
+    yield 0.0, "Saving the scanner profile"
+    from ..guidance.calibration import save_to_scanner
+    from .scans import scan_of
+
+    return save_to_scanner(profile, scan_of(volume, snapshot, options), options.settings.face)
 
 
 def sample_job() -> Job[slicer.vtkMRMLScalarVolumeNode]:

@@ -26,7 +26,9 @@ def nerve_job(
     from .scans import browser_of, scan_of
 
     finder = NerveFinder(options.device, options.model, options.method)
-    result = yield from labelled(finder.steps(scan_of(volume, snapshot, options)), f"Outlining on {finder.device}")
+    result = yield from labelled(
+        finder.steps(scan_of(volume, snapshot, options), options.settings), f"Outlining on {finder.device}"
+    )
     if not slicer.mrmlScene.IsNodePresent(volume):
         raise InputError(f"{volume.GetName()} was deleted meanwhile.")
     assert result.pictures is not None

@@ -10,33 +10,27 @@ import slicer
 from ..errors import InputError
 from ..guidance.detection import as_ras
 from ..guidance.results import Result
+from ..imaging.grey import to_grey
 from ..imaging.lazy import LazySequence
 from ..imaging.scan import PICTURE_TO_RAS, Fan, Frame, Scan, clip_from_frames, scan_from_array
-from ..imaging.spacing import is_unit, spacing_of
-from ..io.read import read_scan
+from ..imaging.spacing import is_unit, print_resolution, spacing_of
+from ..io.formats import Format, format_of
 from .options import Options
+from .recordings import recording_of
 from .volumes import Snapshot, ijk_to_ras, voxels_of
 
 
 def scan_of(volume: slicer.vtkMRMLVolumeNode, snapshot: Snapshot, options: Options) -> Scan:
-    fan = Fan(*options.fan) if options.fan else None
     sequence = _sequence_of(volume) if len(snapshot.voxels) == 1 else None
-    own_spacing = spacing_of(snapshot.ijk_to_world)[:2]
-    spacing = options.spacing_mm or (None if is_unit(own_spacing).all() else tuple(own_spacing))
+    if sequence and (recording := recording_of(volume, browser_of(volume), sequence, options.spacing_mm)):
+        return recording
     if path := _file_of(sequence or volume):
         with suppress(InputError):  # the node is all that there is, then
-            scan = read_scan(path, kind=options.kind, spacing_mm=options.spacing_mm, fan=fan)
-            same = (len(scan), *scan[0].pixels.shape) == (
-                sequence.GetNumberOfDataNodes() if sequence else len(snapshot.voxels),
-                *snapshot.voxels.shape[1:3],
-            )
-            if same and (scan.kind == "clip" or (scan.spacing_source == "region" and not scan.volume)):
-                scan = (
-                    scan if scan.spacing_mm or not spacing else read_scan(path, kind=options.kind, spacing_mm=spacing)
-                )
-                return replace(scan, name=volume.GetName(), matches_header=False)
+            if scan := _from_file(path, volume, sequence, snapshot, options):
+                return scan
     if sequence:
         return _clip_of(sequence, volume.GetName(), options.spacing_mm)
+    fan = Fan(*options.fan) if options.fan else None
     return scan_from_array(
         snapshot.voxels,
         snapshot.ijk_to_world,
@@ -47,16 +41,46 @@ def scan_of(volume: slicer.vtkMRMLVolumeNode, snapshot: Snapshot, options: Optio
     )
 
 
+def _from_file(
+    path: Path,
+    volume: slicer.vtkMRMLVolumeNode,
+    sequence: slicer.vtkMRMLSequenceNode | None,
+    snapshot: Snapshot,
+    options: Options,
+) -> Scan | None:
+    """None where the node says it all. A scale that we refuse in the file is not taken from the node either."""
+    loaded = ijk_to_ras(sequence.GetNthDataNode(0) if sequence else volume)
+    shown_spacing = spacing_of(snapshot.ijk_to_world)[:2]
+    if not (options.spacing_mm or np.allclose(shown_spacing, spacing_of(loaded)[:2])):  # the user has rescaled it
+        options = replace(options, spacing_mm=tuple(shown_spacing))
+    scan = options.read(path)
+    count = sequence.GetNumberOfDataNodes() if sequence else len(snapshot.voxels)
+    if scan.volume or len(scan) != count or scan[0].pixels.size != np.prod(snapshot.voxels.shape[1:3]):
+        return None
+    if scan.kind == "still" and format_of(path) not in (Format.PICTURE, Format.DICOM):
+        return None
+    shown, pose = to_grey(snapshot.voxels[:1])[0], scan[0].pixel_to_ras
+    is_as_shown = scan.kind == "still" and shown.shape == scan[0].pixels.shape and pose is not None
+    is_as_shown = (
+        is_as_shown and np.allclose(pose, snapshot.ijk_to_world) and np.allclose(shown, scan[0].pixels, atol=8)
+    )
+    return replace(scan, name=volume.GetName(), matches_header=is_as_shown)
+
+
 def lay_out_frames(result: Result) -> None:
     """Frames without a pose have no place in space, so each is given that of a picture, to be shown and corrected."""
     planes = result.planes
-    if result.kind != "clip" or any(each.ras_mm for each in result.interspaces) or planes[0].plane_to_ras is not None:
+    if (
+        result.kind != "clip"
+        or any(interspace.ras_mm for interspace in result.interspaces)
+        or planes[0].plane_to_ras is not None
+    ):
         return
     to_ras = [PICTURE_TO_RAS[:3, :3] * (1, 1, index) for index in range(len(planes))]
     result.planes = LazySequence(len(planes), lambda index: replace(planes[index], plane_to_ras=to_ras[index]))
     for interspace in result.interspaces:
         plane, targets = result.planes[interspace.frame], result.frames[interspace.frame].targets
-        target = min(targets, key=lambda each: float(np.hypot(*np.subtract(each.pixel, interspace.pixel))))
+        target = min(targets, key=lambda target: float(np.hypot(*np.subtract(target.pixel, interspace.pixel))))
         deep = plane.from_pixel(np.array(target.posterior_complex_pixel))
         interspace.posterior_complex_ras_mm = as_ras(plane.to_ras(deep))
         interspace.skin_ras_mm = as_ras(plane.to_ras(deep * (1, 0)))
@@ -73,27 +97,31 @@ def _sequence_of(volume: slicer.vtkMRMLVolumeNode) -> slicer.vtkMRMLSequenceNode
 
 def _file_of(node: slicer.vtkMRMLStorableNode) -> Path | None:
     """Only while the node still shows what the file holds."""
-    storage, uids = node.GetStorageNode(), (node.GetAttribute("DICOM.instanceUIDs") or "").split()
+    storage = node.GetStorageNode()
     if storage and storage.GetFileName():
         return None if node.GetModifiedSinceRead() else Path(storage.GetFileName())
+    # Of a cine, the DICOM module notes the file on each frame and not on the sequence.
+    is_sequence = node.IsA("vtkMRMLSequenceNode")
+    parts = [node.GetNthDataNode(index) for index in range(node.GetNumberOfDataNodes())] if is_sequence else []
+    uids = {uid for part in (node, *parts) for uid in (part.GetAttribute("DICOM.instanceUIDs") or "").split()}
     database = getattr(slicer, "dicomDatabase", None)
-    return Path(database.fileForInstance(uids[0])) if database and len(uids) == 1 else None
+    return Path(database.fileForInstance(uids.pop())) if database and len(uids) == 1 else None
 
 
 def _clip_of(sequence: slicer.vtkMRMLSequenceNode, name: str, spacing_mm: tuple[float, ...] | None) -> Scan:
     nodes = [sequence.GetNthDataNode(index) for index in range(sequence.GetNumberOfDataNodes())]
     matrices, pixels = np.array([ijk_to_ras(node) for node in nodes]), [voxels_of(node) for node in nodes]
-    spacings, tracked = np.array([spacing_of(each)[:2] for each in matrices]), np.ptp(matrices, axis=0).any()
+    spacings, tracked = np.array([spacing_of(matrix)[:2] for matrix in matrices]), np.ptp(matrices, axis=0).any()
     if not spacing_mm and not np.allclose(spacings, spacings[0], rtol=0.01):
         raise InputError(
             f"the pixel size changes during {sequence.GetName()}; split it where the depth setting changes"
         )
     in_seconds = sequence.GetIndexUnit() == "s" and sequence.GetIndexType() == sequence.NumericIndex
     frames = [
-        Frame(each[0], matrix if tracked else None, float(sequence.GetNthIndexValue(index)) if in_seconds else None)
-        for index, (each, matrix) in enumerate(zip(pixels, matrices, strict=True))
-        if each is not None
+        Frame(voxels[0], matrix if tracked else None, float(sequence.GetNthIndexValue(index)) if in_seconds else None)
+        for index, (voxels, matrix) in enumerate(zip(pixels, matrices, strict=True))
+        if voxels is not None
     ]
-    if spacing_mm or is_unit(spacings[0]).all():
+    if spacing_mm or is_unit(spacings[0]).all() or print_resolution(spacings[0]):
         return clip_from_frames(frames, name, spacing_mm=spacing_mm)
     return replace(clip_from_frames(frames, name, spacing_mm=spacings[0]), spacing_source="header")

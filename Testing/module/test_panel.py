@@ -141,12 +141,12 @@ def test_reopening_restores_the_volume_its_results_and_its_overrides(panel, scen
 
 def test_overrides_start_collapsed_and_say_when_they_are_in_use(panel):
     form = panel.ui.options
-    assert form.widget.collapsed
-    assert (form.read(), form.widget.text) == (Options(), "Overrides")
+    assert form.overrides.collapsed
+    assert (form.read(), form.overrides.text) == (Options(), "Overrides")
     form.spacing[0].setValue(0.25)
-    assert (form.read().spacing_mm, form.widget.text) == ((0.25, 0.25), "Overrides (in use)")
+    assert (form.read().spacing_mm, form.overrides.text) == ((0.25, 0.25), "Overrides (in use)")
     form.reset.click()
-    assert (form.read(), form.widget.text) == (Options(), "Overrides")
+    assert (form.read(), form.overrides.text) == (Options(), "Overrides")
 
 
 def test_the_model_selector_offers_finished_spine_models_and_any_file(panel, tmp_path, monkeypatch):
@@ -162,13 +162,17 @@ def test_the_model_selector_offers_finished_spine_models_and_any_file(panel, tmp
     model.refresh()
     assert [model.names.itemText(at) for at in range(model.names.count)] == ["shipped", "guide a", "another file"]
     model.names.setCurrentIndex(1)
-    assert (form.read().model, form.widget.text) == (str(tmp_path / "guide a.safetensors"), "Overrides (in use)")
+    assert (form.read().model, form.overrides.text) == (str(tmp_path / "guide a.safetensors"), "Overrides (in use)")
     model.names.setCurrentIndex(2)
     model.file.currentPath = str(tmp_path / "elsewhere" / "d.safetensors")
     model.refresh()
-    assert (model.path.name, model.file.isHidden(), form.widget.text) == ("d.safetensors", False, "Overrides (in use)")
+    assert (model.path.name, model.file.isHidden(), form.overrides.text) == (
+        "d.safetensors",
+        False,
+        "Overrides (in use)",
+    )
     model.file.currentPath = ""
-    assert (form.read(), form.widget.text) == (Options(), "Overrides")
+    assert (form.read(), form.overrides.text) == (Options(), "Overrides")
 
 
 def test_half_an_override_is_refused(panel):

@@ -66,7 +66,7 @@ def test_the_command_writes_masks_areas_and_an_overlay(still, tmp_path, name):
     pixels, truth = still
     FORMS[name](tmp_path / name, np.stack([pixels] * 3), 0.1)
     assert main(["nerve", str(tmp_path / name), "--out", str(tmp_path / "out"), "--spacing", "0.1"]) == 0
-    (folder,) = filter(lambda path: path.is_dir(), (tmp_path / "out").iterdir())
+    (folder,) = filter(lambda path: path.is_dir(), (tmp_path / "out").glob("[!.]*"))
     masks, scan = sitk.GetArrayFromImage(sitk.ReadImage(folder / "nerve.nrrd")), read_scan(tmp_path / name)
     assert masks.shape == (len(scan), *scan[0].pixels.shape)
     upright = masks[-1][:: -1 if scan.flipped[1] else 1, :: -1 if scan.flipped[0] else 1][

@@ -92,7 +92,9 @@ def test_labels_point_at_the_same_pixels_and_their_rater_goes_on_where_they_stop
     folder = Path("study")
     label, plane, _ = list(labelled_planes(folder, read_labels(folder)))[2]
     assert (label.rater, label.view, label.targets) == ("AB", "lamina", ((101.5, 118.25),))
-    assert np.array_equal(plane.pixels, read_scan(folder / "p2.nrrd")[0].pixels)
+    stored = read_scan(folder / "p2.nrrd")[0].pixels  # of which a plane blacks out what lies round the sector
+    assert plane.pixels.shape == stored.shape
+    assert np.array_equal(plane.pixels[80:160, 70:130], stored[80:160, 70:130])
     annotator = Annotator(finish(catalogue_steps(folder)), "AB")
     assert (annotator.place, annotator.label.view) == (Place("p2.nrrd", 1), "facet")
     ((_, _, mask),) = labelled_planes(Path("nerve-labels"), read_labels(Path("nerve-labels")))

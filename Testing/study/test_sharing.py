@@ -22,7 +22,7 @@ def scans(tmp_path, sample, sample_result):
     for place in ((2, 2), (190, 395)):
         ImageDraw.Draw(screen).text(place, "DOE, JANE", 255, font_size=14)
     FORMS["mono.dcm"](folder / "Doe" / "Jane.dcm", np.stack([screen] * 3), mm)
-    write_volume(folder / "Roe.nrrd", sample.voxels[best - 8 : best + 8], sample.ijk_to_ras)
+    write_volume(folder / "Roe.nrrd", sample.voxels[max(best - 8, 0) : best + 8], sample.ijk_to_ras)
     frames, pose = sample.voxels[[best] * 3, ::-1], sample.ijk_to_ras * (1, -1, 1, 1)
     write_plus_sequence(
         folder / "Poe.igs.mha", frames, [pose, pose, None], 1.8e9 + np.arange(3) / 9, (mm, mm), (False, True)

@@ -8,7 +8,7 @@ import qt
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.scene.jobs import Job
 
-from ..widgets import fill_table
+from ..widgets import fill_table, path_of
 from .cohort_ui import COLUMNS, CohortUi
 from .host import Host
 
@@ -42,6 +42,8 @@ class Cohort:
     def _run(self) -> None:
         host, spacing = self._host, self.ui.spacing.value
         words = ["cohort", host.scans(), f"--out={host.results()}", *host.model_option()]
+        if profile := path_of(self.ui.settling.scanner):
+            words.append(f"--scanner={profile}")
         host.free_keys()  # a review would go on showing the earlier answers
         host.run([*words, *([f"--spacing={spacing}"] if spacing else [])], host.results() / "gallery.html")
 

@@ -1,6 +1,7 @@
 """The widgets of the cohort's step."""
 
-from ..widgets import button, column, form, number, plain_label, row, section, table
+from ..scale_form import ScaleForm
+from ..widgets import button, column, form, number, plain_label, row, section, table, volume_selector
 
 COLUMNS = ("subject", "level", "view", "file")
 
@@ -15,5 +16,9 @@ class CohortUi:
         self.listed.setVisible(False)
         self.spacing = number(0, 9.9, 4, " mm", "each file's own")
         self.run = button("Run", "Measure the depth in every scan. A cancelled run goes on when you press this again.")
-        self.scale = form(("Pixel size", self.spacing))
+        self.example = volume_selector("Load one scan of each depth setting that the run asks about, and click on it.")
+        self.settling = ScaleForm(self.example)
+        self.scale = column(
+            form(("Pixel size", self.spacing), ("Scan to click on", self.example)), self.settling.widget
+        )
         self.widget = section("1. Measure the scans", column(row(self.list, self.run), self.listed, self.scale))

@@ -57,6 +57,8 @@ class StudyPanel(JobPanel[StudyPanelUi]):
     def close(self) -> None:
         super().close()
         self.free_keys()
+        self.ui.cohort.settling.close()
+        self.ui.cohort.example.setMRMLScene(None)
         for step in (self.annotate, self.review):
             step.keys.close()
 

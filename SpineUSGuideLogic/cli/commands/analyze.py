@@ -12,6 +12,7 @@ from ...io.folders import expanded
 from ...reports.folders import claim_folders
 from ...reports.summary import SUMMARY_FILE
 from ...study.cohort.batch import Task, analyse, analyse_in_processes, tabled
+from ...study.cohort.scales import scale_steps
 from ..batch import reported
 from ..console import say, with_bar
 from ..shared_options import settings_of
@@ -24,6 +25,7 @@ def run(arguments: Namespace) -> int:
     options, names = options_of(arguments), list(expanded(arguments.inputs))
     folders = claim_folders(names, out) if out else [None] * len(names)
     tasks = [Task(name, folder, options) for name, folder in zip(names, folders, strict=True)]
+    tasks = with_bar("Comparing the scales", scale_steps(tasks, arguments.inputs, thorough=False))
     jobs = arguments.jobs or (torch.get_num_threads() if len(tasks) >= _WORTH_PROCESSES else 1)
     results = reported(results_of(tasks, jobs if jobs > 1 else 0), len(tasks), describe, arguments.json)
     if not out:

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 import torch
 
 from ...io.folders import folder_meant
-from ...reports.folders import claim_folders
+from ...reports.folders import claim_folders, read_result
 from ...reports.gallery import write_gallery
 from ...reports.summary import SUMMARY_FILE, Summary, Values
 from ...study.cohort.batch import Task, finished_result, tabled
 from ...study.cohort.roster import ROSTER_FILE, in_words, name_rows, read_roster
+from ...study.cohort.scales import questions, scale_steps
 from ..batch import reported
-from ..console import say
+from ..console import say, with_bar
 from .analyze import options_of, results_of
 
 
@@ -23,12 +24,13 @@ def run(arguments: Namespace) -> int:
         return 0
     options, names = options_of(arguments), [str(source / entry.file) for entry in roster if entry.use]
     tasks = [Task(name, folder, options) for name, folder in zip(names, claim_folders(names, out), strict=True)]
+    tasks = with_bar("Comparing the scales", scale_steps(tasks, [source], thorough=True))
     results = reported(resumed(tasks, arguments.jobs or torch.get_num_threads()), len(tasks), None)
     failed = tabled(out, tasks, results, lambda summary: name_rows(summary, source, roster))
     scans = Summary(out).scans
     rows = [scans[task.folder.name].scan for task in tasks if task.folder]
-    if unscaled := sum("error" not in row and "spacing_source" not in row for row in rows):
-        say(f"{unscaled} scan(s) have no scale, and so no depth. Give their pixel size.")
+    for question in questions(filter(None, (read_result(task.folder) for task in tasks if task.folder))):
+        say(question)
     say(f"{len(tasks)} scans: {sum('depth_mm' in row for row in rows)} with a depth, {failed} failed.")
     say(f"Results: {out / SUMMARY_FILE}\nGallery: {write_gallery(out)}")
     return int(failed > 0)

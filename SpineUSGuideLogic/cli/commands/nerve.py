@@ -3,6 +3,7 @@ from pathlib import Path
 
 from ...guidance.nerve.finder import NerveFinder
 from ...guidance.nerve.result import NerveResult
+from ...guidance.settings import Settings
 from ...imaging.scan import scan_id
 from ...io.folders import expanded
 from ...io.read import read_scan
@@ -13,6 +14,7 @@ from ...reports.summary import Values
 from ...study.cohort.batch import attempt
 from ..batch import reported
 from ..console import say, with_bar
+from ..shared_options import check_scanner
 
 _SUMMARY_FILE = "nerves.csv"  # not summary.csv, which may hold the depths of the same scans
 
@@ -20,13 +22,15 @@ _SUMMARY_FILE = "nerves.csv"  # not summary.csv, which may hold the depths of th
 def run(arguments: Namespace) -> int:
     out = arguments.out or (None if arguments.json else Path("spineusguide-nerves"))
     names, finder = list(expanded(arguments.inputs)), NerveFinder(arguments.device, arguments.model, arguments.method)
+    check_scanner(arguments)
+    settings = Settings(scanner=arguments.scanner, scale_confirmed=arguments.confirm_scale)
     say(f"Device: {finder.device}")
     rows, folders = [], claim_folders(names, out) if out else [None] * len(names)
 
     def analyse(name: str, folder: Path | None) -> Values:
         def outline() -> NerveResult:
             scan = read_scan(name, kind=arguments.kind, spacing_mm=arguments.spacing)
-            result = with_bar(scan_id(name), finder.steps(scan))
+            result = with_bar(scan_id(name), finder.steps(scan, settings))
             if folder:
                 write_nerves(folder, result)
             return result

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import InputError
+from ...imaging.calibration.stretches import with_checked_scale
 from ...imaging.native import NativeFrames
 from ...imaging.plane import Plane
 from ...imaging.scan import USUAL_RATE, Scan
@@ -17,7 +18,9 @@ from ...models.device import choose_device
 from ...models.model_file import SHIPPED, read_model
 from ...models.nerve.nerve_model import NerveModel
 from ...steps import finish
+from ..calibration import claims_of
 from ..inference import process_noise, provenance_of
+from ..settings import Settings
 from ..streaming.scale import ScaleWatch
 from ..streaming.stream import checked_frame, spacing_pair
 from .consistency import Consistency
@@ -61,12 +64,13 @@ class NerveFinder:
     def still(self, plane: Plane) -> NerveFrame:
         return NerveFrame(plane.index, 0.0, self.tracker().still(plane) if plane.sector else [], None, plane)
 
-    def analyze(self, scan: Scan) -> NerveResult:
-        """Every frame's outlines. A nerve keeps its `id` from frame to frame."""
-        return finish(self.steps(scan))
+    def analyze(self, scan: Scan, settings: Settings | None = None) -> NerveResult:
+        """Every frame's outlines. A nerve keeps its `id` from frame to frame. Of `settings`, the scale's count."""
+        return finish(self.steps(scan, settings))
 
-    def steps(self, scan: Scan) -> Generator[float, None, NerveResult]:
+    def steps(self, scan: Scan, settings: Settings | None = None) -> Generator[float, None, NerveResult]:
         """`analyze`, yielding the share done. A clip is read as a stream, and a volume as a slide along its slices."""
+        scan = with_checked_scale(scan, claims_of(settings or Settings()))
         pictures = NativeFrames(scan)
         spacing, stream, frames = pictures.spacing_mm, self.stream(pictures.spacing_mm, pictures.turn), []
         for index, pixels in enumerate(pictures):

@@ -24,7 +24,6 @@ from .tracked_needle import NeedleGuidance, guide_needle
 
 TOO_HIGH = "Above L3-L4: the spinal cord may reach this level."
 MAY_BE_TOO_HIGH = "This could be above L3-L4, where the spinal cord may reach."
-SCALE_OUTDATED = "The depth setting has changed and the scale has not, so there are no millimetres. Calibrate again."
 _FIRST_LOOK_S = 1.0  # that the count has to recognise the sacrum, before an unknown level is warned of
 
 
@@ -62,11 +61,12 @@ class Stream:
         self._model, self._smoother, self._count, self.probe = model, Smoother(), 0, probe
         self._freeze = FreezeWatch()
         self._begin("L3-L4")
-        self.calibrate(spacing_mm)
+        self.calibrate(spacing_mm, confirmed=False)
 
-    def calibrate(self, spacing_mm: Spacing | None) -> None:
-        """Sets the scale of the picture as it is now. It replaces that of the poses."""
-        self._spacing, self._geometry = spacing_pair(spacing_mm), ScaledGeometry()
+    def calibrate(self, spacing_mm: Spacing | None, confirmed: bool = True) -> None:
+        """Sets the scale of the picture as it is now. It replaces the poses', and if `confirmed` the ruler's."""
+        self._spacing = spacing_pair(spacing_mm)
+        self._geometry = ScaledGeometry(confirmed=confirmed and spacing_mm is not None)
         self._of_poses: Pair | None = None
 
     def restart_count(self) -> None:
@@ -96,11 +96,12 @@ class Stream:
         if pose is not None and not is_unit(spacing_of(pose)[:2]).all():
             self._of_poses = spacing_pair(spacing_of(pose)[:2])
         self._spacing = spacing_pair(spacing_mm) or self._spacing
-        spacing = self._spacing or self._of_poses
-        geometry = self._geometry.of(grey, spacing, timestamp)
+        geometry = self._geometry.of(grey, self._spacing or self._of_poses, timestamp)
+        spacing = geometry.spacing_mm
         pose = with_spacing(pose, np.array(spacing)) if pose is not None and geometry.scaled else None
         plane, age = self._freeze.see(geometry.plane(grey, self._count, pose), timestamp)
         (prediction,) = self._model.predict([plane], mirrored=False)
+        plane = self._geometry.checked(plane, prediction)
         analysis = analyze_frame(plane, prediction, self._model.card, self.probe)
         self._count += 1
         is_frozen = age is not None and age >= FROZEN_S
@@ -114,13 +115,13 @@ class Stream:
         self._began = min(self._began, timestamp) if result.view != "none" else self._began
         result.level, result.advice = self._level, self.scan.shown.advice(result.advice, bool(result.targets))
         highest = None if result.view == "none" else self.sweep.belief.highest
-        warnings = [SCALE_OUTDATED] if self._geometry.outdated else []
+        warnings = self._geometry.doubts
         if highest in ABOVE_L3_L4 and (result.level or timestamp - self._began >= _FIRST_LOOK_S):
             warnings.insert(0, TOO_HIGH if result.level in ABOVE_L3_L4 else MAY_BE_TOO_HIGH)
         return LiveResult(
             **vars(result),
             time=timestamp,
-            spacing_mm=spacing if geometry.scaled else None,
+            spacing_mm=spacing if plane.scaled else None,
             tracked=pose is not None,
             steady=steady,
             highest_level=highest,

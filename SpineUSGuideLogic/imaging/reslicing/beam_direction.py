@@ -4,13 +4,13 @@ from itertools import product
 
 import numpy as np
 
-from ..sector_finding.outline import count_fan_sides
-from ..sector_finding.sector_fit import spread
-from ..sector_finding.surround import FAINT
+from ..sector_finding.edges import FAINT
+from ..sector_finding.sector_fit import fit_geometry, spread
 from ..volume import Volume, other_axes
 from .axes import Beam, ras_order, usual_sign
 from .rays import coarse_echoes
 
+_NARROWEST_FAN = np.radians(12)  # half its angle
 _SHORTEST_BEAM = 16  # voxels
 _FAN_EVIDENCE = (0.0, 0.35, 1.0)  # by the number of sides: a ragged edge can look like an arc with one
 
@@ -77,5 +77,7 @@ def _opens_as_fan(volume: Volume, sections: list[np.ndarray], beam: Beam) -> flo
         (lateral,) = other_axes(beam.axis, across)
         section = sections[across].T if beam.axis < lateral else sections[across]
         upright = section[:: beam.sign, :: usual_sign(volume.ijk_to_ras[:3, lateral])]
-        sides = max(sides, count_fan_sides(upright, volume.spacing[beam.axis] / volume.spacing[lateral]))
+        outline = fit_geometry(upright, volume.spacing[[lateral, beam.axis]].tolist()).outline
+        if outline and outline.half_width * outline.curvature > _NARROWEST_FAN:
+            sides = max(sides, outline.sides_seen)
     return _FAN_EVIDENCE[sides]

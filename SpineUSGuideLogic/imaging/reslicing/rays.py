@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from ..sector_finding.edges import rising_edges
+from ..sector_finding.edges import FAINT, rising_edges
 from ..sector_finding.sector_fit import spread
-from ..sector_finding.surround import FAINT
 from ..volume import Volume
 from .axes import Beam
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..sector_finding.edges import FAINT
 from ..sector_finding.near_field import starts_at_face
 from ..sector_finding.sector_fit import spread
-from ..sector_finding.surround import FAINT
 from ..volume import Volume, other_axes
 from .axes import Beam, direction_of, unit, usual_sign
 from .rays import coarse_echoes, first_echoes

@@ -13,6 +13,7 @@ from .axes import Beam, direction_of, unit, usual_sign
 from .rays import first_echoes
 
 FEWEST_SLICES = 8  # that can be treated as a solid
+_RAYS = np.stack([np.linspace(0.1, 0.9, 9), np.zeros(9)], axis=1)  # where they meet the face, in beam coordinates
 
 
 class Stack:
@@ -27,7 +28,8 @@ class Stack:
         self.fan = volume.fan if self.spacing_mm else None
         turn = Turn(beam.axis < self.lateral, usual_sign(direction_of(volume, self.lateral)) < 0, beam.sign < 0)
         self._turn = turn
-        self.geometry = hold_geometry(LazySequence(self.count, self._pixels), self.spacing_mm, turn)
+        held = hold_geometry(LazySequence(self.count, self._pixels), self.spacing_mm, turn)
+        self.geometry = replace(held, has_surround=False)
         self._shifts = np.zeros(self.count)  # of each slice's face along the beam's axis, in voxels
         self.planes = LazySequence(self.count, cache(self._plane))
 
@@ -73,8 +75,21 @@ class Stack:
         depths = self._first_echoes(spread(self.count, 24), background)
         # Without a face only a level top, where the picture was cut off, is a sign of native planes.
         rows = [row[~np.isnan(row)] for row in (depths if self.geometry.has_face else depths.reshape(1, -1))]
+        if self.geometry.has_face and not self._lie_on_face(depths):
+            return False
         steady = sum((np.abs(row - np.median(row)) <= 1).sum() for row in rows if len(row))
         return bool(steady > 0.75 * sum(map(len, rows)))
+
+    def _lie_on_face(self, depths: np.ndarray) -> bool:
+        """Uneven skin is the same in every slice of a straight sweep too, but has no probe's shape."""
+        assert self.geometry.sector is not None
+        rise = (
+            self.geometry.sector.beam_to_plane(_RAYS)[:, 1]
+            / (self.geometry.pixel_mm or 1)
+            / self.geometry.screen.aspect
+        )
+        misses = np.ma.median(np.ma.masked_invalid(depths), axis=1) - rise
+        return bool((np.abs(misses - np.ma.median(misses)) <= 1.5).mean() > 0.7)
 
     def follow_face(self, background: int) -> bool:
         """If the slices show one probe at different heights, lets each plane start at its own, and says so."""
@@ -87,7 +102,7 @@ class Stack:
         if not shapes[0, 0] and self.count >= FEWEST_SLICES:  # any level cut through a block looks like a linear probe
             return False
         deepest = max(range(len(fits)), key=lambda place: getattr(fits[place].sector, "depth", 0))
-        self.geometry = fits[deepest]
+        self.geometry = replace(fits[deepest], has_surround=False)
         depths = self._first_echoes(np.arange(self.count), background)
         shifts = np.ma.median(np.ma.masked_invalid(depths - depths[:, [picked[deepest]]]), axis=0)
         self._shifts = shifts.filled(0) * self.beam.sign
@@ -101,7 +116,7 @@ class Stack:
     def _first_echoes(self, slices: np.ndarray, background: int) -> np.ndarray:
         """Nine rays through the face, by slices."""
         assert self.geometry.sector is not None
-        face = self.geometry.sector.beam_to_plane(np.stack([np.linspace(0.1, 0.9, 9), np.zeros(9)], axis=1))
+        face = self.geometry.sector.beam_to_plane(_RAYS)
         to_line = self.geometry.plane_to_pixel[int(self._turn.transposed)]
         lines = (face @ to_line[:2] + to_line[2]).round().astype(int).clip(0, self.volume.ijk.shape[self.lateral] - 1)
         if self.lateral < self.axis:
@@ -117,10 +132,15 @@ class Stack:
         return np.ascontiguousarray(self.volume.slice_pixels(self.axis, index))
 
     def _plane(self, index: int) -> Plane:
-        plane_to_pixel = self.geometry.plane_to_pixel.copy()
-        plane_to_pixel[int(not self._turn.transposed), 2] += self._shifts[index]
-        geometry = replace(self.geometry, plane_to_pixel=plane_to_pixel)
-        plane = geometry.plane(self._pixels(index), index, self.volume.slice_to_ras(self.axis, index))
+        pixel_to_ras, shift = self.volume.slice_to_ras(self.axis, index), np.zeros((2, 3))
+        shift[int(not self._turn.transposed), 2] = self._shifts[index]
+        plane = self.geometry.plane(self._pixels(index), index, pixel_to_ras)
+        assert plane.plane_to_ras is not None
+        plane = replace(
+            plane,
+            plane_to_pixel=plane.plane_to_pixel + shift,
+            plane_to_ras=plane.plane_to_ras + pixel_to_ras[:3, :2] @ shift,
+        )
         if not self.fan:
             return plane
         u, v, normal, face = self.central_frame.T

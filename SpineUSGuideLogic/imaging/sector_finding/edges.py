@@ -1,49 +1,9 @@
 """Where echoes begin, to a fraction of a pixel."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from .surround import FAINT, Patch
-
+FAINT = 4  # grey levels from the background that count as an echo
 _STRONG = 48  # above the ringing that JPEG leaves beside a bright edge
-_RINGING_REACH = 10  # pixels
-
-
-@dataclass(frozen=True)
-class Outline:
-    """A sector's place and shape, in pixel widths."""
-
-    x: float  # the centre of the face
-    y: float
-    curvature: float
-    half_width: float
-    has_face: bool
-    sides_seen: int = 0  # of a curved face
-
-
-@dataclass(frozen=True, eq=False)
-class Edges:
-    """Points on a patch's outline."""
-
-    top: np.ndarray
-    left: np.ndarray
-    right: np.ndarray
-    steps: np.ndarray  # the brightness just under each point of the top
-    width: int  # of the frame
-    tolerance: float
-
-    @property
-    def sides(self) -> tuple[tuple[np.ndarray, int], ...]:
-        """Each side with the sign of its outward direction."""
-        return (self.left, -1), (self.right, 1)
-
-    @classmethod
-    def of(cls, echoes: np.ndarray, patch: Patch, aspect: float) -> "Edges":
-        top = top_edge(echoes, patch)
-        steps = echoes[np.minimum(top[:, 1] + 2, len(echoes) - 1).astype(int), top[:, 0].astype(int)]
-        top, left, right = (points * (1, aspect) for points in (top, *side_edges(echoes, patch)))
-        return cls(top, left, right, steps, echoes.shape[1], max(1.0, aspect, max(echoes.shape) / 700))
 
 
 def rising_edges(profiles: np.ndarray, ignored_share: float = 0.0) -> np.ndarray:
@@ -68,23 +28,32 @@ def rising_edges(profiles: np.ndarray, ignored_share: float = 0.0) -> np.ndarray
     return start + after - 3 + np.clip((half - below) / np.maximum(above - below, 1), 0, 1)
 
 
-def top_edge(echoes: np.ndarray, patch: Patch) -> np.ndarray:
-    """(column, row) of the patch's upper outline, one point to a block."""
-    blocks = np.flatnonzero(patch.mask.any(axis=0))
-    columns = blocks * patch.block
-    first = patch.mask[:, blocks].argmax(axis=0) * patch.block
-    rows = np.minimum(first[:, None] + np.arange(patch.block + _RINGING_REACH), len(echoes) - 1)
-    return np.stack([columns, first + rising_edges(echoes[rows, columns[:, None]])], axis=1)
+def edges_near(
+    pixels: np.ndarray,
+    columns: np.ndarray,
+    rows: np.ndarray,
+    reach: float,
+    ignored_share: float = 0.0,
+    may_rise: bool = True,
+) -> np.ndarray:
+    """Going down each column, the row within about `reach` of the given one at which the background ends.
 
-
-def side_edges(echoes: np.ndarray, patch: Patch) -> tuple[np.ndarray, np.ndarray]:
-    """(column, row) of the patch's left and right outlines, one point to a block."""
-    blocks = np.flatnonzero(patch.mask.any(axis=1))
-    rows = blocks * patch.block
-    steps = np.arange(patch.block + 2 * _RINGING_REACH)  # a slanted side rings through two JPEG blocks
-    last = echoes.shape[1] - 1
-    left = np.maximum((patch.mask[blocks].argmax(axis=1) - 1) * patch.block + 1, 0)
-    right = np.minimum((patch.mask.shape[1] - patch.mask[blocks, ::-1].argmax(axis=1)) * patch.block - 1, last)
-    left = left + rising_edges(echoes[rows[:, None], np.minimum(left[:, None] + steps, last)], 0.2)
-    right = right - rising_edges(echoes[rows[:, None], np.maximum(right[:, None] - steps, 0)], 0.2)
-    return np.stack([left, rows], axis=1), np.stack([right, rows], axis=1)
+    The background may be any level, such as a banner's or white paper's. The row is NaN where nothing begins.
+    """
+    above, below = int(np.ceil(reach)), int(np.ceil(2 * reach)) + 4
+    first = np.rint(rows).astype(int) - above
+    places = first[:, None] + np.arange(above + below)
+    values = pixels[places.clip(0, len(pixels) - 1), columns[:, None]].astype(np.int16)
+    typical = np.sort(np.where(places < 0, 0, values)[:, : above + 1], axis=0)[len(values) // 2]
+    if may_rise and np.ptp(typical[:3]) > 2 * FAINT:  # these are echoes already
+        higher = edges_near(pixels, columns, rows - above, reach, ignored_share, may_rise=False)
+        if np.isfinite(higher).mean() > 0.5 and np.nanmedian(higher - first) < 1:
+            return higher
+    # A banner or a line may end just above the echoes, with a dark gap between.
+    start = int(typical.argmin()) if typical.min() < typical[0] / 4 and typical[-1] > 2 * typical.min() + FAINT else 0
+    outside = values[places[:, start] >= 0, start]
+    level = int(typical[start])
+    noise = int(np.median(np.abs(outside - level))) if len(outside) and level else 0
+    contrast = np.where(places < 0, 0, np.abs(values - level) - min(2 * noise, FAINT)).clip(0)[:, start:]
+    found = rising_edges(contrast, ignored_share)
+    return np.where((contrast.max(axis=1) > FAINT) & (found > 0), first + start + found, np.nan)

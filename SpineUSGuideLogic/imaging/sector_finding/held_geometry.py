@@ -1,71 +1,132 @@
 """The sector of a stream: held from frame to frame, and fitted again when the scanner's setting changes."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from .sector_fit import UPRIGHT, Geometry, Turn, fit_geometry, is_blank
-from .surround import FAINT
+from ..turn import UPRIGHT, Turn
+from .edges import FAINT
+from .sector_fit import Geometry, fit_geometry, is_blank
+from .stretch import StretchWatch
 
 _MARGIN_PIXELS = 4
 _NOTICEABLE = 0.2  # of the watched pixels
 _RETRY_FRAMES = 15
-_ZOOM = 0.05
+_ZOOM = 0.04  # a scanner's smallest step of depth is about 5%
 
 
 class HeldGeometry:
     """Works in pixels, because a change of setting is what makes a known scale wrong."""
 
-    def __init__(self, turn: Turn = UPRIGHT) -> None:
+    def __init__(self, turn: Turn | None = UPRIGHT) -> None:
         self.geometry: Geometry | None = None
-        self._turn, self._shape, self._age = turn, (0, 0), 0
-        self._watched, self._lit = np.zeros((2, 2, 0), int), np.zeros(2)
+        self._turn, self._form, self._age = turn, ((0, 0), 1.0), 0
+        self._watched, self._lit = np.zeros((2, 4, 0), int), np.zeros(4)
+        self._shown, self._unlit = np.zeros((4, 0), bool), np.zeros((4, 0), int)
+        self._last_fitted, self._is_unsure = np.zeros((0, 0), np.uint8), False
+        self._stretch = StretchWatch()
 
-    def follow(self, pixels: np.ndarray) -> bool:
+    def follow(self, pixels: np.ndarray, pixel_aspect: float = 1.0) -> bool:
         """Whether the geometry has changed."""
         self._age += 1
-        held = self.geometry if pixels.shape == self._shape else None
-        if held and held.sector:
-            outside, inside = self._lit_shares(pixels) - self._lit
-            overdue = not held.has_face and self._age >= _RETRY_FRAMES
-            if (max(outside, -inside) < _NOTICEABLE and not overdue) or is_blank(pixels):
-                return False
-        elif held and (is_blank(pixels) or self._age % _RETRY_FRAMES > 1):
+        is_same_form = pixels.shape == self._form[0] and abs(pixel_aspect / self._form[1] - 1) < 1e-3
+        held = self.geometry if is_same_form else None
+        if held and is_blank(pixels):
             return False
-        fitted = fit_geometry(pixels, None, self._turn)
-        changed = held is None or _is_better(fitted, held) or is_zoomed(fitted, held)
-        self.geometry, self._shape, self._age = fitted if changed else held, pixels.shape, 0
+        if held and held.outline and not held.outline.is_arc:
+            self._stretch.follow(held.screen.turn.apply(pixels), held.outline)
+        if held and not self._needs_fit(held, pixels):
+            return False
+        fitted = replace(fit_geometry(pixels, None, self._turn, pixel_aspect), zoom=self._stretch.zoom)
+        if held is None or self._replaces(fitted, held, pixels):
+            self.geometry, self._form = fitted, (pixels.shape, pixel_aspect)
+            if held is None and fitted.outline and not fitted.outline.is_arc:
+                self._stretch.follow(fitted.screen.turn.apply(pixels), fitted.outline)
+        # While the probe is in the air the setting may change unseen, so the next picture is fitted whatever it shows.
+        self._age, self._last_fitted, self._is_unsure = 0, pixels.copy(), not fitted.has_face
         self._watch(pixels)
-        return changed
+        return self.geometry is fitted
+
+    def _needs_fit(self, held: Geometry, pixels: np.ndarray) -> bool:
+        if held.outline is None:
+            return (
+                self._age % _RETRY_FRAMES == 1 or _differ(pixels[::16, ::16], self._last_fitted[::16, ::16], 20) > 0.3
+            )
+        if held.zoom != self._stretch.zoom or np.abs(self._lit_shares(pixels) - self._lit).max() > _NOTICEABLE:
+            return True
+        if ruler := held.ruler:
+            left, top, right, bottom = ruler.box
+            now, then = pixels[top:bottom, left:right], self._last_fitted[top:bottom, left:right]
+            if _differ(now, then, 60) * now.size > ruler.count:
+                return True
+        if self._is_unsure and held.has_face:
+            return _differ(pixels[::16, ::16], self._last_fitted[::16, ::16], 20) > 0.05
+        return self._age >= (_RETRY_FRAMES if self._is_unsure else 4 * _RETRY_FRAMES)
+
+    def _replaces(self, fitted: Geometry, held: Geometry, pixels: np.ndarray) -> bool:
+        if not (fitted.outline and held.outline):
+            return fitted.outline is not None
+        if held.has_face and not fitted.has_face and held.zoom == fitted.zoom and not _rulers_differ(fitted, held):
+            # A lifted probe leaves the held face as it was. A zoom puts echoes above it, or takes them from under it.
+            _, _, above, under = self._lit_shares(pixels)
+            return bool(above > 0.5 or (under < 0.25 and (pixels[::8, ::8] > 32).mean() > 0.05))
+        if is_zoomed(fitted, held) or fitted.has_face > held.has_face or _has_moved(fitted, held):
+            return True
+        is_read = bool(fitted.ruler and fitted.ruler.row_mm) > bool(held.ruler and held.ruler.row_mm)
+        return is_read or fitted.outline.half_width > 1.02 * held.outline.half_width
 
     def _watch(self, pixels: np.ndarray) -> None:
-        """Pixels just outside and just inside the sector's near corners, which move most when the picture zooms."""
+        """Pixels just outside and inside the sector's near corners, and above and under its face."""
         assert self.geometry is not None
         if (sector := self.geometry.sector) is None:
             return
         step, depths = _MARGIN_PIXELS / (2 * sector.half_width), np.linspace(0.015, 0.15, 24)
         beams = [[(side, depth) for side in (-way, 1 + way) for depth in depths] for way in (step, -step)]
-        points = self.geometry.plane(pixels).to_pixel(sector.beam_to_plane(np.array(beams))).round().astype(int)
-        self._watched = np.moveaxis(points.clip(0, np.array(pixels.shape[::-1]) - 1), -1, 0)
+        beams += [[(line, way / sector.depth) for line in np.linspace(0.1, 0.9, 48)] for way in (-_MARGIN_PIXELS, 2)]
+        matrix = self.geometry.plane_to_pixel
+        points = (sector.beam_to_plane(np.array(beams)) @ matrix[:, :2].T + matrix[:, 2]).round().astype(int)
+        self._shown = ((points >= 0) & (points < pixels.shape[::-1])).all(axis=-1)
+        self._watched = np.moveaxis(points * self._shown[..., None], -1, 0)
+        # What a banner puts above the face was there at the fit, and is no echo.
+        fitted_to = self.geometry.screen.turn.restore(self.geometry.screen.pixels)[self._watched[1], self._watched[0]]
+        self._unlit = np.full(fitted_to.shape, self.geometry.screen.maps.background if self.geometry.screen.maps else 0)
+        self._unlit[::2] = fitted_to[::2]
         self._lit = self._lit_shares(pixels)
 
     def _lit_shares(self, pixels: np.ndarray) -> np.ndarray:
-        return (pixels[self._watched[1], self._watched[0]] > FAINT).mean(axis=1)
+        return ((np.abs(pixels[self._watched[1], self._watched[0]] - self._unlit) > FAINT) & self._shown).mean(axis=1)
 
 
 def is_zoomed(one: Geometry, other: Geometry) -> bool:
     """Whether two fits in pixels show different probes or scales. An end that lost contact only narrows the sector."""
-    if not (one.sector and other.sector and one.has_face and other.has_face):
+    if not (one.outline and other.outline):
         return False
-    width = np.log(one.sector.half_width / other.sector.half_width)
-    if one.sector.curvature and other.sector.curvature:
-        radius = np.log(other.sector.curvature / one.sector.curvature)
-        return bool(min(abs(width), abs(radius)) > _ZOOM and width * radius > 0)
-    centred = abs(one.plane_to_pixel[0, 2] - other.plane_to_pixel[0, 2]) < abs(width) * other.sector.half_width / 2
-    return bool(one.sector.curvature or other.sector.curvature or (abs(width) > _ZOOM and centred))
+    if abs(np.log(one.zoom / other.zoom)) > _ZOOM or _rulers_differ(one, other):
+        return True
+    if not (one.has_face and other.has_face):
+        return one.has_face != other.has_face and _has_moved(one, other)
+    width = np.log(one.outline.half_width / other.outline.half_width)
+    if one.outline.curvature and other.outline.curvature:
+        radius = np.log(other.outline.curvature / one.outline.curvature)
+        return bool(abs(width) > _ZOOM and radius * np.sign(width) > 0.6 * _ZOOM)
+    is_centred = abs(one.outline.x - other.outline.x) < abs(width) * other.outline.half_width / 2
+    is_resized = one.screen.pixels.shape != other.screen.pixels.shape
+    return bool(one.outline.curvature or other.outline.curvature or (abs(width) > _ZOOM and (is_centred or is_resized)))
 
 
-def _is_better(fitted: Geometry, held: Geometry) -> bool:
-    if not (fitted.sector and held.sector):
-        return fitted.sector is not None
-    if fitted.has_face != held.has_face:
-        return fitted.has_face
-    return fitted.sector.half_width > 1.02 * held.sector.half_width
+def _rulers_differ(one: Geometry, other: Geometry) -> bool:
+    if not (one.ruler and other.ruler):
+        return False
+    if one.ruler.row_mm and other.ruler.row_mm:
+        return abs(one.ruler.row_mm / other.ruler.row_mm - 1) > _ZOOM / 2
+    is_same_ruler = abs(one.ruler.column - other.ruler.column) < 4 and min(one.ruler.count, other.ruler.count) > 4
+    return is_same_ruler and abs(one.ruler.pitch / other.ruler.pitch - 1) > _ZOOM / 2
+
+
+def _has_moved(one: Geometry, other: Geometry) -> bool:
+    return bool(abs(one.plane_to_pixel[1, 2] - other.plane_to_pixel[1, 2]) > _MARGIN_PIXELS)
+
+
+def _differ(one: np.ndarray, other: np.ndarray, levels: int) -> float:
+    """The share of pixels that are more than so many grey levels apart."""
+    return float((np.maximum(one, other) - np.minimum(one, other) > levels).mean())

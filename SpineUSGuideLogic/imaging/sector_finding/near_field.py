@@ -1,10 +1,14 @@
-"""Whether the top of a rectangle of echoes is the probe's face, or only where a crop or zoom begins."""
+"""Whether the top of the echoes is the probe's face, or only where a crop or zoom begins."""
 
 import numpy as np
+from scipy import ndimage
 
+from ..networks import STRIP_SHAPE, logits_of
+from ..sector import Sector
+
+STRIP_DEPTH = 0.45  # of the face's half width: about 12 mm under a curved probe
 _STRIPS = 6
 _LAYERED = 0.6
-_LAYERED_UNDER_MARGIN = 0.4  # a scanner leaves a margin above the face, so less proof is needed
 
 
 def layering(region: np.ndarray) -> float:
@@ -22,11 +26,17 @@ def layering(region: np.ndarray) -> float:
     return float((steps.mean(axis=1) ** 2).mean() / ((steps**2).mean() + 0.25))
 
 
-def starts_at_face(region: np.ndarray, has_margin: bool = False) -> bool:
-    if not has_margin:
-        return layering(region) > _LAYERED
-    if len(region) < 20 or not region.size:
-        return False
-    # High gain wipes the lines out, but leaves the near field the brightest thing in the picture.
-    is_brightest = np.median(region[:6]) > 0.8 * np.quantile(region[::4, ::4], 0.995)
-    return bool(is_brightest) or layering(region) > _LAYERED_UNDER_MARGIN
+def starts_at_face(region: np.ndarray) -> bool:
+    return layering(region) > _LAYERED
+
+
+def near_field(pixels: np.ndarray, aspect: float, face: tuple[float, float], sector: Sector) -> np.ndarray:
+    """The beams under the middle of a face, down to the sector's depth. Lengths are in pixel widths."""
+    beams = Sector(sector.curvature, 0.75 * sector.half_width, sector.depth)
+    points = (beams.grid(STRIP_SHAPE) + np.add(face, (0, 0.75))) / (1, aspect)  # the first row is partly background
+    return ndimage.map_coordinates(pixels, np.moveaxis(points[..., ::-1], -1, 0), order=1, mode="nearest")
+
+
+def skin_odds(strip: np.ndarray) -> float:
+    """The log odds that a near field begins at the probe's face, and not where a zoom or a low gain lets it begin."""
+    return float(logits_of("near-field", strip[None])[0])

@@ -1,49 +1,158 @@
-"""The probe's face and the sector's sides in an upright frame, measured in pixel widths."""
+"""The probe's face and the sector's sides in an upright frame: the network's rough place, fitted to the pixels."""
 
-from functools import reduce
-from operator import or_
+from dataclasses import dataclass, replace
+from math import inf
 
 import numpy as np
 
-from .curved_face import NARROWEST_FAN, curved_face
-from .edges import Edges, Outline
-from .flat_face import cut_fan, flat_face
-from .surround import Patch, find_patches, without_surround
+from ..sector import Sector
+from .edges import edges_near
+from .near_field import STRIP_DEPTH, near_field, skin_odds, starts_at_face
+from .screen_maps import NearEdge, ScreenMaps
+from .shapes import Arc, commonest, fit_arc, refit_arc
+from .sides import fan_half_angle, straight_sides
+
+NARROWEST_FAN = np.radians(5)  # half its angle
+# Log odds that an outline begins at the skin. Below the first it has no face. With the guide network's added they must
+# pass the second, which is a trade: about nine in ten true faces do, and so do most zooms that hide under 6 mm.
+POSSIBLE_SKIN, BELIEVED_SKIN = -3.0, 1.5
+_MOST_POINTS = 80  # that the search for an arc is given
 
 
-def find_outline(pixels: np.ndarray, aspect: float) -> tuple[Outline, np.ndarray] | None:
-    """The outline, and points on the echoes' far edge. `aspect` is a pixel's height over its width."""
-    echoes = without_surround(pixels)
-    patches = find_patches(echoes)
-    if patches is None:
-        return None
-    body, strips = patches
-    columns = np.flatnonzero(body.mask.any(axis=0))
-    last_rows = len(body.mask) - body.mask[::-1, columns].argmax(axis=0)
-    far_edge = np.stack([columns * body.block, (last_rows * body.block - 0.5) * aspect], axis=1)
-    if np.count_nonzero(echoes[last_rows.max() * body.block :: 2, ::2]) > 0.05 * echoes.size / 4:
-        far_edge = far_edge[:0]  # faint echoes go on below, so this is only where they fade
+@dataclass(frozen=True)
+class Outline:
+    """A sector's place and shape, in pixel widths."""
 
-    # A dark layer of fat can part the face from the rest. A strip is the face only if the rest lies in its beams.
-    edges = Edges.of(echoes, body, aspect)
-    for strip in strips:
-        joined = Edges.of(echoes, body | strip, aspect)
-        if (curved := curved_face(joined)) or (_same_span(strip, body) and not cut_fan(edges)):
-            return curved or flat_face(joined, echoes, aspect), far_edge
-    return curved_face(edges) or cut_fan(edges) or flat_face(edges, echoes, aspect), far_edge
+    x: float  # the centre of the face
+    y: float
+    curvature: float
+    half_width: float
+    skin: float  # the log odds that it begins at the probe's face
+    is_arc: bool = False  # and not a flat top, from which a fan may spread too
+    sides_seen: int = 0  # of an arc
+    is_sharp: bool = False  # the pixels show the whole top, and not only the network's guess at it
+
+    def sector(self, depth: float = 1.0) -> Sector:
+        return Sector(self.curvature, self.half_width, depth)
+
+    def holds(self, points: np.ndarray) -> np.ndarray:
+        """Whether each lies among its beams, carried on up to the apex."""
+        return np.abs(self.sector().plane_to_beam(points - (self.x, self.y))[..., 0] - 0.5) < 0.55
+
+    def depth_of(self, point: np.ndarray) -> float:
+        """Along its own beam."""
+        return float(self.sector().plane_to_beam(point - (self.x, self.y))[1])
+
+    def with_face_at(self, point: np.ndarray) -> "Outline":
+        """The same beams, which begin at the depth of a point that is known to lie on the face."""
+        down = self.depth_of(point) if self.is_arc else float(point[1] - self.y)
+        if not self.curvature:
+            return replace(self, y=self.y + down, skin=inf)
+        radius = max(1 / self.curvature + down, 0.5)
+        half_width = self.half_width * self.curvature * radius
+        return replace(self, y=self.y + down, curvature=1 / radius, half_width=half_width, skin=inf)
 
 
-def count_fan_sides(pixels: np.ndarray, aspect: float) -> int:
-    """How many straight sides run out from the ends of a probe's arc at the top of the picture; 0 if it has none."""
-    echoes = without_surround(pixels)
-    patches = find_patches(echoes)
-    if patches is None:
-        return 0
-    curved = curved_face(Edges.of(echoes, reduce(or_, patches[1], patches[0]), aspect))
-    return curved.sides_seen if curved and curved.half_width * curved.curvature > 2 * NARROWEST_FAN else 0
+def fit_outline(pixels: np.ndarray, aspect: float, maps: ScreenMaps, edge: NearEdge) -> Outline:
+    """`aspect` is a pixel's height over its width."""
+    tolerance, (left, right) = max(1.0, aspect, max(pixels.shape) / 900), edge.points[[0, -1], 0]
+    columns = np.unique(np.linspace(left, right, _MOST_POINTS).round().clip(0, pixels.shape[1] - 1).astype(int))
+    rough = np.interp(columns, *edge.points.T)
+    rows = edges_near(pixels, columns, rough / aspect, 1.2 * maps.cell[1] / aspect + 2)
+    top = np.stack([columns, rows * aspect], axis=1)
+    seen = top[rows > 0]  # where the picture cuts the echoes off is no part of an arc
+    level = commonest(top[:, 1], tolerance)
+    arc = fit_arc(seen, tolerance)
+    if arc and arc.on_it.sum() > max(1.1 * level.sum(), 0.35 * len(seen)) and _is_bowl(arc, seen, tolerance):
+        outline = _curved(pixels, aspect, maps, edge, arc, tolerance)
+        return replace(outline, skin=_near_field_odds(pixels, aspect, outline, edge)) if outline.is_arc else outline
+    if level.sum() > 0.4 * len(top) or right - left < 6 * maps.cell[0]:
+        y = float(np.median(top[level, 1]) if level.any() else rough.min())
+        is_wide = right - left >= 6 * maps.cell[0]
+        outline = _flat(pixels, aspect, maps, top[level, 0][[0, -1]] if is_wide else np.array([left, right]), y)
+        return replace(outline, is_sharp=not outline.curvature, skin=_skin_of_flat(pixels, aspect, outline, edge))
+    # Echoes that fade in, or a ragged top: the shape is still of use, but it is no face.
+    arc = fit_arc(edge.points, maps.cell[1] / 2)
+    if arc and arc.on_it.mean() > 0.7 and _is_bowl(arc, edge.points, maps.cell[1] / 2):
+        return _fan_of(pixels, aspect, maps, arc)
+    return _flat(pixels, aspect, maps, np.array([left, right]), float(np.quantile(rough, 0.1)))
 
 
-def _same_span(strip: Patch, body: Patch) -> bool:
-    ours, theirs = (np.flatnonzero(patch.mask.any(axis=0))[[0, -1]] for patch in (strip, body))
-    overhang = (theirs - ours) * (1, -1) / (ours[1] - ours[0] + 1)
-    return bool(np.abs(overhang).min() < 0.02 and overhang.min() > -0.02 and overhang.max() < 0.3)
+def _is_bowl(arc: Arc, points: np.ndarray, tolerance: float) -> bool:
+    across, down = (points[arc.on_it] - arc.centre).T
+    return bool(across.min() < 0 < across.max() and arc.radius - down.min() > 2 * tolerance)
+
+
+def _curved(pixels: np.ndarray, aspect: float, maps: ScreenMaps, edge: NearEdge, arc: Arc, tolerance: float) -> Outline:
+    """Fitted again to every column between the sides, so that the network's rough place leaves no trace."""
+    first = _fan_of(pixels, aspect, maps, arc)
+    reach = arc.radius * np.sin(min(0.96 * first.half_width * first.curvature, 1.1))
+    columns = np.arange(max(np.ceil(first.x - reach), 0), min(first.x + reach, pixels.shape[1] - 1)).astype(int)
+    expected = (arc.centre[1] + np.sqrt(arc.radius**2 - (columns - first.x) ** 2)) / aspect
+    if (expected > 1).sum() < 6:
+        return first
+    columns = columns[expected > 1]
+    rows = edges_near(pixels, columns, expected[expected > 1], 3 * tolerance + 1)
+    points = np.stack([columns, rows * aspect], axis=1)
+    if (exact := refit_arc(points, arc.centre, arc.radius, tolerance)) is None:
+        return first
+    outline = _fan_of(pixels, aspect, maps, exact, first.half_width * first.curvature)
+    if outline.sides_seen == 2:
+        return replace(outline, is_sharp=True)
+    sides = straight_sides(pixels, aspect, maps, edge.points[[0, -1], 0], outline.y)
+    if all(abs(side.slope) < 0.05 and 1 < side.x < pixels.shape[1] - 2 for side in sides):
+        # Beams spread from a curved face. Under hollow skin in a reconstructed volume the sides drop straight down.
+        return Outline(outline.x, outline.y, 0.0, max(sides[1].x - sides[0].x, 2) / 2, -inf)
+    if outline.sides_seen:
+        return replace(outline, is_sharp=True)
+    if not (all(side.is_seen for side in sides) and sides[0].slope < -0.2 and sides[1].slope > 0.2):
+        return outline
+    # Little of the arc is left, so its radius is a poor guess. The sides meet at the same apex.
+    slope = (sides[1].slope - sides[0].slope) / 2
+    radius = max((sides[1].x - sides[0].x) / 2 / slope, 0.5)
+    return replace(outline, curvature=1 / radius, half_width=float(np.arctan(slope)) * radius)
+
+
+def _fan_of(pixels: np.ndarray, aspect: float, maps: ScreenMaps, arc: Arc, rough_angle: float | None = None) -> Outline:
+    half_angle, sides_seen = fan_half_angle(pixels, aspect, maps, arc, rough_angle)
+    x, apex_y = arc.centre.tolist()
+    return Outline(x, apex_y + arc.radius, 1 / arc.radius, half_angle * arc.radius, -inf, True, sides_seen)
+
+
+def _flat(pixels: np.ndarray, aspect: float, maps: ScreenMaps, ends: np.ndarray, y: float) -> Outline:
+    """A linear probe's rectangle, a fan from a flat probe or a point, or what a zoom or crop leaves of any of them."""
+    left, right = straight_sides(pixels, aspect, maps, ends, y)
+    x, half_width = (left.x + right.x) / 2, (right.x - left.x) / 2
+    seen = [sign * side.slope for sign, side in ((-1, left), (1, right)) if side.is_seen]
+    slopes = seen or [min(-left.slope, right.slope)]
+    slope = float(np.mean(slopes) if min(slopes) > 0.8 * max(slopes) else max(slopes))
+    if slope < np.tan(NARROWEST_FAN) or min(-left.slope, right.slope) < 0.02 < 0.2 - slope:
+        return Outline(x, y, 0.0, max(half_width, 1), -inf)
+    apex = y - half_width / slope
+    if y - apex < 4 * maps.cell[1]:  # a phased array, whose narrow top only the middle columns show
+        columns = np.arange(round(x) - 1, round(x) + 2).clip(0, pixels.shape[1] - 1)
+        rows = edges_near(pixels, columns, np.full(3, max(apex, 0) / aspect), 2 * maps.cell[1] / aspect + 2)
+        y = max(np.nanmin([*rows * aspect, y]), apex + 0.5)
+        y = apex + 0.5 if -1 < apex > y - maps.cell[1] else y
+    radius = max(y - apex, 0.5)
+    return Outline(x, y, 1 / radius, float(np.arctan(slope)) * radius, -inf)
+
+
+def _near_field_odds(pixels: np.ndarray, aspect: float, outline: Outline, edge: NearEdge) -> float:
+    """The screen network sees the near field only coarsely, so its word counts for little."""
+    beams = Sector(outline.curvature if outline.is_arc else 0.0, outline.half_width, STRIP_DEPTH * outline.half_width)
+    return skin_odds(near_field(pixels, aspect, (outline.x, outline.y), beams)) + edge.skin / 4
+
+
+def _skin_of_flat(pixels: np.ndarray, aspect: float, outline: Outline, edge: NearEdge) -> float:
+    """Any crop leaves a flat top, so it takes the straight lines of lens and skin, or more of other proof."""
+    has_margin = outline.y / aspect > 1
+    if outline.half_width < 4:  # a point has no near field to look at
+        return BELIEVED_SKIN + edge.skin
+    if outline.curvature and not has_margin:  # the picture's edge has cut through a fan
+        return -inf
+    left, right = (max(round(outline.x + sign * outline.half_width), 0) for sign in (-1, 1))
+    odds = _near_field_odds(pixels, aspect, outline, edge)
+    if starts_at_face(pixels[round(outline.y / aspect + 0.5) :, left:right]):
+        return max(odds, BELIEVED_SKIN)
+    return odds if odds > 0 and has_margin else -inf

@@ -1,54 +1,82 @@
 """Finding the sector in a frame, and holding it over many."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..grey import to_grey
 from ..plane import Plane
+from ..ruler.ruler import Ruler, read_ruler
 from ..scan import PICTURE_TO_RAS
 from ..sector import Sector
 from ..spacing import Spacing, checked_spacing, with_spacing
-from .outline import find_outline
+from ..turn import UPRIGHT, Turn
+from .edges import FAINT
+from .outline import POSSIBLE_SKIN, Outline
+from .screen import Screen
+from .screen_maps import map_screen
 from .shapes import commonest
-from .surround import FAINT
+from .surround import Surround
+
+__all__ = ["UPRIGHT", "Geometry", "Turn", "find_plane", "fit_geometry", "hold_geometry", "is_blank", "spread"]
 
 MAX_DEPTH_MM = 135.0
 _FRAMES_FITTED = 8
-
-
-@dataclass(frozen=True)
-class Turn:
-    """How to turn a frame upright: first swap its columns and rows, then reverse them."""
-
-    transposed: bool = False
-    flip_columns: bool = False
-    flip_rows: bool = False
-
-    def apply(self, pixels: np.ndarray) -> np.ndarray:
-        pixels = pixels.T if self.transposed else pixels
-        return pixels[:: -1 if self.flip_rows else 1, :: -1 if self.flip_columns else 1]
-
-    def undo(self, upright_shape: tuple[int, ...]) -> np.ndarray:
-        """2x3, from the upright (column, row, 1) to the frame's own (column, row)."""
-        matrix = np.eye(2, 3)
-        for axis in np.flatnonzero([self.flip_columns, self.flip_rows]):
-            matrix[axis, axis], matrix[axis, 2] = -1, upright_shape[1 - axis] - 1
-        return matrix[::-1] if self.transposed else matrix
-
-
-UPRIGHT = Turn()
+_SMALLEST_SIDE = 8  # pixels
 
 
 @dataclass(frozen=True, eq=False)
 class Geometry:
     """What the frames of one probe at one setting share."""
 
-    sector: Sector | None
-    plane_to_pixel: np.ndarray
-    scaled: bool
-    has_face: bool
+    screen: Screen
+    outline: Outline | None
+    pixel_mm: float | None = None  # an upright pixel's width
+    zoom: float = 1.0  # of a stream's echoes since its first frame, where no edge shows it
+    has_surround: bool = True  # a volume's slices have none, and differ in their outline
+
+    @property
+    def scaled(self) -> bool:
+        return self.pixel_mm is not None
+
+    @property
+    def spacing_mm(self) -> tuple[float, float] | None:
+        """Of the frame's own columns and rows."""
+        if self.pixel_mm is None:
+            return None
+        width, height = self.pixel_mm, self.pixel_mm * self.screen.aspect
+        return (height, width) if self.screen.turn.transposed else (width, height)
+
+    @property
+    def has_face(self) -> bool:
+        return self.skin_odds > POSSIBLE_SKIN
+
+    @property
+    def skin_odds(self) -> float:
+        return self.outline.skin if self.outline else -np.inf
+
+    @cached_property
+    def ruler(self) -> Ruler | None:
+        return read_ruler(self.screen, self.outline) if self.outline else None
+
+    @cached_property
+    def plane_to_pixel(self) -> np.ndarray:
+        screen, size = self.screen, self.pixel_mm or 1.0
+        x, y = (self.outline.x, self.outline.y) if self.outline else ((screen.pixels.shape[1] - 1) / 2, 0.0)
+        to_upright = np.array([[1 / size, 0, x], [0, 1 / (size * screen.aspect), y / screen.aspect], [0, 0, 1]])
+        return screen.turn.undo(screen.pixels.shape) @ to_upright
+
+    @cached_property
+    def sector(self) -> Sector | None:
+        if (outline := self.outline) is None:
+            return None
+        depth = (len(self.screen.pixels) - 0.5) * self.screen.aspect - outline.y
+        if self.pixel_mm is None:
+            return outline.sector(self._depth_to_sharp_edge(outline, depth))
+        size = self.pixel_mm
+        return Sector(outline.curvature / size, outline.half_width * size, min(depth * size, MAX_DEPTH_MM))
 
     def plane(self, pixels: np.ndarray, index: int = 0, pixel_to_ras: np.ndarray | None = None) -> Plane:
         """`pixel_to_ras` is 4x4, or 3x3 from (column, row, 1). Without it the plane has no place in space."""
@@ -56,7 +84,28 @@ class Geometry:
         if pixel_to_ras is not None:
             plane_to_ras = pixel_to_ras[:3, [0, 1, -1]] @ np.vstack([self.plane_to_pixel, (0, 0, 1)])
         sector = None if is_blank(pixels) else self.sector
+        if sector and self.has_surround:
+            turn = self.screen.turn
+            pixels = np.ascontiguousarray(turn.restore(self._surround.blacked_out(turn.apply(pixels))))
         return Plane(index, pixels, sector, self.plane_to_pixel, plane_to_ras, self.scaled, self.has_face)
+
+    @cached_property
+    def _surround(self) -> Surround:
+        assert self.screen.maps and self.outline
+        return Surround(self.screen.pixels, self.screen.maps, self.screen.beams(self.outline))
+
+    def _depth_to_sharp_edge(self, outline: Outline, depth: float) -> float:
+        """Where most beams end together, which is the display's limit and not the tissue's; else `depth`."""
+        echoes = self._surround.blacked_out(self.screen.pixels)
+        points = (outline.sector(depth).grid((200, 24))[:, 2:-2] + (outline.x, outline.y)) / (1, self.screen.aspect)
+        columns, rows = np.moveaxis(points.round().astype(int), -1, 0)
+        shown = (columns >= 0) & (columns < echoes.shape[1]) & (rows >= 0) & (rows < len(echoes))
+        lit = shown & (echoes[rows * shown, columns * shown] > FAINT)
+        ends = 1 - lit[::-1].argmax(axis=0) / len(lit)
+        together = commonest(ends, max(0.01, 1.5 / depth))
+        end = float(np.median(ends[together]))
+        # A small gain is not worth a range that would jump when the far field darkens.
+        return depth * end if together.mean() > 0.75 and 0.2 < end < 0.85 else depth
 
 
 def find_plane(
@@ -71,32 +120,42 @@ def find_plane(
     return fit_geometry(grey, spacing_mm).plane(grey, index, pixel_to_ras)
 
 
-def fit_geometry(pixels: np.ndarray, spacing_mm: Spacing | None = None, turn: Turn = UPRIGHT) -> Geometry:
-    """`spacing_mm` is for the frame's own columns and rows, before the turn."""
-    spacing = np.ones(2) if spacing_mm is None else checked_spacing(spacing_mm)[:2]
-    width, height = (spacing[::-1] if turn.transposed else spacing).tolist()
-    upright = turn.apply(pixels)
-    found = find_outline(upright, height / width)
-    x, y = (found[0].x, found[0].y) if found else ((upright.shape[1] - 1) / 2, 0.0)
-    plane_to_upright = np.array([[1 / width, 0, x], [0, 1 / height, y * width / height], [0, 0, 1]])
-    geometry = Geometry(None, turn.undo(upright.shape) @ plane_to_upright, spacing_mm is not None, False)
-    depth = (len(upright) - 0.5) * height - y * width
-    if found is None or depth < 4 * height:
-        return geometry
-    outline, far_edge = found
-    sector = Sector(float(outline.curvature / width), float(outline.half_width * width), float(depth))
-    depth = min(depth, MAX_DEPTH_MM) if geometry.scaled else _depth_to_sharp_edge(sector, far_edge - (x, y))
-    return replace(geometry, sector=replace(sector, depth=float(depth)), has_face=outline.has_face)
+def fit_geometry(
+    pixels: np.ndarray, spacing_mm: Spacing | None = None, turn: Turn | None = UPRIGHT, pixel_aspect: float = 1.0
+) -> Geometry:
+    """Without a `turn`, a curved probe is found at the bottom too.
+
+    `spacing_mm` is for the frame's own columns and rows, before the turn. Without it, `pixel_aspect` is their ratio.
+    """
+    spacing = np.array([pixel_aspect, 1]) if spacing_mm is None else checked_spacing(spacing_mm)[:2]
+    width, height = (spacing[::-1] if turn and turn.transposed else spacing).tolist()
+    screen = _screen(pixels, turn or UPRIGHT, height / width)
+    if turn is None and screen.maps and screen.maps.near_edges and screen.maps.near_edges[0].is_below:
+        inverted = _screen(pixels, Turn(flip_rows=True), height / width)
+        screen = inverted if inverted.panes and inverted.panes[0].is_arc else screen
+    outline = next((pane for pane in screen.panes if pane.y < (len(screen.pixels) - 4) * screen.aspect), None)
+    return Geometry(screen, outline, None if spacing_mm is None else width)
 
 
-def hold_geometry(frames: Sequence[np.ndarray], spacing_mm: Spacing | None = None, turn: Turn = UPRIGHT) -> Geometry:
+def _screen(pixels: np.ndarray, turn: Turn, aspect: float) -> Screen:
+    upright = turn.apply(pixels).copy()  # a source may reuse its buffer
+    is_empty = min(upright.shape) < _SMALLEST_SIDE or is_blank(upright)
+    return Screen(upright, turn, aspect, None if is_empty else map_screen(upright, aspect))
+
+
+def hold_geometry(
+    frames: Sequence[np.ndarray],
+    spacing_mm: Spacing | None = None,
+    turn: Turn | None = UPRIGHT,
+    pixel_aspect: float = 1.0,
+) -> Geometry:
     """One geometry for frames of one size, from the mean of a few: what is dark in one is seldom dark in all."""
     shown = [frame for index in spread(len(frames), _FRAMES_FITTED) if not is_blank(frame := frames[index])]
     shown = shown or [next((frame for frame in frames if not is_blank(frame)), frames[0])]
     total = np.zeros_like(shown[0], np.uint16)
     for frame in shown:
         total += frame
-    return fit_geometry((total // len(shown)).astype(np.uint8), spacing_mm, turn)
+    return fit_geometry((total // len(shown)).astype(np.uint8), spacing_mm, turn, pixel_aspect)
 
 
 def spread(count: int, wanted: int) -> np.ndarray:
@@ -106,18 +165,6 @@ def spread(count: int, wanted: int) -> np.ndarray:
 
 
 def is_blank(pixels: np.ndarray) -> bool:
-    """The coarse look settles nearly every frame."""
+    """The coarse look decides nearly every frame."""
     samples = pixels[::24, ::24], pixels[::3, ::3]
-    return all(not each.size or int(each.max()) - int(each.min()) <= FAINT for each in samples)
-
-
-def _depth_to_sharp_edge(sector: Sector, far_edge: np.ndarray) -> float:
-    """Where most beams end together, which is the display's limit and not the tissue's; else the sector's own depth."""
-    lines, samples = sector.plane_to_beam(far_edge).T
-    samples = samples[(lines > 0.1) & (lines < 0.9)]
-    if len(samples) < 8:
-        return sector.depth
-    together = commonest(samples, max(0.01, 1.5 / sector.depth))
-    end = float(np.median(samples[together]))
-    # A small gain is not worth a range that would jump when the far field darkens.
-    return sector.depth * end if together.mean() > 0.75 and 0.2 < end < 0.85 else sector.depth
+    return all(not sample.size or int(sample.max()) - int(sample.min()) <= FAINT for sample in samples)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_TRIALS = np.random.default_rng(0).random((2, 400))  # fixed, so that a frame always gives the same fit
+_TRIALS = np.random.default_rng(0).random((2, 160))  # fixed, so that a frame always gives the same fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +37,18 @@ def fit_arc(points: np.ndarray, tolerance: float) -> Arc | None:
     has_bottom = (np.abs(offsets[:, 0]) < np.maximum(-before[:, 0], after[:, 0])) & (offsets[:, 1] < 0)
     if not has_bottom.any():
         return None
-    on_it = support[(support.sum(axis=1) * has_bottom).argmax()] > 0
+    best = (support.sum(axis=1) * has_bottom).argmax()
+    return refit_arc(points, centres[best], radii[best], tolerance)
+
+
+def refit_arc(points: np.ndarray, centre: np.ndarray, radius: float, tolerance: float) -> Arc | None:
+    """To those of the points that lie near a circle."""
     for _ in range(3):
+        on_it = (np.abs(np.hypot(*(points - centre).T) - radius) < tolerance) & (points[:, 1] > centre[1])
         if on_it.sum() < 6:
             return None
         centre, radius = _least_squares_circle(points[on_it])
-        on_it = (np.abs(np.hypot(*(points - centre).T) - radius) < tolerance) & (points[:, 1] > centre[1])
-    return Arc(centre, radius, on_it) if on_it.sum() >= 6 else None
+    return Arc(centre, radius, on_it) if radius > 2 * tolerance else None
 
 
 def _least_squares_circle(points: np.ndarray) -> tuple[np.ndarray, float]:

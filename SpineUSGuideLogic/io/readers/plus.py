@@ -25,7 +25,8 @@ def is_plus_sequence(stored: StoredImage) -> bool:
     return any(_FRAME_FIELD.fullmatch(key) for key in stored.fields)
 
 
-def read_plus_sequence(stored: StoredImage, path: Path, name: str, spacing_mm: Spacing | None) -> Scan:
+def read_plus_sequence(stored: StoredImage, folder: Path | None, name: str, spacing_mm: Spacing | None) -> Scan:
+    """`folder` is where a device set may lie."""
     image_type = stored.fields.get("UltrasoundImageType", "BRIGHTNESS")
     if image_type.startswith("RF"):
         raise InputError(f"it holds radio-frequency data ({image_type}), not B-mode images")
@@ -33,7 +34,7 @@ def read_plus_sequence(stored: StoredImage, path: Path, name: str, spacing_mm: S
     size = voxels.shape[2], voxels.shape[1]
     records = _frame_records(stored.fields, len(voxels))
     flipped = flips_of(stored)
-    poses, spacing, source, warnings = _locate(records, path.parent, size, spacing_mm is not None)
+    poses, spacing, source, warnings = _locate(records, folder, size, spacing_mm is not None)
 
     to_upright = np.eye(4)  # PLUS turns frames to MF as it reads them, and its transforms are for the turned frame
     for axis in np.flatnonzero(flipped):
@@ -46,7 +47,8 @@ def read_plus_sequence(stored: StoredImage, path: Path, name: str, spacing_mm: S
         )
 
     def frame(index: int) -> Frame:
-        pixels = voxels[index] * (records[index].get("ImageStatus", "OK") == "OK")
+        is_valid = records[index].get("ImageStatus", "OK") == "OK"
+        pixels = voxels[index] if is_valid else np.zeros(voxels.shape[1:], np.uint8)
         if poses is None or (pose := poses[index]) is None:
             return Frame(pixels, None, times[index], Pose.UNTRACKED if poses is None else Pose.INVALID)
         return Frame(pixels, pose @ to_upright, times[index], Pose.TRACKED)
@@ -93,7 +95,7 @@ def _frame_records(fields: dict[str, str], count: int) -> list[dict[str, str]]:
 
 
 def _locate(
-    records: list[dict[str, str]], folder: Path, size: tuple[int, int], user_scale: bool
+    records: list[dict[str, str]], folder: Path | None, size: tuple[int, int], user_scale: bool
 ) -> tuple[list[np.ndarray | None] | None, tuple[float, float] | None, str, list[str]]:
     """The frames' poses (None if untracked), the pixel spacing, its source, and warnings."""
     names = {key.removesuffix("Transform") for record in records for key in record if key.endswith("Transform")}
@@ -101,7 +103,7 @@ def _locate(
     matrices = [_valid_matrices(record, links) for record in records]
     source, warnings, spacings = "transform", [], []
     if not any("Image" in link for link in links) and any("Probe" in link for link in links):
-        calibration, note = find_calibration(folder, size)
+        calibration, note = find_calibration(folder, size) if folder else (None, None)
         if note and not (user_scale and calibration is not None):
             warnings.append(note)
         if calibration is not None:

@@ -57,7 +57,7 @@ def analyse(task: Task, run: Callable[[Generator[float, None, Result]], Result] 
         result.provenance |= {"checksum": checksum, "input_sha256": file, "trained_on": file in learned}
         result.provenance["options"] = plain(options)  # by which a review reads the scan again
         remeasure(folder.parent, checksum, result)
-        return write_result(folder, result, with_plane=not scan.matches_header)
+        return write_result(folder, result, with_plane=not result.matches_header)
 
     return attempt(name, work, partial(_failed, task))
 
@@ -113,7 +113,9 @@ def tabled(
 def _provenance(task: Task) -> dict[str, Any]:
     """All that a result depends on."""
     options = task.options
-    reading = {"as": options.kind, "spacing": options.spacing_mm, "fan": options.fan}
+    reading: dict[str, Any] = {"as": options.kind, "spacing": options.spacing_mm, "fan": options.fan}
+    if options.settings.scanner:  # a profile that has been added to may give other millimetres
+        reading["scanner_sha256"] = fingerprint(Path(options.settings.scanner))
     return {
         "version": VERSION,
         "model_sha256": options.guide.model.sha256,

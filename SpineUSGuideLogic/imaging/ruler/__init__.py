@@ -1,0 +1,1 @@
+"""Reading the depth ruler that a scanner draws beside its image."""

@@ -1,0 +1,55 @@
+"""One frame as a scanner's screen, which may show more than one image."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..turn import Turn
+from .outline import Outline, fit_outline
+from .screen_maps import ScreenMaps
+from .surround import Surround
+
+_SURELY_IMAGED = 230  # of 255
+
+
+@dataclass(frozen=True, eq=False)
+class Screen:
+    """An upright frame, with what the network made of it."""
+
+    pixels: np.ndarray
+    turn: Turn
+    aspect: float  # a pixel's height over its width
+    maps: ScreenMaps | None
+
+    @cached_property
+    def panes(self) -> list[Outline]:
+        """The main one first."""
+        panes: list[Outline] = []
+        for edge in self.maps.near_edges if self.maps else ():
+            if self.maps and not any(pane.holds(edge.points).mean() > 0.5 for pane in panes):
+                panes.append(fit_outline(self.pixels, self.aspect, self.maps, edge))
+        return panes
+
+    def to_upright(self, pixel: Sequence[float]) -> np.ndarray:
+        """From the frame's own column and row to pixel widths."""
+        undo = self.turn.undo(self.pixels.shape)
+        return np.linalg.solve(undo[:, :2], pixel - undo[:, 2]) * (1, self.aspect)
+
+    def echoes(self, pixels: np.ndarray) -> np.ndarray:
+        """Marks all that any pane has imaged in a frame of this screen, also where it strays from the fitted beams."""
+        if self.maps is None or not self.panes:
+            return np.zeros(pixels.shape, bool)
+        imaged = np.any([self.beams(pane) for pane in self.panes], axis=0)
+        imaged |= self.maps.enlarged(self.pixels.shape) > _SURELY_IMAGED
+        return self.turn.restore(Surround(self.pixels, self.maps, imaged).kept(self.turn.apply(pixels)))
+
+    def beams(self, pane: Outline) -> np.ndarray:
+        """Marks the pixels past the pane's face and between its sides, up to halfway to any other pane."""
+        to_pixel = np.array([[1, 0, pane.x], [0, 1 / self.aspect, pane.y / self.aspect]])
+        mask = pane.sector(2 * max(self.pixels.shape) * max(self.aspect, 1)).mask(to_pixel, self.pixels.shape)
+        for other in self.panes:
+            if abs(other.x - pane.x) > pane.half_width:
+                mask = mask & ((np.arange(mask.shape[1]) < (pane.x + other.x) / 2) == (pane.x < other.x))
+        return mask

@@ -1,0 +1,65 @@
+"""A scanner profile as a JSON file. It holds a few numbers for each depth setting, and no picture."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..imaging.calibration.depth_setting import DepthSetting
+from ..imaging.calibration.scanner import Scanner, Settled
+from .atomic import replacing
+
+SCANNER_FORMAT = 1
+_MAX_BYTES = 1 << 20
+
+
+def read_scanner(path: str | Path) -> Scanner:
+    if not Path(path).is_file():
+        raise InputError(f"{path}: the scanner profile does not exist")
+    try:
+        with Path(path).open("rb") as file:
+            saved = json.loads(file.read(_MAX_BYTES))
+        if saved["format"] > SCANNER_FORMAT:
+            raise InputError(f"{path}: the scanner profile needs a newer version of SpineUSGuide")
+        return Scanner(tuple(map(_settled, saved["depth_settings"])))
+    except (ValueError, KeyError, TypeError, IndexError, RecursionError):
+        raise InputError(f"{path}: not a scanner profile, or a damaged one") from None
+
+
+def add_to_scanner(path: str | Path, settled: Settled) -> None:
+    """Starts the profile, or keeps its other depth settings."""
+    scanner = (read_scanner(path) if Path(path).exists() else Scanner()).with_setting(settled)
+    saved = {"format": SCANNER_FORMAT, "depth_settings": list(map(asdict, scanner.settings))}
+    with replacing(Path(path)) as temporary:
+        temporary.write_text(json.dumps(saved, indent=1), "utf-8")
+
+
+def depth_setting_from(saved: dict[str, Any]) -> DepthSetting:
+    """As a profile or a result holds it."""
+    radius, half_width, ruler_mm = (
+        saved[name] and _sizes([saved[name]] * 2)[0] for name in ("radius", "half_width", "ruler_mm")
+    )
+    ticks = saved["ticks"] and _sizes(saved["ticks"])
+    columns, rows = _sizes(saved["screen"])
+    return DepthSetting((int(columns), int(rows)), _pair(saved["face"]), radius, half_width, ticks, ruler_mm)
+
+
+def _settled(saved: dict[str, Any]) -> Settled:
+    face, spacing = saved["face"], saved["spacing_mm"]
+    return Settled(depth_setting_from(saved["setting"]), face and _pair(face), spacing and _sizes(spacing))
+
+
+def _pair(values: Any) -> tuple[float, float]:
+    first, second = map(float, values)
+    if not np.isfinite([first, second]).all():
+        raise ValueError(values)
+    return first, second
+
+
+def _sizes(values: Any) -> tuple[float, float]:
+    if min(pair := _pair(values)) <= 0:
+        raise ValueError(values)
+    return pair
