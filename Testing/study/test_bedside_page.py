@@ -34,9 +34,8 @@ def known_result(mirrored=False, planes=1, cephalad="left"):
         for at in range(planes)
     ]
     path = NeedlePath("paramedian", (62, 0, 0), (52, 50, 0), 51, 11.3 if cephalad else None, None, 3, False)
-    result = Result(
-        "a.png", "a", "volume" if planes > 1 else "still", (0.5, 0.5), "user", {"beam_axis": "+j"}, cephalad
-    )
+    result = Result("a.png", "a", "volume" if planes > 1 else "still", (0.5, 0.5), "user")
+    result.reading, result.cephalad = {"beam_axis": "+j"}, cephalad
     result.interspaces = [Interspace(1, 0, target.pixel, 0.9, depth_mm=50.0, path=path, frames=[0])]
     result.provenance = {"version": "1", "device": "cpu", "model_sha256": "ab"}
     return replace(result, frames=frames, planes=all_planes)
