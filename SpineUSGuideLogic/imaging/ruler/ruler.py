@@ -48,7 +48,7 @@ class Ruler:
 
 def read_ruler(screen: Screen, pane: Outline) -> Ruler | None:
     """The upright ruler beside a pane: with a scale if its numbers leave no doubt. None if there are no ticks."""
-    if screen.maps is None or screen.turn.transposed:
+    if screen.maps is None or screen.maps.is_bare or screen.turn.transposed:
         return None
     pixels, imaged = screen.turn.restore(screen.pixels), screen.turn.restore(screen.maps.sector > 0.7)
     if screen.maps.background > 127:

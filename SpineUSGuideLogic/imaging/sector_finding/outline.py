@@ -10,7 +10,7 @@ from .edges import edges_near
 from .near_field import STRIP_DEPTH, near_field, skin_odds, starts_at_face
 from .screen_maps import NearEdge, ScreenMaps
 from .shapes import Arc, commonest, fit_arc, refit_arc
-from .sides import fan_half_angle, straight_sides
+from .sides import fan_half_angle, rough_angles, straight_sides
 
 NARROWEST_FAN = np.radians(5)  # half its angle
 # Log odds that an outline begins at the skin. Below the first it has no face. With the guide network's added they must
@@ -74,7 +74,7 @@ def fit_outline(pixels: np.ndarray, aspect: float, maps: ScreenMaps, edge: NearE
     # Echoes that fade in, or a ragged top: the shape is still of use, but it is no face.
     arc = fit_arc(edge.points, maps.cell[1] / 2)
     if arc and arc.on_it.mean() > 0.7 and _is_bowl(arc, edge.points, maps.cell[1] / 2):
-        return _fan_of(pixels, aspect, maps, arc)
+        return _fan_of(pixels, aspect, maps, arc, rough_angles(maps, arc))
     return _flat(pixels, aspect, maps, np.array([left, right]), float(np.quantile(rough, 0.1)))
 
 
@@ -85,22 +85,19 @@ def _is_bowl(arc: Arc, points: np.ndarray, tolerance: float) -> bool:
 
 def _curved(pixels: np.ndarray, aspect: float, maps: ScreenMaps, edge: NearEdge, arc: Arc, tolerance: float) -> Outline:
     """Fitted again to every column between the sides, so that the network's rough place leaves no trace."""
-    first = _fan_of(pixels, aspect, maps, arc)
-    reach = arc.radius * np.sin(min(0.96 * first.half_width * first.curvature, 1.1))
-    columns = np.arange(max(np.ceil(first.x - reach), 0), min(first.x + reach, pixels.shape[1] - 1)).astype(int)
-    expected = (arc.centre[1] + np.sqrt(arc.radius**2 - (columns - first.x) ** 2)) / aspect
-    if (expected > 1).sum() < 6:
-        return first
-    columns = columns[expected > 1]
-    rows = edges_near(pixels, columns, expected[expected > 1], 3 * tolerance + 1)
-    points = np.stack([columns, rows * aspect], axis=1)
-    if (exact := refit_arc(points, arc.centre, arc.radius, tolerance)) is None:
-        return first
-    outline = _fan_of(pixels, aspect, maps, exact, first.half_width * first.curvature)
+    (x, apex_y), angles = arc.centre, rough_angles(maps, arc)
+    reach = arc.radius * np.sin(min(0.96 * max(angles), 1.1))
+    columns = np.arange(max(np.ceil(x - reach), 0), min(x + reach, pixels.shape[1] - 1)).astype(int)
+    expected = (apex_y + np.sqrt(arc.radius**2 - (columns - x) ** 2)) / aspect
+    columns, expected = columns[expected > 1], expected[expected > 1]
+    if len(columns) >= 6:
+        points = np.stack([columns, edges_near(pixels, columns, expected, 3 * tolerance + 1) * aspect], axis=1)
+        arc = refit_arc(points, arc.centre, arc.radius, tolerance) or arc
+    outline = _fan_of(pixels, aspect, maps, arc, angles)
     if outline.sides_seen == 2:
         return replace(outline, is_sharp=True)
     sides = straight_sides(pixels, aspect, maps, edge.points[[0, -1], 0], outline.y)
-    if all(abs(side.slope) < 0.05 and 1 < side.x < pixels.shape[1] - 2 for side in sides):
+    if max(angles) < 1 and all(abs(side.slope) < 0.05 and 1 < side.x < pixels.shape[1] - 2 for side in sides):
         # Beams spread from a curved face. Under hollow skin in a reconstructed volume the sides drop straight down.
         return Outline(outline.x, outline.y, 0.0, max(sides[1].x - sides[0].x, 2) / 2, -inf)
     if outline.sides_seen:
@@ -113,8 +110,8 @@ def _curved(pixels: np.ndarray, aspect: float, maps: ScreenMaps, edge: NearEdge,
     return replace(outline, curvature=1 / radius, half_width=float(np.arctan(slope)) * radius)
 
 
-def _fan_of(pixels: np.ndarray, aspect: float, maps: ScreenMaps, arc: Arc, rough_angle: float | None = None) -> Outline:
-    half_angle, sides_seen = fan_half_angle(pixels, aspect, maps, arc, rough_angle)
+def _fan_of(pixels: np.ndarray, aspect: float, maps: ScreenMaps, arc: Arc, angles: list[float]) -> Outline:
+    half_angle, sides_seen = fan_half_angle(pixels, aspect, maps, arc, angles)
     x, apex_y = arc.centre.tolist()
     return Outline(x, apex_y + arc.radius, 1 / arc.radius, half_angle * arc.radius, -inf, True, sides_seen)
 

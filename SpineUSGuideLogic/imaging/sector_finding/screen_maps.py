@@ -40,11 +40,23 @@ class ScreenMaps:
         levels = Image.fromarray((255 * self.sector).astype(np.uint8))
         return np.asarray(levels.resize((shape[1], shape[0]), Image.Resampling.BILINEAR))
 
+    def near_sector(self, cells: int) -> np.ndarray:
+        """Marks the cells that are imaged, or within so many of one that is."""
+        near = np.pad(self.sector > 0.5, cells)
+        for _ in range(cells):
+            near = near[2:] | near[1:-1] | near[:-2]
+            near = near[:, 2:] | near[:, 1:-1] | near[:, :-2]
+        return near
+
+    @cached_property
+    def is_bare(self) -> bool:
+        """Whether all is black round the sector. A thin tick shows in its cell, except on the largest screens."""
+        return bool(self.cell.max() < 8 and self.thumbnail[~self.near_sector(2)].max(initial=0) <= 2)
+
     @cached_property
     def background(self) -> int:
         """The grey level right round the sector."""
-        near = ndimage.maximum_filter(self.sector, 7) > 0.5
-        ring = self.thumbnail[near & (self.sector < 0.2)]
+        ring = self.thumbnail[self.near_sector(3) & (self.sector < 0.2)]
         return int(np.median(ring)) if len(ring) > SCREEN_SIDE / 4 else 0
 
 

@@ -150,6 +150,8 @@ def hold_geometry(
     pixel_aspect: float = 1.0,
 ) -> Geometry:
     """One geometry for frames of one size, from the mean of a few: what is dark in one is seldom dark in all."""
+    if len(frames) == 1:
+        return fit_geometry(frames[0], spacing_mm, turn, pixel_aspect)
     shown = [frame for index in spread(len(frames), _FRAMES_FITTED) if not is_blank(frame := frames[index])]
     shown = shown or [next((frame for frame in frames if not is_blank(frame)), frames[0])]
     total = np.zeros_like(shown[0], np.uint16)

@@ -9,7 +9,7 @@ from .edges import edges_near
 from .screen_maps import ScreenMaps
 from .shapes import Arc, commonest, fit_side
 
-_ANGLES = np.radians(np.arange(4, 100, 0.5))
+_ANGLES = np.radians(np.arange(4, 100, 1.0))
 _RINGING = 0.2  # of a side's contrast; JPEG rings through two blocks beside a slanted edge
 
 
@@ -20,12 +20,10 @@ class Side(NamedTuple):
 
 
 def fan_half_angle(
-    pixels: np.ndarray, aspect: float, maps: ScreenMaps, arc: Arc, rough: float | None = None
+    pixels: np.ndarray, aspect: float, maps: ScreenMaps, arc: Arc, guesses: list[float]
 ) -> tuple[float, int]:
     """Half the angle between the sides that spread from an arc, and how many of the two are seen."""
-    length = max(0.4 * arc.radius, 6 * maps.cell[1])
-    guesses = [rough or _rough_angle(maps, arc, sign, length) for sign in (-1, 1)]
-    reach = (4 if rough else 2 * maps.cell.max() + 3) / arc.radius
+    length, reach = _side_length(maps, arc), (2 * maps.cell.max() + 3) / arc.radius
     found = [
         _exact_angle(pixels, aspect, arc, sign, guess, reach, length)
         for sign, guess in zip((-1, 1), guesses, strict=True)
@@ -41,11 +39,17 @@ def _polar(arc: Arc, radii: np.ndarray, angles: np.ndarray) -> np.ndarray:
     return arc.centre + np.stack([np.sin(angles), np.cos(angles)], axis=1)[:, None] * radii[:, None]
 
 
-def _rough_angle(maps: ScreenMaps, arc: Arc, sign: int, length: float) -> float:
-    imaged = maps.sector_at(_polar(arc, arc.radius + np.linspace(2 * maps.cell[1], 2 * length, 10), sign * _ANGLES))
-    weights = np.isfinite(imaged) * 0.6 ** np.arange(10)  # the nearest that are on the screen
-    outside = (np.nan_to_num(imaged - 0.5) * weights).sum(axis=1) <= 0
-    return float(_ANGLES[outside.argmax() if outside.any() else -1])
+def rough_angles(maps: ScreenMaps, arc: Arc) -> list[float]:
+    """Of the left and the right side, according to the network."""
+    radii = arc.radius + np.linspace(2 * maps.cell[1], 2 * _side_length(maps, arc), 6)
+    imaged = maps.sector_at(_polar(arc, radii, np.r_[-_ANGLES, _ANGLES]))
+    weights = np.isfinite(imaged) * 0.4 ** np.arange(6)  # the nearest that are on the screen
+    outside = (np.nan_to_num(imaged - 0.5) * weights).sum(axis=1).reshape(2, -1) <= 0
+    return [float(_ANGLES[side.argmax() if side.any() else -1]) for side in outside]
+
+
+def _side_length(maps: ScreenMaps, arc: Arc) -> float:
+    return max(0.4 * arc.radius, 6 * maps.cell[1])
 
 
 def _exact_angle(

@@ -16,6 +16,10 @@ class Surround:
     def __init__(self, pixels: np.ndarray, maps: ScreenMaps, beams: np.ndarray) -> None:
         """`beams` marks the pixels between the sector's sides and past its face."""
         self._beams, self._levels = beams, None
+        self._furniture: np.ndarray | None = None
+        self._as_learnt = pixels
+        if maps.is_bare:
+            return
         background = maps.background
         imaged = maps.enlarged(pixels.shape)
         furniture = imaged < int(255 * _NOT_IMAGED)
@@ -28,7 +32,7 @@ class Surround:
                     np.arange(256), (background + 1, 3 * background, 255), (0, 3 * background, 255)
                 )
         furniture &= beams & (pixels > FAINT)
-        self._furniture, self._as_learnt = furniture if furniture.any() else None, pixels
+        self._furniture = furniture if furniture.any() else None
 
     def kept(self, pixels: np.ndarray) -> np.ndarray:
         """Furniture goes only while it stays the same, in case the network took faint echoes for it."""
