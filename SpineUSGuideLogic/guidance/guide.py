@@ -26,7 +26,7 @@ from .oblique import better_oblique
 from .results import Best, Interspace, Result
 from .settings import Settings
 from .streaming.clip import ClipSweep
-from .streaming.stream import TOO_HIGH, Stream
+from .streaming.stream import MAY_BE_TOO_HIGH, TOO_HIGH, Stream
 from .summary import best_plane, depth_warnings, reason_for_none, scan_advice, vote_on_head
 from .tracks import Track, find_tracks
 
@@ -104,6 +104,8 @@ class Guide:
             result.warnings += depth_warnings(result.interspaces)
             if first.level in ABOVE_L3_L4:
                 result.warnings.append(TOO_HIGH)
+            elif first.level is None and sweep.has_counted:
+                result.warnings.append(MAY_BE_TOO_HIGH)
         else:
             result.reason = reason_for_none(analyses, scan.kind)
         result.advice = scan_advice(result, tracks)

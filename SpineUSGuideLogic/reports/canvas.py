@@ -1,6 +1,7 @@
 """A frame's sector, upright, to draw on. Nothing around the sector is shown: it may name the patient."""
 
 from functools import cache
+from textwrap import shorten
 
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
@@ -9,6 +10,7 @@ from ..guidance.results import Pixel
 from ..imaging.plane import Plane
 
 _SIZE, _MARGIN, _HEADER, _FOOTER, _RULER = (960, 720), 14, 64, 36, 64
+_NOTE_LETTERS = 122  # that fit the width
 _WHITE = 247  # the levels above it stand for colours: a picture with a palette is saved four times as fast
 _font = cache(ImageFont.load_default)
 
@@ -70,7 +72,7 @@ class Canvas:
 
     def caption(self, title: str, note: str) -> None:
         self._draw.text((_MARGIN, 6), title, _WHITE, _font(22))
-        self._draw.text((_MARGIN, 35), note, 190, _font(16))
+        self._draw.text((_MARGIN, 35), shorten(note, _NOTE_LETTERS, placeholder=" ..."), 190, _font(16))
 
     def footnote(self, text: str) -> None:
         self._draw.text((_MARGIN, _SIZE[1] - _FOOTER), text, 190, _font(13), "ld", stroke_width=1, stroke_fill=0)

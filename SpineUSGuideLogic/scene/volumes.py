@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import slicer
 import vtk
-from vtk.util.numpy_support import vtk_to_numpy
 
 from ..errors import InputError
 
@@ -34,6 +33,8 @@ def checksum_of(volume: slicer.vtkMRMLVolumeNode) -> int | None:
 
 def voxels_of(volume: slicer.vtkMRMLVolumeNode) -> np.ndarray | None:
     """The node's own memory, not a copy."""
+    from vtk.util.numpy_support import vtk_to_numpy  # not at Slicer's start
+
     image = volume.GetImageData()
     if image is None or image.GetPointData().GetScalars() is None or not image.GetNumberOfPoints():
         return None

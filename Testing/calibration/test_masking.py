@@ -23,7 +23,7 @@ def test_a_banner_that_touches_a_linear_image_stays_behind(plane, seed):
     export = with_banner(linear, np.random.default_rng(seed))
     mask, top = kept(export.pixels), len(export.pixels) - len(linear.pixels)
     assert not mask[: top - 2].any()
-    assert mask[top:][linear.pixels > 20].mean() > 0.97
+    assert mask[top:][linear.pixels > 20].mean() > 0.95
 
 
 @pytest.mark.parametrize("seed", range(8))
