@@ -57,7 +57,10 @@ def witnessed(layout: Layout, planes: list[Plane], predictions: Sequence[Predict
         skin_odds = stretch.skin_odds if stretch.face_source and not stretch.face_is_settled else None
         ask_scale = bool(stretch.spacing_source) and not stretch.scale_is_settled
         against = objections(
-            [predictions[index] for index in stretch.planes if planes[index].sector], skin_odds, ask_scale
+            [predictions[index] for index in stretch.planes if planes[index].sector],
+            skin_odds,
+            ask_scale,
+            bool(layout.reading.get("resliced")),
         )
         heard += [against] * len(stretch.planes)
         stretches.append(

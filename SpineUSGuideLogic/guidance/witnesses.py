@@ -38,11 +38,15 @@ def shows_spine(prediction: Prediction) -> bool:
     return min(1 - prediction.views["none"], prediction.flags["contact"]) >= 0.5
 
 
-def objections(predictions: Sequence[Prediction], skin_odds: float | None, ask_scale: bool) -> Objections:
+def objections(
+    predictions: Sequence[Prediction], skin_odds: float | None, ask_scale: bool, resliced: bool = False
+) -> Objections:
     """From the frames of one depth setting. `skin_odds` are the near field's; None leaves the face unasked."""
     if not (witnesses := list(filter(shows_spine, predictions))):
         return Objections()
-    skin, size = np.median([(witness.skin_at_top, witness.mm_per_unit) for witness in witnesses], axis=0)
+    # Most cuts through a motorised probe's dome begin beside the skin, so there the best of them speak for the volume.
+    skin = np.quantile([witness.skin_at_top for witness in witnesses], 0.9 if resliced else 0.5)
+    size = np.median([witness.mm_per_unit for witness in witnesses])
     to_scale = None
     if ask_scale and abs(np.log(size)) > np.log(_SIZE_RATIO):
         to_scale = (
