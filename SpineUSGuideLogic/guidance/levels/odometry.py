@@ -26,6 +26,7 @@ _FOLLOWED, _KEPT_UP = 0.45, 0.7
 # lies elsewhere, and must do one of the two amply: their sum has a limit too.
 _RECOGNISED, _LEAD, _RECOGNISED_WITH_LEAD, _ELSEWHERE_MM = 0.75, 0.28, 1.13, 20.0
 _MM_PER_UNLIKENESS = 20.0  # across the spine, pictures differ in proportion to the distance between them
+_LONGEST_STEP_MM, _FASTEST_MM_PER_S = 10.0, 100.0
 _BREAK_S = 0.3  # in a longer one the probe may have gone anywhere
 
 
@@ -70,7 +71,7 @@ class PictureOdometer:
         self._bottom_mm = _bone_depth_mm(analysis) + 22
         self._last = _unit(_views_of(analysis.plane, self._bottom_mm)[_SHIFTS_DOWN, _SHIFTS_ACROSS].ravel())
         self._keys, self._positions, self._at = [self._last], [0.0], 0
-        self._ceiling, self._pace, self._followed = 0.75, 1.0, time
+        self._ceiling, self._pace, self._speed, self._followed = 0.75, 1.0, 0.0, time
 
     def advance(self, analysis: FrameAnalysis, time: float) -> bool:
         """Whether the probe could be followed. If not, it may still be recognised on a later frame."""
@@ -78,44 +79,54 @@ class PictureOdometer:
         shifted = _unit(views.reshape(*views.shape[:2], -1))
         if shifted.shape[-1] != len(self._last):  # another probe or depth setting
             return False
-        (step,), (slid,) = _match(shifted, [self._last])
-        pace = self._pace + 0.3 * (step / self._ceiling - self._pace)
-        unbroken = 0 <= time - self._followed <= _BREAK_S and step >= _FOLLOWED * self._ceiling and pace >= _KEPT_UP
-        if unbroken:
-            self._pace, self._ceiling = pace, self._ceiling + 0.4 * max(step - self._ceiling, 0)
-        first = max(self._at - _NEIGHBOURS, 0) if unbroken else 0
-        likeness, shifts = _match(shifted, self._keys[first : self._at + _NEIGHBOURS + 1 if unbroken else None])
-        likeness, best = likeness / self._ceiling, int(likeness.argmax())
-        if not (unbroken or self._is_recognised(likeness, step / self._ceiling)):
+        elapsed, before = time - self._followed, self.position
+        if not self._find(shifted, elapsed):
             return False
-        picture = shifted[_SHIFTS_DOWN, _SHIFTS_ACROSS].copy()
-        self._last, self._followed = picture, time
-        if not (unbroken or likeness[best] > step / self._ceiling):  # it is where it was last seen
-            self.position += float(slid) if self.sagittal else 0
-            return True
-        self._at = first + best
-        if self.sagittal:
-            return self._slide(picture, float(likeness[best]), float(shifts[best]))
-        return self._pass(picture, float(likeness[best]))
+        self._last, self._followed = shifted[_SHIFTS_DOWN, _SHIFTS_ACROSS].copy(), time
+        if 0 < elapsed <= _BREAK_S:
+            self._speed += 0.3 * (abs(self.position - before) / elapsed - self._speed)
+        return abs(self.position) < REACH_MM
 
     def heading(self, plane: Plane) -> int | None:
         return int(self.sagittal)
 
-    def _is_recognised(self, to_keys: np.ndarray, to_last: float) -> bool:
-        likeness, positions = np.r_[to_keys, to_last], np.r_[self._positions, self.position]
-        best = likeness.argmax()
-        lead = likeness[best] - likeness[np.abs(positions - positions[best]) > _ELSEWHERE_MM].max(initial=_UNRELATED)
-        return bool(likeness[best] >= _RECOGNISED and lead >= _LEAD and likeness[best] + lead >= _RECOGNISED_WITH_LEAD)
+    def _find(self, shifted: np.ndarray, elapsed: float) -> bool:
+        """Among the nearest keys while each frame follows from the last; after a break, among all."""
+        (step,), (slid,) = _match(shifted, [self._last])
+        pace = self._pace + 0.3 * (step / self._ceiling - self._pace)
+        soon = 0 <= elapsed <= _BREAK_S and self._speed * elapsed <= _LONGEST_STEP_MM
+        unbroken = soon and step >= _FOLLOWED * self._ceiling and pace >= _KEPT_UP
+        if unbroken:
+            self._pace, self._ceiling = pace, self._ceiling + 0.4 * max(step - self._ceiling, 0)
+        near = slice(max(self._at - _NEIGHBOURS, 0), self._at + _NEIGHBOURS + 1) if unbroken else slice(0, None)
+        likeness, shifts = _match(shifted, self._keys[near])
+        likeness, step = likeness / self._ceiling, step / self._ceiling
+        places, from_last = np.array(self._positions[near]), self.position
+        if self.sagittal:
+            places, from_last = places + shifts, from_last + float(slid)
+        if unbroken and self.sagittal:  # a key that says otherwise has met the next lamina
+            likeness[np.abs(places - from_last) > _KEY_EVERY_MM] = 0
+        elif not unbroken:
+            if not _is_recognised(np.r_[likeness, step], np.r_[places, from_last], self.position, elapsed):
+                return False
+            if step >= likeness.max():
+                self.position = from_last
+                return True
+        best, picture = int(likeness.argmax()), shifted[_SHIFTS_DOWN, _SHIFTS_ACROSS].copy()
+        if not self.sagittal:
+            self._at = near.start + best
+            return self._pass(picture, float(likeness[best]))
+        self._slide(picture, float(places[best]) if likeness[best] > _FOLLOWED else from_last, float(likeness[best]))
+        return True
 
-    def _slide(self, picture: np.ndarray, likeness: float, shift: float) -> bool:
-        self.position = self._positions[self._at] + shift
-        if self.position > self._positions[-1] + _KEY_EVERY_MM:
+    def _slide(self, picture: np.ndarray, position: float, likeness: float) -> None:
+        self.position, self._at = position, int(np.abs(np.array(self._positions) - position).argmin())
+        if position > self._positions[-1] + _KEY_EVERY_MM:
             self._extend(picture, 1)
-        elif self.position < self._positions[0] - _KEY_EVERY_MM:
+        elif position < self._positions[0] - _KEY_EVERY_MM:
             self._extend(picture, -1)
         elif likeness < _SAME_PLACE:  # the probe is being tilted or turned
-            self._keys[self._at], self._positions[self._at] = picture, self.position
-        return likeness > _FOLLOWED and abs(self.position) < REACH_MM
+            self._keys[self._at], self._positions[self._at] = picture, position
 
     def _pass(self, picture: np.ndarray, likeness: float) -> bool:
         below, above = self._at, len(self._keys) - 1 - self._at
@@ -128,12 +139,19 @@ class PictureOdometer:
             self._extend(picture, way)
         else:
             self.position = self._positions[self._at]
-        return abs(self.position) < REACH_MM
+        return True
 
     def _extend(self, picture: np.ndarray, way: int) -> None:
         self._at = len(self._keys) if way > 0 else 0
         self._keys.insert(self._at, picture)
         self._positions.insert(self._at, self.position)
+
+
+def _is_recognised(likeness: np.ndarray, places: np.ndarray, last: float, elapsed: float) -> bool:
+    best = likeness.argmax()
+    lead = likeness[best] - likeness[np.abs(places - places[best]) > _ELSEWHERE_MM].max(initial=_UNRELATED)
+    is_plain = likeness[best] >= _RECOGNISED and lead >= _LEAD and likeness[best] + lead >= _RECOGNISED_WITH_LEAD
+    return bool(is_plain and abs(places[best] - last) <= _LONGEST_STEP_MM + _FASTEST_MM_PER_S * abs(elapsed))
 
 
 def _across(plane: Plane) -> np.ndarray:

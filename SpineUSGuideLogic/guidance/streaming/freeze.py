@@ -11,6 +11,7 @@ from ..frame_analysis import FrameAnalysis
 from ..results import FrameResult, Reason
 
 FROZEN_S = 0.4  # a frame grabber repeats a slow scanner's frames for less than this
+UNPLACED_S = 0.15  # after this, a moving probe may have left the level of the picture
 _BLOCK = 4  # pixels, over which a grabber's own noise averages out and speckle does not
 _CHANGED_GREYS, _CHANGED_SHARE = 2, 0.02  # a cursor or a caliper changes fewer blocks than this
 _WATCHED = np.array([[0.2, 0.1], [0.8, 0.1], [0.2, 0.6], [0.8, 0.6]])  # beam coordinates, away from any clock

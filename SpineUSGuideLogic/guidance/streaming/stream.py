@@ -16,7 +16,7 @@ from ..levels.belief import ABOVE_L3_L4
 from ..levels.captures import Capture, in_order
 from ..levels.sweep import Sweep
 from ..results import NOT_SAVED, FrameResult, plain
-from .freeze import FROZEN_S, FreezeWatch, as_frozen
+from .freeze import FROZEN_S, UNPLACED_S, FreezeWatch, as_frozen
 from .guided_scan import GuidedScan, Instruction
 from .scale import Pair, ScaledGeometry
 from .smoothing import Smoother, Steady
@@ -112,6 +112,8 @@ class Stream:
         if age is None or is_frozen:  # a repeat tells nothing new
             self._level = self.sweep.add(analysis, timestamp)
             self.scan.follow(analysis, steady, timestamp, self.probe)
+        elif age > UNPLACED_S:
+            self._level = None
         self._began = min(self._began, timestamp) if result.view != "none" else self._began
         result.level, result.advice = self._level, self.scan.shown.advice(result.advice, bool(result.targets))
         highest = None if result.view == "none" else self.sweep.belief.highest
