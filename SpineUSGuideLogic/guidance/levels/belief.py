@@ -41,9 +41,9 @@ class Belief:
 
     @property
     def interspace(self) -> str | None:
-        """The nearest one, if there is little doubt which that is."""
+        """The nearest one, if there is little doubt which that is. It ends a little short of halfway to the next."""
         index = round(self.height())
-        return INTERSPACES[index] if 0 <= index < len(INTERSPACES) and self._within(index - 0.5, index + 0.5) else None
+        return INTERSPACES[index] if 0 <= index < len(INTERSPACES) and self._within(index - 0.5, index + 0.42) else None
 
     @property
     def level(self) -> str | None:

@@ -16,7 +16,7 @@ from .odometry import PictureOdometer
 from .stretch import Stretch
 from .surface import BoneSurface
 
-_RECOUNT_S, _REPLAN_S = 0.3, 1.0
+_RECOUNT_S, _RECOUNT_MM, _REPLAN_S = 0.3, 8.0, 1.0
 _UNSEEN_LEVELS_PER_S = 2.0  # the standard deviation of a hand's speed, while the probe cannot be followed
 _TURN_LEVELS_PER_S = 0.25  # and while it is being turned across on the spot
 _SEARCH_S = 0.3  # that a lost probe is looked for; longer, and it would come to a level that looks the same
@@ -39,7 +39,7 @@ class Sweep:
         self._followed = Belief.unknown(), -inf  # when the probe was last followed
         self._seen = self._searching = self._off_sacrum = -inf
         self._counted = self._planned = self._outran = -inf
-        self._corrections, self._drift, self._turned = 0, _UNSEEN_LEVELS_PER_S, 0.0
+        self._corrections, self._drift, self._turned, self._counted_at = 0, _UNSEEN_LEVELS_PER_S, 0.0, 0.0
 
     @property
     def position(self) -> float:
@@ -67,8 +67,8 @@ class Sweep:
         if stretch is None:
             self.belief = self._unseen_since(time)
             return None
-        if not 0 <= time - self._counted < _RECOUNT_S:
-            self._counted = time
+        if not 0 <= time - self._counted < _RECOUNT_S or abs(self.position - self._counted_at) > _RECOUNT_MM:
+            self._counted, self._counted_at = time, self.position
             stretch.recount()
             if not 0 <= time - self._planned < _REPLAN_S:
                 self._planned = time

@@ -117,7 +117,7 @@ class Stream:
         self._began = min(self._began, timestamp) if result.view != "none" else self._began
         result.level, result.advice = self._level, self.scan.shown.advice(result.advice, bool(result.targets))
         highest = None if result.view == "none" else self.sweep.belief.highest
-        warnings = self._geometry.doubts
+        warnings = list(self._geometry.doubts)
         if highest in ABOVE_L3_L4 and (result.level or timestamp - self._began >= _FIRST_LOOK_S):
             warnings.insert(0, TOO_HIGH if result.level in ABOVE_L3_L4 else MAY_BE_TOO_HIGH)
         return LiveResult(
