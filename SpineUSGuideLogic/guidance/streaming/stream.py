@@ -20,7 +20,7 @@ from .freeze import FROZEN_S, UNPLACED_S, FreezeWatch, as_frozen
 from .guided_scan import GuidedScan, Instruction
 from .scale import Pair, ScaledGeometry
 from .smoothing import Smoother, Steady
-from .tracked_needle import NeedleGuidance, guide_needle
+from .tracked_needle import NeedleGuidance, entry_offset, guide_needle
 
 TOO_HIGH = "Above L3-L4: the spinal cord may reach this level."
 MAY_BE_TOO_HIGH = "This could be above L3-L4, where the spinal cord may reach."
@@ -144,8 +144,8 @@ class Stream:
         plane = live.plane if live and live.view != "none" else None
         mark = self.scan.mark
         captures = [mark] if mark and mark.puncture else self.sweep.captures
-        paths = [guide_needle(tip, capture.level, capture.puncture, plane) for capture in captures if capture.puncture]
-        return min(paths, key=lambda path: path.entry_offset_mm, default=None)
+        paths = [(capture.level, capture.puncture) for capture in captures if capture.puncture]
+        return guide_needle(tip, *min(paths, key=lambda path: entry_offset(tip, path[1])), plane) if paths else None
 
 
 def checked_frame(pixels: np.ndarray, timestamp: float) -> np.ndarray:

@@ -9,6 +9,7 @@ from ..detection import as_ras, pixel_of
 from ..levels.captures import Puncture
 from ..results import Pixel, Ras
 
+_SHAFT_MM = 50.0
 _IN_PLANE_DEG = 3.0  # nearer to the image than this, where the line meets it is mostly noise
 
 
@@ -28,6 +29,11 @@ class NeedleGuidance:
         return replace(self, predicted_mm=None, remaining_mm=None)
 
 
+def entry_offset(tip_to_ras: np.ndarray, puncture: Puncture) -> float:
+    to_entry, pointing = puncture.ras_mm - tip_to_ras[:3, 3], tip_to_ras[:3, 2]
+    return float(np.linalg.norm(to_entry - pointing * (to_entry @ pointing) / (pointing @ pointing)))
+
+
 def guide_needle(tip_to_ras: np.ndarray, level: str | None, puncture: Puncture, plane: Plane | None) -> NeedleGuidance:
     """As in SlicerIGT, the tip is the origin of `tip_to_ras`, and the shaft lies along its negative z axis."""
     tip, pointing = tip_to_ras[:3, 3], tip_to_ras[:3, 2] / np.linalg.norm(tip_to_ras[:3, 2])
@@ -37,7 +43,7 @@ def guide_needle(tip_to_ras: np.ndarray, level: str | None, puncture: Puncture, 
     guidance = NeedleGuidance(
         level,
         as_ras(tip),
-        entry_offset_mm=float(np.linalg.norm(np.cross(entry - tip, pointing))),
+        entry_offset_mm=entry_offset(tip_to_ras, puncture),
         angle_deg=float(np.degrees(np.arccos(np.clip(pointing @ path, -1, 1)))),
         inserted_mm=float((tip - entry) @ pointing),
         predicted_mm=length,
@@ -45,9 +51,10 @@ def guide_needle(tip_to_ras: np.ndarray, level: str | None, puncture: Puncture, 
     )
     if plane is None or plane.plane_to_ras is None:
         return guidance
-    shaft = pixel_of(plane, plane.from_ras(tip)), pixel_of(plane, plane.from_ras(tip - 50 * pointing))
+    at_tip, behind = plane.from_ras(np.array([tip, tip - _SHAFT_MM * pointing]))
+    shaft = pixel_of(plane, at_tip), pixel_of(plane, behind)
     steepness, crossing = pointing @ plane.normal, None
     if abs(steepness) > np.sin(np.radians(_IN_PLANE_DEG)):
         ahead = (plane.plane_to_ras[:, 2] - tip) @ plane.normal / steepness
-        crossing = pixel_of(plane, plane.from_ras(tip + ahead * pointing))
+        crossing = pixel_of(plane, at_tip + ahead / _SHAFT_MM * (at_tip - behind))
     return replace(guidance, crossing_pixel=crossing, shaft_pixels=shaft)

@@ -39,7 +39,7 @@ class TrackedNeedle:
             if all(links) and markers_in_sight(statuses, frame, NEEDLE):
                 matrix = slicer.util.arrayFromTransformMatrix(node, toWorld=True)
         matrix = self._motion.read(matrix, now)
-        self._show(matrix)
+        self._show(None if matrix is None else node)
         return matrix
 
     def note(self, guidance: NeedleGuidance, now: float) -> None:
@@ -64,13 +64,14 @@ class TrackedNeedle:
         """The table stays."""
         remove(self._model)
 
-    def _show(self, matrix: np.ndarray | None) -> None:
-        if matrix is not None:
+    def _show(self, node: slicer.vtkMRMLTransformNode | None) -> None:
+        if node:
             if not (self._model and slicer.mrmlScene.IsNodePresent(self._model)):
                 self._model = new_model("Tracked needle", _COLOUR)
-                for node in (self._model, self._model.GetDisplayNode()):
-                    node.SetSaveWithScene(False)  # or it would come back looking live
-            tip, pointing = matrix[:3, 3], matrix[:3, 2] / np.linalg.norm(matrix[:3, 2])
-            set_cells(self._model, np.array([tip, tip - _SHAFT_MM * pointing]), np.array([[0, 1]]))
+                set_cells(self._model, np.array([[0, 0, 0], [0, 0, -_SHAFT_MM]]), np.array([[0, 1]]))
+                for part in (self._model, self._model.GetDisplayNode()):
+                    part.SetSaveWithScene(False)  # or it would come back looking live
+            if self._model.GetTransformNodeID() != node.GetID():
+                self._model.SetAndObserveTransformNodeID(node.GetID())
         if self._model:
-            self._model.SetDisplayVisibility(matrix is not None)
+            self._model.SetDisplayVisibility(node is not None)
