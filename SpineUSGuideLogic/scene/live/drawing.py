@@ -122,7 +122,7 @@ def _write(
     image.paste(tile, (round(x * (image.width - tile.width)), round(y * (image.height - tile.height))))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=32)  # what is on show; a needle's ever new numbers would fill a larger one
 def _tile(words: str, size: int, colour: Colour, solid: bool) -> Image.Image:
     tile = Image.new(
         "RGB", (round(_font(size).getlength(words) + size * 0.6), round(size * 1.3)), colour if solid else 0
