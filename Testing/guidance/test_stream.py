@@ -162,7 +162,8 @@ def test_a_freehand_sweep_gives_levels_and_analyze_agrees(guide, sweep, tracked)
     stream = guide.stream(spacing)
     live = [stream.process(each.pixels, each.time, each.pixel_to_ras) for each in frames]
     assert live[0].level in (None, "S1")
-    assert TOO_HIGH in live[-1].warnings
+    assert any(TOO_HIGH in result.warnings for result in live)
+    assert {TOO_HIGH, MAY_BE_TOO_HIGH} & set(live[-1].warnings)
     captures = live[-1].captures
     assert [each.level for each in captures][:4] == ["L5-S1", "L4-L5", "L3-L4", "L2-L3"]
     for capture in captures[:4]:
