@@ -1,6 +1,6 @@
 """Accuracy of whole simulated volumes: fused targets, intervals, needle paths, and a probe slid along the spine.
 
-python Testing/benchmarks/volumes.py --anatomy LABEL_MAP... --seed N [--count N] [--model FILE]
+python Testing/benchmarks/volumes.py --anatomy LABEL_MAP... --seed N [--count N] [--beside MODEL]
 """
 
 import argparse
@@ -100,10 +100,15 @@ if __name__ == "__main__":
     parser.add_argument("--anatomy", type=Path, nargs="+", default=[])
     parser.add_argument("--seed", type=int, required=True)
     parser.add_argument("--count", type=int, default=90)
-    parser.add_argument("--model")
+    parser.add_argument("--beside", help="another model, to score on the same volumes")
     arguments = parser.parse_args()
-    model, subjects, figures = Guide("cpu", arguments.model), Anatomy(arguments.anatomy), defaultdict(list)
+    guides = {name or "shipped": Guide("cpu", name) for name in dict.fromkeys([None, arguments.beside])}
+    subjects, figures = Anatomy(arguments.anatomy), {name: defaultdict(list) for name in guides}
     for number in range(arguments.count):
-        measure(model, *simulate(subjects, arguments.seed, number), figures)
-    for item in summary(figures).items():
-        print(item[0], json.dumps(item[1]))
+        back, volumes = simulate(subjects, arguments.seed, number)
+        for name, guide in guides.items():
+            measure(guide, back, volumes, figures[name])
+    for name, found in figures.items():
+        print(name)
+        for figure, values in summary(found).items():
+            print(" ", figure, json.dumps(values))
