@@ -9,6 +9,7 @@ from .detection import Detection, millimetre
 from .results import FrameResult
 
 HOLD = "The target is under the probe: hold it here."
+OPEN_IN_VOLUME = "The volume shows an open window: keep the probe still, and mark the entry of its needle path."
 NO_CLEAR_PATH = "No straight path clears the bone here: flex the back, or try the next interspace."
 _BEST_FROM_MIDLINE_MM = 7.0  # where a sagittal plane shows the widest windows
 _NEAR_MIDLINE_MM = 5.5

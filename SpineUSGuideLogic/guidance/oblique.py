@@ -27,8 +27,12 @@ def better_oblique(layout: Layout, plane: Plane, target_ras: np.ndarray, model: 
         )
         found.append(next(near, None))
     own, *turned = found
-    best = max(filter(None, turned), key=lambda detection: detection.merit, default=None)
-    return best if own and best and best.merit > own.merit + _CLEAR_GAIN else None
+    best = max(
+        (found for found in turned if found and found.is_open), key=lambda detection: detection.merit, default=None
+    )
+    if not (own and best):
+        return None
+    return best if best.merit > own.merit + _CLEAR_GAIN and (best.window or 0) > (own.window or 0) else None
 
 
 def _turned(plane: Plane, pivot: np.ndarray, yaw_deg: float, tilt_deg: float) -> np.ndarray:

@@ -5,7 +5,7 @@ from statistics import mode
 
 import numpy as np
 
-from .advice import HOLD, NO_CLEAR_PATH
+from .advice import HOLD, NO_CLEAR_PATH, OPEN_IN_VOLUME
 from .frame_analysis import FrameAnalysis, side_of_head
 from .fusion import pose_of
 from .results import Interspace, PlanePose, Reason, Result
@@ -44,7 +44,11 @@ def scan_advice(result: Result, tracks: Sequence[Track]) -> str | None:
         first = result.interspaces[0]
         advice = result.frames[first.frame].advice
         could_plan = first.depth_mm is not None and first.ras_mm is not None and tracks[0].best.aim is not None
-        return NO_CLEAR_PATH if advice == HOLD and could_plan and not (first.path or first.midline_path) else advice
+        has_path = bool(first.path or first.midline_path)
+        if advice == HOLD and could_plan and not has_path:
+            return NO_CLEAR_PATH
+        # A volume's best plane need not be the one under the probe.
+        return OPEN_IN_VOLUME if result.kind == "volume" and has_path else advice
     frames = [frame for frame in result.frames if frame.reason == result.reason]
     if not frames:
         return result.reason.advice

@@ -38,7 +38,9 @@ class Track:
 
     @cached_property
     def central(self) -> Detection:
-        return self.detections[int(np.abs(self.frames - self.weights @ self.frames).argmin())]
+        """Of those with an open window, if there are any."""
+        middle = self.weights @ self.frames
+        return min(self.detections, key=lambda detection: (not detection.is_open, abs(detection.plane.index - middle)))
 
     @cached_property
     def best(self) -> Detection:
