@@ -18,7 +18,7 @@ class Evidence(NamedTuple):
 
 # For a model whose card has none: one of format 1, or one trained with no subject held out.
 USUAL_WEIGHTS = [5.0, 3.0, -1.0, -4.5]
-LEAST_SCORE = 0.3
+LEAST_SCORE = 0.25
 
 
 def target_score(evidence: Evidence, weights: list[float]) -> float:
