@@ -16,13 +16,16 @@ _REPLANNED_MM = 40.0  # the bone further than this from the probe is not changin
 
 
 class Stretch:
-    def __init__(self, analysis: FrameAnalysis, time: float, tracked: bool, start: Belief | None) -> None:
-        """`start` is what is already known of the place where it begins."""
+    def __init__(
+        self, analysis: FrameAnalysis, time: float, tracked: bool, start: Belief | None, lowest: float
+    ) -> None:
+        """`start` is what is already known of the place where it begins, which cannot be below `lowest`."""
         self.odometer = TrackedOdometer(analysis) if tracked else PictureOdometer(analysis, time)
         self.tracked, self.back = tracked, TrackedBack()
         self.places: dict[Detection, float] = {}  # of the last frame's detections
         self._evidence, self._windows, self._measured = Evidence(), Windows(), True
         self._known, self._corrected = (0.0, start) if start else None, False
+        self._lowest = lowest
         self.note(analysis)
         self.recount()
 
@@ -59,6 +62,8 @@ class Stretch:
 
     def recount(self) -> None:
         self.count = Count(self._evidence, self._measured, self._known, self._corrected)
+        if not self._corrected and self.count.at(0).height() < self._lowest:  # a flat thoracic arch, and no sacrum
+            self.count = Count(self._evidence, self._measured, self._known, corrected=True)
 
     def replan(self, everywhere: bool) -> None:
         for window in self._windows.confirmed() if self.tracked else ():

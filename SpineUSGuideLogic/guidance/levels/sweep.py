@@ -19,6 +19,7 @@ from .surface import BoneSurface
 _RECOUNT_S, _RECOUNT_MM, _REPLAN_S = 0.3, 8.0, 1.0
 _UNSEEN_LEVELS_PER_S = 2.0  # the standard deviation of a hand's speed, while the probe cannot be followed
 _TURN_LEVELS_PER_S = 0.25  # and while it is being turned across on the spot
+_FASTEST_LEVELS_PER_S = 2.0  # downwards, unseen: a sacrum that turns up sooner is not believed
 _SEARCH_S = 0.3  # that a lost probe is looked for; longer, and it would come to a level that looks the same
 # Seconds of the other orientation before the probe counts as turned, and how many more a settled one takes.
 _TURNED_S, _SETTLED_S = 0.2, 0.5
@@ -37,6 +38,7 @@ class Sweep:
         self._stretch: Stretch | None = None
         self._earlier: list[Capture] = []
         self._followed = Belief.unknown(), -inf  # when the probe was last followed
+        self._last_named = -inf, 0.0  # a height, and when
         self._seen = self._searching = self._off_sacrum = -inf
         self._counted = self._planned = self._outran = -inf
         self._corrections, self._drift, self._turned, self._counted_at = 0, _UNSEEN_LEVELS_PER_S, 0.0, 0.0
@@ -76,7 +78,8 @@ class Sweep:
             self._collect(stretch)
         self.belief = stretch.count.at(stretch.odometer.position)
         self._followed, level = (self.belief, time), self.belief.level
-        self.has_counted |= level is not None
+        if level:
+            self.has_counted, self._last_named = True, (self.belief.height(), time)
         return level
 
     def correct(self, level: str) -> None:
@@ -146,7 +149,7 @@ class Sweep:
             if analysis.result.view != "sacrum":
                 self._off_sacrum = time
             elif time - self._off_sacrum > _ON_SACRUM_S and self.belief.height() > 0.5:  # down was taken for up
-                self._followed = Belief.unknown(), time
+                self._followed, self._last_named = (Belief.unknown(), time), (-inf, time)
                 return self._begin(analysis, time, False)
         stretch.note(analysis)
         return stretch
@@ -156,7 +159,9 @@ class Sweep:
         start = self._unseen_since(time)
         unnamed = [capture for capture in self.captures if not capture.level][-_MOST_UNNAMED:]
         self._earlier = [capture for capture in self.captures if capture.level] + unnamed
-        self._stretch = Stretch(analysis, time, tracked, start if start.spread < 3 else None)
+        height, since = self._last_named
+        lowest = height - 1 - _FASTEST_LEVELS_PER_S * abs(time - since)
+        self._stretch = Stretch(analysis, time, tracked, start if start.spread < 3 else None, lowest)
         self._turned, self._off_sacrum = 0.0, time
         return self._stretch
 
