@@ -2,9 +2,9 @@
 
 python -m Testing.benchmarks.finish_guide FIRST SECOND PLANES VALIDATION OUT
 
-It averages the weights of the two stages, because the longer a network learns from simulation the worse it does on real
-planes. It then moves the decision point for a lamina to where real planes are told best: a network is less sure of a real
-lamina than of a simulated one.
+It averages the weights of the two stages, because the longer a network learns from simulation the worse it does on
+real planes. It makes transverse and sagittal views equally likely beforehand. It then moves the decision point for a
+lamina to where real planes are told best: a network is less sure of a real lamina than of a simulated one.
 """
 
 import sys
@@ -16,6 +16,7 @@ import torch
 from scipy import special
 
 from SpineUSGuideLogic.evaluation.evaluate import evaluate
+from SpineUSGuideLogic.imaging.views import TRANSVERSE_VIEWS, VIEWS
 from SpineUSGuideLogic.io.atomic import write_bytes
 from SpineUSGuideLogic.io.dataset import read_labels
 from SpineUSGuideLogic.io.dataset_frames import labelled_planes
@@ -26,6 +27,7 @@ from SpineUSGuideLogic.training.guide.train import THRESHOLDS
 
 CPU = torch.device("cpu")
 SECOND_SHARE = 0.3
+SAGITTAL_PER_TRANSVERSE = 3  # roughly, among the training frames, with the stages weighted as above
 SHIFTS = np.arange(-2, 3, 0.1)
 SOFTNESS = 0.3  # of the decision, in logits, so that no single plane chooses the shift
 
@@ -44,6 +46,7 @@ def main(first, second, planes, validation, out):
         name: torch.lerp(earlier[name].float(), tensor.float(), SECOND_SHARE).to(tensor.dtype)
         for name, tensor in file.weights.items()
     }
+    weights["frame_head.bias"][[VIEWS.index(view) for view in TRANSVERSE_VIEWS]] += np.log(SAGITTAL_PER_TRANSVERSE)
     file, held_out = replace(file, weights=weights), [(validation, read_labels(validation))]
     card = file.card
     card.calibration["lamina"][1] = round(card.calibration["lamina"][1] + best_shift(GuideModel(file, CPU), planes), 4)
