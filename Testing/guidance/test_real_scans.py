@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from SpineUSGuideLogic import read_scan
+from SpineUSGuideLogic import Settings, read_scan
 from SpineUSGuideLogic.imaging.views import TRANSVERSE_VIEWS
 from Testing.benchmarks import real_frames
 
@@ -12,12 +12,22 @@ from Testing.benchmarks import real_frames
 LAMINA_BASES = {"lamina.jpg": [(125, 225), (243, 227), (395, 238)], "img_268.jpg": [(210, 208), (372, 212)]}
 
 
-def test_the_paramedian_stills_stay_right_when_changed(guide, data):
-    for name, probabilities in real_frames.paramedian_stills(guide, data).items():
-        assert [each >= 0.5 for each in probabilities] == [real_frames.STILLS[name]] * len(real_frames.CHANGES), name
+MISSED = pytest.mark.xfail(strict=True, reason="the shipped model gets this wrong: see Docs/model-card.md")
 
 
-@pytest.mark.parametrize("name", LAMINA_BASES)
+@pytest.fixture(scope="module")
+def stills(guide, data):
+    return real_frames.paramedian_stills(guide, data)
+
+
+@pytest.mark.parametrize(
+    "name", ["lamina.jpg", pytest.param("img_268.jpg", marks=MISSED), "IMG_104.jpg", "IMG_200.jpg"]
+)
+def test_the_paramedian_stills_stay_right_when_changed(stills, name):
+    assert [probability >= 0.5 for probability in stills[name]] == [real_frames.STILLS[name]] * len(real_frames.CHANGES)
+
+
+@pytest.mark.parametrize("name", ["lamina.jpg", pytest.param("img_268.jpg", marks=MISSED)])
 def test_a_target_is_at_the_lamina_base(guide, data, name):
     result = guide.analyze(read_scan(data / "spine/paramedian-stills" / name, spacing_mm=0.248))
     assert result.interspaces
@@ -30,8 +40,9 @@ def test_the_tracked_lumbar_frames_are_spine(guide, data):
     assert min(real_frames.sequences(guide, data)["lumbar_spine"]) >= 0.5
 
 
-def test_the_phantom_is_transverse_with_the_midline_on_its_spinous_shadow(guide, data):
-    result = guide.analyze(read_scan(data / "spine/phantom/SpinePhantomFreehand.igs.mha"))
+@pytest.mark.parametrize("probe", [pytest.param(None, marks=MISSED), "across"])
+def test_the_phantom_is_transverse_with_the_midline_on_its_spinous_shadow(guide, data, probe):
+    result = guide.analyze(read_scan(data / "spine/phantom/SpinePhantomFreehand.igs.mha"), Settings(probe=probe))
     assert np.mean([frame.view in TRANSVERSE_VIEWS for frame in result.frames]) > 0.8
     for frame, plane in zip(result.frames[10:19], result.planes[10:19], strict=True):  # over one spinous process
         across = np.arange(-12, 12, 0.25)

@@ -89,8 +89,8 @@ def test_a_motorised_probe_gives_the_same_depth(guide, back, pose, result, geome
     assert best.depth_mm == pytest.approx(same_interspace(result, best.ras_mm).depth_mm, abs=1.5)
 
 
-def test_needle_paths_run_from_the_skin_to_the_window_past_the_bone(back, pose, result):
-    first = result.interspaces[0]
+def test_needle_paths_run_from_the_skin_to_the_window_past_the_bone(guide, back, pose):
+    first = analyze(guide, simulate(back, pose, planes=46)).interspaces[0]  # wide enough to cross the spinous processes
     for path in (first.path, first.midline_path):
         line = np.linspace(path.entry_ras_mm, path.aim_ras_mm, 200) * LPS_TO_RAS
         x, y, z = back.to_spine(*line.T)

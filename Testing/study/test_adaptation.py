@@ -53,7 +53,8 @@ def test_views_alone_are_learned_and_the_targets_are_not_forgotten(own, tmp_path
     )
     scores = json.loads(capsys.readouterr().out)
     assert scores["subjects_left_out"] == names
-    assert scores["scores"]["all"]["frames"] == scores["scores_of_shipped"]["all"]["frames"] == len(held_out[0][1])
+    answered = sum(label.is_answered for label in held_out[0][1])  # a plane that is too hazy has no view
+    assert scores["scores"]["all"]["frames"] == scores["scores_of_shipped"]["all"]["frames"] == answered
 
 
 def test_a_frame_under_two_subjects_is_caught(own):

@@ -56,7 +56,7 @@ def test_a_killed_run_goes_on_and_redoes_only_what_changed(words, tmp_path, guid
         assert (row["model_sha256"], json.loads(row["settings"])["needle_mm"]) == (guide.model.sha256, 80)
     interspaces = list(read_table(tmp_path / "out" / "interspaces.csv", ["rank"]))
     assert len(interspaces) == sum(int(row["interspaces"]) for row in rows)
-    assert not list((tmp_path / "out").glob("*/.writing*"))
+    assert not list((tmp_path / "out").glob("[!.]*/.writing*"))
 
 
 def test_a_task_that_kills_its_process_fails_alone():

@@ -52,7 +52,7 @@ def test_each_classifier_learns_an_easy_task(method, augmentation):
 def test_a_trained_part_replaces_its_part_of_the_job(dataset, tmp_path, sample, sample_result, method, task):
     card, _ = train(Request(method, [dataset]), Run(CPU, epochs=2), tmp_path / "part")
     assert card.scores["frames"]
-    assert [path.name for path in tmp_path.iterdir()] == ["part"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == [".spineusguide", "part"]
     index = sample_result.best.frame
     result = Guide("cpu", tmp_path / "part").analyze(scan_from_array(sample.voxels[index], sample.ijk_to_ras, ""))
     assert result.provenance["parts"] == {task: method}
