@@ -16,6 +16,7 @@ _SAME_INTERSPACE_MM = 13.0  # along the spine; levels are 25 to 45 mm apart
 _CLOSE_PLANES_MM = 2.5
 # A network errs on a frame now and then, even over a lung; it seldom does so on most frames for a quarter of a second.
 _LEAST_CLIP_FRAMES, _LEAST_CLIP_DENSITY = 8, 0.6
+_LIKELY = 0.5  # a volume has many planes to show an interspace in, so one of them must be more sure than not
 _CLOSED_WEIGHT = 0.05  # a plane that shows the ligament counts for more than one where bone hides it
 
 
@@ -69,7 +70,8 @@ def find_tracks(
 
 def _is_confirmed(run: list[Detection], analyses: Sequence[FrameAnalysis], kind: str) -> bool:
     if kind == "volume":
-        return len(run) >= 2 or not _has_close_neighbours(analyses)
+        is_likely = max(detection.confidence for detection in run) >= _LIKELY
+        return not _has_close_neighbours(analyses) or (len(run) >= 2 and is_likely)
     span = run[-1].plane.index - run[0].plane.index + 1
     return len(run) >= min(_LEAST_CLIP_FRAMES, len(analyses) / 2) and len(run) >= _LEAST_CLIP_DENSITY * span
 

@@ -1,6 +1,7 @@
 """Blacking out what surrounds the ultrasound, so that no background, banner or ruler passes for an echo."""
 
 import numpy as np
+from scipy import ndimage
 
 from .edges import FAINT
 from .screen_maps import ScreenMaps
@@ -32,6 +33,9 @@ class Surround:
                     np.arange(256), (background + 1, 3 * background, 255), (0, 3 * background, 255)
                 )
         furniture &= beams & (pixels > FAINT)
+        if furniture.any():  # a saturated echo can pass for a mark, but nothing that the image encloses is its surround
+            is_imaged = imaged >= int(255 * _NOT_IMAGED)
+            furniture &= is_imaged | ~ndimage.binary_fill_holes(is_imaged)
         self._furniture = furniture if furniture.any() else None
 
     def kept(self, pixels: np.ndarray) -> np.ndarray:
