@@ -25,7 +25,7 @@ class SpineUSLive(ScriptedLoadableModule):
 
 class SpineUSLiveWidget(ScriptedLoadableModuleWidget):
     def setup(self) -> None:
-        from SpineUSGuideLib.live_panel import LivePanel
+        from SpineUSGuideLib.live.panel import LivePanel
 
         super().setup()
         self.panel = LivePanel()

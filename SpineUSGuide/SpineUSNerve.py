@@ -25,7 +25,7 @@ class SpineUSNerve(ScriptedLoadableModule):
 
 class SpineUSNerveWidget(ScriptedLoadableModuleWidget):
     def setup(self) -> None:
-        from SpineUSGuideLib.nerve_panel import NervePanel
+        from SpineUSGuideLib.nerve.panel import NervePanel
 
         super().setup()
         self.panel = NervePanel()

@@ -12,8 +12,8 @@ import slicer
 from SpineUSGuideLogic.scene.jobs import TRUE_TARGETS
 from SpineUSGuideLogic.scene.results.analysis import all_analyses
 
-from .live_panel import LivePanel
-from .nerve_panel import NervePanel
+from .live.panel import LivePanel
+from .nerve.panel import NervePanel
 from .panel import Panel
 from .study.panel import StudyPanel
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from ..imaging.plane import Plane
 from ..imaging.views import SAGITTAL_VIEWS
 from ..models.decode import Prediction
-from .detection import Detection, millimetre
 from .results import FrameResult
+from .targets.detection import Detection, millimetre
 
 HOLD = "The target is under the probe: hold it here."
 OPEN_IN_VOLUME = "The volume shows an open window: keep the probe still, and mark the entry of its needle path."

@@ -8,8 +8,8 @@ from ..imaging.views import CENTRED_VIEWS, SAGITTAL_VIEWS, TRANSVERSE_VIEWS
 from ..models.decode import Prediction
 from ..models.model_file import ModelCard
 from .advice import frame_advice
-from .detection import Detection, find_detections, pixel_of
 from .results import FrameResult, Reason
+from .targets.detection import Detection, find_detections, pixel_of
 
 _SURE_OF_HEAD = 0.85
 _PROBE_CONTRADICTED = 0.2  # below this probability of the stated orientation, the frame gives no target

@@ -16,19 +16,19 @@ from ..models.device import choose_device
 from ..models.thesis.part import Task
 from ..steps import finish, part_of
 from .calibration import claims_of, describe_calibration, witnessed
-from .detection import Detection
 from .frame_analysis import FrameAnalysis, analyze_frame
-from .fusion import fuse, pose_of
 from .inference import process_noise, provenance_of
 from .levels.belief import ABOVE_L3_L4
-from .needle import plan_paths
-from .oblique import better_oblique
 from .results import Best, Interspace, Result
 from .settings import Settings
 from .streaming.clip import ClipSweep
 from .streaming.stream import MAY_BE_TOO_HIGH, TOO_HIGH, Stream
 from .summary import best_plane, depth_warnings, reason_for_none, scan_advice, vote_on_head
-from .tracks import Track, find_tracks
+from .targets.detection import Detection
+from .targets.fusion import fuse, pose_of
+from .targets.needle import plan_paths
+from .targets.oblique import better_oblique
+from .targets.tracks import Track, find_tracks
 
 _PLANES_PER_STEP = {"cpu": 8, "mps": 32, "cuda": 64}
 _FRAMES_PER_STEP = 16

@@ -7,9 +7,9 @@ import numpy as np
 
 from .advice import HOLD, NO_CLEAR_PATH, OPEN_IN_VOLUME
 from .frame_analysis import FrameAnalysis, side_of_head
-from .fusion import pose_of
 from .results import Interspace, PlanePose, Reason, Result
-from .tracks import Track
+from .targets.fusion import pose_of
+from .targets.tracks import Track
 
 _USUAL_DEPTH_MM = (30.0, 90.0)
 _LEAST_SHARE_ON_SKIN = 0.2

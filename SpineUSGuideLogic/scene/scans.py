@@ -8,8 +8,8 @@ import numpy as np
 import slicer
 
 from ..errors import InputError
-from ..guidance.detection import as_ras
 from ..guidance.results import Result
+from ..guidance.targets.detection import as_ras
 from ..imaging.grey import to_grey
 from ..imaging.lazy import LazySequence
 from ..imaging.scan import PICTURE_TO_RAS, Fan, Frame, Scan, clip_from_frames, scan_from_array

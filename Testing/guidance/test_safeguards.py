@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from SpineUSGuideLogic.guidance.frame_analysis import analyze_frame
-from SpineUSGuideLogic.guidance.fusion import fuse
-from SpineUSGuideLogic.guidance.needle import plan_paths
 from SpineUSGuideLogic.guidance.results import Reason, Result
 from SpineUSGuideLogic.guidance.summary import reason_for_none, scan_advice
-from SpineUSGuideLogic.guidance.tracks import find_tracks
+from SpineUSGuideLogic.guidance.targets.fusion import fuse
+from SpineUSGuideLogic.guidance.targets.needle import plan_paths
+from SpineUSGuideLogic.guidance.targets.tracks import find_tracks
 from SpineUSGuideLogic.imaging.plane import Plane
 from SpineUSGuideLogic.imaging.sector import Sector
 from SpineUSGuideLogic.imaging.views import VIEWS

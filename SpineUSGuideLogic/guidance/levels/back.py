@@ -4,9 +4,9 @@ from math import inf
 
 import numpy as np
 
-from ..detection import Detection, as_ras
 from ..frame_analysis import FrameAnalysis
-from ..needle import Site, best_path, if_clear
+from ..targets.detection import Detection, as_ras
+from ..targets.needle import Site, best_path, if_clear
 from .captures import Puncture
 from .surface import BoneSurface
 

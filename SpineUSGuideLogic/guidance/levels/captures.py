@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..detection import Detection, millimetre
 from ..results import NOT_SAVED, Ras
+from ..targets.detection import Detection, millimetre
 from .belief import INTERSPACES
 
 _SAME_WINDOW_MM, _NEXT_WINDOW_MM = 12.0, 20.0  # along the spine; levels are 25 to 45 mm apart

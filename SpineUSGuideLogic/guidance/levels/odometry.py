@@ -8,8 +8,8 @@ from scipy import ndimage
 from ...imaging.plane import Plane
 from ...imaging.sector import Sector
 from ...imaging.views import SAGITTAL_VIEWS, TRANSVERSE_VIEWS
-from ..detection import millimetre
 from ..frame_analysis import FrameAnalysis
+from ..targets.detection import millimetre
 
 REACH_MM = 400.0  # either way from the start: longer than any lumbar spine
 _SPINE_DEPTH_MM = 45.0

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...imaging.views import CENTRED_VIEWS, SAGITTAL_VIEWS
-from ..detection import Detection, millimetre
 from ..frame_analysis import FrameAnalysis
+from ..targets.detection import Detection, millimetre
 from .back import TrackedBack
 from .belief import Belief
 from .captures import Capture, Windows

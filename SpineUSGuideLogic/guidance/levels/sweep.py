@@ -8,8 +8,8 @@ import numpy as np
 
 from ...errors import InputError
 from ...imaging.views import SAGITTAL_VIEWS, TRANSVERSE_VIEWS
-from ..detection import Detection
 from ..frame_analysis import FrameAnalysis
+from ..targets.detection import Detection
 from .belief import INTERSPACES, Belief
 from .captures import Capture, in_order
 from .odometry import PictureOdometer

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...imaging.plane import Plane
-from ..detection import as_ras, pixel_of
 from ..levels.captures import Puncture
 from ..results import Pixel, Ras
+from ..targets.detection import as_ras, pixel_of
 
 _SHAFT_MM = 50.0
 _IN_PLANE_DEG = 3.0  # nearer to the image than this, where the line meets it is mostly noise

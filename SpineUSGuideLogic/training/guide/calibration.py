@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from scipy import optimize, special
 
-from ...guidance.detection import millimetre
 from ...guidance.frame_analysis import analyze_frame
+from ...guidance.targets.detection import millimetre
 from ...io.dataset import Dataset
 from ...io.dataset_frames import labelled_planes
 from ...models.guide_model import GuideModel

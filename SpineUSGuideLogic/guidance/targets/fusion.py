@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..imaging.plane import Plane
+from ...imaging.plane import Plane
+from ..results import Interspace, PlanePose
 from .detection import Detection, as_ras, pixel_of
-from .results import Interspace, PlanePose
 from .tracks import Track
 
 # Behind a shut window the depth is the bone's. On the validation spines, 95% of such depths were under 4.2 mm short.

@@ -6,11 +6,11 @@ from math import exp
 
 import numpy as np
 
-from ..imaging.plane import Plane
-from ..models.decode import Candidate, Prediction
-from ..models.model_file import ModelCard
-from ..models.target_score import LEAST_SCORE, USUAL_WEIGHTS, Evidence, target_score
-from .results import Pixel, Ras, Target
+from ...imaging.plane import Plane
+from ...models.decode import Candidate, Prediction
+from ...models.model_file import ModelCard
+from ...models.target_score import LEAST_SCORE, USUAL_WEIGHTS, Evidence, target_score
+from ..results import Pixel, Ras, Target
 
 _USUAL_FACE_MM = {"curved": 60.0, "linear": 42.0}  # stands in for an unknown scale, in tolerances only
 _CANAL_MM = (7.0, 30.0)  # from the posterior complex to the anterior one

@@ -7,8 +7,8 @@ from statistics import mode
 
 import numpy as np
 
+from ..frame_analysis import FrameAnalysis
 from .detection import Detection, millimetre
-from .frame_analysis import FrameAnalysis
 
 _STEP_MM = 7.0  # that a target may move between neighbours
 _GAP = 3  # frames that a track may skip, less one

@@ -11,9 +11,9 @@ from SpineUSGuideLogic.scene.jobs import Job
 from SpineUSGuideLogic.scene.live.feeds import Feed, NodeFeed, PlusFeed
 from SpineUSGuideLogic.scene.live.start import at_once, recorded, simulated, start_job
 
-from .job_panel import JobPanel
-from .live_panel_ui import PROBES, LivePanelUi
-from .widgets import chosen_name, path_of, say
+from ..job_panel import JobPanel
+from ..widgets import chosen_name, path_of, say
+from .panel_ui import PROBES, LivePanelUi
 
 if TYPE_CHECKING:
     from SpineUSGuideLogic.scene.live.loop import Loop

@@ -8,9 +8,9 @@ from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.guidance.options import Options
 from SpineUSGuideLogic.scene.nerves import dataset_job, nerve_job
 
-from .job_panel import JobPanel
-from .nerve_panel_ui import NervePanelUi
-from .widgets import chosen_name, path_of
+from ..job_panel import JobPanel
+from ..widgets import chosen_name, path_of
+from .panel_ui import NervePanelUi
 
 if TYPE_CHECKING:
     from SpineUSGuideLogic.guidance.nerve.result import NerveResult

@@ -2,9 +2,9 @@
 
 import qt
 
-from .model_selector import ModelSelector
-from .scale_form import ScaleForm
-from .widgets import (
+from ..model_selector import ModelSelector
+from ..scale_form import ScaleForm
+from ..widgets import (
     button,
     choice,
     column,
@@ -18,7 +18,7 @@ from .widgets import (
     section,
     volume_selector,
 )
-from .wording import METHODS
+from ..wording import METHODS
 
 
 class NervePanelUi:

@@ -6,10 +6,10 @@ from itertools import product
 
 import numpy as np
 
+from ..frame_analysis import FrameAnalysis
+from ..results import NeedlePath
 from .detection import as_ras
-from .frame_analysis import FrameAnalysis
 from .fusion import fused_point
-from .results import NeedlePath
 from .tracks import Track
 
 _CEPHALAD_DEG, _MEDIAL_DEG = np.arange(-5.0, 26, 2.5), np.arange(0.0, 21, 2.5)

@@ -4,9 +4,9 @@ import qt
 
 from SpineUSGuideLogic.names import LEVELS
 
-from .model_selector import ModelSelector
-from .study_form import StudyForm
-from .widgets import (
+from ..model_selector import ModelSelector
+from ..study_form import StudyForm
+from ..widgets import (
     button,
     choice,
     column,
@@ -20,7 +20,7 @@ from .widgets import (
     section,
     volume_selector,
 )
-from .wording import METHODS, NOTICE
+from ..wording import METHODS, NOTICE
 
 PROBES = {"either way": None, "across the spine": "across", "along the spine": "along"}
 

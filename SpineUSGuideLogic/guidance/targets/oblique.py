@@ -4,11 +4,11 @@ from itertools import product
 
 import numpy as np
 
-from ..imaging.layout import Layout
-from ..imaging.plane import Plane
-from ..models.guide_model import GuideModel
+from ...imaging.layout import Layout
+from ...imaging.plane import Plane
+from ...models.guide_model import GuideModel
+from ..frame_analysis import analyze_frame
 from .detection import Detection
-from .frame_analysis import analyze_frame
 
 _TURNS_DEG = [(0, 0), *product((-10, 10), (-7, 7)), (-10, 0), (10, 0)]  # about the beam, and about the spine
 _SAME_TARGET_MM = 4.0
