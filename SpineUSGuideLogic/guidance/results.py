@@ -33,12 +33,12 @@ class Reason(StrEnum):
 
 
 _ADVICE = {
-    Reason.NO_SECTOR: "No ultrasound image was found in the picture.",
+    Reason.NO_SECTOR: "No ultrasound image was found in the picture. Check that it is a B-mode export.",
     Reason.NO_CONTACT: "The probe is not in contact with the skin. Add gel and press gently.",
-    Reason.NO_SPINE: "No spine is in view.",
+    Reason.NO_SPINE: "No spine is in view. Move the probe towards the middle of the lower back.",
     Reason.WRONG_VIEW: "The spine is in view, but neither a lamina plane nor a transverse interspace.",
     Reason.NO_WINDOW: "No clear window between the bones. Flex the back, tilt the probe or try another level.",
-    Reason.UNSTABLE: "Neighbouring planes or frames do not agree on a target.",
+    Reason.UNSTABLE: "Neighbouring planes or frames do not agree on a target. Hold the probe still, and scan again.",
     Reason.FROZEN: "The picture is frozen. Unfreeze the scanner.",
 }
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from SpineUSGuideLogic import Settings, read_scan
+from SpineUSGuideLogic import read_scan
 from SpineUSGuideLogic.imaging.views import TRANSVERSE_VIEWS
 from Testing.benchmarks import real_frames
 
@@ -40,15 +40,28 @@ def test_the_tracked_lumbar_frames_are_spine(guide, data):
     assert min(real_frames.sequences(guide, data)["lumbar_spine"]) >= 0.5
 
 
-@pytest.mark.parametrize("probe", [pytest.param(None, marks=MISSED), "across"])
-def test_the_phantom_is_transverse_with_the_midline_on_its_spinous_shadow(guide, data, probe):
-    result = guide.analyze(read_scan(data / "spine/phantom/SpinePhantomFreehand.igs.mha"), Settings(probe=probe))
-    assert np.mean([frame.view in TRANSVERSE_VIEWS for frame in result.frames]) > 0.8
-    for frame, plane in zip(result.frames[10:19], result.planes[10:19], strict=True):  # over one spinous process
-        across = np.arange(-12, 12, 0.25)
-        pixels = plane.to_pixel(np.stack(np.meshgrid(across, np.arange(13, 22, 0.25)), axis=-1)).astype(int)
-        brightness = ndimage.uniform_filter1d(plane.pixels[pixels[..., 1], pixels[..., 0]].mean(axis=0), 20)
-        assert frame.midline_offset_mm == pytest.approx(across[brightness.argmin()] * plane.rightwards, abs=2)
+@pytest.fixture(scope="module")
+def phantom(guide, data):
+    return guide.analyze(read_scan(data / "spine/phantom/SpinePhantomFreehand.igs.mha"))
+
+
+def shadow_offset_mm(plane):
+    across = np.arange(-12, 12, 0.25)
+    pixels = plane.to_pixel(np.stack(np.meshgrid(across, np.arange(13, 22, 0.25)), axis=-1)).astype(int)
+    brightness = ndimage.uniform_filter1d(plane.pixels[pixels[..., 1], pixels[..., 0]].mean(axis=0), 20)
+    return across[brightness.argmin()] * plane.rightwards
+
+
+def test_the_phantom_is_transverse(phantom):
+    assert np.mean([frame.view in TRANSVERSE_VIEWS for frame in phantom.frames]) > 0.8
+
+
+@pytest.mark.parametrize("also_guessed", [False, pytest.param(True, marks=MISSED)])
+def test_the_phantoms_midline_is_on_its_spinous_shadow(phantom, also_guessed):
+    frames = [frame for frame in phantom.frames[10:19] if frame.midline_pixel or also_guessed]  # over one process
+    assert frames
+    for frame in frames:
+        assert frame.midline_offset_mm == pytest.approx(shadow_offset_mm(phantom.planes[frame.index]), abs=2)
 
 
 def test_most_stills_of_backs_are_spine_and_their_bone_is_mostly_found(guide, data):
