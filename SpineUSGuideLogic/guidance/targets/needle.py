@@ -17,6 +17,7 @@ _USUAL_DEG = 10.0
 LEAST_CLEARANCE_MM = 1.0  # a Tuohy needle's radius is 0.65 mm, and the surface is not known better
 _AMPLE_CLEARANCE_MM = 5.0
 _MM_PER_DEG = 0.04  # of clearance, that a path gives up to stay nearer the usual angles
+_ROOF_RISE = 0.25  # the ligament rises towards the skin like a roof, by about this much for each mm towards the midline
 _MIDLINE_FROM_TARGET_MM = (2.5, 16.0)
 
 
@@ -61,6 +62,7 @@ def _candidate_paths(
     if on_midline is None:
         return best_path("paramedian", site, aim, plane.plane_to_ras[:, 1], None), None
     midline_aim, midline_down = on_midline
+    midline_aim = midline_aim - _ROOF_RISE * np.linalg.norm(midline_aim - aim) * midline_down
     medial = np.cross(across, down)
     medial *= np.sign(medial @ (midline_aim - aim))
     # The spinous process is the one bone that a sagittal beam grazes unseen, so angles start from its plane.
