@@ -37,7 +37,6 @@ class Detection:
     aim: np.ndarray | None
     anterior_complex: np.ndarray | None
     is_open: bool = True  # whether a needle could pass
-    from_midline_mm: float = 0.0  # of a sagittal plane
 
     @property
     def expected_error_mm(self) -> float:
@@ -98,10 +97,7 @@ def find_detections(
             hidden = np.interp(window_mm, (_CLOSED_WINDOW_MM, OPEN_WINDOW_MM), (1, 0))
             beside[1] -= hidden * max(beside[1] - target[1], 0)
         anterior = _anterior_complex(plane, candidate, prediction, card.thresholds["anterior"])
-        from_midline_mm = prediction.from_midline_mm if sagittal else 0.0
-        detections.append(
-            Detection(plane, sagittal, score, evidence, target, beside, aim, anterior, is_open, from_midline_mm)
-        )
+        detections.append(Detection(plane, sagittal, score, evidence, target, beside, aim, anterior, is_open))
     detections.sort(key=lambda detection: -detection.merit)
     return detections if sagittal else detections[:1]
 

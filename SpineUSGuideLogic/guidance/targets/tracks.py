@@ -17,7 +17,6 @@ _CLOSE_PLANES_MM = 2.5
 # A network errs on a frame now and then, even over a lung; it seldom does so on most frames for a quarter of a second.
 _LEAST_CLIP_FRAMES, _LEAST_CLIP_DENSITY = 8, 0.6
 _LIKELY = 0.5  # a volume has many planes to show an interspace in, so one of them must be more sure than not
-_OUTWARDS_MM = 3.0  # towards the facet joints the bone leaves the ligament, so such planes count less and less
 _CLOSED_WEIGHT = 0.05  # a plane that shows the ligament counts for more than one where bone hides it
 
 
@@ -32,8 +31,6 @@ class Track:
             [detection.confidence**2 / max(detection.expected_error_mm, 0.2) for detection in self.detections]
         )
         weights *= [1.0 if detection.is_open else _CLOSED_WEIGHT for detection in self.detections]
-        outwards_mm = np.array([detection.from_midline_mm for detection in self.detections])
-        weights *= np.exp((outwards_mm.min() - outwards_mm) / _OUTWARDS_MM)
         return weights / weights.sum()
 
     @property
