@@ -36,7 +36,7 @@ def analyze_frame(plane: Plane, prediction: Prediction, card: ModelCard, probe: 
     if probe:
         prediction = _given_probe(prediction, probe)
     flags, sector = prediction.flags, plane.sector
-    spine = 0.0 if sector is None else min(1 - prediction.views["none"], flags["contact"])
+    spine = 0.0 if sector is None else prediction.spine
     probabilities = {"spine": spine} | {name: min(flags[name], spine) for name in ("lamina", "facet", "midline")}
     result = FrameResult(plane.index, "none", 0.0, None, probabilities, [])
     if sector is None or spine < 0.5:

@@ -35,7 +35,7 @@ class Objections:
 
 def shows_spine(prediction: Prediction) -> bool:
     """The network knows no other anatomy, so only such frames bear witness."""
-    return min(1 - prediction.views["none"], prediction.flags["contact"]) >= 0.5
+    return prediction.spine >= 0.5
 
 
 def objections(

@@ -48,6 +48,11 @@ class Prediction:
     mm_per_unit: float = 1.0  # of the plane, judged from the size of the anatomy
     from_midline_mm: float = 0.0  # of a sagittal plane, to a few millimetres
 
+    @property
+    def spine(self) -> float:
+        """The probability that the probe is on the skin and shows a spine."""
+        return min(1 - self.views["none"], self.flags["contact"])
+
 
 def with_mirror(output: GuideOutput, of_mirror: GuideOutput) -> GuideOutput:
     """The mean of the outputs for some frames and for their mirror images."""
