@@ -1,6 +1,5 @@
 """The guide network: a small U-Net on the beam grid that gives the view, the landmarks and the bone surface."""
 
-from functools import cache
 from typing import NamedTuple
 
 import torch
@@ -8,13 +7,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..imaging.views import VIEWS
+from .beam_encoder import NEAR_ROWS, WIDTHS, BeamEncoder
 from .layers import ConvBlock
 
 FLAGS = ("lamina", "facet", "midline", "contact", "usable", "head_right")
 CELL = 4  # beam-grid pixels per cell of the landmark maps
-WIDTHS = (16, 32, 64, 96, 128)
 FROM_MIDLINE_UNIT_MM = 10.0
-_NEAR_ROWS = 64  # every depth setting fills these, so they set the brightness
 
 
 class GuideOutput(NamedTuple):
@@ -32,25 +30,13 @@ class GuideOutput(NamedTuple):
     bone: Tensor  # logits on the beam grid itself
 
 
-class _Residual(nn.Sequential):
-    def __init__(self, width: int, depth: int) -> None:
-        super().__init__(*(ConvBlock(width, width) for _ in range(depth)))
-
-    def forward(self, features: Tensor) -> Tensor:
-        return features + super().forward(features)
-
-
-class GuideNet(nn.Module):
+class GuideNet(BeamEncoder):
     """One of format 1 has no `fixed_range`: it reads a picture down to its last row, and cannot judge its geometry."""
 
     def __init__(self, widths: tuple[int, ...] = WIDTHS, fixed_range: bool = True) -> None:
-        super().__init__()
-        self.widths, self.fixed_range = widths, fixed_range
-        half, quarter, eighth, sixteenth, coarsest = widths
-        self.to_quarter = nn.Sequential(ConvBlock(4, half), ConvBlock(half, quarter, 4, 2), _Residual(quarter, 1))
-        self.to_eighth = nn.Sequential(ConvBlock(quarter + 2, eighth, 3, 2), _Residual(eighth, 2))
-        self.to_sixteenth = nn.Sequential(ConvBlock(eighth, sixteenth, 3, 2), _Residual(sixteenth, 2))
-        self.to_coarsest = nn.Sequential(ConvBlock(sixteenth, coarsest, 3, 2), _Residual(coarsest, 1))
+        super().__init__(widths)
+        self.fixed_range = fixed_range
+        quarter, coarsest = widths[1], widths[-1]
         self.summary = nn.Sequential(nn.Linear(2 * coarsest, coarsest), nn.ReLU())
         self.frame_head = nn.Linear(coarsest, len(VIEWS) + len(FLAGS) + 2)
         if fixed_range:
@@ -65,13 +51,7 @@ class GuideNet(nn.Module):
 
     def forward(self, grids: Tensor) -> GuideOutput:
         """`grids` is [batch, samples, lines], from 0 to 1."""
-        rows = _NEAR_ROWS if self.fixed_range else grids.shape[1]
-        spread, mean = torch.std_mean(grids[:, :rows:3, ::3], dim=(1, 2), keepdim=True)
-        features = functional.pixel_unshuffle(((grids - mean) / (spread + 0.02))[:, None], 2)
-        quarter = self.to_quarter(features.to(self.frame_head.weight.dtype, memory_format=torch.channels_last))
-        eighth = self.to_eighth(_with_position(quarter))
-        sixteenth = self.to_sixteenth(eighth)
-        coarsest = self.to_coarsest(sixteenth)
+        quarter, eighth, sixteenth, coarsest = self.encode(grids, NEAR_ROWS if self.fixed_range else grids.shape[1])
         summary = self.summary(torch.cat([coarsest.mean(dim=(2, 3)), coarsest.amax(dim=(2, 3))], dim=1))
         features = coarsest + summary[..., None, None]
         for narrow, refine, skip in zip(self.narrow, self.refine, (sixteenth, eighth, quarter), strict=True):
@@ -91,16 +71,3 @@ class GuideNet(nn.Module):
             geometry = views.new_zeros((len(views), 3))
         bone = functional.pixel_shuffle(bone, CELL)[:, 0]
         return GuideOutput(views, flags, geometry, far_midline, *maps, bone)  # type: ignore[call-arg]
-
-
-def _with_position(features: Tensor) -> Tensor:
-    """Whether the probe is centred, and how a flat layer bends on the grid, depend on where a feature lies."""
-    position = _position(*features.shape[2:], features.dtype, features.device).expand(len(features), -1, -1, -1)
-    return torch.cat([features, position], dim=1)
-
-
-@cache
-@torch.inference_mode(False)
-def _position(rows: int, columns: int, dtype: torch.dtype, device: torch.device) -> Tensor:
-    grid = torch.stack(torch.meshgrid(torch.linspace(-1, 1, rows), torch.linspace(-1, 1, columns), indexing="ij"))
-    return grid[None].to(device, dtype, memory_format=torch.channels_last)
