@@ -1,0 +1,134 @@
+"""What a live session shows, and how it ends."""
+
+import numpy as np
+import pytest
+import slicer
+
+from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
+from SpineUSGuideLogic.live.receiver import Receiver
+from SpineUSGuideLogic.live.replay import replay
+from SpineUSGuideLogic.live.server import Server
+from SpineUSGuideLogic.scene.live import drawing
+from SpineUSGuideLogic.scene.live.session import Session
+from SpineUSGuideLogic.scene.live.start import played
+from SpineUSGuideLogic.scene.results.analysis import all_analyses
+from SpineUSGuideLogic.scene.volumes import ijk_to_world
+from Testing.module.live.rigs import Rig
+from Testing.slicer_harness.observers import count_observers
+from Testing.slicer_harness.rendering import SliceView
+
+
+def test_a_frame_goes_from_a_socket_to_the_rendered_view(rig):
+    sweep, indices = rig.sweep, range(rig.good - 1, rig.good + 2)
+    scan = clip_from_frames([Frame(sweep.pixels[each], sweep.pixel_to_ras[each]) for each in indices], "")
+    with Server(0) as server, Receiver("127.0.0.1", server.port, print) as receiver:
+        server.wait_for_client()
+        for _ in replay(scan, server):
+            image = receiver.take(10).image
+            result = rig.send(image.voxels, image.matrix)
+    assert result.tracked
+    assert np.allclose(
+        ijk_to_world(rig.session.screen.node)[:, [0, 1, 3]], sweep.pixel_to_ras[indices[-1]][:, [0, 1, 3]], atol=1e-3
+    )
+    with SliceView() as view:
+        picture, (column, row) = view.picture().astype(int), view.pixel_of(result.targets[0].ras_mm)
+    assert (np.abs(picture[row - 12 : row + 12, column - 12 : column + 12] - drawing.TARGET).sum(axis=-1) < 90).any()
+    assert (np.abs(picture[-60:] - drawing.MOVE).sum(axis=-1) < 30).sum() > 500  # the instruction, upright at the foot
+
+
+def test_guidance_blanks_within_half_a_second_of_the_last_frame(rig):
+    rig.play(range(rig.good - 2, rig.good + 1))
+    rig.wait(0.3)
+    assert rig.shows(drawing.DEPTH)
+    rig.wait(0.15)
+    assert rig.session.result is None
+    assert rig.shows(drawing.WARN)
+    assert not rig.shows(drawing.DEPTH)
+
+
+def test_3d_guidance_blanks_when_the_pose_freezes_or_is_invalid(rig):
+    rig.play([*range(rig.good + 25), rig.good])
+    sites = slicer.util.getNode("Puncture sites")
+    assert sites.GetDisplayVisibility()
+    for index in [rig.good - 1, rig.good] * 3:
+        result = rig.send(rig.sweep.pixels[index][None], rig.sweep.pixel_to_ras[rig.good])
+    assert (result.tracked, result.targets[0].ras_mm, sites.GetDisplayVisibility()) == (False, None, 0)
+    assert result.steady.depth_mm
+    assert rig.play([rig.good - 1])[0].tracked
+    rig.node.SetAttribute("OpenIGTLink.TransformStatus", "INVALID")
+    assert not rig.play([rig.good])[0].tracked
+
+
+def test_two_points_give_a_scale_to_an_rgba_stream_without_one(scene, guide, sweeps):
+    rig = Rig(guide, sweeps("transverse"), "vtkMRMLVectorVolumeNode")
+    pixels, spacing = (
+        np.stack([rig.sweep.pixels[rig.good]] * 4, axis=-1)[None],
+        np.linalg.norm(rig.sweep.pixel_to_ras[0, :3, 0]),
+    )
+    assert rig.send(pixels, np.eye(4)).targets[0].depth_mm is None
+    rig.session.begin_calibration()
+    with SliceView() as view:
+        for row in (20, 20 + 50 / spacing):
+            view.click([30, row, 0])
+    rig.session.end_calibration(50)
+    (window,) = rig.sweep.frames[rig.good].truth.windows
+    assert rig.send(pixels, np.eye(4)).targets[0].depth_mm == pytest.approx(window.target[1], abs=1.5)
+    rig.session.stop(keep=False)
+    assert not slicer.util.getNodesByClass("vtkMRMLMarkupsNode")
+
+
+def test_a_cancelled_calibration_gives_the_mouse_back(rig):
+    rig.play([0])
+    rig.session.begin_calibration()
+    rig.session.end_calibration(None)
+    with SliceView() as view:
+        view.click(rig.sweep.pixel_to_ras[0][:3, 3])
+    assert not slicer.util.getNodesByClass("vtkMRMLMarkupsLineNode")
+
+
+def test_a_stream_of_volumes_keeps_one_analysis_and_hides_it_when_stale(rig, sample, sample_result):
+    for _ in range(2):
+        rig.send(sample.voxels, sample.ijk_to_ras)
+        while rig.session.volumes.busy:
+            rig.wait(0.01)
+    (analysis,) = all_analyses()
+    assert analysis["result"]["best"]["depth_mm"] == pytest.approx(sample_result.best.depth_mm, abs=0.01)
+    assert analysis.node("targets").GetDisplayVisibility()
+    rig.wait(4)
+    assert not analysis.node("targets").GetDisplayVisibility()
+
+
+@pytest.mark.parametrize("ending", ["stop", "delete", "close", "load"])
+def test_every_ending_is_clean(scene, guide, sweeps, tmp_path, ending):
+    scene.WriteToMRB(str(tmp_path / "empty.mrb"))
+    Rig(guide, sweeps("transverse")).session.stop()
+    rig = Rig(guide, sweeps("transverse"))
+    on_scene = count_observers(scene)
+    rig.session.record(True)
+    rig.play(range(3))
+    on_node = count_observers(rig.node)
+    {
+        "stop": rig.session.stop,
+        "delete": lambda: scene.RemoveNode(rig.node),
+        "close": scene.Clear,
+        "load": lambda: scene.ReadFromMRB(str(tmp_path / "empty.mrb"), False),
+    }[ending]()
+    rig.wait(0.1)
+    assert not rig.session.running
+    assert scene.GetFirstNodeByName("Live guidance") is None
+    scene.Clear()
+    assert count_observers(scene) <= on_scene - 2
+    assert count_observers(rig.node) < on_node
+
+
+def test_the_simulated_sweep_leaves_a_midline_that_the_puncture_sites_lie_on(scene, guide, sweeps):
+    sweep, now = sweeps("transverse"), [0.0]
+    session = Session(guide, played(sweep), lambda: now[0])
+    for now[0] in sweep.times:
+        session.tick()
+    session.stop()
+    curve = slicer.util.arrayFromMarkupsCurvePoints(slicer.util.getNode("Midline"))
+    sites = slicer.util.arrayFromMarkupsControlPoints(slicer.util.getNode("Puncture sites"))
+    assert len(sites) >= 4
+    assert np.linalg.norm(sites[:4, None] - curve, axis=2).min(axis=1).max() < 3
+    assert slicer.util.getNode("Best frame: L3-L4*")
