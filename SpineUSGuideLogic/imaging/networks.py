@@ -10,6 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
+from ..runtime.cpu import on_cpu
+
 WEIGHTS = Path(__file__).parent / "weights"
 SCREEN_SIDE = 128
 SCREEN_MAPS = ("sector", "near_edge", "skin")  # the last says of a near edge that it is the probe's face, and no cut
@@ -91,15 +93,19 @@ def new_network(name: str) -> nn.Module:
 def logits_of(name: str, pictures: np.ndarray) -> Tensor:
     """What the shipped network of that name makes of a stack of pictures."""
     with torch.inference_mode():
-        return _shipped(name)(torch.from_numpy(pictures.astype(np.float32)))
+        return _ready(name)(torch.from_numpy(pictures.astype(np.float32)))
 
 
 @cache
-def _shipped(name: str) -> nn.Module:
+def _ready(name: str) -> nn.Module:
+    return on_cpu(shipped_network(name))
+
+
+def shipped_network(name: str) -> nn.Module:
     with torch.random.fork_rng(devices=[]):  # a seeded run must not depend on when the first picture is read
         network = new_network(name).eval()
     network.load_state_dict(safetensors.torch.load_file(WEIGHTS / f"{name}.safetensors"))
     for block in network.modules():
         if isinstance(block, _Block):
             block[0], block[1] = fuse_conv_bn_eval(block[0], block[1]), nn.Identity()  # type: ignore[type-var, arg-type]
-    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network

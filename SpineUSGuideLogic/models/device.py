@@ -18,7 +18,8 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     """Where the hardware has it, it nearly doubles the speed; elsewhere it would be emulated."""
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8
-    return device.type == "cpu" and bool(getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)())
+    can_tell = device.type == "cpu" and hasattr(torch.cpu, "get_capabilities")  # older releases cannot
+    return can_tell and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def device_fault(name: str) -> str | None:

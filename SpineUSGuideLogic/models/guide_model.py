@@ -33,12 +33,8 @@ class GuideModel:
         self._of_flags = shift[1:], scale[1:]
 
     @cached_property
-    def _for_frames(self) -> GuideNet:
+    def _optimised(self) -> GuideNet:
         return optimised_copy(self._network, (1, *GRID_SHAPE))
-
-    @cached_property
-    def _for_pairs(self) -> GuideNet:
-        return optimised_copy(self._network, (2, *GRID_SHAPE), reduced_precision=False)
 
     def predict(self, planes: Sequence[Plane], mirrored: bool = True) -> list[Prediction]:
         """With `mirrored`, the answer is more exact, and the same whichever way round the probe is."""
@@ -78,10 +74,10 @@ class GuideModel:
     def run(self, grids: Tensor, mirrored: bool) -> GuideOutput:
         grids = grids.to(self.device)
         if mirrored:
-            halves = zip(*(part.chunk(2) for part in self._for_pairs(torch.cat([grids, grids.flip(-1)]))), strict=True)
+            halves = zip(*(part.chunk(2) for part in self._optimised(torch.cat([grids, grids.flip(-1)]))), strict=True)
             output = with_mirror(*(GuideOutput(*half) for half in halves))
         else:
-            output = self._for_frames(grids)
+            output = self._optimised(grids)
         views, flags = torch.addcmul(*self._of_views, output.views), torch.addcmul(*self._of_flags, output.flags)
         return output._replace(views=views, flags=flags)
 

@@ -1,13 +1,11 @@
 """The building block that the networks share."""
 
-from typing import TypeVar
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-Network = TypeVar("Network", bound=nn.Module)
+from ..runtime.cpu import Network
 
 
 class ConvBlock(nn.Module):

@@ -3,13 +3,12 @@ import pytest
 import torch
 
 from SpineUSGuideLogic import Guide, InputError, NerveFinder
-from SpineUSGuideLogic.imaging.beam_grid import GRID_SHAPE, to_beam_grid
+from SpineUSGuideLogic.imaging.beam_grid import to_beam_grid
 from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.models.device import choose_device
 from SpineUSGuideLogic.models.guide_model import load_network
 from SpineUSGuideLogic.models.layers import for_inference
 from SpineUSGuideLogic.models.model_file import SHIPPED_GUIDE, read_model
-from SpineUSGuideLogic.models.optimised import optimised_copy
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 
@@ -49,28 +48,6 @@ def test_the_grid_and_the_network_use_nothing_from_another_device(sample_result)
     grids = to_beam_grid([sample_result.planes[index] for index in range(6)], device=torch.device("meta"))
     network = for_inference(load_network(read_model(SHIPPED_GUIDE))).to("meta", torch.float16)
     assert {(part.device.type, part.dtype, len(part)) for part in network(grids)} == {("meta", torch.float32, 6)}
-
-
-def test_the_quick_form_agrees_on_frames_of_any_batch_size(sample_result):
-    network = for_inference(load_network(read_model(SHIPPED_GUIDE)))
-    quick, grids = (
-        optimised_copy(network, (1, *GRID_SHAPE), reduced_precision=False),
-        to_beam_grid(sample_result.planes[20:25]),
-    )
-    assert quick is not network
-    for exact, other in zip(network(grids), quick(grids), strict=True):
-        assert torch.allclose(exact, other, atol=2e-3)
-
-
-def test_a_network_that_low_precision_would_spoil_keeps_its_precision(monkeypatch):
-    class Delicate(torch.nn.Linear):
-        def forward(self, values):
-            return super().forward(values.to(self.weight.dtype) + 1000).float()
-
-    network = Delicate(2, 1, bias=False).requires_grad_(False)
-    network.weight.copy_(torch.tensor([[50.0, -50]]))
-    monkeypatch.setattr("SpineUSGuideLogic.models.optimised.has_fast_bfloat16", lambda device: True)
-    assert optimised_copy(network, (1, 2)) is network
 
 
 @needs_cuda

@@ -2,9 +2,23 @@ import platform
 from argparse import Namespace
 from importlib import import_module
 
+from ... import runtime  # noqa: F401  (it must come before onnxruntime)
 from ...version import VERSION
 
-_LIBRARIES = ("numpy", "scipy", "torch", "SimpleITK", "PIL", "pydicom", "av", "safetensors", "jinja2", "tqdm", "anycrc")
+_LIBRARIES = (
+    "numpy",
+    "scipy",
+    "torch",
+    "onnxruntime",
+    "SimpleITK",
+    "PIL",
+    "pydicom",
+    "av",
+    "safetensors",
+    "jinja2",
+    "tqdm",
+    "anycrc",
+)
 _OF_STUDIES = ("matplotlib", "openpyxl")
 
 

@@ -10,7 +10,6 @@ import torch
 from SpineUSGuideLogic import Guide
 from SpineUSGuideLogic.imaging.beam_grid import to_beam_grid
 from SpineUSGuideLogic.io.write import write_plus_sequence
-from SpineUSGuideLogic.models.optimised import optimised_copy
 
 from . import inputs, peers
 from .measuring import COMMAND, megabytes, race, slicer, spread
@@ -33,7 +32,7 @@ def frames(folder):
 
 def _beside_rival_a(guide, pixels, poses):
     tracked, untracked = guide.stream(), guide.stream(np.linalg.norm(poses[0, :3, :2], axis=0))
-    rival, theirs = peers.rival_a(), optimised_copy(peers.aigt_network(), (1, 1, 128, 128), reduced_precision=False)
+    rival, theirs = peers.rival_a(), peers.aigt_network()
     plane, count = guide.stream().process(pixels[0], 0, poses[0]).plane, len(pixels)
     grid = to_beam_grid([plane])
     race(

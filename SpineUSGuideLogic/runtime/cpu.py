@@ -1,0 +1,64 @@
+"""A torch network's weights in the graph that was exported from its class.
+
+The graphs hold no weights, so one serves every model of its kind, the user's own included. They are shipped because
+exporting takes a second in each process. `python -m SpineUSGuideLogic.training.graphs` writes them.
+"""
+
+import hashlib
+from copy import copy
+from pathlib import Path
+from typing import TypeVar, get_type_hints
+
+import numpy as np
+import onnxruntime
+import torch
+from torch import Tensor, nn
+
+GRAPHS = Path(__file__).parent / "graphs"
+INPUT = "input"
+Network = TypeVar("Network", bound=nn.Module)
+
+onnxruntime.disable_telemetry_events()  # in case another Slicer extension imported it first
+
+
+def on_cpu(network: Network) -> Network:
+    """For inference. A network of other sizes than any graph's stays in torch."""
+    if not graph_of(network).is_file():
+        return network
+    quick = copy(network)
+    quick.forward = _Graph(network)
+    return quick
+
+
+def graph_of(network: nn.Module) -> Path:
+    shapes = [(name, *tensor.shape) for name, tensor in weights_of(network).items()]
+    return GRAPHS / f"{type(network).__name__}-{hashlib.sha256(repr(sorted(shapes)).encode()).hexdigest()[:8]}.onnx"
+
+
+def weights_of(network: nn.Module) -> dict[str, Tensor]:
+    return {name: tensor for name, tensor in network.state_dict().items() if tensor.is_floating_point()}
+
+
+class _Graph:
+    """Takes a batch one picture at a time, which stays in the cache and gives each the answer that it has alone."""
+
+    def __init__(self, network: nn.Module) -> None:
+        self._network, self._sessions = network, dict[int, onnxruntime.InferenceSession]()
+        self._returned = get_type_hints(network.forward)["return"]
+
+    def __call__(self, batch: Tensor) -> Tensor | tuple[Tensor, ...]:
+        if (threads := torch.get_num_threads()) not in self._sessions:
+            self._sessions[threads] = _session(self._network, threads)
+        answers = [self._sessions[threads].run(None, {INPUT: picture[None]}) for picture in batch.numpy()]
+        outputs = answers[0] if len(answers) == 1 else map(np.concatenate, zip(*answers, strict=True))
+        tensors = [torch.from_numpy(output) for output in outputs]
+        return tensors[0] if self._returned is Tensor else self._returned(*tensors)
+
+
+def _session(network: nn.Module, threads: int) -> onnxruntime.InferenceSession:
+    options, weights = onnxruntime.SessionOptions(), weights_of(network)
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # idle threads would hold cores between frames
+    values = [onnxruntime.OrtValue.ortvalue_from_numpy(tensor.contiguous().numpy()) for tensor in weights.values()]
+    options.add_external_initializers(list(weights), values)
+    return onnxruntime.InferenceSession(graph_of(network).read_bytes(), options, providers=["CPUExecutionProvider"])

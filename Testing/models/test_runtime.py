@@ -1,0 +1,45 @@
+import os
+import subprocess
+import sys
+
+import torch
+
+from SpineUSGuideLogic.imaging.beam_grid import GRID_SHAPE
+from SpineUSGuideLogic.models.guide_net import GuideNet
+from SpineUSGuideLogic.models.layers import for_inference
+from SpineUSGuideLogic.runtime.cpu import GRAPHS, graph_of, on_cpu
+from SpineUSGuideLogic.training.graphs import ANY_SHAPE, networks
+
+OUTDATED = "run python -m SpineUSGuideLogic.training.graphs"
+
+
+@torch.no_grad()
+def test_every_graph_gives_what_its_network_gives_in_torch():
+    torch.manual_seed(0)
+    used = set()
+    for network, shape in networks():
+        for layer in network.modules():  # as a user's own model, and with a signal that reaches the last layer
+            if isinstance(layer, torch.nn.Conv2d | torch.nn.Linear):
+                torch.nn.init.kaiming_normal_(layer.weight)
+                layer.bias.normal_(0, 0.1)
+        used.add(graph_of(network))
+        quick = on_cpu(network)
+        assert quick is not network, OUTDATED
+        for size in ((80, 112), (144, 96)) if shape == ANY_SHAPE else (shape,):
+            pictures = torch.rand(2, *size)
+            for exact, other in zip(network(pictures), quick(pictures), strict=True):
+                assert torch.allclose(other, exact, atol=1e-4 * exact.abs().max().item()), OUTDATED
+    assert used == set(GRAPHS.iterdir()), OUTDATED
+
+
+def test_a_network_of_other_widths_runs_too():
+    network = for_inference(GuideNet((4, 4, 8, 8, 8)))
+    assert on_cpu(network)(torch.rand(3, *GRID_SHAPE)).bone.shape == (3, *GRID_SHAPE)
+
+
+def test_the_runtime_keeps_no_record_of_its_use(tmp_path):
+    """With its telemetry on, it stores an identifier and a queue of reports in the user's cache."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_", "CI"))}
+    trial = "import numpy, SpineUSGuideLogic.imaging.networks as it; it.logits_of('numerals', numpy.ones((1, 16, 64)))"
+    subprocess.run([sys.executable, "-c", trial], env=environment | {"HOME": str(tmp_path)}, check=True)
+    assert not list(tmp_path.iterdir())
