@@ -51,6 +51,7 @@ class Label:
     probe: str | None = None
     depth_mm: float | None = None
     from_midline_mm: float | None = None  # of a sagittal plane
+    height: float | None = None  # under the probe's centre, in levels above L5-S1
     anatomy: str | None = None  # the label maps that a simulated frame was made from
     source: str | None = None  # how the rater came by it: one of SOURCES, if the panel wrote it
     other: dict[str, str] = field(default_factory=dict)  # the user's own columns, which are kept
@@ -188,6 +189,7 @@ _COLUMNS: dict[str, Parser] = {
     **dict.fromkeys(("spacing_mm", "depth_mm"), (_positive, "a length above 0")),
     **dict.fromkeys(("subject", "rater", "level", "borders", "probe", "anatomy", "source"), (str, "a name")),
     "from_midline_mm": (number, "a number"),
+    "height": (number, "a number"),
     **dict.fromkeys(_FLAGS, (_flag, "0 or 1")),
     **dict.fromkeys(_POINTS, (_points, "points such as (240.5 188) (120 190), or none")),
 }
