@@ -27,7 +27,7 @@ function(spineusguide_install name)
 endfunction()
 
 # From here, not from the module's folder: Slicer's macro leaves a path with ".." out of the install.
-spineusguide_install(SpineUSGuideLogic GLOBS SpineUSGuideLogic/*)
+spineusguide_install(SpineUSGuideLogic GLOBS SpineUSGuideLogic/* Resources/PLUS/*)
 add_subdirectory(SpineUSGuide)
 
 include(${Slicer_EXTENSION_GENERATE_CONFIG})

@@ -1,5 +1,6 @@
 """Target planes, epidural targets and depth from lumbar ultrasound. For research only."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
     from .io.read import read_scan
 
 __all__ = ["Guide", "InputError", "NerveFinder", "Settings", "__version__", "read_scan"]
+
+# What a Mac's GPU has no kernel for then runs on the CPU. torch reads this when it is imported.
+os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")
 
 # Imported on first use, so that Slicer's start-up and --help do not wait for torch.
 _HOMES = {

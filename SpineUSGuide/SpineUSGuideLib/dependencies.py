@@ -1,8 +1,10 @@
 """Offers to install what Slicer lacks, at the moment when it is first needed."""
 
+from importlib import metadata
 from pathlib import Path
 from subprocess import CalledProcessError
 
+import numpy as np
 import slicer.packaging
 
 from SpineUSGuideLogic import InputError
@@ -24,11 +26,17 @@ def ensure_dependencies(*files: Path) -> None:
     try:
         if not slicer.packaging.pip_check(f"torch{TORCH_VERSIONS}"):
             _install_torch()
-        slicer.packaging.pip_ensure(requirements, requester="SpineUSGuide")
+        # CTest runs the self-tests in a bare Slicer, so they have to install too.
+        slicer.packaging.pip_ensure(
+            requirements, constraints=REQUIREMENTS, requester="SpineUSGuide", skip_in_testing=False
+        )
     except CalledProcessError as failure:
         raise InputError("The installation failed. Is the computer online? See the Python console.") from failure
     except RuntimeError as refusal:
         raise InputError(f"Python packages that are needed were not installed: {refusal}") from refusal
+    # On a Mac, torch comes with an older NumPy, and cannot work with the one that Slicer has loaded.
+    if metadata.version("numpy") != np.__version__:
+        raise InputError("The installation has changed NumPy, which Slicer is using. Restart Slicer, and try again.")
 
 
 def _install_torch() -> None:

@@ -11,7 +11,7 @@ from SpineUSGuideLogic.scene.options import Options
 
 from .model_selector import ModelSelector
 from .scale_form import ScaleForm
-from .widgets import button, choice, column, number, row, section
+from .widgets import DEVICE_TIP, button, choice, chosen_device, column, device_choice, number, row, section
 
 _TITLE = "Overrides"
 _AUTOMATIC = "automatic"
@@ -30,7 +30,7 @@ class OptionsForm:
         self.spacing = [number(0, 9.9, 4, "", unset) for unset in ("header", "as i", "header")]
         self.fan_sweep = number(0, 180, 1, "°", "no fan")
         self.fan_radius = number(0, 500, 1, " mm")
-        self.device = _choice("cpu", "cuda", "mps")
+        self.device = device_choice()
         self.method = _choice("guide", "thesis")
         self.model = ModelSelector(nerves=False, on_change=self._update_title)
         self.reset = button("Reset", "Leave every choice to the volume.")
@@ -52,7 +52,7 @@ class OptionsForm:
             ("Needle length", [self.needle], "A path longer than this is flagged."),
             ("Spacing i, j, k (mm)", self.spacing, "Between columns, rows and slices, where the header is wrong."),
             ("Fan sweep, radius", [self.fan_sweep, self.fan_radius], "For the raw planes of a motorised probe."),
-            ("Device", [self.device], "Automatic takes a GPU that works, or else the CPU."),
+            ("Device", [self.device], DEVICE_TIP),
             ("Method", [self.method], "Thesis runs the published LDH, CNN+LDH and SymNet. Automatic is guide."),
             ("Model", list(self.model.widgets), "Your own, from Spine US Study. It replaces the part that it does."),
         ]:
@@ -126,7 +126,7 @@ class OptionsForm:
             spacing_mm=spacing if i else None,
             fan=(sweep, self.fan_radius.value) if sweep else None,
             model=str(self.model.path) if self.model.path else None,
-            device=_chosen(self.device) or "auto",
+            device=chosen_device(self.device),
             method=_chosen(self.method) or "guide",
         )
 

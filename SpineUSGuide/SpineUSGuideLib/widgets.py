@@ -8,6 +8,11 @@ import ctk
 import qt
 import slicer
 
+DEVICE_TIP = (
+    "Where the networks run: cpu is the processor, cuda an NVIDIA graphics card, and mps a Mac's. "
+    "Automatic tries the graphics card first."
+)
+
 
 def plain_label(text: str = "") -> qt.QLabel:
     """Node names and messages are the user's text, which Qt would otherwise read as HTML."""
@@ -94,6 +99,16 @@ def choice(*values: str) -> qt.QComboBox:
     box = qt.QComboBox()
     box.addItems(list(values))
     return box
+
+
+def device_choice() -> qt.QComboBox:
+    box = choice("automatic", "cpu", "cuda", "mps")
+    box.setToolTip(DEVICE_TIP)
+    return box
+
+
+def chosen_device(box: qt.QComboBox) -> str:
+    return box.currentText if box.currentIndex else "auto"
 
 
 def described_choice(descriptions: dict[str, str]) -> qt.QComboBox:

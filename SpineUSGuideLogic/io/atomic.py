@@ -12,6 +12,7 @@ from ..errors import InputError
 
 UNFINISHED = ".writing-"  # starts the name of what a killed process leaves behind
 NOTES = ".spineusguide"  # a folder's hidden subfolder, for locks and bookkeeping
+_FOR_EVERY_ACCOUNT = 0o666  # a second rater has to open the empty lock file for writing
 
 
 @contextmanager
@@ -41,7 +42,7 @@ def turn(folder: Path, name: str, wait_s: float = 120) -> Iterator[None]:
 
     (folder / NOTES).mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(folder / NOTES / f"{name}.lock", wait_s):
+        with FileLock(folder / NOTES / f"{name}.lock", wait_s, mode=_FOR_EVERY_ACCOUNT):
             yield
     except Timeout:
         raise InputError(f"{folder}: another run has been writing there for {wait_s:g} s. Try again") from None

@@ -24,7 +24,8 @@ class BeamEncoder(nn.Module):
 
     def encode(self, grids: Tensor, rows: int = NEAR_ROWS) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """`grids` is [batch, samples, lines], from 0 to 1. The first `rows` set the brightness."""
-        spread, mean = torch.std_mean(grids[:, :rows:3, ::3], dim=(1, 2), keepdim=True)
+        near = grids[:, :rows:3, ::3]
+        mean, spread = near.mean(dim=(1, 2), keepdim=True), near.std(dim=(1, 2), keepdim=True)
         features = functional.pixel_unshuffle(((grids - mean) / (spread + 0.02))[:, None], 2)
         quarter = self.to_quarter(features.to(next(self.parameters()).dtype, memory_format=torch.channels_last))
         eighth = self.to_eighth(_with_position(quarter))

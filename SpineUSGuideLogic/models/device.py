@@ -1,12 +1,14 @@
 """Where the networks run."""
 
+from functools import cache
+
 import torch
 
 from ..errors import InputError
 
 
 def choose_device(name: str = "auto") -> torch.device:
-    """`auto` is CUDA, then MPS, then the CPU. A GPU counts only once a convolution has run on it."""
+    """`auto` is CUDA, then MPS, then the CPU. A GPU counts only once the networks have answered rightly on it."""
     if name == "auto":
         return torch.device(next((kind for kind in ("cuda", "mps") if device_fault(kind) is None), "cpu"))
     if fault := device_fault(name):
@@ -15,7 +17,7 @@ def choose_device(name: str = "auto") -> torch.device:
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:
-    """Where the hardware has it, it nearly doubles the speed; elsewhere it would be emulated."""
+    """Where the hardware has it, it nearly doubles the speed of training; elsewhere it would be emulated."""
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8
     can_tell = device.type == "cpu" and hasattr(torch.cpu, "get_capabilities")  # older releases cannot
@@ -24,10 +26,19 @@ def has_fast_bfloat16(device: torch.device) -> bool:
 
 def device_fault(name: str) -> str | None:
     try:
-        if torch.device(name).type == "mps" and not torch.backends.mps.is_available():
+        device = torch.device(name)
+        if device.type == "mps" and not torch.backends.mps.is_available():
             return "this machine or this build of torch has no MPS"
-        ones = torch.ones((1, 1, 3, 3), device=name)
-        torch.nn.functional.conv2d(ones, ones).item()
-    except (RuntimeError, AssertionError, ImportError) as error:  # torch asserts when it was built without CUDA
-        return str(error).splitlines()[0]
-    return None
+        torch.ones(1, device=device).item()
+        return None if device.type == "cpu" else _wrong_answer(device)
+    # torch asserts when it was built without CUDA, and MPS refuses a type with a TypeError.
+    except (RuntimeError, AssertionError, ImportError, TypeError) as error:
+        return str(error).partition("\n")[0]
+
+
+@cache
+def _wrong_answer(device: torch.device) -> str | None:
+    from .trial import disagreeing_models
+
+    wrong = disagreeing_models(device)
+    return f"it gives other answers than the CPU, for {', '.join(wrong)}" if wrong else None

@@ -1,5 +1,6 @@
 """A network in the quickest form that its device has."""
 
+from collections.abc import Iterable
 from copy import deepcopy
 
 import torch
@@ -17,10 +18,10 @@ def optimised_copy(network: Network, shape: tuple[int, ...]) -> Network:
     if device.type == "cpu":
         return on_cpu(network)
     half, trial = deepcopy(network).half(), torch.rand(shape, generator=torch.Generator().manual_seed(0)).to(device)
-    return half if _agree(network(trial), half(trial)) else network
+    return half if agree(network(trial), half(trial)) else network
 
 
-def _agree(exact: Tensor | tuple[Tensor, ...], optimised: Tensor | tuple[Tensor, ...]) -> bool:
+def agree(exact: Iterable[Tensor], optimised: Iterable[Tensor]) -> bool:
     return all(
         bool((one - other).abs().max() <= _TOLERANCE * (1 + one.abs().max()))
         for one, other in zip(exact, optimised, strict=True)

@@ -29,7 +29,7 @@ def setting(name):
 def source(tmp_path_factory):
     copy = tmp_path_factory.mktemp("a source")
     shutil.copy(ROOT / "CMakeLists.txt", copy)
-    for folder in ("SpineUSGuide", "SpineUSGuideLogic"):
+    for folder in ("SpineUSGuide", "SpineUSGuideLogic", "Resources"):
         shutil.copytree(ROOT / folder, copy / folder)
     return copy
 
@@ -49,7 +49,8 @@ def installed(source, tmp_path_factory):
 def test_every_file_is_installed_and_nothing_else(source, installed):
     package = {"SpineUSGuideLogic" / path for path in files_under(source / "SpineUSGuideLogic")}
     module = files_under(source / "SpineUSGuide") - {Path("CMakeLists.txt")}
-    assert files_under(installed) == package | module
+    device_sets = {"Resources/PLUS" / path for path in files_under(source / "Resources/PLUS")}
+    assert files_under(installed) == package | module | device_sets
     assert {path.stem for path in installed.glob("*.py")} == set(MODULES)  # Slicer loads each one
 
 
@@ -109,7 +110,7 @@ def test_slicer_has_or_installs_all_that_a_module_imports(modules, files):
         name.partition(".")[0] for each in modules for name in graph.find_upstream_modules(f"SpineUSGuideLogic.{each}")
     }
     requirements = "".join((ROOT / "SpineUSGuide" / "Resources" / name).read_text() for name in files)
-    offered = {"torch", *re.findall(r"^\w+", requirements, re.MULTILINE)}
+    offered = {"torch", *re.findall(r"^\w+", requirements, re.MULTILINE)} - IN_DESKTOP_SLICER
     # Slicer loads neither video nor workbooks, and these two are imported only for such a file.
     late = {"av", "openpyxl"} - offered
     assert needed - sys.stdlib_module_names - IN_DESKTOP_SLICER - late - {"SpineUSGuideLogic"} == offered

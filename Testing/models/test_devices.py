@@ -3,12 +3,11 @@ import pytest
 import torch
 
 from SpineUSGuideLogic import Guide, InputError, NerveFinder
-from SpineUSGuideLogic.imaging.beam_grid import to_beam_grid
 from SpineUSGuideLogic.imaging.scan import scan_from_array
+from SpineUSGuideLogic.models import device
 from SpineUSGuideLogic.models.device import choose_device
-from SpineUSGuideLogic.models.guide_model import load_network
-from SpineUSGuideLogic.models.layers import for_inference
-from SpineUSGuideLogic.models.model_file import SHIPPED_GUIDE, read_model
+from SpineUSGuideLogic.models.optimised import optimised_copy
+from Testing.models.simulated_gpu import simulated_gpu
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 
@@ -43,11 +42,57 @@ def test_running_out_of_memory_shrinks_the_batches_and_changes_no_answer(sample,
         analysed(with_room_for(0), sample)
 
 
-def test_the_grid_and_the_network_use_nothing_from_another_device(sample_result):
-    """The meta device holds no values, but refuses to mix with the CPU, as a GPU does."""
-    grids = to_beam_grid([sample_result.planes[index] for index in range(6)], device=torch.device("meta"))
-    network = for_inference(load_network(read_model(SHIPPED_GUIDE))).to("meta", torch.float16)
-    assert {(part.device.type, part.dtype, len(part)) for part in network(grids)} == {("meta", torch.float32, 6)}
+@pytest.fixture
+def gpu():
+    if torch.cuda.is_available():
+        pytest.skip("auto would take the real GPU")
+    with simulated_gpu() as kernels:
+        yield kernels
+    device._wrong_answer.cache_clear()
+
+
+def test_the_simulated_gpu_refuses_what_a_mac_does(gpu):
+    there = torch.ones(4, 4).to("mps")
+    assert (there[1:].device.type, (there * 2).cpu().device.type) == ("mps", "cpu")
+    for mistake in (lambda: there + torch.ones(4), there.numpy, there.double):
+        with pytest.raises((RuntimeError, TypeError)):
+            mistake()
+
+
+def test_a_gpu_that_works_is_taken_and_gives_the_same_results(guide, sample, gpu):
+    assert device.device_fault("mps") is None
+    frames = sample.voxels[29:32]
+    scan = scan_from_array(frames, sample.ijk_to_ras, "sample")
+    on_gpu, on_cpu = Guide().analyze(scan), guide.analyze(scan)
+    assert on_gpu.provenance["device"] == "mps"
+    assert on_gpu.best.depth_mm == pytest.approx(on_cpu.best.depth_mm, abs=0.1)
+    stream, expected = (reader.stream(0.25) for reader in (Guide(), guide))
+    for time, frame in enumerate(frames):
+        assert stream.process(frame, time).view == expected.process(frame, time).view
+    assert Guide(method="thesis").analyze(scan_from_array(frames[1], np.eye(4), "still")).frames[0].view != "none"
+    for method in ("guide", "paper"):
+        finder = NerveFinder(method=method)
+        assert finder.analyze(scan_from_array(frames[1], np.eye(4), "still")).provenance["device"] == "mps"
+        finder.stream().process(frames[1], 0)
+
+
+@pytest.mark.parametrize(("fault", "told"), [("missing", "no kernel for amax"), ("wrong", "other answers.*guide")])
+def test_a_gpu_that_can_convolve_but_not_run_the_networks_is_passed_over(gpu, fault, told):
+    getattr(gpu, fault).add("amax")
+    assert choose_device("auto").type == "cpu"
+    with pytest.raises(InputError, match=told):
+        choose_device("mps")
+
+
+@pytest.mark.parametrize(("weights", "kept"), [([50.0, -50], torch.float32), ([0.5, 0.5], torch.float16)])
+def test_half_precision_is_used_unless_it_spoils_the_answers(gpu, weights, kept):
+    class Offset(torch.nn.Linear):
+        def forward(self, values):
+            return super().forward(values.to(self.weight.dtype) + 1000).float()
+
+    network = Offset(2, 1, bias=False).requires_grad_(False)
+    network.weight.copy_(torch.tensor([weights]))
+    assert optimised_copy(network.to("mps"), (1, 2)).weight.dtype == kept
 
 
 @needs_cuda

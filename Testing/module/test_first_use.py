@@ -50,8 +50,24 @@ def test_declining_a_package_stops_the_run_with_one_line(panel, dependencies, mo
     assert panel.ui.apply.enabled
 
 
+def test_under_ctest_the_missing_packages_are_installed(dependencies, monkeypatch, tmp_path):
+    (requirements := tmp_path / "requirements.txt").write_text("safetensors>=999\nfilelock\n")
+    installed = []
+    monkeypatch.setattr(slicer.app, "testingEnabled", lambda: True)
+    monkeypatch.setattr(slicer.packaging, "pip_install", lambda missing, constraints: installed.extend(missing))
+    dependencies.ensure_dependencies(requirements)
+    assert installed == ["safetensors>=999"]
+
+
+def test_after_numpy_is_replaced_every_job_asks_for_a_restart(panel, dependencies, monkeypatch):
+    monkeypatch.setattr(dependencies, "metadata", SimpleNamespace(version=lambda name: "1.26.0"))
+    for button in (panel.ui.apply, panel.ui.sample):
+        button.click()
+        assert "Restart Slicer" in status_at_the_end(panel)
+
+
 def test_a_failed_installation_stops_the_run_with_one_line(panel, dependencies, monkeypatch):
-    def offline(requirements, *, requester):
+    def offline(requirements, **options):
         raise CalledProcessError(1, "pip install")
 
     monkeypatch.setattr(slicer.packaging, "pip_ensure", offline)

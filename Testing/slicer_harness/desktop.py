@@ -43,6 +43,9 @@ class Application:
     def layoutManager(self):
         return self._layouts
 
+    def testingEnabled(self):
+        return False
+
     def beep(self):
         self.beeps += 1
 
@@ -90,13 +93,22 @@ def load_requirements(path):
 
 def pip_check(req):
     requirement = Requirement(str(req))
+    if requirement.marker and not requirement.marker.evaluate():
+        return True
     return any(each.version in requirement.specifier for each in metadata.distributions(name=requirement.name))
 
 
-def pip_ensure(requirements, *, requester):
-    """Answers as a user who declines."""
-    if not all(map(pip_check, requirements)):
+def pip_ensure(requirements, *, constraints=None, requester=None, skip_in_testing=True):
+    """Answers as a user who declines. Under CTest, Slicer answers every question with yes."""
+    missing = [str(requirement) for requirement in requirements if not pip_check(requirement)]
+    if missing and not slicer.app.testingEnabled():
         raise RuntimeError("User declined package installation")
+    if missing and not skip_in_testing:
+        slicer.packaging.pip_install(missing, constraints)
+
+
+def pip_install(requirements, constraints=None):
+    raise AssertionError(f"the tests install nothing, but {requirements} are missing")
 
 
 def start_desktop(application_logic):
@@ -108,7 +120,7 @@ def start_desktop(application_logic):
     sys.modules["ctk"] = module_of("ctk", {"ctkCollapsibleButton": CollapsibleButton, "ctkPathLineEdit": PathLineEdit})
     for name, members in {
         "ScriptedLoadableModule": [ScriptedLoadableModule, ScriptedLoadableModuleWidget, ScriptedLoadableModuleTest],
-        "packaging": [load_requirements, pip_check, pip_ensure],
+        "packaging": [load_requirements, pip_check, pip_ensure, pip_install],
     }.items():
         module = sys.modules[f"slicer.{name}"] = ModuleType(f"slicer.{name}")
         vars(module).update({member.__name__: member for member in members})

@@ -12,7 +12,7 @@ from SpineUSGuideLogic.scene.live.feeds import Feed, NodeFeed, PlusFeed
 from SpineUSGuideLogic.scene.live.start import at_once, recorded, simulated, start_job
 
 from ..job_panel import JobPanel
-from ..widgets import chosen_name, path_of, say
+from ..widgets import chosen_device, chosen_name, path_of, say
 from .panel_ui import PROBES, LivePanelUi
 
 if TYPE_CHECKING:
@@ -89,7 +89,8 @@ class LivePanel(JobPanel[LivePanelUi]):
         ui = self.ui
         if self.spine and self.spine.unstored:
             raise InputError("The last sweep has not been stored. Press Stop to try again.")
-        self.start(start_job(feed, chosen_name(ui.method), ui.model.path, ui.study.read()), self._on_started)
+        job = start_job(feed, chosen_name(ui.method), ui.model.path, ui.study.read(), chosen_device(ui.device))
+        self.start(job, self._on_started)
 
     def _on_started(self, session: "Loop") -> None:
         from SpineUSGuideLogic.scene.live.session import Session

@@ -11,6 +11,7 @@ from ..widgets import (
     choice,
     column,
     described_choice,
+    device_choice,
     form,
     node_selector,
     number,
@@ -38,6 +39,7 @@ class LivePanelUi:
         self.recording = path_edit("Recordings (*.mha *.nrrd *.dcm *.mp4 *.avi)")
         self.open = button("Play", "Guide on a recording as if it were live. A tracked one gives the bone surface.")
         self.method, self.model, self.study = described_choice(METHODS), ModelSelector(), StudyForm()
+        self.device = device_choice()
         self.stop = button("Stop", "Keep the bone surface, the puncture sites and the best frames in the scene.")
         self.progress = qt.QProgressBar()
         self.status, self.speed, self.captures = plain_label(), plain_label(), plain_label()
@@ -64,7 +66,7 @@ class LivePanelUi:
         self.surface_file = path_edit("Model (*.stl *.ply *.vtk)", writable=True)
         self.export_surface = button("Save", "Write the bone surface as a model.")
 
-        self.setup = form(("Method", self.method), ("Model", *self.model.widgets))
+        self.setup = form(("Method", self.method), ("Model", *self.model.widgets), ("Device", self.device))
         self.sources = form(
             ("PLUS server", self.host, self.port, self.plus),
             ("Volume node", self.volume, self.watch),

@@ -19,6 +19,7 @@ def start_job(
     method: str = "guide",
     model: Path | None = None,
     study: StudyRecord | None = None,
+    device: str = "auto",
 ) -> Job["Loop"]:
     yield 0.0, "Loading the model"
     from ...guidance.guide import Guide
@@ -26,7 +27,7 @@ def start_job(
     from .nerve_session import NerveSession
     from .session import Session
 
-    reader = load(method, model)
+    reader = load(method, model, device)
     yield 0.0, f"Warming up on {reader.device}"
     reader.warm_up()
     if isinstance(reader, Guide):

@@ -1,7 +1,9 @@
 """The panel of Spine US Live."""
 
 import numpy as np
+import pytest
 import slicer
+import torch
 
 from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
 from SpineUSGuideLogic.live.replay import replay
@@ -10,6 +12,7 @@ from SpineUSGuideLogic.scene.live.feeds import CONNECTOR_CLASS
 from Testing.module.live.rigs import spin
 from Testing.slicer_harness.connector import Connector
 from Testing.slicer_harness.desktop import load_module
+from Testing.slicer_harness.fixtures import press
 
 
 def test_the_panel_plays_a_real_tracked_recording_into_a_surface(live_panel, data):
@@ -63,3 +66,9 @@ def test_one_click_connects_and_quitting_disconnects(live_panel, sweeps, scene, 
         live_panel.close()
         spin(lambda: not server.clients)
     assert scene.GetFirstNodeByName("SpineUSLive connector") is None
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a device that is absent")
+def test_the_chosen_device_is_the_one_that_is_tried(live_panel):
+    live_panel.ui.device.setCurrentText("cuda")
+    assert press(live_panel, live_panel.ui.replay).startswith("the device 'cuda' cannot be used")

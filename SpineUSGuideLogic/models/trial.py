@@ -1,0 +1,38 @@
+"""Every shipped model, run on a GPU and on the CPU. A GPU may lack an operation, or get one wrong."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..imaging.beam_grid import CPU, to_beam_grid
+from ..imaging.picture import to_pictures
+from ..imaging.plane import Plane
+from ..imaging.sector import Sector
+from .chain import METHODS
+from .guide_model import GuideModel
+from .model_file import SHIPPED, SHIPPED_GUIDE, read_model
+from .nerve.nerve_model import NERVE_METHODS, NerveModel
+from .optimised import agree
+from .thesis.catalogue import load_part
+
+
+@torch.inference_mode()
+def disagreeing_models(device: torch.device) -> list[str]:
+    pairs = zip(_answers(CPU), _answers(device), strict=True)
+    return [name for (name, exact), (_, other) in pairs if not agree(exact, [part.cpu() for part in other])]
+
+
+def _answers(device: torch.device) -> Iterator[tuple[str, tuple[Tensor, ...]]]:
+    speckle = np.random.default_rng(0).integers(0, 256, (160, 160), np.uint8)
+    plane = Plane(0, speckle, Sector(0.0, 80.0, 160.0), np.array([[1.0, 0, 79.5], [0, 1, -0.5]]), None, scaled=False)
+    guide, picture = GuideModel(read_model(SHIPPED_GUIDE), device), to_pictures([plane])
+    guide.predict([plane])
+    yield "guide", guide.run(to_beam_grid([plane], device=device), mirrored=False)
+    for name in METHODS["thesis"]:
+        part = load_part(read_model(SHIPPED / f"{name}.safetensors")).to(device)
+        yield name, (part.probabilities(part.inputs(picture.to(device))),)
+    for name in NERVE_METHODS:
+        nerves = NerveModel(read_model(SHIPPED / f"{name}.safetensors"), device)
+        yield name, (nerves.probabilities(picture[:, :96, :96]),)
