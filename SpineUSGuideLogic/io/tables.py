@@ -51,21 +51,30 @@ def read_table(
     The header is the first row that has one of the names from each of `required`. With `on_broken`, a row that does
     not fit under it is passed there with the cause, and a name that is there twice gets a number.
     """
+    found: dict[str | None, tuple[list[str], list[tuple[int, list[str]]]]] = {}
     with _reading(path):
-        for rows in _tables_in(path):
-            for _, cells in islice(rows, _TITLE_ROWS):
-                columns = _numbered(cells)
-                if all(set(names) & set(columns) for names in required):
-                    yield from _body(path, columns if on_broken else list(map(column_name, cells)), rows, on_broken)
-                    return
-    wanted = ", and one named ".join(" or ".join(names) for names in required)
-    raise InputError(f"{path}: no header row with a column named {wanted}")
+        for sheet, rows in _tables_in(path):
+            for _, cells in islice(rows, 0 if sheet in found else _TITLE_ROWS):
+                if all(set(names) & set(_numbered(cells)) for names in required):
+                    found[sheet] = cells, [(line, row) for line, row in rows if any(map(str.strip, row))]
+                    break
+    if not found:
+        wanted = ", and one named ".join(" or ".join(names) for names in required)
+        raise InputError(f"{path}: no header row with a column named {wanted}")
+    # They may be two sites' participants, or a draft and its correction.
+    if len(filled := [sheet for sheet, (_, body) in found.items() if body]) > 1:
+        raise InputError(
+            f"{path}: the sheets {' and '.join(map(repr, filled))} have the same columns. "
+            "Put all the rows on one sheet, and hide or delete the others"
+        )
+    cells, body = found[next(iter(filled or found))]
+    yield from _body(path, _numbered(cells) if on_broken else list(map(column_name, cells)), body, on_broken)
 
 
 def possible_headers(path: Path) -> Iterator[dict[str, str]]:
     """Each row that `read_table` could take for the header: its cells as written, by the names that it would give."""
     with _reading(path):
-        for rows in _tables_in(path):
+        for _, rows in _tables_in(path):
             for _, cells in islice(rows, _TITLE_ROWS):
                 yield {name: " ".join(cell.split()) for name, cell in zip(_numbered(cells), cells, strict=True) if name}
 
@@ -105,8 +114,8 @@ def _numbered(cells: list[str]) -> list[str]:
     return names
 
 
-def _tables_in(path: Path) -> Iterator[_Rows]:
-    """The sheets of a workbook, or a text split by each separator in turn."""
+def _tables_in(path: Path) -> Iterator[tuple[str | None, _Rows]]:
+    """The sheets of a workbook with their titles, or a text split by each separator in turn."""
     if path.stat().st_size > MAX_TABLE_BYTES:
         raise InputError(f"{path}: the table is larger than the limit of {MAX_TABLE_BYTES >> 20} MiB")
     if path.suffix.lower() in (".xlsx", ".xlsm", ".xls"):
@@ -114,7 +123,7 @@ def _tables_in(path: Path) -> Iterator[_Rows]:
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in text:
         raise InputError(f"{path}: it is not UTF-8 text; save it as CSV UTF-8")
-    return (_split(text, separator) for separator in ",;\t")
+    return ((None, _split(text, separator)) for separator in ",;\t")
 
 
 def _split(text: str, separator: str) -> _Rows:
@@ -131,12 +140,14 @@ def _split(text: str, separator: str) -> _Rows:
 
 
 def _body(
-    path: Path, columns: list[str], rows: _Rows, on_broken: Callable[[int, Row, str], object] | None
+    path: Path,
+    columns: list[str],
+    filled: list[tuple[int, list[str]]],
+    on_broken: Callable[[int, Row, str], object] | None,
 ) -> Iterator[tuple[int, Row]]:
     if twice := next((name for name in columns if name and columns.count(name) > 1), None):
         raise InputError(f"{path}: it has two columns named {twice}")
     names = [name or f"column_{place}" for place, name in enumerate(columns, 1)]
-    filled = [(line, cells) for line, cells in rows if any(map(str.strip, cells))]
     usual = max(len(names), min((len(cells) for _, cells in filled), default=0))
     for line, cells in filled:
         if cells is _UNCLOSED:

@@ -11,28 +11,30 @@ from ..errors import InputError
 _MAX_UNPACKED_BYTES, _MAX_ROWS, _MAX_COLUMNS = 64 * 1024**2, 100_000, 500
 
 
-def read_sheets(path: Path) -> Iterator[Iterator[tuple[int, list[str]]]]:
-    """The numbered rows of each sheet. A formula gives the value that Excel last showed."""
+def read_sheets(path: Path) -> Iterator[tuple[str, Iterator[tuple[int, list[str]]]]]:
+    """The title and the numbered rows of each visible sheet. A formula gives the value that Excel last showed."""
     from openpyxl import load_workbook
 
     try:
         with ZipFile(path) as archive:
-            if sum(each.file_size for each in archive.infolist()) > _MAX_UNPACKED_BYTES:
+            if sum(part.file_size for part in archive.infolist()) > _MAX_UNPACKED_BYTES:
                 raise InputError(f"{path}: the workbook unpacks to more than {_MAX_UNPACKED_BYTES >> 20} MiB")
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-            sheets = []
+            sheets = {}
             for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
+                if sheet.sheet_state != "visible":
+                    continue
                 sheet.reset_dimensions()  # other programs write a wrong size, and formatting an enormous one
                 rows = enumerate(sheet.iter_rows(values_only=True), 1)
                 filled = ((line, row[:_MAX_COLUMNS]) for line, row in rows if any(cell is not None for cell in row))
-                sheets.append(list(islice(filled, _MAX_ROWS + 1)))
+                sheets[sheet.title] = list(islice(filled, _MAX_ROWS + 1))
     except (BadZipFile, KeyError, ValueError, SyntaxError):
         raise InputError(f"{path}: not an .xlsx workbook, or a damaged or locked one; save it again as .xlsx") from None
-    for found in sheets:
+    for title, found in sheets.items():
         if len(found) > _MAX_ROWS:
             raise InputError(f"{path}: a sheet has more than {_MAX_ROWS} rows")
         width = max((len(row) for _, row in found), default=0)
-        yield ((line, [*map(_text, row), *[""] * (width - len(row))]) for line, row in found)
+        yield title, ((line, [*map(_text, row), *[""] * (width - len(row))]) for line, row in found)
 
 
 def _text(value: object) -> str:
