@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
-from ..io.atomic import read_note, replacing, write_note
+from ..io.atomic import read_note, replacing, scratch_in, turn, write_note
 from ..io.fingerprint import fingerprint
 from ..io.tables import write_table
 from ..version import VERSION
@@ -32,9 +32,12 @@ def new_figure(width: float, height: float) -> "Figure":
 
 @dataclass
 class Page:
+    """No file changes before `write`, so a report that is killed or made twice at once is never a mix of two."""
+
     folder: Path
     title: str
     parts: list[tuple[str, Any]] = field(default_factory=list)
+    _files: dict[str, bytes | None] = field(default_factory=dict)  # None: an earlier report's file of that name goes
 
     def heading(self, text: str) -> None:
         self.parts.append(("heading", text))
@@ -55,7 +58,7 @@ class Page:
     def table(self, name: str, rows: Sequence[Mapping[str, object]], shown: bool = True) -> None:
         """As `name`.csv too. Without rows, an earlier report's table of that name goes."""
         if not rows:
-            self._remove(f"{name}.csv")
+            self._files[f"{name}.csv"] = None
             return
         columns = list(dict.fromkeys(column for row in rows for column in row))
         rounded = [
@@ -77,7 +80,7 @@ class Page:
             formats["tif"] = {"dpi": 600, "pil_kwargs": {"compression": "tiff_lzw"}}
         for extension, options in formats.items():
             if not figure:
-                self._remove(f"{name}.{extension}")
+                self._files[f"{name}.{extension}"] = None
                 continue
             # Journals refuse Type 3 fonts.
             with self.file(f"{name}.{extension}") as temporary, rc_context({"pdf.fonttype": 42}):
@@ -86,8 +89,9 @@ class Page:
             self.picture(self.folder / f"{name}.png", round((120 if for_print else 100) * figure.get_figwidth()))
 
     def picture(self, path: Path, width: int | None = None) -> None:
-        """A PNG file that is there already."""
-        self.parts.append(("figure", (path.stem, b64encode(path.read_bytes()).decode(), width)))
+        """A PNG file of this report's, or one that is there already."""
+        content = self._files.get(path.name) or path.read_bytes()
+        self.parts.append(("figure", (path.stem, b64encode(content).decode(), width)))
 
     def folded(self, title: str, lines: Sequence[str]) -> None:
         """A list that opens with a click."""
@@ -99,23 +103,33 @@ class Page:
 
     def write(self, name: str) -> Path:
         html = TEMPLATES.get_template("page.html.jinja").render(page=self, version=VERSION)
-        with self.file(name) as path:
-            path.write_bytes(html.encode(errors="replace"))
+        self._files[name] = html.encode(errors="replace")
+        with turn(self.folder, "report"):
+            if self._is_ours(name):  # so that a page, if there is one, belongs to the files beside it
+                (self.folder / name).unlink()
+            for part, content in self._files.items():
+                if content is not None:
+                    self._put(part, content)
+                elif self._is_ours(part):
+                    (self.folder / part).unlink()
         return self.folder / name
 
     @contextmanager
     def file(self, name: str) -> Iterator[Path]:
-        """A path to write a part of the report to. A file of that name that the user made or edited is set aside."""
+        """A path to write a part of the report to."""
+        with scratch_in(self.folder) as scratch:
+            yield scratch / name
+            self._files[name] = (scratch / name).read_bytes()
+
+    def _put(self, name: str, content: bytes) -> None:
+        """A file of that name that the user made or edited is set aside."""
         with replacing(path := self.folder / name) as temporary:
-            yield temporary
+            temporary.write_bytes(content)
             if path.exists() and not self._is_ours(name) and fingerprint(path) != fingerprint(temporary):
                 names = numbered(f"{path.stem}-earlier{path.suffix}")
                 path.rename(next(other for other in map(path.with_name, names) if not other.exists()))
+            path.unlink(missing_ok=True)  # before its note changes, or after a kill it would pass for the user's
             write_note(self.folder, name, fingerprint(temporary))
-
-    def _remove(self, name: str) -> None:
-        if self._is_ours(name):
-            (self.folder / name).unlink()
 
     def _is_ours(self, name: str) -> bool:
         return (self.folder / name).exists() and fingerprint(self.folder / name) == read_note(self.folder, name)

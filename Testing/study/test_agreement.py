@@ -289,6 +289,7 @@ def test_a_report_keeps_the_files_that_a_user_made_or_edited(tmp_path):
         page = Page(tmp_path, "Report")
         for name in ("ours", "edited", "theirs"):
             page.table(name, rows)
+        page.write("report.html")
         return {path.name: path.read_text() for path in tmp_path.glob("*.csv")}
 
     report([{"n": 1}])
