@@ -10,7 +10,7 @@ from ..io.atomic import write_bytes
 from ..version import VERSION
 from .page import TEMPLATES, as_jpeg
 from .result_files import OVERLAY_FILE
-from .summary import Summary, doubt
+from .summary import Summary, doubt, number_in
 
 GALLERY_FILE = "gallery.html"
 _THUMBNAIL = (480, 360)
@@ -26,7 +26,7 @@ def write_gallery(out: Path) -> Path:
 
 
 def _card(out: Path, row: dict[str, Any]) -> dict[str, Any]:
-    depth, reviewed = (float(row[name]) if name in row else None for name in ("depth_mm", "reviewer_depth_mm"))
+    depth, reviewed = (number_in(row, name) for name in ("depth_mm", "reviewer_depth_mm"))
     answer = "failed" if "error" in row else "with a depth" if depth else "without a depth"
     return {
         "row": row,

@@ -4,8 +4,9 @@ Every run changes only the rows of its own scans. Columns that a user has added 
 """
 
 import json
+import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from typing import Any
 from ..errors import InputError
 from ..imaging.scan import scan_id
 from ..io.atomic import turn
-from ..io.tables import name_key, read_table, write_table
+from ..io.tables import name_key, number, read_table, write_table
 from .folders import REVIEWS_FOLDER, read_result
 from .reviews import REVIEW_COLUMNS, Review, current_reviews, history_of
 
@@ -29,6 +30,7 @@ _COLUMNS = {
     INTERSPACES_FILE: (*_OF_A_SCAN, "rank", *_OF_AN_INTERSPACE, *_OF_A_PATH, *REVIEW_COLUMNS, "folder"),
     REVIEWS_FILE: (*_OF_A_SCAN, "rank", "level", "model_depth_mm", *REVIEW_COLUMNS, "model_sha256"),
 }
+_DECIMALS = (*_DEPTHS, *_OF_A_PATH, "window_mm", "confidence", "r_mm", "a_mm", "s_mm")
 _OF_A_COHORT = {"subfolder", "subject", "named_level", "named_view", "named_by", "left_out"}  # no result holds these
 
 Values = dict[str, Any]  # a result as its JSON file holds it, or a row
@@ -109,12 +111,12 @@ class Summary:
 
     def _read(self, name: str) -> Iterator[tuple[int, Values]]:
         for line, row in read_table(self.out / name, ["id"], ["depth_mm"]) if (self.out / name).exists() else ():
-            # A spreadsheet saves 007 as 7.
-            if (folder := row.get("folder", "")).isdecimal() and name_key(
-                stem := scan_id(row.get("input", ""))
-            ) == folder:
+            # A spreadsheet saves 007 as 7, and in many countries 43.6 as 43,6.
+            folder, stem = row.get("folder", ""), scan_id(row.get("input", ""))
+            if folder.isdecimal() and stem.isdecimal() and folder == str(int(stem)):
                 row |= {"id": stem, "folder": stem}
-            yield line, row
+            commas = [column for column in _DECIMALS if re.fullmatch(r"-?\d+,\d+", row.get(column, ""))]
+            yield line, row | {column: row[column].replace(",", ".") for column in commas}
 
 
 @contextmanager
@@ -148,7 +150,14 @@ def with_review(row: Values, reviews: list[Review]) -> Values:
 
 def doubt(row: Values) -> tuple[bool, bool, float]:
     """Sorts a summary's rows: those without a depth, then those with a warning, then the least confident."""
-    return bool(row.get("depth_mm")), not row.get("warnings"), float(row.get("confidence") or 0)
+    return bool(row.get("depth_mm")), not row.get("warnings"), number_in(row, "confidence") or 0
+
+
+def number_in(row: Values, column: str) -> float | None:
+    """None for an empty cell, and for words that a user has typed there."""
+    with suppress(ValueError):
+        return number(str(row.get(column)))
+    return None
 
 
 def promise(frame: Mapping[str, Any]) -> float:

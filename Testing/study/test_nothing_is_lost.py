@@ -1,6 +1,8 @@
 """A results folder is used again and again, by runs that fail, are killed, or overlap."""
 
+import csv
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -58,6 +60,20 @@ def test_a_reviewers_depth_that_was_typed_into_the_summary_stays(study):
     write_table(out / "summary.csv", list(rows[0]), rows)
     assert run("cohort", scans, "--needle=90") == 0
     assert [row["reviewer_depth_mm"] for row in rows_of(out)] == ["44"] * 3
+
+
+def test_a_summary_saved_with_decimal_commas_and_typed_words_is_read_whole(study):
+    scans, out, run = study
+    rows = [row | {"reviewer_depth_mm": "n/a"} for row in rows_of(out)]
+    with (out / "summary.csv").open("w", newline="") as file:
+        saved = [
+            [re.sub(r"^(-?\d+)\.(\d+)$", r"\1,\2", re.sub(r"^00", "", cell)) for cell in row.values()] for row in rows
+        ]
+        csv.writer(file, delimiter=";").writerows([list(rows[0]), *saved])
+    assert "," in saved[0][list(rows[0]).index("depth_mm")]
+    assert run("analyze", scans / "000.png") == 0
+    assert [(row["id"], row["depth_mm"]) for row in rows_of(out)] == [(row["id"], row["depth_mm"]) for row in rows]
+    assert run("cohort", scans) == 0
 
 
 def test_a_name_typed_in_two_places_is_two_scans(study, tmp_path, monkeypatch):
