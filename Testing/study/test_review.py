@@ -146,3 +146,15 @@ def test_a_kill_between_any_two_writes_loses_nothing(cohort, tmp_path, monkeypat
         assert table(out, "id", "depth_mm", "reviewer") == before
         names = sorted(path.name for path in (out / "P1_L3-4 PSO").iterdir())
         assert names == ["overlay.png", "plane.nrrd", "report.html", "result.json", "targets.mrk.json"]
+
+
+def test_a_reviewer_who_has_seen_the_models_answer_is_not_recorded_as_blind(cohort):
+    _, out, _ = cohort
+    seeing = ReviewSession(out, "AB")
+    seeing.move(1)
+    seeing.accept()
+    blind = ReviewSession(out, "ab", blind=True)
+    for step in (-1, 1):
+        blind.move(step)
+        blind.place(at_depth(blind, 40), dragged=False)
+    assert table(out, "subject", "review_blind") == [("P1", "no"), ("P2", "yes")]

@@ -17,7 +17,17 @@ from ...io.fingerprint import pixel_checksum
 from ...reports.canvas import Canvas
 from ...reports.folders import owners_in, read_result
 from ...reports.overlay import DEPTH, nearest_target, shown_frame
-from ...reports.reviews import ACCEPTED, MOVED, PLACED, REJECTED, WITHDRAWN, Review, add_reviews, current_reviews
+from ...reports.reviews import (
+    ACCEPTED,
+    MOVED,
+    PLACED,
+    REJECTED,
+    WITHDRAWN,
+    Review,
+    add_reviews,
+    current_reviews,
+    history_of,
+)
 from ...reports.summary import Summary, Values, doubt, update_tables
 from .labels import point_label, rejection_label
 from .measuring import depth_at, slicing_of
@@ -201,7 +211,15 @@ class ReviewSession:
     def _put(self, review: Review) -> None:
         depth = self.result.best.depth_mm if self.result.best else None
         self._undo.append((self.position, self.review))
-        self._save(replace(review, blind=self.blind, model_depth_mm=depth, model_sha256=self.row.get("model_sha256")))
+        self._save(
+            replace(review, blind=self._is_blind(), model_depth_mm=depth, model_sha256=self.row.get("model_sha256"))
+        )
+
+    def _is_blind(self) -> bool:
+        """Hiding the model's answer does not blind a reviewer who has judged this scan with it in view."""
+        history = history_of(self.out, self.row["checksum"])
+        own = [one for one in history if one.reviewer.casefold() == self.reviewer.casefold()]
+        return self.blind and all(one.blind for one in own if one.decision != WITHDRAWN)
 
     def _save(self, review: Review) -> None:
         add_reviews(self.out, checksum := self.row["checksum"], [review])
