@@ -67,3 +67,31 @@ def test_corrections_outrank_labels_and_names_and_follow_a_moved_folder(tmp_path
         "L2-3/P03_L3-4.png": ("P03", None, "left out in scans.csv"),
         "P01/P02_L3-4.png": ("P02", "L3-L4", None),
     }
+
+
+def test_a_group_or_a_scanners_own_patient_number_is_not_a_participant():
+    assert [subject for subject, *_ in said("Group 1/017.jpg", "Room 2/018_L3-4.jpg")] == ["017", "018"]
+    namings = understand(["017/DICOM/PAT0001/IM1", "018/DICOM/PAT0001/IM1", "2024/P05/01/IM1", "2025/P05/02/IM1"])
+    assert [naming.subject for naming in namings] == [None, None, "P05", "P05"]
+    assert "017 and 018" in namings[0].doubts["subject"]
+
+
+def test_a_correction_does_not_pass_to_another_scan_of_the_same_name(tmp_path):
+    first, second, out = tmp_path / "stick 1", tmp_path / "stick 2", tmp_path / "out"
+    for folder in (first, second):
+        folder.mkdir()
+        (folder / "IMG_0001.png").write_text(folder.name)
+    read_roster(first, out)
+    correct(first, out, "IMG_0001.png", "subject", "P07")
+    elsewhere = first.rename(tmp_path / "elsewhere")
+    assert [read_roster(folder, out)[0].naming.subject for folder in (second, elsewhere)] == ["IMG_0001", "P07"]
+
+
+def test_a_scan_marked_in_other_words_than_no_is_not_silently_used(tmp_path):
+    (source := tmp_path / "scans").mkdir()
+    (source / "P01.png").touch()
+    read_roster(source, out := tmp_path / "out")
+    (out / "scans.csv").write_text(edited := (out / "scans.csv").read_text().replace(",yes,", ",exclude,"))
+    with pytest.raises(InputError, match="use is 'exclude', not yes or no"):
+        read_roster(source, out)
+    assert (out / "scans.csv").read_text() == edited

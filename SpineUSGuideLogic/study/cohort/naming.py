@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import PurePosixPath
 
 from ...errors import InputError
@@ -23,11 +24,13 @@ _PERSON = re.compile(
     r"(?<![^\W_])(?:p|pt|pat|patient|participant|sub|subj|subject|case|woman|volunteer|id)[-_ ]?\d+[a-z]?(?![^\W_])",
     re.IGNORECASE,
 )
+_NUMBERED = re.compile(r"(?!20\d\d)\d{2,5}")  # a participant's folder, and not a visit's, a year's or a day's
 # What people and scanners put in the names of folders and files, and names nobody.
 _DATE = r"(?<!\d)(?:(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d|[0-3]\d[-_.][0-3]\d[-_.](?:19|20)\d\d)(?!\d)"
 _COUNTED = (
     "im|img|image|pic|picture|photo|frame|clip|video|series|screenshot|capture|"
-    "day|week|visit|batch|site|centre|center|part|take|try|usb|export|disk"
+    "day|week|month|year|visit|session|batch|set|site|centre|center|hospital|room|theatre|part|take|try|"
+    "group|arm|cohort|phase|operator|scanner|machine|usb|export|disk"
 )
 _OF_A_YEAR = "study|january|february|march|april|may|june|july|august|september|october|november|december"
 _PLAIN = "scans?|stills?|volumes?|dicom|data|us|ultrasound|copy|of|from|new|old|final|redo|repeat|folder|left|right"
@@ -56,6 +59,7 @@ def understand(files: Sequence[str], folder: str = "") -> list[Naming]:
     folders_of = defaultdict(set)
     for _, rests in found:
         folders_of[rests[-1]].add(tuple(filter(None, rests[:-1])))
+    _doubt_counters([naming for naming, _ in found], names)
     for parts, (naming, rests) in zip(names, found, strict=True):
         if not naming.subject and "subject" not in naming.doubts:
             likeliest = _likeliest_subject(rests, len(folders_of[rests[-1]]) == 1)
@@ -66,6 +70,24 @@ def understand(files: Sequence[str], folder: str = "") -> list[Naming]:
 def names_a_person(file: str) -> bool:
     """Outright, as P01 and Patient 12 do."""
     return bool(_PERSON.search(file))
+
+
+def is_counter(name: str) -> bool:
+    """Such as IMG_0007 or Day 2, whose number is no participant's."""
+    return bool(_FILLER.fullmatch(name))
+
+
+def _doubt_counters(namings: list[Naming], names: list[list[str]]) -> None:
+    """A scanner may call the patient of every export PAT0001. Within both 017 and 018, that is not one person."""
+    folders_of = defaultdict[tuple[str, ...], set[str]](set)
+    for naming, parts in zip(namings, names, strict=True):
+        above = takewhile(lambda part: not names_a_person(part), parts[:-1])
+        if naming.subject and (folder := next(filter(_NUMBERED.fullmatch, above), None)):
+            folders_of[id_parts(naming.subject)].add(folder)
+    for naming in namings:
+        if naming.subject and len(folders := sorted(folders_of[id_parts(naming.subject)])) > 1:
+            naming.doubts["subject"] = f"{naming.subject} is in the folders of both {folders[0]} and {folders[1]}"
+            naming.subject = None
 
 
 def _without_level_and_view(parts: list[str], l_is_id: bool) -> tuple[Naming, list[str]]:

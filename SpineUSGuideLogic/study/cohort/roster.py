@@ -1,5 +1,6 @@
 """scans.csv: whose each scan of a cohort is, as understood, and as the user has corrected it."""
 
+import hashlib
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +10,7 @@ from ...errors import InputError
 from ...imaging.scan import scan_id
 from ...io.atomic import turn
 from ...io.dataset import LABELS_FILE
-from ...io.folders import find_all_scans, subfolder_of
+from ...io.folders import find_all_scans, slices_of, subfolder_of
 from ...io.tables import Row, name_key, read_table, write_table
 from ...reports.folders import owners_in
 from ...reports.summary import SUMMARY_FILE, Summary, editing
@@ -18,7 +19,9 @@ from .naming import Naming, understand
 
 ROSTER_FILE = "scans.csv"
 FIELDS = ("subject", "level", "view")
-_COLUMNS = ("file", *FIELDS, "use", "note", "understood", "scans_folder")
+_COLUMNS = ("file", *FIELDS, "use", "note", "understood", "scans_folder", "content")
+_USE = dict.fromkeys(("yes", "y", "1", "true"), True) | dict.fromkeys(("no", "n", "0", "false"), False)
+_MARKED_BYTES = 1 << 20  # enough to tell scans apart, and few enough to list a folder of clips at once
 _APART = " | "  # the values in `understood`, against which a cell counts as corrected
 _PARSERS = {"subject": given, "level": level_named, "view": family_of}
 
@@ -45,12 +48,13 @@ def read_roster(source: Path, out: Path) -> list[Entry]:
     with turn(out, "scans"):
         before = _rows(path)
         rows = [dict(row) for row in before]
-        # Rows of a folder that is no longer there are taken to be this one's, before it was moved.
-        moved = {row["file"]: row for row in rows if not Path(row.get("scans_folder", source / "?")).is_dir()}
+        listed = set(files)
+        moved = {row["file"]: row for row in rows if row["file"] in listed and _has_moved(row, source)}
         own = moved | {row["file"]: row for row in rows if row.get("scans_folder") == str(source)}
         for file, naming in zip(files, understand(files, source.name), strict=True):
             if file not in own:
                 rows.append(own.setdefault(file, {"file": file}))
+            own[file]["content"] = own[file].get("content") or _content_mark(source / file)
             # Version 0.1.0 labelled a scan's subject by its name, so P01_L3-4 was one.
             if labelled[file].get("subject") in (scan_id(file), subfolder_of(source / file, source)):
                 del labelled[file]["subject"]
@@ -109,11 +113,29 @@ def in_words(entries: list[Entry]) -> str:
     return "\n".join(lines)
 
 
+def _has_moved(row: Row, source: Path) -> bool:
+    """Whether the row is of this folder's scan, from a folder that has gone. The next USB stick has an IM0001 too."""
+    if Path(row.get("scans_folder", source / "?")).is_dir():
+        return False
+    return "content" not in row or row["content"] == _content_mark(source / row["file"])
+
+
+def _content_mark(path: Path) -> str:
+    """Empty for a file that cannot be read, which its analysis will report."""
+    try:
+        with (slices_of(path) or [path])[0].open("rb") as file:
+            return f"id{hashlib.sha256(file.read(_MARKED_BYTES)).hexdigest()[:12]}"  # letters keep it text in Excel
+    except OSError:
+        return ""
+
+
 def _corrected(entry: Entry, row: Row, source: Path) -> Entry:
     """With the row's corrections. The row is brought up to date."""
     understood, corrections = _APART.join(getattr(entry.naming, name) or "?" for name in FIELDS), {}
     earlier = row.get("understood", "").rsplit(_APART, 2)
-    entry = replace(entry, use=row.get("use", "yes").casefold() not in ("no", "n", "0", "false"))
+    if (use := _USE.get(row.get("use", "yes").casefold())) is None:
+        raise InputError(f"{ROSTER_FILE}, {entry.file}: use is {row['use']!r}, not yes or no")
+    entry = replace(entry, use=use)
     for name, before in zip(FIELDS, earlier if len(earlier) == len(FIELDS) else "???", strict=True):
         try:
             value = _PARSERS[name](row.get(name, ""))
