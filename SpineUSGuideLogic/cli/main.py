@@ -1,9 +1,11 @@
 """Parses the command line and runs one command. The commands import torch, so each is imported only when chosen."""
 
+import gc
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 
 from ..errors import InputError
 from .arguments import build_parser
@@ -15,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         import_module(".console", __package__).be_watched(arguments.watched_by)
     try:
         _tell_passed_over(arguments)
-        return import_module(f".commands.{arguments.command}", __package__).run(arguments)
+        return _imported(f"{__package__}.commands.{arguments.command}").run(arguments)
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
     except ModuleNotFoundError as error:
@@ -27,6 +29,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 1
+
+
+def _imported(name: str) -> ModuleType:
+    """Searching all of torch's objects for garbage would take half a second, between the start and the exit."""
+    if name not in sys.modules:
+        gc.disable()
+        try:
+            import_module(name)
+        finally:
+            gc.freeze()
+            gc.enable()
+    return sys.modules[name]
 
 
 def _tell_passed_over(arguments: Namespace) -> None:

@@ -162,10 +162,14 @@ class Result:
 
 
 def plain(value: Any) -> Any:
+    if isinstance(value, float):
+        return round(value, 6)
+    if value is None or isinstance(value, str | int):
+        return value
     if is_dataclass(value):
         return {f.name: plain(getattr(value, f.name)) for f in fields(value) if f.metadata.get("saved", True)}
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
-    return round(value, 6) if isinstance(value, float) else value
+    return value

@@ -8,8 +8,8 @@ from math import ceil
 
 import numpy as np
 import torch
-from PIL import Image
 
+from .blocks import block_means
 from .plane import Plane
 from .sector import Sector
 
@@ -39,28 +39,31 @@ def to_beam_grid(
     planes: Sequence[Plane], shape: tuple[int, int] = GRID_SHAPE, device: torch.device = CPU
 ) -> torch.Tensor:
     """[N, samples, lines] from 0 to 1: the mean brightness of each cell of `Sector.grid`, black outside the frame."""
+    if len(planes) == 1 and planes[0].sector is not None:
+        return _sampled([planes[0].pixels], *_sampling(*_geometry(planes[0]), tuple(shape), device))
     grids = torch.zeros((len(planes), *shape), device=device)
     by_geometry = defaultdict(list)
     for position, plane in enumerate(planes):
         if plane.sector is not None:
-            geometry = plane.sector, tuple(plane.plane_to_pixel.ravel().tolist()), plane.pixels.shape
-            by_geometry[geometry].append((position, plane.pixels))
+            by_geometry[_geometry(plane)].append((position, plane.pixels))
     for geometry, members in by_geometry.items():
-        (block, taps), size = _sampling(*geometry, tuple(shape), device), _BATCH if device == CPU else len(members)
+        sampling, size = _sampling(*geometry, tuple(shape), device), _BATCH if device == CPU else len(members)
         for start in range(0, len(members), size):
             positions, frames = zip(*members[start : start + size], strict=True)
-            # Planes of one geometry go in as channels, which share the interpolation weights.
-            channels = torch.from_numpy(np.array([_block_means(frame, block) for frame in frames])).to(device).float()
-            values = torch.nn.functional.grid_sample(channels[None], taps, align_corners=False)
-            values = values.view(len(frames), -1, *shape)
-            grids[list(positions) if len(positions) > 1 else positions[0]] = (
-                values.sum(1).div_(255 * values.shape[1]).clamp_(max=1)
-            )
+            grids[list(positions)] = _sampled(frames, *sampling)
     return grids
 
 
-def _block_means(pixels: np.ndarray, block: tuple[int, int]) -> np.ndarray:
-    return pixels if block == (1, 1) else np.asarray(Image.fromarray(pixels).reduce(block))
+def _geometry(plane: Plane) -> tuple[Sector | None, tuple[float, ...], tuple[int, ...]]:
+    return plane.sector, tuple(plane.plane_to_pixel.ravel().tolist()), plane.pixels.shape
+
+
+def _sampled(frames: Sequence[np.ndarray], block: tuple[int, int], taps: torch.Tensor) -> torch.Tensor:
+    """Frames of one geometry go in as channels, which share the interpolation weights."""
+    count, samples, lines, _ = taps.shape
+    channels = torch.from_numpy(block_means(frames, block, 1 / (255 * count))[None]).to(taps.device)
+    values = torch.nn.functional.grid_sample(channels, taps.view(1, -1, lines, 2), align_corners=False)
+    return values.view(-1, count, samples, lines).sum(1).clamp_(max=1)
 
 
 @lru_cache(maxsize=8)
@@ -90,7 +93,7 @@ def _sampling(
     taps = np.empty((down, across, samples, lines, 2), np.float32)
     for axis, (by_u, by_v, shift) in enumerate(((matrix * 2 + (0, 0, 1)) / size[:, None]).tolist()):
         taps[..., axis] = (u * by_u + (shift - 1)) + v * by_v
-    return (int(block[0]), int(block[1])), torch.from_numpy(taps).view(1, -1, lines, 2).to(device)
+    return (int(block[0]), int(block[1])), torch.from_numpy(taps).flatten(0, 1).to(device)
 
 
 def _centres(cells: int, taps: int) -> np.ndarray:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from math import exp
 
 import numpy as np
-import torch
 from scipy import special
 from torch import Tensor
 
@@ -18,6 +18,7 @@ _FAINTEST_LOGIT = -2.45
 _POINT_CELLS, _MIDLINE_CELLS = 3.9, 10.7
 _MIDLINE_ROWS = 21  # only its place across the picture matters, so doubt about its depth must not hide it
 _MOST_PEAKS = 6
+_AROUND_CREST = np.arange(-2, 3)[:, None]  # the samples that vote on its depth
 
 
 @dataclass
@@ -72,64 +73,76 @@ def with_mirror(output: GuideOutput, of_mirror: GuideOutput) -> GuideOutput:
 def decode(output: GuideOutput, bone_threshold: float, ranges: Sequence[tuple[float, float]]) -> list[Prediction]:
     """`ranges` holds, for each frame, the depth that the network read and the depth of its plane's own sector.
 
-    Only the coarse maps leave the device. They are read in NumPy, whose small operations cost far less.
+    The maps are read in NumPy, whose small operations cost far less than torch's.
     """
-    parts = (part.cpu().numpy() for part in (*output[:-1], *_crests(output.bone)))
-    return [_decode_one(bone_threshold, *depths, *frame) for depths, *frame in zip(ranges, *parts, strict=True)]
+    parts = [part.cpu().numpy() for part in output]
+    return [
+        _decode_one(bone_threshold, *depths, *(part[frame] for part in parts)) for frame, depths in enumerate(ranges)
+    ]
 
 
 def _decode_one(bone_threshold: float, range_read: float, sector_depth: float, *outputs: np.ndarray) -> Prediction:
-    views, flags, geometry, far_midline, target, posterior_complex, aim, anterior_complex, midline, rows, bone = outputs
+    views, flags, geometry, far_midline, target, posterior_complex, aim, anterior_complex, midline, bone = outputs
     stretch = np.array([1.0, range_read / sector_depth])
-    cell = stretch / target.shape[:0:-1]
+    cell = np.array([1 / target.shape[2], stretch[1] / target.shape[1]])
     candidates = [
         Candidate(
             peak[0].item(), peak[1:3] * cell, np.exp(peak[3:5]) * cell, *(peak[1:3] + peak[5:].reshape(2, 2)) * cell
         )
-        for peak in _peaks(np.concatenate([target, posterior_complex, aim]))
+        for peak in _peaks([target, posterior_complex, aim])
     ]
-    seen, *place = next(iter(_peaks(midline, _MIDLINE_ROWS, _MIDLINE_CELLS)), np.zeros(3)).tolist()
-    odds = np.exp(views - views.max())
+    seen, *place = next(iter(_peaks([midline], _MIDLINE_ROWS, _MIDLINE_CELLS)), np.zeros(3)).tolist()
     skin_logit, log_range, from_midline = geometry.tolist()
     return Prediction(
-        dict(zip(VIEWS, (odds / odds.sum()).tolist(), strict=True)),
+        dict(zip(VIEWS, _softmax(views.tolist()), strict=True)),
         dict(zip(FLAGS, special.expit(flags).tolist(), strict=True)),
         [candidate for candidate in candidates if candidate.target[1] <= 1],
-        [(peak[0].item(), peak[1:] * cell) for peak in _peaks(anterior_complex)],
-        place * cell if seen > 0.2 else (far_midline + 0.5) * stretch,
+        [(peak[0].item(), peak[1:] * cell) for peak in _peaks([anterior_complex])],
+        np.multiply(place, cell) if seen > 0.2 else (far_midline + 0.5) * stretch,
         seen,
-        np.column_stack([(np.arange(len(rows)) + 0.5) / len(rows), rows * stretch[1]])[bone > bone_threshold],
+        _crests(bone, bone_threshold) * stretch,
         skin_at_top=float(special.expit(skin_logit)),
         mm_per_unit=RANGE_MM * exp(log_range) / range_read,
         from_midline_mm=max(from_midline, 0) * FROM_MIDLINE_UNIT_MM,
     )
 
 
-def _peaks(maps: np.ndarray, rows: int = 3, cells: float = _POINT_CELLS) -> list[np.ndarray]:
+def _softmax(logits: list[float]) -> list[float]:
+    highest = max(logits)
+    odds = [exp(logit - highest) for logit in logits]
+    total = sum(odds)
+    return [share / total for share in odds]
+
+
+def _peaks(maps: list[np.ndarray], rows: int = 3, cells: float = _POINT_CELLS) -> list[np.ndarray]:
     """Strongest first: a peak's probability, its point in cells, and the other channels there.
 
     Each is the vote of the cells around the peak, which is what puts a point between pixels.
     """
-    if maps[0].max() < _FAINTEST_LOGIT:
+    if maps[0][0].max() < _FAINTEST_LOGIT:
         return []
-    logits, peaks = maps[0].copy(), list[np.ndarray]()
-    presence = special.expit(logits)
+    channels, peaks = np.concatenate(maps), list[np.ndarray]()
+    channels[1:3] += _centres(*channels.shape[1:])
+    logits, untaken = channels[0], channels[0].copy()
     for _ in range(3 * _MOST_PEAKS):
-        row, column = divmod(int(logits.argmax()), logits.shape[1])
-        if logits[row, column] < _FAINTEST_LOGIT or len(peaks) == _MOST_PEAKS:
+        row, column = divmod(int(untaken.argmax()), untaken.shape[1])
+        if untaken[row, column] < _FAINTEST_LOGIT or len(peaks) == _MOST_PEAKS:
             break
         wide, near = _window(row, column, rows + 2, 5), _window(row, column, rows, 3)
-        logits[wide] = -np.inf
-        if maps[0, row, column] < maps[0][wide].max():  # the shoulder of a peak already taken
+        untaken[wide] = -np.inf
+        if logits[row, column] < logits[wide].max():  # the shoulder of a peak already taken
             continue
-        votes = presence[near].astype(float) ** 2
-        votes /= votes.sum()
-        peak = (maps[:, near[0], near[1]] * votes).sum(axis=(1, 2))
-        peak[0] = min(presence[wide].sum() / cells, 1)
-        peak[1] += near[1].start + 0.5 + votes.sum(axis=0) @ np.arange(votes.shape[1])
-        peak[2] += near[0].start + 0.5 + votes.sum(axis=1) @ np.arange(len(votes))
+        voters = channels[:, near[0], near[1]].reshape(len(channels), -1).astype(float)
+        votes = special.expit(voters[0]) ** 2
+        peak = voters.dot(votes) / votes.sum()
+        peak[0] = min(special.expit(logits[wide]).sum() / cells, 1)
         peaks.append(peak)
     return sorted(peaks, key=lambda peak: -peak[0])
+
+
+@cache
+def _centres(rows: int, columns: int) -> np.ndarray:
+    return np.indices((rows, columns), np.float32)[::-1] + 0.5
 
 
 def _window(row: int, column: int, rows: int, columns: int) -> tuple[slice, slice]:
@@ -138,9 +151,12 @@ def _window(row: int, column: int, rows: int, columns: int) -> tuple[slice, slic
     )
 
 
-def _crests(logits: Tensor) -> tuple[Tensor, Tensor]:
-    """The depth and the probability of each line's bone surface. A beam stops at the first bone, so there is one."""
-    samples = logits.shape[1]
-    rows = logits.max(dim=1, keepdim=True).indices + torch.arange(-2, 3, device=logits.device)[:, None]
-    around = logits.gather(1, rows.abs().clamp_(max=samples - 1)).sigmoid_().add_(1e-9)
-    return ((around * rows).sum(dim=1) / around.sum(dim=1) + 0.5) / samples, around[:, 2]
+def _crests(logits: np.ndarray, threshold: float) -> np.ndarray:
+    """Where each line meets bone with more than this probability. A beam stops at the first, so there is one."""
+    samples, lines = logits.shape
+    seen = np.flatnonzero(special.expit(logits.max(axis=0)) > threshold)
+    rows = logits.T[seen].argmax(axis=1) + _AROUND_CREST
+    votes = special.expit(logits[np.minimum(np.abs(rows), samples - 1), seen])
+    crests = np.empty((len(seen), 2))
+    crests[:, 0], crests[:, 1] = seen, (votes * rows).sum(axis=0) / votes.sum(axis=0)
+    return (crests + 0.5) / (lines, samples)

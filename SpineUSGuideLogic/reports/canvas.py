@@ -1,6 +1,6 @@
 """A frame's sector, upright, to draw on. Nothing around the sector is shown: it may name the patient."""
 
-from functools import cache
+from functools import cache, lru_cache
 from textwrap import shorten
 
 import numpy as np
@@ -12,6 +12,7 @@ from ..imaging.plane import Plane
 _SIZE, _MARGIN, _HEADER, _FOOTER, _RULER = (960, 720), 14, 64, 36, 64
 _NOTE_LETTERS = 122  # that fit the width
 _WHITE = 247  # the levels above it stand for colours: a picture with a palette is saved four times as fast
+_GREYS = [round(level * _WHITE / 255) for level in range(256)]
 _font = cache(ImageFont.load_default)
 
 
@@ -46,10 +47,22 @@ class Canvas:
         to_plane = np.column_stack([np.eye(2), -self._origin]) / self._scale * [[self._right], [1]]
         to_pixel = plane.plane_to_pixel @ np.vstack([to_plane, (0, 0, 1)])
         to_pixel[:, 2] += 0.5  # Pillow counts from a pixel's corner
-        picture = Image.fromarray(np.ascontiguousarray(plane.sector_pixels())).transform(
-            _SIZE, Image.Transform.AFFINE, to_pixel.ravel().tolist(), Image.Resampling.BILINEAR
-        )
-        self._levels = picture.point([round(level * _WHITE / 255) for level in range(256)])
+        self._paste(plane.sector_pixels(), to_pixel)
+
+    def _paste(self, pixels: np.ndarray, to_pixel: np.ndarray) -> None:
+        """A frame is only ever turned by right angles, and resizing is three times as quick as an affine transform."""
+        if abs(to_pixel[0, 1]) > abs(to_pixel[0, 0]):
+            pixels, to_pixel = pixels.T, to_pixel[::-1]
+        size, step, start = np.array(pixels.shape[::-1]), to_pixel.diagonal(), to_pixel[:, 2]
+        across, down = np.sign(step).astype(int)
+        step, start = np.abs(step), np.where(step < 0, size - start, start)
+        first, last = np.ceil(-start / step).clip(0, _SIZE), np.floor((size - start) / step).clip(0, _SIZE)
+        if (last <= first).any():
+            return
+        box = (start + step * np.array([first, last])).clip(0, size).ravel().tolist()
+        frame = Image.fromarray(np.ascontiguousarray(pixels[::down, ::across])).point(_GREYS)
+        shown = frame.resize((last - first).astype(int).tolist(), Image.Resampling.BILINEAR, tuple(box))
+        self._levels.paste(shown, tuple(first.astype(int).tolist()))
 
     def _at(self, point: np.ndarray | Pixel) -> tuple[float, float]:
         x, y = (self._origin + np.multiply(point, (self._right, 1)) * self._scale).tolist()
@@ -59,23 +72,30 @@ class Canvas:
         """The ends are in plane coordinates."""
         self._draw.line([self._at(start), self._at(end)], self._ink(colour), width)
 
-    def dot(self, pixel: np.ndarray | Pixel, radius: float, colour: str) -> None:
-        x, y = self._at(self._plane.from_pixel(np.asarray(pixel)))
-        self._draw.ellipse((x - radius, y - radius, x + radius, y + radius), self._ink(colour))
+    def dot(self, pixels: np.ndarray | Pixel, radius: float, colour: str) -> None:
+        """At one pixel, or at each of several."""
+        for x, y in (self.place_of(np.reshape(pixels, (-1, 2))) + 0.5).tolist():
+            self._draw.ellipse((x - radius, y - radius, x + radius, y + radius), self._ink(colour))
 
     def ring(self, pixel: Pixel, label: str, colour: str, radius: int = 9) -> None:
         x, y = self._at(self._plane.from_pixel(np.asarray(pixel)))
         self._draw.ellipse(
             (x - radius, y - radius, x + radius, y + radius), None, self._ink(colour), max(2, radius // 4)
         )
-        self._draw.text((x, y + radius + 5), label, _WHITE, _font(22), "ma", stroke_width=2, stroke_fill=0)
+        self._write((x, y + radius + 5), label, _WHITE, 22, "ma", outline=2)
+
+    def _write(self, at: Pixel, text: str, level: int, size: int, anchor: str = "la", outline: int = 0) -> None:
+        for stroke, ink in [(outline, 0)] * bool(outline) + [(0, level)]:
+            mask, (left, top) = _lettering(text, size, anchor, stroke)
+            self._levels.paste(ink, (round(at[0]) + left, round(at[1]) + top), mask)
 
     def caption(self, title: str, note: str) -> None:
-        self._draw.text((_MARGIN, 6), title, _WHITE, _font(22))
-        self._draw.text((_MARGIN, 35), shorten(note, _NOTE_LETTERS, placeholder=" ..."), 190, _font(16))
+        self._write((_MARGIN, 6), title, _WHITE, 22)
+        self._write((_MARGIN, 35), shorten(note, _NOTE_LETTERS, placeholder=" ..."), 190, 16)
 
     def footnote(self, text: str) -> None:
-        self._draw.text((_MARGIN, _SIZE[1] - _FOOTER), text, 190, _font(13), "ld", stroke_width=1, stroke_fill=0)
+        for above, line in enumerate(reversed(text.splitlines())):
+            self._write((_MARGIN, _SIZE[1] - _FOOTER - 19 * above), line, 190, 13, "ld", outline=1)
 
     def ruler(self) -> None:
         """Depth from the skin at the probe's centre, which is marked. Without a depth there is no ruler."""
@@ -87,8 +107,8 @@ class Canvas:
             y = self._at((0, (mm - skin) / (below - skin)))[1]
             self._draw.line([(x, y), (x + (6 if mm % 10 else 13), y)], _WHITE, 1 if mm % 10 else 2)
             if mm % 10 == 0:
-                self._draw.text((x + 18, y), str(mm), _WHITE, _font(16), "lm")
-        self._draw.text((x + 18, y + 14), "mm", _WHITE, _font(16))
+                self._write((x + 18, y), str(mm), _WHITE, 16, "lm")
+        self._write((x + 18, y + 14), "mm", _WHITE, 16)
         x, y = self._at((0, 0))
         self._draw.polygon([(x, y - 2), (x - 7, y - 13), (x + 7, y - 13)], _WHITE)
 
@@ -96,11 +116,20 @@ class Canvas:
         y = _SIZE[1] - _FOOTER / 2
         for x, way, end in ((_MARGIN, 1, "left"), (_SIZE[0] - _RULER, -1, "right")):
             self._draw.polygon([(x, y), (x + 16 * way, y - 9), (x + 16 * way, y + 9)], _WHITE)
-            self._draw.text((x + 24 * way, y), "HEAD" if end == side else "FEET", _WHITE, _font(22), f"{end[0]}m")
+            self._write((x + 24 * way, y), "HEAD" if end == side else "FEET", _WHITE, 22, f"{end[0]}m")
 
     def pixel_at(self, place: np.ndarray) -> np.ndarray:
         """The frame's column and row that are shown at this column and row of the picture."""
         return self._plane.to_pixel((place + 0.5 - self._origin) / self._scale * (self._right, 1))
 
     def place_of(self, pixel: np.ndarray | Pixel) -> np.ndarray:
-        return np.subtract(self._at(self._plane.from_pixel(np.asarray(pixel))), 0.5)
+        return self._origin + self._plane.from_pixel(np.asarray(pixel)) * (self._right, 1) * self._scale - 0.5
+
+
+@lru_cache(maxsize=256)
+def _lettering(text: str, size: int, anchor: str, stroke: int) -> tuple[Image.Image, tuple[int, int]]:
+    """A mask, and its corner from the anchor. Most words recur in every picture, and each takes long to render."""
+    left, top, right, bottom = map(int, _font(size).getbbox(text, stroke_width=stroke, anchor=anchor))
+    mask = Image.new("L", (right - left, bottom - top))
+    ImageDraw.Draw(mask).text((-left, -top), text, 255, _font(size), anchor, stroke_width=stroke)
+    return mask, (left, top)

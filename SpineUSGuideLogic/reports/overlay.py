@@ -23,8 +23,7 @@ def draw_overlay(result: Result, index: int | None = None) -> Image.Image:
     index = shown_frame(result) if index is None else index
     plane, frame = result.planes[index], result.frames[index]
     canvas = Canvas(plane)
-    for pixel in frame.bone_pixels:
-        canvas.dot(pixel, 1, BONE)
+    canvas.dot(frame.bone_pixels, 1, BONE)
     if frame.midline_pixel:
         u, v = plane.from_pixel(np.array(frame.midline_pixel))
         canvas.line((u, 0), (u, v), MIDLINE)

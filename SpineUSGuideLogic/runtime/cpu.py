@@ -5,7 +5,10 @@ exporting takes a second in each process. `python -m SpineUSGuideLogic.training.
 """
 
 import hashlib
+import os
+from concurrent.futures import ThreadPoolExecutor
 from copy import copy
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar, get_type_hints
 
@@ -16,6 +19,7 @@ from torch import Tensor, nn
 
 GRAPHS = Path(__file__).parent / "graphs"
 INPUT = "input"
+_MOST_THREADS = 4  # for one picture: its layers are too small to keep more of them busy
 Network = TypeVar("Network", bound=nn.Module)
 
 onnxruntime.disable_telemetry_events()  # in case another Slicer extension imported it first
@@ -43,16 +47,23 @@ class _Graph:
     """Takes a batch one picture at a time, which stays in the cache and gives each the answer that it has alone."""
 
     def __init__(self, network: nn.Module) -> None:
-        self._network, self._sessions = network, dict[int, onnxruntime.InferenceSession]()
+        self._session = cache(partial(_session, network))
         self._returned = get_type_hints(network.forward)["return"]
 
     def __call__(self, batch: Tensor) -> Tensor | tuple[Tensor, ...]:
-        if (threads := torch.get_num_threads()) not in self._sessions:
-            self._sessions[threads] = _session(self._network, threads)
-        answers = [self._sessions[threads].run(None, {INPUT: picture[None]}) for picture in batch.numpy()]
-        outputs = answers[0] if len(answers) == 1 else map(np.concatenate, zip(*answers, strict=True))
+        inputs, threads = [{INPUT: picture[None]} for picture in batch.numpy()], torch.get_num_threads()
+        if len(inputs) == 1:
+            outputs = self._session(min(threads, _MOST_THREADS)).run(None, inputs[0])
+        else:  # a picture for each core scales better than a share of each layer
+            answers = (_pool(threads).map if threads > 1 else map)(partial(self._session(1).run, None), inputs)
+            outputs = map(np.concatenate, zip(*answers, strict=True))
         tensors = [torch.from_numpy(output) for output in outputs]
         return tensors[0] if self._returned is Tensor else self._returned(*tensors)
+
+
+_pool = cache(ThreadPoolExecutor)
+if hasattr(os, "register_at_fork"):  # a forked process has none of its parent's threads
+    os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def _session(network: nn.Module, threads: int) -> onnxruntime.InferenceSession:

@@ -17,8 +17,7 @@ class Surround:
     def __init__(self, pixels: np.ndarray, maps: ScreenMaps, beams: np.ndarray) -> None:
         """`beams` marks the pixels between the sector's sides and past its face."""
         self._beams, self._levels = beams, None
-        self._furniture: np.ndarray | None = None
-        self._as_learnt = pixels
+        self._furniture, self._as_learnt = np.zeros(0, int), np.zeros(0, np.uint8)  # flat indices, and their greys
         if maps.is_bare:
             return
         background = maps.background
@@ -36,17 +35,20 @@ class Surround:
         if furniture.any():  # a saturated echo can pass for a mark, but nothing that the image encloses is its surround
             is_imaged = imaged >= int(255 * _NOT_IMAGED)
             furniture &= is_imaged | ~ndimage.binary_fill_holes(is_imaged)
-        self._furniture = furniture if furniture.any() else None
+        self._furniture, self._as_learnt = np.flatnonzero(furniture), pixels[furniture]
 
     def kept(self, pixels: np.ndarray) -> np.ndarray:
-        """Furniture goes only while it stays the same, in case the network took faint echoes for it."""
-        if self._furniture is None:
-            return self._beams
-        return self._beams & ~(self._furniture & _near(pixels, self._as_learnt))
+        return self._without_furniture(self._beams.copy(), pixels)
 
     def blacked_out(self, pixels: np.ndarray) -> np.ndarray:
-        echoes = pixels * self.kept(pixels)
+        echoes = self._without_furniture(pixels * self._beams.view(np.uint8), pixels)
         return echoes if self._levels is None else self._levels.astype(np.uint8).take(echoes)
+
+    def _without_furniture(self, values: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+        """Furniture goes only while it stays the same, in case the network took faint echoes for it."""
+        if len(self._furniture):
+            values.put(self._furniture[_near(pixels.take(self._furniture), self._as_learnt)], 0)
+        return values
 
 
 def _near(pixels: np.ndarray, levels: np.ndarray | np.uint8) -> np.ndarray:
