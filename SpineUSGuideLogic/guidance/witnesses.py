@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import median
 
 import numpy as np
 from scipy import special
@@ -45,10 +46,11 @@ def objections(
     if not (witnesses := list(filter(shows_spine, predictions))):
         return Objections()
     # Most cuts through a motorised probe's dome begin beside the skin, so there the best of them speak for the volume.
-    skin = np.quantile([witness.skin_at_top for witness in witnesses], 0.9 if resliced else 0.5)
-    size = np.median([witness.mm_per_unit for witness in witnesses])
+    skins = [witness.skin_at_top for witness in witnesses]
+    skin = np.quantile(skins, 0.9) if resliced else median(skins)
+    size = median(witness.mm_per_unit for witness in witnesses)
     to_scale = None
-    if ask_scale and abs(np.log(size)) > np.log(_SIZE_RATIO):
+    if ask_scale and max(size, 1 / size) > _SIZE_RATIO:
         to_scale = (
             f"At this scale the spine would be {1 / size:.1f} times its usual size, so no millimetres are given. "
             f"Correct the pixel spacing. {CONFIRM}"

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import hypot
 
 import numpy as np
 
@@ -28,7 +29,8 @@ class Plane:
 
     @cached_property
     def _per_pixel(self) -> np.ndarray:
-        return np.linalg.inv(self.plane_to_pixel[:, :2]).T
+        (a, b, _), (c, d, _) = self.plane_to_pixel.tolist()
+        return np.array([[d, -c], [-b, a]]) / (a * d - b * c)  # the inverse, transposed
 
     def to_ras(self, points: np.ndarray) -> np.ndarray:
         assert self.plane_to_ras is not None
@@ -42,22 +44,21 @@ class Plane:
     @property
     def rightwards(self) -> int:
         """The sign of u towards the image's right, which is the way that the frame's own pixels count."""
-        across = self.plane_to_pixel[:, 0]
-        return int(np.sign(across[np.abs(across).argmax()]))
+        return 1 if max(self.plane_to_pixel[:, 0].tolist(), key=abs) > 0 else -1
 
     @cached_property
     def normal(self) -> np.ndarray:
         assert self.plane_to_ras is not None
         (a, x), (b, y), (c, z) = self.plane_to_ras[:, :2].tolist()
         normal = np.array([b * z - c * y, c * x - a * z, a * y - b * x])  # np.cross takes ten times as long
-        return normal / np.linalg.norm(normal)
+        return normal / hypot(*normal.tolist())
 
     @property
     def depth_axis(self) -> tuple[np.ndarray, np.ndarray]:
         """The skin at the probe's centre and the unit direction in which depth runs, in RAS."""
         assert self.plane_to_ras is not None
         down = self.plane_to_ras[:, 1]
-        return self.probe_axis or (self.plane_to_ras[:, 2], down / np.linalg.norm(down))
+        return self.probe_axis or (self.plane_to_ras[:, 2], down / hypot(*down.tolist()))
 
     def sector_pixels(self) -> np.ndarray:
         """Black outside the sector, where a scanner may name the patient."""

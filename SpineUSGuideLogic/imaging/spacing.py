@@ -1,7 +1,7 @@
 """What a matrix says about the size of a pixel, and the user's word against it."""
 
 from collections.abc import Sequence
-from math import dist
+from math import dist, hypot
 
 import numpy as np
 
@@ -34,7 +34,7 @@ def print_resolution(spacing: np.ndarray) -> int | None:
 
 
 def spacing_of(matrix: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(matrix[:3, :3], axis=0)
+    return np.array([hypot(*axis) for axis in matrix[:3, :3].T.tolist()])
 
 
 def checked_spacing(spacing_mm: Spacing) -> np.ndarray:

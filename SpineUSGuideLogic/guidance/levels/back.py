@@ -27,10 +27,10 @@ class TrackedBack:
         plane, result, key = analysis.plane, analysis.result, round(position / _BIN_MM)
         self.surface.add(plane, result.bone_pixels, along_spine)
         if plane.has_face:
-            self._skin[key] = self._skin.get(key, 0) + np.r_[1, plane.depth_axis[0]]
+            self._skin[key] = self._skin.get(key, 0) + np.array([1, *plane.depth_axis[0].tolist()])
             if result.midline_pixel and abs(plane.normal @ along_spine) > 0.9:
                 on_skin = plane.to_ras(plane.from_pixel(np.array(result.midline_pixel)) * (1, 0))
-                self._midline[key] = self._midline.get(key, 0) + np.r_[1, on_skin]
+                self._midline[key] = self._midline.get(key, 0) + np.array([1, *on_skin.tolist()])
 
     @property
     def midline_ras(self) -> np.ndarray:

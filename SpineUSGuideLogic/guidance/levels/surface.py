@@ -6,6 +6,7 @@ from ...imaging.plane import Plane
 
 _CELL_MM = 2.0
 _CELLS = (400, 100)  # along the spine and across it; so the memory is fixed
+_MIDDLE_CELL = np.array(_CELLS) // 2
 _SAME_BONE_MM = 3.0  # in depth
 _MOST_VOTES = 12  # so that a long pause can still be outvoted
 _STEEPEST_MM = 6.0  # between neighbours: a greater step is an edge, and is not bridged
@@ -29,8 +30,9 @@ class BoneSurface:
             self.axes = np.array([along_spine, across, np.cross(along_spine, across)])
         self.seen += 1
         points = self._to_own(plane.to_ras(plane.from_pixel(bone_pixels)))
-        points = points[((_cells_of(points) >= 0) & (_cells_of(points) < _CELLS)).all(axis=1)]
-        cells = tuple(_cells_of(points).T)
+        rows, columns = _cells_of(points).T
+        on_map = (rows >= 0) & (rows < _CELLS[0]) & (columns >= 0) & (columns < _CELLS[1])
+        points, cells = points[on_map], (rows[on_map], columns[on_map])
         held, votes = self._points[cells], self._votes[cells]
         agrees = (votes == 0) | (np.abs(points[:, 2] - held[:, 2]) < _SAME_BONE_MM)
         self._points[cells] = held + agrees[:, None] * (points - held) / (votes[:, None] + 1)
@@ -68,4 +70,4 @@ class BoneSurface:
 
 
 def _cells_of(points: np.ndarray) -> np.ndarray:
-    return np.floor(points[..., :2] / _CELL_MM).astype(int) + np.array(_CELLS) // 2
+    return np.floor(points[..., :2] / _CELL_MM).astype(int) + _MIDDLE_CELL

@@ -1,7 +1,7 @@
 """What the operator is shown: the frames' results smoothed over time, so that they neither flicker nor lag."""
 
 from dataclasses import dataclass
-from math import exp, inf
+from math import exp, inf, isnan, nan
 
 import numpy as np
 
@@ -25,8 +25,8 @@ class Steady:
 
 class Smoother:
     def __init__(self) -> None:
-        self._time, self._shown, self._shares = -inf, Steady(), np.zeros(len(VIEWS))
-        self._midline: np.ndarray | None = None  # its probability, the side that it is on, and its offset
+        self._time, self._shown, self._shares = -inf, Steady(), dict.fromkeys(VIEWS, 0.0)
+        self._midline: list[float] | None = None  # its probability, the side that it is on, and its offset
         self._target_time = -inf
 
     def add(self, frame: FrameResult, side: float, time: float) -> Steady:
@@ -35,24 +35,26 @@ class Smoother:
         if not 0 <= elapsed <= STALE_S:
             elapsed, self._shown, self._midline, self._target_time = inf, Steady(), None, -inf
         pull, shown = 1 - exp(-elapsed / _SMOOTHING_S), self._shown
-        self._shares += pull * ((np.array(VIEWS) == frame.view) - self._shares)
-        leads = self._shares.max() > self._shares[VIEWS.index(shown.view)] + _LEAD
-        view = VIEWS[int(self._shares.argmax())] if leads else shown.view
+        shares = self._shares = {
+            view: share + pull * ((view == frame.view) - share) for view, share in self._shares.items()
+        }
+        leader = max(shares, key=shares.__getitem__)
+        view = leader if shares[leader] > shares[shown.view] + _LEAD else shown.view
         depth = self._depth(frame, pull, time) if view != "none" else None
         if view not in TRANSVERSE_VIEWS:
             self._midline, self._shown = None, Steady(view, depth_mm=depth)
             return self._shown
         if frame.view in TRANSVERSE_VIEWS:
             seen = frame.midline_offset_mm if frame.midline_pixel else None
-            now = np.array([frame.probabilities["midline"], np.sign(side), np.nan if seen is None else seen])
-            before = now if self._midline is None else np.where(np.isnan(self._midline), now, self._midline)
-            self._midline = before + pull * (now - before)
+            now = [frame.probabilities["midline"], float(np.sign(side)), nan if seen is None else seen]
+            pairs = zip(self._midline or now, now, strict=True)
+            self._midline = [new if isnan(old) else old + pull * (new - old) for old, new in pairs]
         if self._midline is None:
             return shown
-        probability, side, offset = self._midline.tolist()
+        probability, side, offset = self._midline
         on = probability > {None: 0.5, True: 0.5 - _LEAD / 2, False: 0.5 + _LEAD / 2}[shown.on_midline]
         slide = None if on else "towards_marker" if side > 0 else "away_from_marker"
-        self._shown = Steady(view, on, slide, None if np.isnan(offset) else abs(offset), depth)
+        self._shown = Steady(view, on, slide, None if isnan(offset) else abs(offset), depth)
         return self._shown
 
     def _depth(self, frame: FrameResult, pull: float, time: float) -> float | None:

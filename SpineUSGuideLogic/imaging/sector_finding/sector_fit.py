@@ -82,7 +82,8 @@ class Geometry:
         """`pixel_to_ras` is 4x4, or 3x3 from (column, row, 1). Without it the plane has no place in space."""
         plane_to_ras = None
         if pixel_to_ras is not None:
-            plane_to_ras = pixel_to_ras[:3, [0, 1, -1]] @ np.vstack([self.plane_to_pixel, (0, 0, 1)])
+            plane_to_ras = pixel_to_ras[:3, :2] @ self.plane_to_pixel
+            plane_to_ras[:, 2] += pixel_to_ras[:3, -1]
         sector = None if is_blank(pixels) else self.sector
         if sector and self.has_surround:
             turn = self.screen.turn
