@@ -1,21 +1,32 @@
+import hashlib
 import os
+import pickle
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
+import SpineUSGuideLogic
 from SpineUSGuideLogic import Guide
 from SpineUSGuideLogic.imaging.scan import scan_from_array
+from SpineUSGuideLogic.io.atomic import write_bytes
 from SpineUSGuideLogic.simulation.body.back import Back
 from SpineUSGuideLogic.simulation.body.parametric import parametric_vertebrae
 from SpineUSGuideLogic.simulation.body.spine import stack_spine
-from SpineUSGuideLogic.simulation.sample import sample_sweep_steps, sample_volume
+from SpineUSGuideLogic.simulation.sample import sample_sweep_steps, sample_volume_steps
 from SpineUSGuideLogic.steps import finish
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")
+_SLOWEST = ("module/test_study", "extension/", "study/test_adaptation", "nerve/", "study/test_thesis", "module/live/")
+
+
+def pytest_collection_modifyitems(items):
+    """The slow files go first, or one process would still be at the last of them when the other has finished."""
+    items.sort(key=lambda item: next((at for at, name in enumerate(_SLOWEST) if name in item.nodeid), len(_SLOWEST)))
 
 
 @pytest.fixture(scope="session")
@@ -32,8 +43,29 @@ def guide():
 
 
 @pytest.fixture(scope="session")
-def sample():
-    return sample_volume()
+def simulated(pytestconfig):
+    """Runs a function of the simulator once for all of pytest's processes, and again when its code has changed."""
+    package = Path(SpineUSGuideLogic.__file__).parent
+    code = [path.read_bytes() for part in ("simulation", "imaging") for path in sorted(package.glob(f"{part}/**/*.py"))]
+    version, folder = hashlib.sha256(b"".join(code)).hexdigest()[:12], pytestconfig.cache.mkdir("simulated")
+    for outdated in folder.glob("*_steps*"):
+        if not outdated.name.startswith(version):
+            outdated.unlink(missing_ok=True)
+
+    @cache
+    def result_of(steps, **options):
+        path = folder / "-".join([version, steps.__name__, *(f"{name}={value}" for name, value in options.items())])
+        with FileLock(f"{path}.lock"):
+            if not path.exists():
+                write_bytes(path, pickle.dumps(finish(steps(**options))))
+        return pickle.loads(path.read_bytes())
+
+    return result_of
+
+
+@pytest.fixture(scope="session")
+def sample(simulated):
+    return simulated(sample_volume_steps)
 
 
 @pytest.fixture(scope="session")
@@ -53,9 +85,9 @@ def back(spine):
 
 
 @pytest.fixture(scope="session")
-def sweeps():
+def sweeps(simulated):
     """The two sample sweeps, each simulated when first asked for."""
-    return cache(lambda view: finish(sample_sweep_steps(transverse=view == "transverse")))
+    return lambda view: simulated(sample_sweep_steps, transverse=view == "transverse")
 
 
 @pytest.fixture(params=["transverse", "paramedian"])
