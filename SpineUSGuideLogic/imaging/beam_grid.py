@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from math import ceil
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -12,6 +13,9 @@ import torch
 from .blocks import block_means
 from .plane import Plane
 from .sector import Sector
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 GRID_SHAPE = (160, 96)  # samples, lines
 RANGE_MM = 120.0  # that the guide network reads, wherever the picture ends
@@ -39,8 +43,6 @@ def to_beam_grid(
     planes: Sequence[Plane], shape: tuple[int, int] = GRID_SHAPE, device: torch.device = CPU
 ) -> torch.Tensor:
     """[N, samples, lines] from 0 to 1: the mean brightness of each cell of `Sector.grid`, black outside the frame."""
-    if len(planes) == 1 and planes[0].sector is not None:
-        return _sampled([planes[0].pixels], *_sampling(*_geometry(planes[0]), tuple(shape), device))
     grids = torch.zeros((len(planes), *shape), device=device)
     by_geometry = defaultdict(list)
     for position, plane in enumerate(planes):
@@ -54,7 +56,33 @@ def to_beam_grid(
     return grids
 
 
-def _geometry(plane: Plane) -> tuple[Sector | None, tuple[float, ...], tuple[int, ...]]:
+def streamed_grid(plane: Plane) -> torch.Tensor:
+    """`to_beam_grid([plane])` in half the time, for many frames of one geometry. The first takes longer."""
+    block, weights = _weights(*_geometry(plane))
+    grid = weights @ block_means([plane.pixels], block).ravel()
+    return torch.from_numpy(np.minimum(grid, 1, out=grid).reshape(1, *GRID_SHAPE))
+
+
+@lru_cache(maxsize=4)
+def _weights(
+    sector: Sector, plane_to_pixel: tuple[float, ...], frame_shape: tuple[int, int]
+) -> tuple[tuple[int, int], "csr_array"]:
+    """The block, and the taps as one sparse matrix from blocks to cells, in which those of a cell are merged."""
+    from scipy.sparse import csr_array
+
+    block, taps = _sampling(sector, plane_to_pixel, frame_shape, GRID_SHAPE, CPU)
+    width, height = size = np.ceil(np.divide(frame_shape[::-1], block)).astype(np.float32)
+    places = ((taps.flatten(1, 2).numpy() + 1) * size - 1).T / 2  # [axis, cell, tap]
+    corners = np.floor(places)[..., None] + np.array([[0, 1, 0, 1], [0, 0, 1, 1]], np.float32)[:, None, None]
+    shares = (1 - np.abs(places[..., None] - corners)).prod(axis=0) / (255 * len(taps))
+    columns, rows = corners.astype(np.int32)
+    shown = (columns >= 0) & (columns < width) & (rows >= 0) & (rows < height)
+    entries = shown.nonzero()[0].astype(np.int32), (rows * int(width) + columns)[shown]
+    return block, csr_array((shares[shown], entries), (len(shares), int(width * height)), np.float32)
+
+
+def _geometry(plane: Plane) -> tuple[Sector, tuple[float, ...], tuple[int, ...]]:
+    assert plane.sector is not None
     return plane.sector, tuple(plane.plane_to_pixel.ravel().tolist()), plane.pixels.shape
 
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ..errors import InputError
-from ..imaging.beam_grid import GRID_SHAPE, in_fixed_range, to_beam_grid
+from ..imaging.beam_grid import CPU, GRID_SHAPE, in_fixed_range, streamed_grid, to_beam_grid
 from ..imaging.plane import Plane
 from ..imaging.views import SAGITTAL_VIEWS, VIEWS
 from .batches import Batches
@@ -42,7 +42,10 @@ class GuideModel:
         def predicted(batch: Sequence[Plane]) -> list[Prediction]:
             read = self._as_read(batch)
             ranges = [(_depth(ranged), _depth(plane)) for ranged, plane in zip(read, batch, strict=True)]
-            output = self.run(to_beam_grid(read, device=self.device), mirrored)
+            is_streamed = len(read) == 1 and not mirrored and read[0].sector and self.device == CPU
+            output = self.run(
+                streamed_grid(read[0]) if is_streamed else to_beam_grid(read, device=self.device), mirrored
+            )
             return decode(output, self.card.thresholds["bone"], ranges)
 
         predictions = self.batches.run(predicted, planes)

@@ -6,7 +6,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from SpineUSGuideLogic.imaging.beam_grid import GRID_SHAPE, to_beam_grid
+from SpineUSGuideLogic.imaging.beam_grid import GRID_SHAPE, streamed_grid, to_beam_grid
 from SpineUSGuideLogic.imaging.plane import Plane
 from SpineUSGuideLogic.imaging.sector import Sector
 from Testing.imaging.synthetic import CURVED, LINEAR, frame
@@ -51,6 +51,13 @@ def test_black_outside_the_frame_and_without_a_sector():
 def test_a_mixed_batch_equals_its_planes_one_by_one():
     planes = [plane_of(frame(sector, seed=seed), sector) for seed, sector in enumerate([CURVED, LINEAR, CURVED] * 3)]
     assert torch.allclose(to_beam_grid(planes), torch.cat([to_beam_grid([plane]) for plane in planes]), atol=1e-6)
+
+
+@given(st.sampled_from([CURVED, LINEAR]), st.floats(0.08, 0.5), st.floats(0.08, 0.5), st.integers(0, 320))
+def test_a_streamed_frame_gives_the_same_grid(sector, width, height, column):
+    noise = np.random.default_rng(0).integers(0, 256, (239, 321), dtype=np.uint8)
+    plane = plane_of(noise, sector, (width, height), (column, 5))
+    assert torch.allclose(streamed_grid(plane), to_beam_grid([plane]), atol=1e-4)
 
 
 def test_a_flipped_and_transposed_frame_gives_the_same_grid():
