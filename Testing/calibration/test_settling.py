@@ -1,6 +1,7 @@
 """Scanner profiles, cohorts and the clicks in the panel."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -81,6 +82,16 @@ def test_a_cohort_asks_once_for_each_setting_and_doubts_an_odd_scale(scans, plan
     said = capsys.readouterr().err
     assert all(words in said for words in ("2 scan(s) like", "1 scan(s) like", "4 with a depth"))
     assert "in the cohort's other scans" in json.loads((scans.parent / "out/4/result.json").read_text())["advice"]
+
+
+@pytest.mark.parametrize(("factor", "has_depth"), [(1, True), (1.25, False)])
+def test_one_spacing_is_checked_for_a_narrowed_sector_too(tmp_path, plane, depth, depths, factor, has_depth):
+    (scans := tmp_path / "scans").mkdir()
+    narrowed = replace(plane, pixels=plane.pixels * (np.abs(plane.beams()[0]) < 25))
+    for number, export in enumerate([at_setting(plane, 1)] * 4 + [at_setting(narrowed, factor)]):
+        Image.fromarray(export.pixels).save(scans / f"{number}.png")
+    same = pytest.approx(depth, abs=1)
+    assert depths(scans, "--spacing", plane.mm) == [same] * 4 + [same if has_depth else None]
 
 
 def click(form, button, *pixels):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import inf, log
 from pathlib import Path
+from statistics import median
 from typing import Any, TypeVar
 
 import numpy as np
@@ -135,10 +136,19 @@ def _at_doubtful_settings(scans: Sequence[_Seen]) -> Iterator[str]:
         if abs(scan.spacing_mm[1] / (scan.setting.ruler_mm or scan.spacing_mm[1]) - 1) < SAME_SCALE
     ]
     for probe in _grouped(possible, lambda one, other: _same_probe(one.setting, other.setting)):
-        sizes = _grouped(probe, lambda one, other: not _other_size(one.setting, other.setting))
-        proven = [size for size in sizes if any(scan.setting.ruler_mm for scan in size)]
-        meant = proven or [size for size in sizes if len(size) >= _USUAL * len(probe)]
-        yield from (scan.name for size in sizes if size not in meant for scan in size)
+        yield from _not_meant(_grouped(probe, lambda one, other: not _other_size(one.setting, other.setting)))
+    # A narrowed sector, or another scanner's, has another angle. Only the radius of its face can be compared.
+    if radii := {scan: radius for scan in possible if (radius := scan.setting.radius)}:
+        usual = median(radii.values())
+        curved = sorted(radii, key=lambda scan: abs(radii[scan] - usual))
+        yield from _not_meant(_grouped(curved, lambda one, other: abs(log(radii[one] / radii[other])) < _ODD_RADIUS))
+
+
+def _not_meant(sizes: list[list[_Seen]]) -> Iterator[str]:
+    """A spacing was meant for the size whose ruler bears it out, or else for the one that nearly all scans have."""
+    proven = [size for size in sizes if any(scan.setting.ruler_mm for scan in size)]
+    meant = proven or [size for size in sizes if len(size) >= _USUAL * sum(map(len, sizes))]
+    return (scan.name for size in sizes if size not in meant for scan in size)
 
 
 def _odd_scales(scans: Sequence[_Seen]) -> Iterator[tuple[str, str]]:
