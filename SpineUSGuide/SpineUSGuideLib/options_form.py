@@ -77,6 +77,7 @@ class OptionsForm:
         for spin in (self.needle, *self.spacing, self.fan_sweep, self.fan_radius):
             spin.connect("valueChanged(double)", self._update_title)
         self.reset.clicked.connect(lambda: self.write(Options()))
+        volumes.connect("currentNodeChanged(vtkMRMLNode*)", lambda _volume: self._forget_written_spacing())
         self.write(Options())
 
     def read(self) -> Options:
@@ -105,10 +106,17 @@ class OptionsForm:
         i, j, k, *_ = *(options.spacing_mm or ()), 0.0, 0.0, 0.0
         for box, millimetres in zip(self.spacing, (i, 0.0 if j == i else j, k), strict=True):
             box.setValue(millimetres)
+        self._written_spacing = [box.value for box in self.spacing]
         sweep, radius = options.fan or (0.0, 0.0)
         self.fan_sweep.setValue(sweep)
         self.fan_radius.setValue(radius)
         self.model.choose(Path(options.model) if options.model else None)
+
+    def _forget_written_spacing(self) -> None:
+        """It came back with an earlier analysis, perhaps from its clicked marks, and is that scan's alone."""
+        if [box.value for box in self.spacing] == self._written_spacing:
+            for box in self.spacing:
+                box.setValue(0)
 
     def _values(self) -> Options:
         i, j, k = (box.value for box in self.spacing)

@@ -133,3 +133,16 @@ def test_three_clicks_give_the_depth_and_a_profile_for_the_next_scan(panel, scan
     )
     load("c.png")
     assert shown()["best"]["depth_mm"] is None
+
+
+def test_the_scale_of_an_earlier_analysis_does_not_pass_to_the_next_scan(panel, plane):
+    first, second = (slicer.util.addVolumeFromArray(plane.pixels[None], np.diag([-1.0, -1, 1, 1])) for _ in "ab")
+    form, spacings = panel.ui.options.scale, []
+    panel.ui.volume.setCurrentNode(first)
+    click(form, form.click_marks, (20, 60), (20, 260))
+    form.distance.setValue(50)
+    press(panel, panel.ui.apply)
+    for node in (second, first, second):
+        panel.ui.volume.setCurrentNode(node)
+        spacings.append(panel.ui.options.read().spacing_mm)
+    assert spacings == [None, (0.25, 0.25), None]
