@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,14 @@ class Pose(StrEnum):
     UNTRACKED = "untracked"
 
 
+class NotedFace(NamedTuple):
+    """What the whole screen showed of the probe's face, for a copy that has lost the ruler and all else around it."""
+
+    column: float
+    row: float
+    skin_odds: float  # log odds that it is the skin: infinite where a second source confirmed or disproved that
+
+
 @dataclass(frozen=True, eq=False)
 class Frame:
     pixels: np.ndarray  # rows by columns as the file holds them, 8-bit grey
@@ -56,6 +64,7 @@ class Scan(Sequence[Frame]):
     volume: Volume | None = None
     flipped: tuple[bool, bool] = (False, False)  # whether columns and rows run against the upright image
     reference_pixel: tuple[float, float] | None = None  # DICOM's, which some makers put at the probe's face
+    noted_face: NotedFace | None = None
     pixel_aspect: float = 1.0  # a pixel's width over its height, where the file gives that but no scale
 
     @property

@@ -111,11 +111,12 @@ def _interpret(
             spacing_source=source,
             warnings=[*stored.warnings, *scan.warnings],
             reference_pixel=stored.reference_pixel,
+            noted_face=stored.noted_face,
             pixel_aspect=stored.pixel_aspect,
         )
     clip = read_plus_sequence(stored, path.parent, name, spacing_mm)
     if kind == "clip" or (kind is None and not fan):
-        return clip
+        return replace(clip, noted_face=stored.noted_face)
     # The user says that the frames are planes in space. The poses go, and so does the header, which PLUS ignores.
     spacing_mm = clip.spacing_mm if spacing_mm is None else spacing_mm
     scan = scan_from_array(whole(stored.voxels), LPS_TO_RAS, name, kind=kind, spacing_mm=spacing_mm, fan=fan)

@@ -10,14 +10,21 @@ import SimpleITK as sitk
 from PIL import Image
 
 from ..errors import InputError
+from ..imaging.scan import NotedFace
 from ..imaging.spacing import spacing_of
 from ..imaging.volume import Fan
 from .atomic import replacing
 from .readers.itk import NIFTI_NOTES
-from .readers.stored import LPS_TO_RAS, RADIUS_KEY, SWEEP_KEY
+from .readers.stored import FACE_KEY, LPS_TO_RAS, RADIUS_KEY, SWEEP_KEY
 
 
-def write_volume(path: str | Path, voxels_kji: np.ndarray, ijk_to_ras: np.ndarray, fan: Fan | None = None) -> None:
+def write_volume(
+    path: str | Path,
+    voxels_kji: np.ndarray,
+    ijk_to_ras: np.ndarray,
+    fan: Fan | None = None,
+    face: NotedFace | None = None,
+) -> None:
     extension = _extension(Path(path), (".nrrd", ".nii", ".nii.gz", ".mha"))
     image = sitk.GetImageFromArray(voxels_kji[None] if voxels_kji.ndim == 2 else voxels_kji)
     ijk_to_lps = LPS_TO_RAS @ ijk_to_ras
@@ -31,7 +38,7 @@ def write_volume(path: str | Path, voxels_kji: np.ndarray, ijk_to_ras: np.ndarra
     fields = {SWEEP_KEY: f"{fan.sweep_deg:.12g}", RADIUS_KEY: f"{fan.radius_mm:.12g}"} if fan else {}
     if is_nifti:
         fields = {NIFTI_NOTES: " ".join(f"{key}={value}" for key, value in fields.items())}
-    _write(Path(path), extension, image, fields)
+    _write(Path(path), extension, image, fields | _face_field(face))
 
 
 def write_plus_sequence(
@@ -41,6 +48,7 @@ def write_plus_sequence(
     times: Sequence[float] | np.ndarray,
     spacing_mm: tuple[float, float] | None = None,
     flipped: tuple[bool, bool] = (False, False),
+    face: NotedFace | None = None,
 ) -> None:
     """Frames with 4x4 matrices from (column, row, 0, 1). A None is an invalid pose; None for all, untracked."""
     extension = _extension(Path(path), (".mha", ".nrrd"))
@@ -57,7 +65,7 @@ def write_plus_sequence(
             values = np.eye(4) if pose is None else np.asarray(pose, float)
             fields[f"{prefix}ImageToReferenceTransform"] = " ".join(f"{value:.12g}" for value in values.ravel())
             fields[f"{prefix}ImageToReferenceTransformStatus"] = "INVALID" if pose is None else "OK"
-    _write(Path(path), extension, sitk.GetImageFromArray(np.asarray(frames)), fields)
+    _write(Path(path), extension, sitk.GetImageFromArray(np.asarray(frames)), fields | _face_field(face))
 
 
 def write_label_frames(path: Path, frames: Sequence[np.ndarray] | np.ndarray, ijk_to_ras: np.ndarray) -> None:
@@ -88,6 +96,10 @@ def write_video(path: Path, pictures: Sequence[Image.Image], rate: Fraction) -> 
         for picture in pictures:
             video.mux(stream.encode(av.VideoFrame.from_ndarray(np.asarray(picture), "rgb24")))
         video.mux(stream.encode())
+
+
+def _face_field(face: NotedFace | None) -> dict[str, str]:
+    return {FACE_KEY: " ".join(f"{value:.6g}" for value in face)} if face else {}
 
 
 def _extension(path: Path, allowed: tuple[str, ...]) -> str:

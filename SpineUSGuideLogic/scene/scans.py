@@ -57,7 +57,7 @@ def _from_file(
     count = sequence.GetNumberOfDataNodes() if sequence else len(snapshot.voxels)
     if scan.volume or len(scan) != count or scan[0].pixels.size != np.prod(snapshot.voxels.shape[1:3]):
         return None
-    if scan.kind == "still" and format_of(path) not in (Format.PICTURE, Format.DICOM):
+    if scan.kind == "still" and not scan.noted_face and format_of(path) not in (Format.PICTURE, Format.DICOM):
         return None
     shown, pose = to_grey(snapshot.voxels[:1])[0], scan[0].pixel_to_ras
     is_as_shown = scan.kind == "still" and shown.shape == scan[0].pixels.shape and pose is not None

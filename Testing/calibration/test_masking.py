@@ -8,9 +8,11 @@ import pytest
 from SpineUSGuideLogic import read_scan
 from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.imaging.native import NativeFrames
-from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
+from SpineUSGuideLogic.imaging.scan import Frame, NotedFace, clip_from_frames
+from SpineUSGuideLogic.io.dataset import read_labels
+from SpineUSGuideLogic.io.write import write_plus_sequence
 from SpineUSGuideLogic.study.sharing.masking import mask_scan
-from Testing.imaging.alterations import KINDS, as_linear, drawn_on, padded, with_banner
+from Testing.imaging.alterations import KINDS, as_linear, drawn_on, padded, with_banner, with_ruler
 
 
 def kept(*frames, **options):
@@ -49,3 +51,51 @@ def test_the_rulers_scale_goes_with_the_export_and_a_disproved_one_does_not(plan
     assert main(["share", str(tmp_path / "scans"), "--out", str(tmp_path / "out"), "--key", str(tmp_path / "key")]) == 0
     spacings = sorted((read_scan(path).spacing_mm or (0,))[0] for path in (tmp_path / "out").glob("*/*.nrrd"))
     assert spacings == [0, pytest.approx(export.mm, rel=0.02)]
+
+
+def shared(tmp_path, export, labels=""):
+    """The original and its copy."""
+    (tmp_path / "scans").mkdir()
+    original, _ = export.save(tmp_path / "scans")
+    (tmp_path / "scans" / "labels.csv").write_text(f"file,subject,spacing_mm\n{labels}")
+    assert main(["share", str(tmp_path / "scans"), "--out", str(tmp_path / "out"), "--key", str(tmp_path / "key")]) == 0
+    return original, next((tmp_path / "out").glob("*/*.nrrd"))
+
+
+def test_a_face_that_the_file_confirmed_goes_with_the_copy(plane, guide, tmp_path):
+    """The near field is flat, as some scanners draw it, so only the reference pixel shows that it is the skin."""
+    flat = np.where(plane.imaged() & (plane.beams()[1] < 12), 60, plane.pixels).astype("u1")
+    export = replace(plane, pixels=flat, form="dcm", claimed={"reference": plane.face})
+    before, after = (guide.analyze(read_scan(path)).best.depth_mm for path in shared(tmp_path, export))
+    assert before
+    assert after == pytest.approx(before, abs=0.1)
+
+
+def test_a_face_that_the_file_disproved_gives_the_copy_no_depth(plane, guide, tmp_path):
+    export = replace(plane, form="dcm", claimed={"reference": (plane.face[0], plane.face[1] - 8 / plane.mm)})
+    assert [guide.analyze(read_scan(path)).best.depth_mm for path in shared(tmp_path, export)] == [None, None]
+
+
+def test_a_clip_carries_its_face_unless_it_was_cropped_since(plane, guide, depth, tmp_path):
+    face, depths = NotedFace(*plane.face, np.inf), []
+    for pixels in (plane.pixels, plane.pixels[round(plane.face[1] + 8 / plane.mm) :]):
+        write_plus_sequence(path := tmp_path / "a.igs.mha", [pixels] * 2, None, [0, 1], (plane.mm,) * 2, face=face)
+        result = guide.analyze(read_scan(path))
+        depths.append((result.face and result.face.source, result.best and result.best.depth_mm))
+    assert depths == [("file", pytest.approx(depth, abs=0.5)), (None, None)]
+
+
+def test_a_labelled_spacing_that_the_ruler_disproves_stays_behind(plane, tmp_path):
+    export = replace(KINDS["ruler"](plane, np.random.default_rng(0)), form="png")
+    _, copy = shared(tmp_path, export, f"export.png,a,{1.2 * export.mm}")
+    assert (read_scan(copy).spacing_mm, read_labels(tmp_path / "out")[0].spacing_mm) == (None, None)
+
+
+def test_a_clip_whose_ruler_alone_showed_a_change_of_depth_gets_no_scale(plane):
+    linear = as_linear(plane)
+    first, second = (with_ruler(replace(linear, mm=linear.mm * zoom), np.random.default_rng(0)) for zoom in (1, 1.3))
+    spacings = [
+        mask_scan(NativeFrames(clip_from_frames([Frame(export.pixels) for export in exports], ""))).spacing_mm
+        for exports in ([first] * 2, [first, first, second, second])
+    ]
+    assert spacings == [pytest.approx((linear.mm,) * 2, rel=0.02), None]

@@ -28,7 +28,7 @@ def scans(tmp_path, sample, sample_result):
         folder / "Poe.igs.mha", frames, [pose, pose, None], 1.8e9 + np.arange(3) / 9, (mm, mm), (False, True)
     )
     (folder / "labels.csv").write_text(
-        "file,subject,frame,rater,targets,note\nDoe/Jane.dcm,Doe,1,Smith,(5 6),Jane again\n"
+        "file,subject,frame,rater,targets,note,anatomy\nDoe/Jane.dcm,Doe,1,Smith,(5 6),Jane again,Jane has scoliosis\n"
     )
     return folder
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from ...errors import InputError
 from ..ruler.ruler import Ruler
+from ..scan import NotedFace
 from ..sector import Sector
-from ..sector_finding.outline import Outline
+from ..sector_finding.outline import POSSIBLE_SKIN, Outline
 from ..sector_finding.sector_fit import Geometry
 from .depth_setting import DepthSetting
 from .scanner import Scanner
@@ -42,6 +43,7 @@ class Claims:
     spacing_mm: tuple[float, float] | None = None
     spacing_source: str | None = None
     reference_pixel: tuple[float, float] | None = None
+    noted_face: NotedFace | None = None
     face: tuple[float, float] | None = None
     scanner: Scanner | None = None
     scale_confirmed: bool = False
@@ -116,6 +118,8 @@ def _face(
     ruler, screen = fitted.ruler, fitted.screen
     row_mm = claims.spacing_mm[1] if claims.spacing_mm else ruler and ruler.row_mm
     tolerance, offsets = max(_SAME_FACE_MM / (row_mm or np.inf), 3) * screen.aspect, {}
+    if claims.noted_face:
+        return _from_noted_face(fitted, outline, claims.noted_face, tolerance)
     if ruler and ruler.zero_row is not None:
         offsets["The ruler's zero"] = screen.to_upright((0, ruler.zero_row))[1] - outline.y
     if claims.reference_pixel and not screen.turn.transposed:
@@ -133,6 +137,16 @@ def _face(
         is_files = not fitted.has_face and "file" in agreeing[-1]
         return replace(outline, skin=np.inf), "file" if is_files else "fitted", True, None
     return (outline, "fitted", False, None) if fitted.has_face else (outline, None, False, NO_FACE)
+
+
+def _from_noted_face(
+    fitted: Geometry, outline: Outline, noted: NotedFace, tolerance: float
+) -> tuple[Outline, str | None, bool, str | None]:
+    """As for the screen that it was copied from, unless the copy has been cropped or resized since."""
+    point = fitted.screen.to_upright((noted.column, noted.row))
+    if noted.skin_odds > POSSIBLE_SKIN and abs(point[1] - outline.y) <= tolerance:
+        return replace(outline.with_face_at(point), skin=noted.skin_odds), "file", noted.skin_odds == np.inf, None
+    return replace(outline, skin=-np.inf), None, False, NO_FACE
 
 
 def _from_given_face(fitted: Geometry, outline: Outline, face: tuple[float, float]) -> Outline:

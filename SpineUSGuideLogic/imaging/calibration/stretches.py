@@ -16,7 +16,11 @@ from .sources import NO_SCALE, Calibration, Claims, calibrate
 def calibrate_scan(scan: Scan, told: Claims, turn: Turn | None = None) -> dict[int, Calibration]:
     """By the frame at which each stretch starts. What the file and the user say holds for the first one's setting."""
     claims = replace(
-        told, spacing_mm=scan.spacing_mm, spacing_source=scan.spacing_source, reference_pixel=scan.reference_pixel
+        told,
+        spacing_mm=scan.spacing_mm,
+        spacing_source=scan.spacing_source,
+        reference_pixel=scan.reference_pixel,
+        noted_face=scan.noted_face,
     )
     turn = turn or (Turn(False, *scan.flipped) if any(scan.flipped) else None)
     aspect = scan.spacing_mm[0] / scan.spacing_mm[1] if scan.spacing_mm else scan.pixel_aspect

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...errors import InputError
+from ...imaging.scan import NotedFace
 from ...imaging.volume import Fan
 from .spool import Spool
 
 SWEEP_KEY, RADIUS_KEY = "SweepAngleDeg", "SweepRadiusMm"
+FACE_KEY = "ProbeFace"
 LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])  # its own inverse
 
 
@@ -25,6 +27,15 @@ class StoredImage:
     warnings: list[str] = field(default_factory=list)
     reference_pixel: tuple[float, float] | None = None
     pixel_aspect: float = 1.0
+
+    @property
+    def noted_face(self) -> NotedFace | None:
+        if FACE_KEY not in self.fields:
+            return None
+        try:
+            return NotedFace(*map(float, self.fields[FACE_KEY].split()))
+        except (TypeError, ValueError):
+            raise InputError(f"{FACE_KEY} in the header is not three numbers") from None
 
     @property
     def fan(self) -> Fan | None:

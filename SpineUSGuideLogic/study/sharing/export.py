@@ -56,7 +56,8 @@ def share_steps(
         own = of_file[file] or [replace(catalogue.new_label(Place(file, 0), ""), rater=None)]
         try:
             frames = catalogue.frames(file)
-            masking = mask_scan(frames, any(label.layout == "beam" for label in own), keep_text)
+            labelled_mm = [label.spacing_mm for label in own if label.spacing_mm]
+            masking = mask_scan(frames, any(label.layout == "beam" for label in own), keep_text, labelled_mm)
             kept = masking.kept
             # A mask that was painted over a copy of the screen may hold its text.
             label_of = {label.mask: label for label in own if label.mask}
@@ -69,6 +70,8 @@ def share_steps(
         moved = {mask: f"{MASKS}/{names[file]}-{number}.nrrd" for number, mask in enumerate(masks)}
         for mask, values in masks.items():
             write_label_frames(out / moved[mask], frames.stacked(values) if len(values) > 1 else values, PICTURE_TO_RAS)
+        if not masking.may_keep_labelled_spacing:
+            own = [replace(label, spacing_mm=None) for label in own]
         for label in map(_without_free_text, own):
             rater, mask_file = raters.get(label.rater or "", label.rater), moved.get(label.mask or "")
             rows.append(replace(label, file=name, subject=subjects[file], rater=rater, mask=mask_file))
@@ -104,13 +107,13 @@ def _write_scan(out: Path, name: str, frames: NativeFrames, masking: Masking) ->
         write_volume(out / (name := f"{name}.nrrd"), frames.stacked(pixels), scan.volume.ijk_to_ras, scan.volume.fan)
     elif len(scan) == 1 and not any(scan.flipped):
         to_ras = with_spacing(PICTURE_TO_RAS, np.array(masking.spacing_mm or (1.0, 1.0)))
-        write_volume(out / (name := f"{name}.nrrd"), pixels, to_ras)
+        write_volume(out / (name := f"{name}.nrrd"), pixels, to_ras, face=masking.face)
     else:
         poses, times = zip(*((frame.pixel_to_ras, frame.time) for frame in scan), strict=True)
         seconds = np.arange(len(scan)) / USUAL_RATE if None in times else np.subtract(times, times[0])  # never a date
         tracked = poses if masking.spacing_mm and any(pose is not None for pose in poses) else None
         write_plus_sequence(
-            out / (name := f"{name}.igs.mha"), pixels, tracked, seconds, masking.spacing_mm, scan.flipped
+            out / (name := f"{name}.igs.mha"), pixels, tracked, seconds, masking.spacing_mm, scan.flipped, masking.face
         )
     return name
 
@@ -143,4 +146,5 @@ def _without_free_text(label: Label) -> Label:
         level = level_named(label.level or "")
     except InputError:
         level = None
-    return replace(label, other={}, level=level, borders=borders or None, probe=probe, source=source)
+    anatomy = label.anatomy if label.rater == SIMULATOR else None
+    return replace(label, other={}, anatomy=anatomy, level=level, borders=borders or None, probe=probe, source=source)
