@@ -10,8 +10,12 @@ from PIL import Image
 
 from SpineUSGuideLogic import InputError, Settings, read_scan
 from SpineUSGuideLogic.cli.main import main
+from SpineUSGuideLogic.guidance.options import Options
 from SpineUSGuideLogic.io.scanner_file import read_scanner
 from SpineUSGuideLogic.scene.results.analysis import current_analysis
+from SpineUSGuideLogic.steps import finish
+from SpineUSGuideLogic.study.cohort import scales
+from SpineUSGuideLogic.study.cohort.batch import Task
 from Testing.calibration.test_ruler import at_setting
 from Testing.imaging.alterations import as_linear, padded
 from Testing.io.writers import write_dicom
@@ -64,6 +68,13 @@ def test_another_file_is_no_profile_and_is_not_overwritten(scans, text):
 def test_one_spacing_for_two_depth_settings_gives_no_millimetres(scans, plane, depth, depths):
     assert depths(scans, "--spacing", plane.mm) == [None] * 3
     assert depths(scans / "a.png", scans / "b.png", "--spacing", plane.mm) == [pytest.approx(depth, abs=1)] * 2
+
+
+def test_the_scales_of_many_scans_are_compared_in_processes(scans, plane, monkeypatch):
+    monkeypatch.setattr(scales, "_WORTH_PROCESSES", 3)
+    tasks = [Task(str(path), None, Options(spacing_mm=(plane.mm,) * 2)) for path in sorted(scans.glob("*.png"))]
+    checked = finish(scales.scale_steps(tasks, [scans], thorough=False, jobs=2))
+    assert ["different depth settings" in task.options.settings.doubt for task in checked] == [True] * 3
 
 
 def test_the_spacing_of_the_labels_is_used(scans, plane, depth, depths):

@@ -25,8 +25,8 @@ def run(arguments: Namespace) -> int:
     options, names = options_of(arguments), list(expanded(arguments.inputs))
     folders = claim_folders(names, out) if out else [None] * len(names)
     tasks = [Task(name, folder, options) for name, folder in zip(names, folders, strict=True)]
-    tasks = with_bar("Comparing the scales", scale_steps(tasks, arguments.inputs, thorough=False))
     jobs = arguments.jobs or (torch.get_num_threads() if len(tasks) >= _WORTH_PROCESSES else 1)
+    tasks = with_bar("Comparing the scales", scale_steps(tasks, arguments.inputs, thorough=False, jobs=jobs))
     results = reported(results_of(tasks, jobs if jobs > 1 else 0), len(tasks), describe, arguments.json)
     if not out:
         return int(sum(bool(result["error"]) for result in results) > 0)

@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ...errors import InputError
-from ...guidance.options import Options
 from ...imaging.calibration.depth_setting import DepthSetting
 from ...imaging.calibration.sources import CONFIRM, SAME_SCALE
 from ...imaging.sector_finding.sector_fit import hold_geometry
@@ -21,6 +20,7 @@ from ...io.formats import Format, format_of
 from ...io.scanner_file import depth_setting_from
 from ...io.tables import number, read_table
 from .batch import Task, attempt
+from .workers import in_processes
 
 T = TypeVar("T")
 _SCREENS = (Format.PICTURE, Format.VIDEO, Format.DICOM)
@@ -28,6 +28,7 @@ _OTHER_SIZE = 0.04  # a scanner's smallest step of depth is about 5%
 _SAME_ANGLE = np.radians(1.5)
 _USUAL = 0.8  # of a probe's scans: a setting with fewer cannot be taken for the one that a pixel size was meant for
 _FEWEST_WITNESSES = 5
+_WORTH_PROCESSES = 400  # scans; a look takes a hundredth of a second, and starting the processes two seconds
 _ODD_RADIUS = 0.08  # fits of one probe's radius scatter by about 2%
 _ONE_FOR_ALL = (
     "One pixel size was given for scans at different depth settings, and it cannot be right for all, so no millimetres "
@@ -43,7 +44,7 @@ class _Seen:
 
 
 def scale_steps(
-    tasks: Sequence[Task], inputs: Iterable[str | Path], thorough: bool
+    tasks: Sequence[Task], inputs: Iterable[str | Path], thorough: bool, jobs: int = 1
 ) -> Generator[float, None, list[Task]]:
     """The tasks with the spacing that their folder's labels give them, and with the doubts that other scans raise.
 
@@ -52,6 +53,7 @@ def scale_steps(
     labelled = dict(_labelled_spacings(inputs))
     tasks, doubts = list(tasks), dict[str, str]()
     of_one_spacing, of_their_own = list[_Seen](), list[_Seen]()
+    looks: list[tuple[Task, list[_Seen]]] = []  # each with the scans that it is compared with
     for index, (name, _, options) in enumerate(tasks):
         own, for_all = labelled.get(Path(name).resolve()), options.spacing_mm
         if own and not for_all:
@@ -59,10 +61,12 @@ def scale_steps(
         if own and for_all and abs(for_all[:2][-1] / own - 1) > SAME_SCALE:
             doubts[name] = f"{LABELS_FILE} gives {own:g} mm per pixel, not {for_all[0]:g}, so no millimetres are given."
         elif for_all and not own and len(tasks) > 1 and format_of(Path(name)) in _SCREENS:
-            of_one_spacing += _look_at(name, options)
+            looks.append((tasks[index], of_one_spacing))
         elif thorough and len(tasks) >= _FEWEST_WITNESSES:
-            of_their_own += _look_at(name, options)
-        yield (index + 1) / len(tasks)
+            looks.append((tasks[index], of_their_own))
+    for index, seen in enumerate(_looked_at([task for task, _ in looks], jobs)):
+        looks[index][1].extend(seen)
+        yield (index + 1) / len(looks)
     doubts |= dict.fromkeys(_at_doubtful_settings(of_one_spacing), _ONE_FOR_ALL) | dict(_odd_scales(of_their_own))
     return [_with_doubt(task, doubts.get(task.name)) for task in tasks]
 
@@ -112,8 +116,15 @@ def _labelled_spacings(inputs: Iterable[str | Path]) -> Iterator[tuple[Path, flo
                         yield path.resolve(), spacing
 
 
-def _look_at(name: str, options: Options) -> list[_Seen]:
+def _looked_at(tasks: Sequence[Task], jobs: int) -> Iterator[list[_Seen]]:
+    if jobs > 1 and len(tasks) >= _WORTH_PROCESSES:
+        return in_processes(_look_at, tasks, jobs, crashed=lambda _task: [])
+    return map(_look_at, tasks)
+
+
+def _look_at(task: Task) -> list[_Seen]:
     """Nothing for a scan without a face or a scale, or one that cannot be read, which its analysis will report."""
+    name, _, options = task
 
     def look() -> list[_Seen]:
         if (scan := options.read(name)).volume or scan.spacing_mm is None:
