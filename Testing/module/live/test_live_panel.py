@@ -9,6 +9,7 @@ from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
 from SpineUSGuideLogic.live.replay import replay
 from SpineUSGuideLogic.live.server import Server
 from SpineUSGuideLogic.scene.live.feeds import CONNECTOR_CLASS
+from SpineUSGuideLogic.simulation.sample import sample_sweep_steps
 from Testing.module.live.rigs import spin
 from Testing.slicer_harness.connector import Connector
 from Testing.slicer_harness.desktop import load_module
@@ -39,7 +40,12 @@ def test_the_panel_passes_on_the_operators_choices_and_gives_the_screen_back(liv
     assert (layouts.layout, slicer.util.mainWindow().fullScreen) == (before, False)
 
 
-def test_the_self_test_passes(entry):
+def test_the_self_test_passes(entry, simulated, monkeypatch):
+    def kept(transverse, procedure):
+        yield 0.5
+        return simulated(sample_sweep_steps, transverse=transverse, procedure=procedure)
+
+    monkeypatch.setattr("SpineUSGuideLogic.simulation.sample.sample_sweep_steps", kept)
     load_module(name="SpineUSLive").SpineUSLiveTest().runTest()
     assert slicer.util.getNode("Best frame: L4-L5*")
 

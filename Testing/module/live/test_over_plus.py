@@ -10,7 +10,6 @@ import vtk
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.scene.live import drawing
 from SpineUSGuideLogic.simulation.sample import sample_sweep_steps
-from SpineUSGuideLogic.steps import finish
 
 
 @pytest.mark.parametrize("options", [{}, {"codec": "RV24", "transforms": True}], ids=["IMAGE", "VIDEO"])
@@ -29,8 +28,8 @@ def test_video_without_its_codec_is_named(plus):
     assert "VP90 video could not be decoded" in plus.session.message
 
 
-def test_a_procedure_over_plus_from_the_sacrum_to_the_needle(plus, scene, tmp_path):
-    sweep, session, steps = finish(sample_sweep_steps(transverse=False, procedure=True)), plus.session, []
+def test_a_procedure_over_plus_from_the_sacrum_to_the_needle(plus, scene, simulated, tmp_path):
+    sweep, session, steps = simulated(sample_sweep_steps, transverse=False, procedure=True), plus.session, []
     plus.sweep, needles = sweep, sweep.needle_to_ras
     scanned = int(np.isfinite(needles[:, 0, 0]).argmax())
     for index in range(scanned):
