@@ -141,5 +141,6 @@ def label_of(frame: SimulatedFrame, file: str, subject: str, to_pixel: Callable[
         borders=" ".join(sorted(truth.borders)) or None,
         probe="curved" if frame.sector.curvature else "linear",
         depth_mm=truth.lamina_depth_mm and round(truth.lamina_depth_mm, 1),
+        height=truth.height and round(truth.height, 3),
         from_midline_mm=truth.from_midline_mm and round(truth.from_midline_mm, 1),
     )

@@ -9,6 +9,7 @@ import numpy as np
 from ...errors import InputError
 from .label_map import read_vertebrae
 from .parametric import parametric_vertebrae
+from .sacrum import remoulded
 from .spine import Spine, stack_spine
 from .vertebra import Vertebra
 
@@ -40,7 +41,9 @@ class Anatomy:
             bones.append(self._borrow("S1", rng) if self._mix else (0, self._vertebrae(0)[-1]))
         vertebrae = [vertebra for _, vertebra in bones]
         if self._mix:
-            vertebrae[-1] = vertebrae[-1].remoulded(rng)
+            bones.append(self._borrow("S1", rng))
+            other = bones[-1][1]
+            vertebrae[-1] = remoulded(vertebrae[-1], other, rng)
         sources = sorted({donor.stem if isinstance(donor, Path) else "parametric" for donor, _ in bones})
         spine = replace(stack_spine(vertebrae, rng, flexion, warp=float(self._mix)), sources=tuple(sources))
         name = source.stem if isinstance(source, Path) else f"parametric-{self._seed}-{source}"

@@ -10,6 +10,8 @@ from .field import FAR_MM, Box, Field
 from .vertebra import RIM_INSET_MM, RIM_X, SACRUM_BOX, Vertebra
 
 _FLAVUM_STEPS = 4  # per mm
+_MIDDLE_ABOVE_RIM_MM = 3.0  # of an interspace
+_CLOSED_L5_S1_SHARE, _CLOSED_SHARE = 0.25, 0.06
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,11 @@ class Spine:
     def lamina_half_width(self, z: np.ndarray) -> np.ndarray:
         return np.interp(z, self.rim_z, self.lamina_half_widths)
 
+    def height(self, z: np.ndarray | float) -> np.ndarray:
+        """In levels: 0 is the middle of L5-S1, 1 that of L4-L5, and the sacrum is below 0."""
+        middles = self.rim_z + _MIDDLE_ABOVE_RIM_MM
+        return np.interp(z, np.r_[middles[0] - 60, middles], np.r_[-2, np.arange(len(middles))])
+
     def interspace_above(self, level: int) -> str:
         return f"{self.levels[level + 1]}-{self.levels[level]}"
 
@@ -59,7 +66,7 @@ def stack_spine(
     for vertebra in vertebrae[-2::-1]:
         own_size, own_build = size * rng.uniform(0.97, 1.03, 3), build + rng.uniform(-0.5, 0.5, 5)
         bones.append(vertebra.reshaped(own_size, tilt + rng.uniform(-3, 3), grow, warp * own_build))
-    shifts = _shifts(bones, flexion, rng)
+    shifts = _shifts(bones, flexion, rng, bool(warp))
     box = Box((*SACRUM_BOX.low[:2], -80), (*SACRUM_BOX.high[:2], int(shifts[-1, 2]) + 30))
     distance = Field(np.full(box.shape, FAR_MM, np.float32), box)
     for bone, shift in zip(bones, shifts, strict=True):
@@ -69,8 +76,8 @@ def stack_spine(
     return Spine(distance, tuple(bone.level for bone in bones), rims, widths, _flavum(rims, box), _tips(distance))
 
 
-def _shifts(bones: list[Vertebra], flexion: float, rng: np.random.Generator) -> np.ndarray:
-    """Whole millimetres that move each bone to its place."""
+def _shifts(bones: list[Vertebra], flexion: float, rng: np.random.Generator, worn: bool) -> np.ndarray:
+    """Whole millimetres that move each bone to its place. In a `worn` spine some interspaces have closed."""
     shifts = np.zeros((len(bones), 3), int)
     shifts[0, 1:] = (
         bones[1].paramedian_rim[1] + rng.uniform(0, 4) - bones[0].paramedian_rim[1],
@@ -83,6 +90,8 @@ def _shifts(bones: list[Vertebra], flexion: float, rng: np.random.Generator) -> 
         touching = lower.paramedian_rim[2] + RIM_INSET_MM - upper.lamina_bottom
         resting_gap = rng.uniform(8, 13) if index == 1 else (lower.pitch_mm + upper.pitch_mm) / 2 - touching
         gap = np.clip(resting_gap, 2 + 3 * flexion, 13) + flexion * rng.uniform(1, 5)
+        if worn and rng.random() < (_CLOSED_L5_S1_SHARE if index == 1 else _CLOSED_SHARE):
+            gap = overlap + rng.uniform(-3, 2)
         shifts[index, 2] = shifts[index - 1, 2] + round(touching + gap - overlap)
     return shifts
 

@@ -3,7 +3,7 @@
 The origin is on the back wall of the vertebral body, on the midline, half-way up.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -41,18 +41,6 @@ class Vertebra:
         cos, sin = float(np.cos(np.radians(tilt_deg))), float(np.sin(np.radians(tilt_deg)))
         values = self.distance.at(x / scale[0], (y * cos + z * sin) / scale[1], (z * cos - y * sin) / scale[2])
         return Vertebra(self.level, Field(values - np.float32(grow_mm), self.distance.box), self.pitch_mm * scale[2])
-
-    def remoulded(self, rng: np.random.Generator) -> "Vertebra":
-        """Another person's sacrum from this one: its curve, its width and its crests change, but hardly its rim."""
-        x, y, z = self.distance.box.axes()
-        below = np.clip(-z / 50, 0, 1.6)
-        crests = np.sin(z / rng.uniform(3, 6) + rng.uniform(0, 7)) * np.cos(x / rng.uniform(4, 12))
-        wings = np.clip(np.abs(x) / 25 - 0.7, 0, 2)
-        y = y + rng.uniform(-5, 5) * below**2 + rng.uniform(0, 2) * crests * below + rng.uniform(-4, 4) * wings
-        values = self.distance.at(
-            x * (1 + rng.uniform(-0.08, 0.08) * wings), y, z * (1 + rng.uniform(-0.1, 0.1) * below)
-        )
-        return replace(self, distance=Field(values, self.distance.box))
 
     @cached_property
     def _arch(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -28,6 +28,7 @@ class Truth:
     midline_point: np.ndarray | None = None
     lamina_depth_mm: float | None = None  # under the probe's centre, whatever the view
     from_midline_mm: float | None = None  # of a sagittal plane, at the depth of the laminae
+    height: float | None = None  # under the probe's centre, in levels above L5-S1
     bone: np.ndarray | None = None  # samples by lines: the surface that the sound reaches and can return from
 
     @property
@@ -42,6 +43,7 @@ def label_frame(picture: np.ndarray, beams: Beams, contact: np.ndarray) -> Truth
     truth.lamina_depth_mm = beams.back.lamina_depth_mm(beams.pose.origin)
     if not truth.contact or sum(parts.values()) < 4:
         return truth
+    truth.height = float(beams.back.spine.height(beams.pose.to_world(np.array([0.0, truth.lamina_depth_mm]))[2]))
     along_spine = abs(beams.pose.across[2])
     if along_spine > _SAGITTAL or (along_spine > 0.7 and abs(beams.pose.across[0]) < _TRANSVERSE):
         _label_sagittal(truth, beams, parts, [_parts_hit(beams, touching, mm) for mm in (-BORDER_MM, BORDER_MM)])
