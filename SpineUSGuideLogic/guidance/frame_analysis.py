@@ -1,6 +1,5 @@
 """What one plane shows: its view, and either targets or the reason for none."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..imaging.plane import Plane
@@ -24,7 +23,6 @@ class FrameAnalysis:
     detections: list[Detection]
     views: dict[str, float]
     head_right: float = 0.5  # on the image's right
-    gaps: Sequence[tuple[float, float]] = ()  # u and probability of every lamina's base, usable or not
 
     @property
     def sagittal(self) -> bool:
@@ -65,8 +63,7 @@ def analyze_frame(plane: Plane, prediction: Prediction, card: ModelCard, probe: 
         result.targets = [detection.to_target() for detection in detections]
         result.reason = None if detections else Reason.NO_WINDOW
     result.advice = frame_advice(result, prediction, detections, plane)
-    gaps = [(float(sector.beam_to_plane(peak.target)[0]), peak.probability) for peak in prediction.candidates]
-    return FrameAnalysis(plane, result, detections, prediction.views, head_right, gaps)
+    return FrameAnalysis(plane, result, detections, prediction.views, head_right)
 
 
 def _given_probe(prediction: Prediction, probe: str) -> Prediction:

@@ -40,7 +40,7 @@ class StudyRecord:
         ranked = sorted(captures, key=lambda capture: -capture.detection.merit)
         interspaces = [
             plain(Interspace(rank, best.frame, (0, 0), best.confidence, best.level, depth_mm=best.depth_mm))
-            | {"view": "lamina" if best.detection.sagittal else "interspace"}
+            | {"view": "lamina" if best.detection.sagittal else "interspace", "frames": [best.last_frame]}
             for rank, best in enumerate(ranked, 1)
         ]
         result = Result(name, self.id, "clip", reason=None if captures else Reason.NO_WINDOW, provenance=provenance)

@@ -15,6 +15,7 @@ from ..io.atomic import replacing
 from ..io.dataset import SIMULATOR, Label, Points, write_labels
 from ..io.write import write_volume
 from .body.anatomy import Anatomy
+from .body.fused import with_l5_fused
 from .body.spine import Spine
 from .frame import FINE_GRID, Scope, SimulatedFrame, draw_frame
 from .rendering.noise import log_uniform
@@ -25,6 +26,7 @@ _RENDERED_GRID = (160, 104)
 # Without a scale the range is a guess, and from these frames the network also learns to judge the scale.
 _OTHER_RANGE_SHARE, _OTHER_RANGES_MM = 0.4, (55.0, 210.0)
 _NO_APEX_SHARE = 0.1
+_FUSED_SHARE = 0.8  # of the spines in a dataset of sacra, which is added to ones with none
 
 
 def simulate_dataset(
@@ -53,7 +55,10 @@ def _write_spine(
 ) -> list[Label]:
     write, rng = _write_beam_grids if layout == "beam" else _write_pictures, np.random.default_rng([seed, number])
     size = min(_FRAMES_PER_SPINE[layout], count - number * _FRAMES_PER_SPINE[layout])
-    return list(write(folder, f"{seed}-{number:05d}", *anatomy.draw(rng), size, rng, scope))
+    subject, spine = anatomy.draw(rng)
+    if scope.view == "sacrum" and rng.random() < _FUSED_SHARE:
+        spine = with_l5_fused(spine, rng)
+    return list(write(folder, f"{seed}-{number:05d}", subject, spine, size, rng, scope))
 
 
 def _write_pictures(

@@ -25,7 +25,7 @@ USUAL_SECTOR, USUAL_LOOK = Sector(curvature=1 / 40, half_width=26.0, depth=75.0)
 class Scope:
     """By default, everything that the simulator can show."""
 
-    view: str | None = None  # paramedian, transverse, or levels for the places that a count passes
+    view: str | None = None  # paramedian, transverse, levels for the places that a count passes, or sacrum
     same: str | None = None  # "probe" for lean backs under the usual sector, and "scanner" for the usual look too
     textures: Textures | None = None
     lean: bool = False  # only small or thin backs, and phantoms, which are otherwise rare
@@ -86,7 +86,10 @@ def draw_frame(spine: Spine, rng: np.random.Generator, shape: tuple[int, int], s
     if scope.lean or (not (scope.same or scope.view) and rng.random() < _LEAN_SHARE):
         return _draw_lean(spine, rng, shape, contact, scope.textures)
     back = Back.draw(spine, rng, rng.uniform(32, 52) if scope.same else None)
-    pose = draw_counting_pose(back, rng) if scope.view == "levels" else draw_pose(back, rng, draw_kind(rng, scope.view))
+    if scope.view in ("levels", "sacrum"):
+        pose = draw_counting_pose(back, rng, near_sacrum=scope.view == "sacrum")
+    else:
+        pose = draw_pose(back, rng, draw_kind(rng, scope.view))
     sector = USUAL_SECTOR if scope.same else draw_sector(rng, back.lamina_depth_mm(pose.origin))
     look = USUAL_LOOK if scope.same == "scanner" else int(rng.integers(2**62))
     return render_frame(back, pose, sector, look, rng, shape, contact, scope.textures)

@@ -95,10 +95,13 @@ def draw_pose(back: Back, rng: np.random.Generator, kind: str) -> Pose:
     return aim_probe(back, side * x, z, yaw=yaw + 90, medial=rng.normal(0, 3), cephalad=cephalad + 3, press_mm=press)
 
 
-def draw_counting_pose(back: Back, rng: np.random.Generator) -> Pose:
+def draw_counting_pose(back: Back, rng: np.random.Generator, near_sacrum: bool) -> Pose:
     """Across or along the spine, as a hand holds it that is counting the levels. Most are near the sacrum."""
     rim_z, side = back.spine.rim_z, rng.choice([-1, 1])
-    z = rng.uniform(-45, rim_z[1] + 20) if rng.random() < 0.55 else rng.uniform(10, rim_z[-1] - 12)
+    if near_sacrum:
+        z = rng.uniform(-25, rim_z[1] + 25)
+    else:
+        z = rng.uniform(-45, rim_z[1] + 20) if rng.random() < 0.55 else rng.uniform(10, rim_z[-1] - 12)
     yaw, cephalad, press = rng.normal(0, 5) + 180 * rng.integers(2), rng.normal(3, 5), rng.uniform(0, 8)
     if rng.random() < 0.55:
         x, yaw, medial = rng.normal(0, 5), yaw + 90, rng.normal(0, 3)

@@ -13,6 +13,7 @@ from ..imaging.beam_grid import GRID_SHAPE
 from ..imaging.networks import SCREEN_SIDE, STRIP_SHAPE, WORD_SHAPE, shipped_network
 from ..models.guide_net import GuideNet
 from ..models.layers import for_inference
+from ..models.level_net import LevelNet
 from ..models.nerve.nerve_model import NERVE_METHODS
 from ..runtime.cpu import GRAPHS, INPUT, graph_of, weights_of
 
@@ -24,6 +25,7 @@ def networks() -> Iterator[tuple[nn.Module, tuple[int, int]]]:
     """Each as it is run, with the shape of its pictures."""
     for fixed_range in (True, False):
         yield for_inference(GuideNet(fixed_range=fixed_range)), GRID_SHAPE
+    yield for_inference(LevelNet()), GRID_SHAPE
     for kind in NERVE_METHODS.values():
         yield for_inference(kind()), ANY_SHAPE
     yield shipped_network("screen"), (SCREEN_SIDE, SCREEN_SIDE)

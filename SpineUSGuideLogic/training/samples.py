@@ -57,6 +57,7 @@ class Samples(Rows):
     spine: Tensor  # whether a spine is known to be there, even if its view has no name
     geometry: Tensor  # as the network gives it, but with 0 or 1 for the skin
     real: Tensor
+    height: Tensor  # in levels above L5-S1
 
     @classmethod
     def empty(cls, count: int, pictures: bool = False) -> "Samples":
@@ -79,6 +80,7 @@ class Samples(Rows):
             torch.zeros(count, dtype=torch.bool),
             unknown(3),
             torch.zeros(count, dtype=torch.bool),
+            unknown(),
         )
 
 
@@ -135,6 +137,7 @@ def _fill(row: dict[str, np.ndarray], label: Label, plane: Plane, mask: np.ndarr
     row["spine"][...] = label.spine or label.lamina or label.facet or label.view not in (None, "none")
     row["real"][...] = label.rater != SIMULATOR
     if row["spine"]:
+        row["height"][...] = np.nan if label.height is None else label.height
         row["geometry"][...] = _geometry(label, plane)
     row["borders"][...] = [name in (label.borders or "") for name in FLAGS]
     if mask is not None:

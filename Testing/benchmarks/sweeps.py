@@ -60,12 +60,11 @@ def simulate(anatomy, seed, index):
         for at in np.flatnonzero((under > -reach) & (under < back.spine.rim_z[1] + reach) & ~lifted):
             closed[at] = len(frames)
             frames.append(render(body, at, False))
-    screen, windows = Screen.around(sector, SHAPE), back.spine.rim_z + 3
+    screen = Screen.around(sector, SHAPE)
     pictures = to_bytes(resample_lines(np.array([frame.lines for frame in frames]), sector, screen.plane_points()))
     matrices = np.array([screen.pixel_to_ras(pose, screen.spacing_mm) for pose in poses])
-    places = np.interp(under, np.r_[windows[0] - 60, windows], np.r_[-2, np.arange(len(windows))])
     aims = {level: np.mean(points, axis=0) * LPS_TO_RAS for level, points in aims.items()}
-    return Case(back, transverse, list(pictures), closed, matrices, places, aims)
+    return Case(back, transverse, list(pictures), closed, matrices, back.spine.height(under), aims)
 
 
 def with_l5_s1_closed(back):

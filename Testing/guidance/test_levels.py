@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,14 +12,17 @@ from SpineUSGuideLogic.guidance.levels.counting import Count, Evidence
 from SpineUSGuideLogic.guidance.levels.surface import BoneSurface
 from SpineUSGuideLogic.guidance.streaming.tracked_needle import guide_needle
 from SpineUSGuideLogic.imaging.plane import Plane
+from SpineUSGuideLogic.models.level_net import CLASSES
+from SpineUSGuideLogic.training.levels.train import class_shares
 
 
-def swept(gaps, sacrum_until=-100, way=1, start=-35, end=180):
-    """Across the spine. `gaps` are the heights of the interspaces that show."""
-    evidence = Evidence()
-    for height in range(start, end):
-        evidence.see_across(way * height, 0.02 + 0.93 * any(abs(height - gap) < 5 for gap in gaps), 1)
-        evidence.see_sacrum(way * height, 0.02 + 0.93 * (height < sacrum_until), 1, across=True)
+def swept(gaps, sacrum=True, hidden=(), way=1, start=-35, end=180):
+    """As a good network would read it. `gaps` are the heights of the interspaces, and nothing shows near `hidden`."""
+    evidence, places = Evidence(), np.arange(start, end)
+    heights = np.interp(places, [gaps[0] - 60, *gaps, gaps[-1] + 66], [-2, *range(len(gaps)), len(gaps) + 1])
+    for place, shares in zip(places, class_shares(torch.tensor(heights + (0 if sacrum else 3))).numpy(), strict=True):
+        is_hazy = any(low < place < high for low, high in hidden)
+        evidence.see(way * place, np.full(CLASSES, 1 / CLASSES) if is_hazy else 0.9 * shares + 0.1 / CLASSES)
     return evidence
 
 
@@ -27,40 +31,46 @@ def names(count, heights):
 
 
 @pytest.mark.parametrize("way", [1, -1])
-def test_levels_count_from_the_sacrum_across_a_closed_interspace(way):
-    count = Count(swept([4, 36, 104, 140], sacrum_until=0, way=way), measured=True)
+def test_levels_count_from_the_sacrum_across_an_interspace_that_does_not_show(way):
+    count = Count(swept([4, 36, 70, 104, 140], hidden=[(55, 85)], way=way), measured=True)
     assert names(count, way * np.array([4, 36, 104, 140])) == ["L5-S1", "L4-L5", "L2-L3", "L1-L2"]
-    assert [count.at(way * height).level for height in (-15, 38, 52)] == ["S1", "L4-L5", "L4"]
+    assert [count.at(way * height).level for height in (-28, 38, 52)] == ["S1", "L4-L5", "L4"]
     assert count.headwards == way
 
 
 @pytest.mark.parametrize("edge", [-8, -4, -2, 0, 2, 4, 8])
-def test_with_l5_s1_closed_the_sacrums_edge_renames_nothing(edge):
-    count = Count(swept([36, 70, 104, 138], sacrum_until=edge), measured=True)
+def test_with_l5_s1_hidden_the_sacrums_edge_renames_nothing(edge):
+    count = Count(swept([4 + edge, 36, 70, 104, 138], hidden=[(edge - 4, edge + 14)]), measured=True)
     assert names(count, [36, 70, 104]) == ["L4-L5", "L3-L4", "L2-L3"]
 
 
 def test_past_a_doubtful_step_nothing_is_named_and_the_warning_goes_by_the_highest_level():
-    count = Count(swept([4, 38, 89, 123], sacrum_until=0, end=135), measured=True)
-    assert names(count, [4, 38, 89, 123]) == ["L5-S1", "L4-L5", None, None]
-    assert [count.at(height).highest in ABOVE_L3_L4 for height in (38, 89, 157)] == [False, True, True]
+    count = Count(swept([4, 38, 72, 122, 156], hidden=[(45, 115)], end=165), measured=True)
+    assert names(count, [4, 38, 122, 156]) == ["L5-S1", "L4-L5", None, None]
+    assert [count.at(height).highest in ABOVE_L3_L4 for height in (38, 122, 190, 300)] == [False, True, True, True]
 
 
 def test_without_the_sacrum_only_the_operator_can_name_a_level():
-    evidence = swept([4, 38, 72], end=90)
+    evidence = swept([4, 38, 72], sacrum=False, start=0, end=90)
     assert names(Count(evidence, True), [4, 38, 72]) == [None] * 3
     known = 38, Belief.at_interspace("L3-L4")
-    assert names(Count(evidence, True, known, corrected=True), [4, 38, 72]) == [None, "L3-L4", None]
-    for _ in range(10):
-        evidence.see_head(0.95)
     assert names(Count(evidence, True, known, corrected=True), [4, 38, 72]) == ["L4-L5", "L3-L4", "L2-L3"]
 
 
-@given(st.floats(29, 41), st.lists(st.floats(-0.1, 0.1), min_size=5, max_size=5), st.integers(0, 6), st.floats(-6, 6))
-def test_no_spine_of_usual_proportions_is_named_too_low_or_left_unwarned(pitch, wobbles, closed, edge):
+def test_the_operators_correction_overrules_the_sacrum():
+    count = Count(swept([4, 38, 72], end=90), True, (38, Belief.at_interspace("L3-L4")), corrected=True)
+    assert names(count, [4, 38, 72]) == ["L4-L5", "L3-L4", "L2-L3"]
+
+
+def test_a_glimpse_of_what_looks_like_a_sacrum_names_nothing():
+    count = Count(swept([30], start=0, end=7), measured=True)
+    assert (count.at(4).level, count.at(4).highest in ABOVE_L3_L4) == (None, True)
+
+
+@given(st.floats(29, 41), st.lists(st.floats(-0.1, 0.1), min_size=5, max_size=5), st.floats(0, 150), st.floats(0, 90))
+def test_no_spine_of_usual_proportions_is_named_too_low_or_left_unwarned(pitch, wobbles, haze, haze_mm):
     gaps = 4 + np.r_[0, np.cumsum(pitch * (1 + np.array(wobbles)))]
-    shown = [gap for index, gap in enumerate(gaps) if index != closed]
-    count = Count(swept(shown, edge, end=round(gaps[-1]) + 10), measured=True)
+    count = Count(swept(gaps, hidden=[(haze, haze + haze_mm)], end=round(gaps[-1]) + 10), measured=True)
     assert all(name in (None, *INTERSPACES[index:]) for index, name in enumerate(names(count, gaps)))
     assert all(count.at(gap).highest in ABOVE_L3_L4 for gap in gaps[3:])
 

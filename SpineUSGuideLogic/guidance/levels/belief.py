@@ -7,16 +7,17 @@ from math import floor
 import numpy as np
 from scipy import ndimage
 
+from ...models.level_net import HEIGHTS, STEPS
+
 VERTEBRAE = ("S1", "L5", "L4", "L3", "L2", "L1", "T12", "T11")
 INTERSPACES = tuple(f"{upper}-{lower}" for lower, upper in pairwise(VERTEBRAE))
 ABOVE_L3_L4 = (*INTERSPACES[3:], *VERTEBRAE[4:])
 
-# A height counts levels: 0 is the middle of L5-S1, 1 that of L4-L5, and the sacrum is below 0.
-HEIGHT_STEP = 0.1
-HEIGHTS = np.arange(-30, 95) * HEIGHT_STEP
 # A name that is too low sends the needle towards the cord, so it may be risked far less than one that is too high.
 _RISK_TOO_LOW, _RISK_TOO_HIGH = 0.005, 0.02
 _AT_INTERSPACE = 0.3  # of a level either way; the rest is named after the vertebra
+_POINTED_AT = 0.25  # of a level either way, when the operator names the interspace under the probe
+_SURELY_SACRUM = -0.4  # any higher, a long piece of bone could still be an L5 that is fused to it
 _BLIND_SHARE = 0.01  # per level of widening: the probe may also have gone anywhere at all
 
 
@@ -30,7 +31,7 @@ class Belief:
 
     @classmethod
     def at_interspace(cls, level: str) -> "Belief":
-        return cls(np.interp(HEIGHTS - INTERSPACES.index(level), (-_AT_INTERSPACE, _AT_INTERSPACE), (0, 1)))
+        return cls(np.interp(HEIGHTS - INTERSPACES.index(level), (-_POINTED_AT, _POINTED_AT), (0, 1)))
 
     def height(self, quantile: float = 0.5) -> float:
         return float(np.interp(quantile, self.below, HEIGHTS))
@@ -52,7 +53,7 @@ class Belief:
         if abs(height - round(height)) <= _AT_INTERSPACE and (interspace := self.interspace):
             return interspace
         index = max(floor(height) + 1, 0)
-        sure = self._within(index - 1.2 if index else -np.inf, index + 0.2)
+        sure = self._within(index - 1.2, index + 0.2) if index else self._within(-np.inf, _SURELY_SACRUM)
         return VERTEBRAE[index] if sure and index < len(VERTEBRAE) else None
 
     @property
@@ -67,7 +68,7 @@ class Belief:
         """After an unseen movement with this standard deviation."""
         if levels > 3:
             return self.unknown()
-        blurred = ndimage.gaussian_filter1d(self.below, levels / HEIGHT_STEP + 0.1, mode="nearest")
+        blurred = ndimage.gaussian_filter1d(self.below, levels * STEPS + 0.1, mode="nearest")
         return Belief(blurred + _BLIND_SHARE * levels * (self.unknown().below - blurred))
 
     def _within(self, low: float, high: float) -> bool:

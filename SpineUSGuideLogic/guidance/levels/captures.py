@@ -1,6 +1,7 @@
 """The best frame of each interspace that a sweep passes."""
 
 from dataclasses import dataclass, field, replace
+from statistics import fmean, median
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,7 @@ class Capture:
     confidence: float
     puncture: Puncture | None
     detection: Detection = field(metadata=NOT_SAVED, repr=False)
+    last_frame: int = field(default=0, metadata=NOT_SAVED)  # in which it lay under the probe
 
     def without_depth(self) -> "Capture":
         puncture = self.puncture and replace(self.puncture, aim_ras_mm=None, depth_mm=None, length_mm=None)
@@ -59,23 +61,29 @@ class Window:
         self.chosen, self.position = detection, position
         self.samples: list[_Sample] = []
         self.puncture: Puncture | None = None
+        self.last_frame = 0
 
     @property
     def aim_ras(self) -> np.ndarray | None:
-        aims = [sample.aim for sample in self.samples if sample.aim is not None]
-        return np.mean(np.quantile(aims, (0.25, 0.5, 0.75), axis=0), axis=0) if aims else None
+        """Each frame counts by the square of its merit: the aim is best seen under the probe, in a long window."""
+        seen = [sample for sample in self.samples if sample.aim is not None]
+        weights = [sample.merit**2 + 1e-9 for sample in seen]
+        return np.average(np.array([sample.aim for sample in seen]), axis=0, weights=weights) if seen else None
 
     def add(self, detection: Detection, position: float) -> None:
         plane, aim = detection.plane, None
+        if not detection.sagittal or abs(detection.off_centre_mm) < _SAME_WINDOW_MM:
+            self.last_frame = plane.index
         if detection.aim is not None and detection.is_open and plane.scaled and plane.plane_to_ras is not None:
             aim = plane.to_ras(detection.aim)
         self.samples.append(_Sample(detection.merit, position, _depth(detection), aim))
         rivals = [at for at, sample in enumerate(self.samples) if round(sample.position) == round(position)]
         if len(rivals) > _SAMPLES_PER_MM:
             del self.samples[min(rivals, key=lambda at: self.samples[at].merit)]
-        merits, positions, depths = np.array([sample[:3] for sample in self.samples]).T
-        least = merits.max() - (1 - _GOOD) * abs(merits.max())
-        self.position, deepest = float(positions.mean()), np.median(depths[merits >= least]) + _OUTLIER_MM
+        best = max(sample.merit for sample in self.samples)
+        least = best - (1 - _GOOD) * abs(best)
+        deepest = median(sample.depth for sample in self.samples if sample.merit >= least) + _OUTLIER_MM
+        self.position = fmean(sample.position for sample in self.samples)
 
         def worth(candidate: Detection) -> tuple[bool, bool, float]:
             """Pressure only ever shortens the depth, so of the good frames the deepest is the truest."""
@@ -87,7 +95,7 @@ class Window:
     def capture(self, level: str | None) -> Capture:
         chosen = self.chosen
         depth = chosen.plane.depth_mm(chosen.posterior_complex)
-        return Capture(level, chosen.plane.index, depth, chosen.confidence, self.puncture, chosen)
+        return Capture(level, chosen.plane.index, depth, chosen.confidence, self.puncture, chosen, self.last_frame)
 
 
 class Windows:

@@ -11,8 +11,9 @@ from ...imaging.views import SAGITTAL_VIEWS, TRANSVERSE_VIEWS
 from ..frame_analysis import FrameAnalysis
 from ..targets.detection import millimetre
 
-REACH_MM = 400.0  # either way from the start: longer than any lumbar spine
+REACH_MM = 500.0  # either way from the start: longer than any lumbar spine, even where distances are misjudged
 _SPINE_DEPTH_MM = 45.0
+_FRAMES_PER_AXIS = 4  # the axis is a mean over the sweep, and changes slowly
 _ALIGNED = np.cos(np.radians(30))
 
 _CELL_MM, _SHIFTS_ACROSS, _SHIFTS_DOWN = 0.75, 14, 3  # the shifts are in cells, either way
@@ -27,6 +28,7 @@ _FOLLOWED, _KEPT_UP = 0.45, 0.7
 _RECOGNISED, _LEAD, _RECOGNISED_WITH_LEAD, _ELSEWHERE_MM = 0.75, 0.28, 1.13, 20.0
 _MM_PER_UNLIKENESS = 20.0  # across the spine, pictures differ in proportion to the distance between them
 _LONGEST_STEP_MM, _FASTEST_MM_PER_S = 10.0, 100.0
+_SOON_S, _SMALL_STEP_MM = 0.055, 2.0  # a fast stream shows a slow hand more often than the count needs
 _BREAK_S = 0.3  # in a longer one the probe may have gone anywhere
 
 
@@ -38,15 +40,17 @@ class TrackedOdometer:
         self.position, self._depth = 0.0, _bone_depth_mm(analysis)
         self.axis = _across(plane) if analysis.sagittal else plane.normal
         self._origin, self._first_axis = plane.to_ras(np.array([0, self._depth])), self.axis
-        self._directions = np.zeros((3, 3))
+        self._directions, self._frames = np.zeros((3, 3)), 0
 
     def advance(self, analysis: FrameAnalysis, time: float) -> bool:
         """Whether the probe could be followed: not on another back, nor if the first views were misread."""
         plane, views = analysis.plane, analysis.views
         for direction, family in ((_across(plane), SAGITTAL_VIEWS), (plane.normal, TRANSVERSE_VIEWS)):
-            self._directions += sum(views[name] for name in family) ** 2 * np.outer(direction, direction)
-        axis = np.linalg.eigh(self._directions)[1][:, -1]
-        self.axis = axis * np.sign(axis @ self._first_axis)
+            self._directions += sum(views[name] for name in family) ** 2 * direction[:, None] * direction
+        if self._frames % _FRAMES_PER_AXIS == 0:
+            axis = np.linalg.eigh(self._directions)[1][:, -1]
+            self.axis = axis * np.sign(axis @ self._first_axis)
+        self._frames += 1
         if analysis.detections:
             self._depth += 0.1 * (analysis.detections[0].target[1] - self._depth)
         moved = plane.to_ras(np.array([0, self._depth])) - self._origin
@@ -69,17 +73,18 @@ class PictureOdometer:
     def __init__(self, analysis: FrameAnalysis, time: float) -> None:
         self.position, self.sagittal = 0.0, analysis.sagittal
         self._bottom_mm = _bone_depth_mm(analysis) + 22
-        self._last = _unit(_views_of(analysis.plane, self._bottom_mm)[_SHIFTS_DOWN, _SHIFTS_ACROSS].ravel())
+        self._last = _views_of(analysis.plane, self._bottom_mm)[_SHIFTS_DOWN, _SHIFTS_ACROSS].copy()
         self._keys, self._positions, self._at = [self._last], [0.0], 0
         self._ceiling, self._pace, self._speed, self._followed = 0.75, 1.0, 0.0, time
 
     def advance(self, analysis: FrameAnalysis, time: float) -> bool:
         """Whether the probe could be followed. If not, it may still be recognised on a later frame."""
-        views = _views_of(analysis.plane, self._bottom_mm)
-        shifted = _unit(views.reshape(*views.shape[:2], -1))
+        elapsed, before = time - self._followed, self.position
+        if 0 < elapsed < _SOON_S and self._speed * elapsed < _SMALL_STEP_MM:
+            return True
+        shifted = _views_of(analysis.plane, self._bottom_mm)
         if shifted.shape[-1] != len(self._last):  # another probe or depth setting
             return False
-        elapsed, before = time - self._followed, self.position
         if not self._find(shifted, elapsed):
             return False
         self._last, self._followed = shifted[_SHIFTS_DOWN, _SHIFTS_ACROSS].copy(), time
@@ -165,18 +170,27 @@ def _bone_depth_mm(analysis: FrameAnalysis) -> float:
 
 
 def _views_of(plane: Plane, bottom_mm: float) -> np.ndarray:
-    """[shift down, shift across, row, column]: the tissue and bone, without the speckle, the layers and the gain."""
+    """[shift down, shift across, unit vector]: the tissue and bone, without the speckle, the layers and the gain."""
     assert plane.sector is not None
     matrix = tuple(plane.plane_to_pixel.ravel().tolist())
     values = plane.pixels[_patch_pixels(plane.sector, matrix, plane.pixels.shape, millimetre(plane), bottom_mm)]
-    values = ndimage.gaussian_filter(values, 1.8, output=np.float32, truncate=2.5)
-    values -= ndimage.uniform_filter1d(values, 21, axis=1)
-    contrast = ndimage.uniform_filter(np.abs(values), 15)
-    values /= (
-        contrast + contrast.mean() / 2 + 1e-3
-    )  # or the bones, which repeat, would drown the tissue, which does not
+    (blur_down, _, mean_down), (_, detail_across, mean_across) = map(_filters, values.shape)
+    values = blur_down @ values @ detail_across.T
+    contrast = mean_down @ np.abs(values) @ mean_across.T
+    # Evened out, or the bones, which repeat, would drown the tissue, which does not.
+    values /= contrast + contrast.mean() / 2 + 1e-3
     size = values.shape[0] - 2 * _SHIFTS_DOWN, values.shape[1] - 2 * _SHIFTS_ACROSS
-    return np.lib.stride_tricks.sliding_window_view(values, size)[..., ::2, ::2]
+    views = np.lib.stride_tricks.sliding_window_view(values, size)[..., ::2, ::2]
+    views = views.reshape(*views.shape[:2], -1)
+    return views * (1 / (np.sqrt(np.einsum("...i,...i", views, views)) + np.float32(1e-6)))[..., None]
+
+
+@lru_cache(maxsize=8)
+def _filters(size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A blur, the same without slow changes, and a wide mean. As matrices they take a third of the time."""
+    blur = ndimage.gaussian_filter1d(np.eye(size, dtype=np.float32), 1.8, axis=0, truncate=2.5)
+    detail = blur - ndimage.uniform_filter1d(blur, 21, axis=0)
+    return blur, detail, ndimage.uniform_filter1d(np.eye(size, dtype=np.float32), 15, axis=0)
 
 
 @lru_cache(maxsize=4)
@@ -191,10 +205,6 @@ def _patch_pixels(
     matrix = np.reshape(plane_to_pixel, (2, 3))
     pixels = (sector.beam_to_plane(beam) @ matrix[:, :2].T + matrix[:, 2]).round().astype(int)
     return pixels[..., 1].clip(0, shape[0] - 1), pixels[..., 0].clip(0, shape[1] - 1)
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None] + np.float32(1e-6))
 
 
 def _match(shifted: np.ndarray, keys: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

@@ -1,8 +1,8 @@
 """A part of a sweep over which the probe was followed without a break, so that its places share one scale."""
 
-import numpy as np
+from math import inf
 
-from ...imaging.views import CENTRED_VIEWS, SAGITTAL_VIEWS
+from ...models.level_model import shipped_level_model
 from ..frame_analysis import FrameAnalysis
 from ..targets.detection import Detection, millimetre
 from .back import TrackedBack
@@ -11,7 +11,8 @@ from .captures import Capture, Windows
 from .counting import Count, Evidence
 from .odometry import PictureOdometer, TrackedOdometer
 
-_HALF_VIEW_MM = 30.0
+_FIRST_LOOKS, _LOOK_EVERY = 1.5, 8  # a place is read on this many frames, and then on one frame in so many
+_OFF_SPINE_MM = 14.0  # from the midline, across the spine: the level network has not learned such frames
 _REPLANNED_MM = 40.0  # the bone further than this from the probe is not changing
 
 
@@ -25,28 +26,19 @@ class Stretch:
         self.places: dict[Detection, float] = {}  # of the last frame's detections
         self._evidence, self._windows, self._measured = Evidence(), Windows(), True
         self._known, self._corrected = (0.0, start) if start else None, False
-        self._lowest = lowest
+        self._lowest, self._frames, self._looks = lowest, 0, 0
         self.note(analysis)
         self.recount()
 
     def note(self, analysis: FrameAnalysis) -> None:
         """Of a frame that the odometer has followed."""
-        plane, views, position = analysis.plane, analysis.views, self.odometer.position
+        plane, position = analysis.plane, self.odometer.position
         heading, unit = self.odometer.heading(plane), millimetre(plane)
         self._measured = self.tracked or (plane.scaled and bool(heading))
+        if heading is not None:
+            self._read_height(analysis, position)
         if heading:
-            assert plane.sector is not None
-            sagittal = sum(views[name] for name in SAGITTAL_VIEWS) + 1e-6
-            reach = min(_HALF_VIEW_MM, float(plane.sector.beam_to_plane(np.array([0.93, 0.5]))[0]) / unit)
-            gaps = [(position + heading * u / unit, probability) for u, probability in analysis.gaps]
-            weight = sagittal * max(analysis.result.probabilities["lamina"], 0.1)
-            self._evidence.see_along(position - reach, position + reach, gaps, weight)
-            self._evidence.see_sacrum(position, views["sacrum_sagittal"] / sagittal, sagittal, across=False)
             self._evidence.see_head(0.5 + heading * plane.rightwards * (analysis.head_right - 0.5))
-        elif heading == 0:
-            centred = sum(views[name] for name in CENTRED_VIEWS) + 1e-6
-            self._evidence.see_across(position, views["interspace"] / centred, centred)
-            self._evidence.see_sacrum(position, views["sacrum"] / centred, centred, across=True)
         self.places = {
             detection: position + heading * (detection.target if detection.aim is None else detection.aim)[0] / unit
             for detection in analysis.detections
@@ -56,6 +48,17 @@ class Stretch:
             self._windows.add(detection, place)
         if isinstance(self.odometer, TrackedOdometer):
             self.back.add(analysis, position, self.odometer.axis)
+
+    def _read_height(self, analysis: FrameAnalysis, position: float) -> None:
+        self._frames += 1
+        if self._evidence.looks_at(position) >= _FIRST_LOOKS and self._frames % _LOOK_EVERY:
+            return
+        offset, views = analysis.result.midline_offset_mm, analysis.views
+        off_spine = views["transverse_process"] + (views["off_centre"] if abs(offset or inf) > _OFF_SPINE_MM else 0)
+        if (weight := 1 - views["none"] - off_spine) > 0.1:
+            self._looks += 1
+            likelihoods = shipped_level_model().likelihoods(analysis.plane, mirrored=self._looks % 2 == 0)
+            self._evidence.see(position, likelihoods, weight)
 
     def correct(self, level: str) -> None:
         self._known, self._corrected = (self.odometer.position, Belief.at_interspace(level)), True

@@ -1,6 +1,6 @@
 """Guidance from frames as they come."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import inf
 from typing import Any
 
@@ -78,6 +78,7 @@ class Stream:
         """The sweep's, with the mark in place of its level's own: there is one depth and one path for each level."""
         if (mark := self.scan.mark) is None:
             return self.sweep.captures
+        mark = replace(mark, last_frame=self._count)  # it stays the operator's choice, wherever the probe goes next
         return in_order([mark, *(capture for capture in self.sweep.captures if capture.level != mark.level)])
 
     def _begin(self, level: str) -> None:

@@ -15,7 +15,7 @@ def remoulded(sacrum: Vertebra, other: Vertebra, rng: np.random.Generator) -> Ve
     x, y, z = sacrum.distance.box.axes()
     _, rim_y, rim_z = sacrum.paramedian_rim.astype(np.float32)
     _, other_y, other_z = other.paramedian_rim.astype(np.float32)
-    aligned = other.distance.at(x * rng.choice(np.float32([-1, 1])), y + other_y - rim_y, z + other_z - rim_z)
+    aligned = other.distance.at(x * rng.choice(np.array([-1, 1], np.float32)), y + other_y - rim_y, z + other_z - rim_z)
     share = max(rng.uniform(-0.5, 0.5), 0)
     blend = Field((1 - share) * sacrum.distance.values + share * aligned, sacrum.distance.box)
 

@@ -46,7 +46,7 @@ class Spine:
     def lamina_half_width(self, z: np.ndarray) -> np.ndarray:
         return np.interp(z, self.rim_z, self.lamina_half_widths)
 
-    def height(self, z: np.ndarray | float) -> np.ndarray:
+    def height(self, z: np.ndarray | float) -> np.ndarray | np.float64:
         """In levels: 0 is the middle of L5-S1, 1 that of L4-L5, and the sacrum is below 0."""
         middles = self.rim_z + _MIDDLE_ABOVE_RIM_MM
         return np.interp(z, np.r_[middles[0] - 60, middles], np.r_[-2, np.arange(len(middles))])

@@ -90,3 +90,13 @@ def test_a_sweep_that_could_not_be_stored_is_stored_on_the_next_try(scene, guide
     rig.session.store()
     assert (rig.session.unstored, rig.session.message) == (False, "Stored as p1.")
     assert [row["id"] for _, row in read_table(obstacle / "summary.csv", ["id"])] == ["p1"]
+
+
+def test_the_last_level_is_where_the_probe_came_back_to_and_not_the_highest(scene, guide, sweeps, tmp_path):
+    rig = Rig(guide, sweeps("transverse"), study=StudyRecord("p1", tmp_path))
+    levels = [frame.truth.windows[0].level if frame.truth.usable else None for frame in rig.sweep.frames]
+    wanted, beyond = levels.index("L4-L5") + 1, levels.index("L3-L4") + 4
+    rig.play([*range(beyond), *range(beyond - 2, wanted - 1, -1)])
+    rig.session.stop()
+    assert "L3-L4" in [capture.level for capture in rig.session.stream.captures]
+    assert [row["last_level"] for _, row in read_table(tmp_path / "summary.csv", ["id"])] == ["L4-L5"]
