@@ -14,7 +14,7 @@ from .calibration.stretches import calibrate_scan
 from .lazy import LazySequence
 from .plane import Plane
 from .reslicing.axes import Beam, axis_name, axis_named
-from .reslicing.beam_direction import rank_beams
+from .reslicing.beam_direction import CLEAR_LEAD, rank_beams
 from .reslicing.interpretations import CONVINCING, Score, Slicing, choose_slicing
 from .reslicing.reslicer import Reslicer
 from .ruler.ruler import Ruler
@@ -27,7 +27,6 @@ from .volume import Volume
 
 __all__ = ["Layout", "Score", "find_layout"]
 
-_CLEAR_LEAD = 0.2
 _OBLIQUE_PIXEL_MM = 0.6
 _NO_SKIN = "The skin is not in view (the volume is zoomed or cropped), so no depth is given. Export the whole volume."
 NOTHING_TOLD = Claims()
@@ -161,7 +160,7 @@ def _volume_layout(volume: Volume, score: Score, beam: Beam | None, axis: int | 
 
 def _read_by_content(volume: Volume, score: Score, axis: int | None) -> tuple[Slicing, list[str]]:
     ranked = rank_beams(volume, axis)
-    beams = [beam for evidence, beam in ranked[:4] if evidence > ranked[0][0] - _CLEAR_LEAD]
+    beams = [beam for evidence, beam in ranked[:4] if evidence > ranked[0][0] - CLEAR_LEAD]
     slicings = [choose_slicing(volume, beam, axis, score) for beam in beams]
     if len(slicings) == 1:
         return slicings[0], []

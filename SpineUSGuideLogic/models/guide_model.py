@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..imaging.beam_grid import CPU, GRID_SHAPE, in_fixed_range, streamed_grid, to_beam_grid
 from ..imaging.plane import Plane
 from ..imaging.views import SAGITTAL_VIEWS, VIEWS
+from ..runtime.cores import on_every_core
 from .batches import Batches
 from .decode import Prediction, decode, with_mirror
 from .guide_net import FLAGS, GuideNet, GuideOutput
@@ -42,13 +43,16 @@ class GuideModel:
         def predicted(batch: Sequence[Plane]) -> list[Prediction]:
             read = self._as_read(batch)
             ranges = [(_depth(ranged), _depth(plane)) for ranged, plane in zip(read, batch, strict=True)]
-            is_streamed = len(read) == 1 and not mirrored and read[0].sector and self.device == CPU
+            is_streamed = self.device == CPU and not mirrored and read[0].sector
             output = self.run(
                 streamed_grid(read[0]) if is_streamed else to_beam_grid(read, device=self.device), mirrored
             )
             return decode(output, self.card.thresholds["bone"], ranges)
 
-        predictions = self.batches.run(predicted, planes)
+        if self.device == CPU:
+            predictions = on_every_core(lambda plane: predicted([plane])[0], planes)
+        else:
+            predictions = self.batches.run(predicted, planes)
         if self._network.fixed_range:
             return predictions
         return [

@@ -5,8 +5,6 @@ exporting takes a second in each process. `python -m SpineUSGuideLogic.training.
 """
 
 import hashlib
-import os
-from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from functools import cache, partial
 from pathlib import Path
@@ -16,6 +14,8 @@ import numpy as np
 import onnxruntime
 import torch
 from torch import Tensor, nn
+
+from .cores import free_cores, on_every_core
 
 GRAPHS = Path(__file__).parent / "graphs"
 INPUT = "input"
@@ -51,19 +51,13 @@ class _Graph:
         self._returned = get_type_hints(network.forward)["return"]
 
     def __call__(self, batch: Tensor) -> Tensor | tuple[Tensor, ...]:
-        inputs, threads = [{INPUT: picture[None]} for picture in batch.numpy()], torch.get_num_threads()
-        if len(inputs) == 1:
-            outputs = self._session(min(threads, _MOST_THREADS)).run(None, inputs[0])
-        else:  # a picture for each core scales better than a share of each layer
-            answers = (_pool(threads).map if threads > 1 else map)(partial(self._session(1).run, None), inputs)
-            outputs = map(np.concatenate, zip(*answers, strict=True))
+        answers = on_every_core(self._answer, list(batch.numpy()))
+        outputs = answers[0] if len(answers) == 1 else map(np.concatenate, zip(*answers, strict=True))
         tensors = [torch.from_numpy(output) for output in outputs]
         return tensors[0] if self._returned is Tensor else self._returned(*tensors)
 
-
-_pool = cache(ThreadPoolExecutor)
-if hasattr(os, "register_at_fork"):  # a forked process has none of its parent's threads
-    os.register_at_fork(after_in_child=_pool.cache_clear)
+    def _answer(self, picture: np.ndarray) -> list[np.ndarray]:
+        return self._session(min(free_cores(), _MOST_THREADS)).run(None, {INPUT: picture[None]})
 
 
 def _session(network: nn.Module, threads: int) -> onnxruntime.InferenceSession:

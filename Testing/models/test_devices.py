@@ -6,6 +6,8 @@ from SpineUSGuideLogic import Guide, InputError, NerveFinder
 from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.models import device
 from SpineUSGuideLogic.models.device import choose_device
+from SpineUSGuideLogic.models.guide_model import GuideModel
+from SpineUSGuideLogic.models.model_file import SHIPPED_GUIDE, read_model
 from SpineUSGuideLogic.models.optimised import optimised_copy
 from Testing.models.simulated_gpu import simulated_gpu
 
@@ -17,16 +19,16 @@ def analysed(guide, sample):
 
 
 def with_room_for(count):
-    guide = Guide("cpu")
-    run = guide.model.run
+    model = GuideModel(read_model(SHIPPED_GUIDE), torch.device("mps"))
+    run = model.run
 
     def cramped(grids, mirrored):
         if len(grids) > count:
             raise torch.cuda.OutOfMemoryError("CUDA out of memory. Tried to allocate 20.00 MiB")
         return run(grids, mirrored)
 
-    guide.model.run = cramped
-    return guide
+    model.run = cramped
+    return model
 
 
 def test_an_unknown_device_is_refused():
@@ -34,12 +36,23 @@ def test_an_unknown_device_is_refused():
         choose_device("abacus")
 
 
-def test_running_out_of_memory_shrinks_the_batches_and_changes_no_answer(sample, sample_result):
-    result = analysed(with_room_for(3), sample)
-    assert [each.view for each in result.frames] == [each.view for each in sample_result.frames]
-    assert result.best.depth_mm == pytest.approx(sample_result.best.depth_mm, abs=0.01)
+def test_running_out_of_memory_shrinks_the_batches_and_changes_no_answer(guide, sample_result, gpu):
+    planes = sample_result.planes[28:33]
+    for cramped, alone in zip(with_room_for(3).predict(planes), guide.model.predict(planes), strict=True):
+        assert cramped.flags == pytest.approx(alone.flags, abs=0.01)
     with pytest.raises(InputError, match=r"no memory left.*cpu"):
-        analysed(with_room_for(0), sample)
+        with_room_for(0).predict(planes)
+
+
+def test_two_cores_give_the_result_of_one(guide, sample_result):
+    usual = torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        predictions = guide.model.predict(sample_result.planes[26:34])
+    finally:
+        torch.set_num_threads(usual)
+    laminae = [frame.probabilities["lamina"] for frame in sample_result.frames[26:34]]
+    assert [min(one.flags["lamina"], one.spine) for one in predictions] == pytest.approx(laminae, abs=1e-5)
 
 
 @pytest.fixture

@@ -10,23 +10,26 @@ from ..volume import Volume, other_axes
 from .axes import Beam, ras_order, usual_sign
 from .rays import coarse_echoes
 
+CLEAR_LEAD = 0.2
 _NARROWEST_FAN = np.radians(12)  # half its angle
 _SHORTEST_BEAM = 16  # voxels
 _FAN_EVIDENCE = (0.0, 0.35, 1.0)  # by the number of sides: a ragged edge can look like an arc with one
 
 
 def rank_beams(volume: Volume, excluded_axis: int | None = None) -> list[tuple[float, Beam]]:
-    """Each possible direction with its evidence, best first. A lead of 0.2 is clear."""
+    """Each possible direction with its evidence, best first. Those that are `CLEAR_LEAD` behind are in no firm order."""
     echoes, indices, _ = coarse_echoes(volume)
     axes = [axis for axis in range(3) if axis != excluded_axis]
     axes = [axis for axis in axes if volume.ijk.shape[axis] >= _SHORTEST_BEAM] or axes
     grain = _grain(volume, indices)
     sections = [_middle_section(volume, axis) for axis in range(3)]
     fading = {axis: _fading(np.moveaxis(echoes, axis, -1)) for axis in axes}
-    ranked = [
-        (sign * fading[axis] + grain[axis] + _opens_as_fan(volume, sections, Beam(axis, sign)), Beam(axis, sign))
-        for axis, sign in product(axes, (1, -1))
-    ]
+    quick = {Beam(axis, sign): sign * fading[axis] + grain[axis] for axis, sign in product(axes, (1, -1))}
+    ranked: list[tuple[float, Beam]] = []
+    for beam in sorted(quick, key=quick.__getitem__, reverse=True):
+        best = max((evidence for evidence, _ in ranked), default=-np.inf)
+        could_lead = quick[beam] + max(_FAN_EVIDENCE) > best - CLEAR_LEAD  # looking for a fan takes far longer
+        ranked.append((quick[beam] + (_opens_as_fan(volume, sections, beam) if could_lead else 0), beam))
 
     def order(entry: tuple[float, Beam]) -> tuple[float, tuple[float, ...], int]:
         evidence, (axis, sign) = entry
@@ -80,4 +83,6 @@ def _opens_as_fan(volume: Volume, sections: list[np.ndarray], beam: Beam) -> flo
         outline = fit_geometry(upright, volume.spacing[[lateral, beam.axis]].tolist()).outline
         if outline and outline.half_width * outline.curvature > _NARROWEST_FAN:
             sides = max(sides, outline.sides_seen)
+        if sides == 2:
+            break
     return _FAN_EVIDENCE[sides]
