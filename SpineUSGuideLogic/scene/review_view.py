@@ -58,6 +58,7 @@ class ReviewView(VTKObservationMixin):
         self.point = temporary_points("Posterior complex", _COLOR, "Cross2D")
         self.point.SetMaximumNumberOfControlPoints(1)
         self.point.GetDisplayNode().SetPointLabelsVisibility(True)
+        self.point.GetDisplayNode().SetGlyphScale(7)  # a smaller one is lost on the bright ligament
         self.addObserver(self.point, self.point.PointPositionDefinedEvent, lambda *_: self._save(dragged=False))
         self.addObserver(self.point, self.point.PointEndInteractionEvent, lambda *_: self._save(dragged=True))
 

@@ -11,10 +11,10 @@ from types import ModuleType
 from PySide6 import QtCore, QtGui, QtWidgets
 
 QT_NAMES = {
-    QtCore: "Qt QTimer QUrl",
-    QtGui: "QDesktopServices QKeySequence QShortcut",
+    QtCore: "Qt QSize QTimer QUrl",
+    QtGui: "QDesktopServices QIcon QKeySequence QShortcut",
     QtWidgets: "QAbstractItemView QComboBox QDoubleSpinBox QFormLayout QHBoxLayout QHeaderView QLabel QProgressBar "
-    "QCheckBox QLineEdit QPushButton QTableWidget QTableWidgetItem QVBoxLayout QWidget",
+    "QCheckBox QLineEdit QPushButton QTableWidget QTableWidgetItem QToolButton QVBoxLayout QWidget",
 }
 
 

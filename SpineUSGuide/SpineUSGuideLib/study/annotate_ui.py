@@ -2,11 +2,12 @@
 
 import qt
 
-from SpineUSGuideLogic.imaging.views import VIEWS
+from SpineUSGuideLogic.imaging.views import SAGITTAL_VIEWS, TRANSVERSE_VIEWS, VIEWS
 from SpineUSGuideLogic.names import BOTH, LEVELS, ORDERS
 
 from ..widgets import button, choice, column, form, plain_label, section
 from .keys import key_buttons, key_rows
+from .view_buttons import view_button
 
 # By key: what it does, and its button's text.
 VIEW_KEYS = {str(key): view for key, view in enumerate(VIEWS)} | {"B": BOTH}
@@ -23,7 +24,10 @@ OTHER_KEYS = {
 }
 _GROUPS = {
     "Go to a frame, with the buttons or their keys:": ["Left", "Right", "J"],
-    "Say which view it is:": list(VIEW_KEYS),
+    "Say which view it is. The examples are simulated. Along the spine:": [
+        key for key, view in VIEW_KEYS.items() if view in (*SAGITTAL_VIEWS, BOTH)
+    ],
+    "Across the spine, or no spine:": [*(key for key, view in VIEW_KEYS.items() if view in TRANSVERSE_VIEWS), "0"],
     "Mark the base of each lamina, or say that none is visible:": ["P", "N"],
     "Or accept the proposal, or label many frames at once:": ["A", "R"],
     "Take a label back:": ["C", "U"],
@@ -48,9 +52,8 @@ class AnnotateUi:
         self.place, self.label = plain_label(), plain_label()
         self.label.setStyleSheet("font-weight: bold")
         self.subject, self.level = qt.QLineEdit(), choice("not labelled", *LEVELS)
-        texts = {key: view.replace("_", " ") for key, view in VIEW_KEYS.items()}
-        texts |= {key: text for key, (_, text) in OTHER_KEYS.items()}
-        self.keys = key_buttons(texts)
+        self.keys = {key: view_button(view, key) for key, view in VIEW_KEYS.items()}
+        self.keys |= key_buttons({key: text for key, (_, text) in OTHER_KEYS.items()})
         whose = form(("Subject", self.subject), ("Level", self.level))
         self.work = column(self.place, self.label, whose, *key_rows(self.keys, _GROUPS))
         self.widget = section("4. Annotate", column(self.setup, self.start, self.work), collapsed=True)
