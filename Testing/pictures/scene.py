@@ -1,30 +1,30 @@
-"""Analyses the sample volume in a real MRML scene, and draws that scene for the README.
-
-Run from the repository's root: .venv/bin/python -m Testing.render_scene [PICTURE]
-"""
-
-import sys
-import tempfile
-from pathlib import Path
+"""Spine US Guide after Apply on the sample volume: the panel, and the scene for the README."""
 
 import numpy as np
 import slicer
 import vtk
 from PIL import Image
 
-from SpineUSGuideLogic.scene.jobs import analysis_job, run_through, sample_job
-from SpineUSGuideLogic.scene.options import Options
-from Testing.slicer_harness.desktop import start_desktop
-from Testing.slicer_harness.mrml import start_mrml
-from Testing.slicer_harness.rendering import SliceView, ThreeDView, picture_of
+from SpineUSGuideLogic.scene.results.analysis import current_analysis
+from Testing.slicer_harness.rendering import ThreeDView, picture_of
 
-PICTURE = Path(__file__).parents[1] / "Docs" / "images" / "scene.png"
-SLICE_SIZE, SPACE_SIZE, PLOT_SIZE = (860, 660), (540, 430), (540, 230)
+from .desktop import panel_of, picture_of_widget, press, red_view, side_by_side
+from .files import IMAGES, save
+
+SLICE_SIZE, SPACE_SIZE, PLOT_SIZE = (720, 560), (440, 360), (440, 200)
 
 
-def draw_slice():
-    with SliceView() as view:
-        return view.picture()
+def draw(_work):
+    with panel_of("SpineUSGuide", SLICE_SIZE) as panel:
+        ui = panel.ui
+        press(panel, ui.sample)
+        press(panel, ui.apply)
+        red, analysis = red_view(), current_analysis(ui.volume.currentNode())
+        save(side_by_side(picture_of_widget(ui.widget), red), "guide-panel")
+        ui.options.scale.widget.collapsed = False
+        save(picture_of_widget(ui.options.scale.widget), "scale-panel")
+        picture = np.hstack([red, np.vstack([draw_space(analysis), draw_plot(analysis.node("chart"))])])
+    Image.fromarray(picture).save(IMAGES / "scene.png", optimize=True)  # the Extensions Manager shows it too
 
 
 def draw_space(analysis):
@@ -66,16 +66,3 @@ def draw_plot(chart_node):
         line.SetColorF(*series.GetColor())
         line.SetWidth(3)
     return picture_of(view.GetRenderWindow())
-
-
-def main(path=PICTURE):
-    with tempfile.TemporaryDirectory() as home:
-        start_desktop(start_mrml(Path(home)))
-        slicer.app.applicationLogic().GetSliceLogicByLayoutName("Red").ResizeSliceNode(*SLICE_SIZE)
-        analysis = run_through(analysis_job(run_through(sample_job()), Options()))
-        picture = np.hstack([draw_slice(), np.vstack([draw_space(analysis), draw_plot(analysis.node("chart"))])])
-    Image.fromarray(picture).save(path, optimize=True)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
