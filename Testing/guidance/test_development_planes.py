@@ -19,7 +19,7 @@ def folder():
 
 def test_real_laminae_get_a_target_and_other_planes_do_not(guide, folder):
     answered = {
-        kind: np.mean([planes.analysed(guide, planes.grey(path), 0.248).best is not None for path in paths[::3]])
+        kind: np.mean([planes.analysed(guide, planes.grey(path), 0.248).best is not None for path in paths])
         for kind in ("lamina", "other")
         for paths in [sorted(folder.glob(f"{kind}-*.jpg"))]
     }
