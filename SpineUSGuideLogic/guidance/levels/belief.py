@@ -14,7 +14,9 @@ INTERSPACES = tuple(f"{upper}-{lower}" for lower, upper in pairwise(VERTEBRAE))
 ABOVE_L3_L4 = (*INTERSPACES[3:], *VERTEBRAE[4:])
 
 # A name that is too low sends the needle towards the cord, so it may be risked far less than one that is too high.
-_RISK_TOO_LOW, _RISK_TOO_HIGH = 0.005, 0.02
+_RISK_TOO_LOW, _RISK_TOO_HIGH = 0.001, 0.02
+_MISCOUNTED = 0.65  # levels above the likeliest height: there, an interspace has been missed
+_RISK_PAST_EDGE = 0.007  # just past a level's upper edge, a needle would not yet enter the next one
 _AT_INTERSPACE = 0.3  # of a level either way; the rest is named after the vertebra
 _POINTED_AT = 0.25  # of a level either way, when the operator names the interspace under the probe
 _SURELY_SACRUM = -0.4  # any higher, a long piece of bone could still be an L5 that is fused to it
@@ -72,5 +74,5 @@ class Belief:
         return Belief(blurred + _BLIND_SHARE * levels * (self.unknown().below - blurred))
 
     def _within(self, low: float, high: float) -> bool:
-        under, up_to = np.interp((low, high), HEIGHTS, self.below, left=0)
-        return bool(under <= _RISK_TOO_HIGH and 1 - up_to <= _RISK_TOO_LOW)
+        under, up_to, counted = np.interp((low, high, self.height() + _MISCOUNTED), HEIGHTS, self.below, left=0)
+        return bool(under <= _RISK_TOO_HIGH and 1 - up_to <= _RISK_PAST_EDGE and 1 - counted <= _RISK_TOO_LOW)
