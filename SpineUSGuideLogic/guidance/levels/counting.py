@@ -26,10 +26,11 @@ _MIDDLE = round(REACH_MM / _BIN_MM) + _AHEAD_BINS
 class _Spacing(NamedTuple):
     pitches: tuple[float, ...]  # that a spine may have, in millimetres
     spread: float  # of the rise from one bin to the next, in steps
+    trust_in_pictures: float  # added to _WITNESS for the way between two interspaces, which rough distances cannot give
 
 
-_MEASURED = _Spacing((27.0, 32.0, 38.0), 0.43)
-_ESTIMATED = _Spacing((23.0, 31.0, 43.0, 60.0), 0.55)  # where distances are only roughly millimetres
+_MEASURED = _Spacing((27.0, 32.0, 38.0), 0.43, 0.0)
+_ESTIMATED = _Spacing((25.0, 33.0, 43.0, 57.0), 0.52, 0.35)  # where distances are only roughly millimetres
 
 # Neighbouring places show the same bone and mislead in the same way, so each counts as a part of one witness.
 _WITNESS = 0.5
@@ -73,15 +74,15 @@ class Count:
         seen = np.flatnonzero(evidence.looks).tolist() + ([_bin(known[0])] if known else []) or [_MIDDLE]
         self._first = min(seen) - _AHEAD_BINS
         bins = slice(self._first, max(seen) + _AHEAD_BINS + 1)
-        by_class = evidence.likelihoods[bins]
-        fits = by_class @ _between_interspaces() if corrected else by_class[:, CLASS_OF_HEIGHT]
-        fits = (fits + _MISREAD / CLASSES + _ARCH_LIKE_SACRUM * by_class[:, :1]) ** (
-            _WITNESS * np.minimum(evidence.looks[bins, None], 1)
-        )
+        by_class, spacing = evidence.likelihoods[bins], _MEASURED if measured else _ESTIMATED
+        by_step = by_class @ _between_interspaces() + _MISREAD / STEPS
+        fits = by_class[:, CLASS_OF_HEIGHT] + _MISREAD / CLASSES + _ARCH_LIKE_SACRUM * by_class[:, :1]
+        fits = (by_step if corrected else fits) ** _WITNESS * by_step**spacing.trust_in_pictures
+        fits **= np.minimum(evidence.looks[bins, None], 1)
         fits /= fits.max(axis=1, keepdims=True)
         if known:
             fits[_bin(known[0]) - self._first] *= np.gradient(known[1].below) + 1e-9
-        rises = _rises(_MEASURED if measured else _ESTIMATED)
+        rises = _rises(spacing)
         upwards, downwards = _smoothed(np.stack([fits, fits[::-1]], axis=1), rises).swapaxes(0, 1)
         upwards, downwards = upwards * special.expit(evidence.head), downwards[::-1] * special.expit(-evidence.head)
         total = upwards[0].sum() + downwards[0].sum()
