@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from scipy import special
 
 from ..errors import InputError
+from ..imaging.beam_grid import in_fixed_range, to_beam_grid
 from ..imaging.picture import picture_to_beam, to_pictures
 from ..imaging.plane import Plane
 from ..imaging.views import SAGITTAL_VIEWS, TRANSVERSE_VIEWS
@@ -16,7 +18,7 @@ from .guide_model import METHOD, GuideModel
 from .model_file import SHIPPED, SHIPPED_GUIDE, ModelFile, read_model
 from .thesis.catalogue import load_part
 from .thesis.localiser import region_centroids
-from .thesis.part import Task
+from .thesis.part import QUESTIONS, Task
 
 METHODS = {"guide": (), "thesis": ("ldh", "cnn-ldh", "symnet")}
 _NEAR_BONE = (0.06, 0.04)  # in beam coordinates
@@ -29,6 +31,7 @@ class Chain(GuideModel):
         super().__init__(guide, device)
         loaded = {part.task: (file, part.to(device)) for file in parts for part in [load_part(file)]}
         self._parts = {task: part for task, (_, part) in loaded.items()}
+        self._calibration = {name: line for file, _ in loaded.values() for name, line in file.card.calibration.items()}
         self.part_names = {task.value: file.card.method for task, (file, _) in loaded.items()}
         if loaded:
             hashes = [guide.sha256, *(file.sha256 for file, _ in loaded.values())]
@@ -46,31 +49,24 @@ class Chain(GuideModel):
     def predict(self, planes: Sequence[Plane], mirrored: bool = True) -> list[Prediction]:
         predictions = super().predict(planes, mirrored)
         if self._parts:
-            for plane, prediction, picture in zip(
-                planes, predictions, to_pictures(planes).to(self.device), strict=True
-            ):
-                self._hand_over(plane, prediction, picture)
+            for plane, prediction in zip(planes, predictions, strict=True):
+                self._hand_over(plane, prediction)
         return predictions
 
-    def _hand_over(self, plane: Plane, prediction: Prediction, picture: torch.Tensor) -> None:
-        def answer(task: Task) -> np.ndarray:
-            return self._parts[task].probabilities(self._parts[task].inputs(picture[None]))[0].cpu().numpy()
-
+    def _hand_over(self, plane: Plane, prediction: Prediction) -> None:
         sagittal, transverse = (
             sum(map(prediction.views.__getitem__, family)) for family in (SAGITTAL_VIEWS, TRANSVERSE_VIEWS)
         )
         if plane.sector is None or prediction.views["none"] > 0.5:
             return
-        if transverse > sagittal:
-            if Task.MIDLINE in self._parts:
-                prediction.flags["midline"] = float(answer(Task.MIDLINE)[0])
-            return
-        if Task.PLANES in self._parts:
-            learned = zip(("lamina", "facet"), answer(Task.PLANES).tolist(), strict=True)
-            prediction.flags |= {name: probability for name, probability in learned if np.isfinite(probability)}
-        if Task.TARGETS in self._parts:
-            regions = region_centroids(answer(Task.TARGETS)) if prediction.flags["lamina"] >= 0.5 else []
-            points = [(probability, picture_to_beam(plane.sector, centroid)) for probability, centroid in regions]
+        task = Task.MIDLINE if transverse > sagittal else Task.PLANES
+        if task in self._parts:
+            for name, probability in zip(QUESTIONS[task], self._answer(task, plane).tolist(), strict=True):
+                if np.isfinite(probability):
+                    scale, shift = self._calibration.get(name, (1.0, 0.0))
+                    prediction.flags[name] = float(special.expit(scale * special.logit(probability) + shift))
+        if task is Task.PLANES and Task.TARGETS in self._parts:
+            points = self._targets(plane) if prediction.flags["lamina"] >= 0.5 else []
             # A patch cannot tell a lamina from a bright fascia, and a target in the fat would be a wrong depth.
             on_bone = [
                 (probability, at)
@@ -80,3 +76,17 @@ class Chain(GuideModel):
             prediction.candidates = [
                 Candidate(probability, point, np.zeros(2), point, None) for probability, point in on_bone
             ]
+
+    def _answer(self, task: Task, plane: Plane) -> np.ndarray:
+        part = self._parts[task]
+        image = to_beam_grid([in_fixed_range(plane)]) if part.on_beam_grid else to_pictures([plane])
+        return part.probabilities(part.inputs(image.to(self.device)))[0].cpu().numpy()
+
+    def _targets(self, plane: Plane) -> list[tuple[float, np.ndarray]]:
+        """Each with its probability, in the beam coordinates of the plane's own sector."""
+        sector, read = plane.sector, in_fixed_range(plane).sector
+        assert sector is not None and read is not None
+        regions = region_centroids(self._answer(Task.TARGETS, plane))
+        if self._parts[Task.TARGETS].on_beam_grid:
+            return [(probability, centroid * (1, read.depth / sector.depth)) for probability, centroid in regions]
+        return [(probability, picture_to_beam(sector, centroid)) for probability, centroid in regions]

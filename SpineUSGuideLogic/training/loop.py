@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, inf
 from pathlib import Path
 from typing import TypeVar
 
@@ -41,6 +41,7 @@ class Run:
     device: torch.device
     epochs: float | None = None
     effort: float = 1.0  # scales every number of epochs
+    epoch_frames: float = inf  # an epoch ends after this many, which bounds the time on a large dataset
     rate: float | None = None
     seed: int = 0
     augmentation: str | None = None  # static or adaptive
@@ -61,7 +62,7 @@ class Run:
         rate: float,
         muon: bool = False,
     ) -> None:
-        steps = ceil(epochs * self.effort * max(len(samples) / batch, 1))
+        steps = ceil(epochs * self.effort * max(min(len(samples), self.epoch_frames) / batch, 1))
         schedule = Schedule(steps, batch, self.rate or rate, self.seed, muon)
         checkpoint = self.checkpoints and self.checkpoints / stage
         torch.set_flush_denormal(True)  # weights that a penalty has driven to nothing would slow every step

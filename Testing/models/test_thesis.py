@@ -5,7 +5,7 @@ import pytest
 import torch
 from torch import distributions
 
-from SpineUSGuideLogic.imaging.picture import to_pictures
+from SpineUSGuideLogic.imaging.beam_grid import in_fixed_range, to_beam_grid
 from SpineUSGuideLogic.models.model_file import SHIPPED, ModelCard, ModelFile, read_model
 from SpineUSGuideLogic.models.nerve.nerve_model import NERVE_METHODS
 from SpineUSGuideLogic.models.thesis import neural_map
@@ -14,6 +14,7 @@ from SpineUSGuideLogic.models.thesis.icvae import DRAWS, LATENT, Icvae
 from SpineUSGuideLogic.models.thesis.localiser import MAP_SIDE, patches_at, region_centroids
 from SpineUSGuideLogic.models.thesis.midline import SinglePath, SymNet, both_ways
 from SpineUSGuideLogic.models.thesis.neural_map import LATTICE, NeuralMap
+from SpineUSGuideLogic.models.thesis.part import Dropout
 from SpineUSGuideLogic.names import TRAINABLE
 from SpineUSGuideLogic.training.thesis.adatrain import balancing_labels, towards_hard
 
@@ -41,11 +42,30 @@ def test_the_dense_localiser_equals_the_per_patch_one(method):
 
 def test_searching_coarse_to_fine_does_not_move_the_targets(sample_result):
     part = load_part(read_model(SHIPPED / "cnn-ldh.safetensors"))
-    for image in part.inputs(to_pictures([sample_result.planes[i] for i in sample_result.interspaces[0].frames[:3]])):
+    planes = [in_fixed_range(sample_result.planes[index]) for index in sample_result.interspaces[0].frames[:3]]
+    for image in part.inputs(to_beam_grid(planes)):
         every_pixel = part.dense(image)(torch.ones(image.shape, dtype=torch.bool)).view(image.shape)
-        whole, searched = (region_centroids(each.numpy()) for each in (every_pixel, part.probabilities(image[None])[0]))
+        whole, searched = (region_centroids(each.numpy()) for each in (every_pixel, part.one_way(image[None])[0]))
         assert whole
         assert np.allclose([point for _, point in whole], [point for _, point in searched])
+
+
+@pytest.mark.parametrize("name", ["ldh", "cnn-ldh"])
+def test_turning_the_probe_round_changes_no_answer(sample_result, name):
+    part = load_part(read_model(SHIPPED / f"{name}.safetensors"))
+    grid = to_beam_grid([in_fixed_range(sample_result.planes[sample_result.best.frame])])
+    own, of_mirror = (part.probabilities(part.inputs(way)) for way in (grid, grid.flip(-1)))
+    assert own.max() > 0.5
+    assert torch.allclose(own, of_mirror.flip(-1) if own.ndim == 3 else of_mirror, atol=0.02)
+
+
+def test_dropout_drops_another_quarter_each_time_and_only_in_training():
+    dropout, maps = Dropout(), torch.ones(20, 10, 16, 16)
+    first, second = dropout(maps), dropout(maps)
+    assert (first == 0).float().mean().item() == pytest.approx(1 / 4, abs=0.01)
+    assert (first + second == 0).float().mean().item() == pytest.approx(1 / 16, abs=0.01)
+    assert first.mean().item() == pytest.approx(1, abs=0.02)
+    assert dropout.eval()(maps).equal(maps)
 
 
 def test_regions_give_centroids_nearest_the_centre_first():
@@ -65,7 +85,8 @@ def test_symnets_two_paths_share_their_weights():
 
 
 def test_the_bound_is_equation_5_5():
-    model, images, labels = Icvae(), (torch.rand(5, 64, 64) > 0.5).float(), torch.ones(5, 1)
+    images, labels = (torch.rand(5, 64, 64) > 0.5).float(), torch.ones(5, 1)
+    model = Icvae(images)
     torch.manual_seed(1)
     terms = model.negative_bound(images, labels)
     torch.manual_seed(1)
@@ -133,6 +154,13 @@ def test_a_frame_in_a_cell_without_labels_takes_the_class_of_the_most_alike_cell
 def test_a_neural_map_of_version_0_1_0_keeps_its_rectified_codes(options):
     part = load_part(ModelFile(ModelCard("dnm", options, {}), NeuralMap().state_dict()))
     assert (part.encode(torch.rand(2, 64, 64)).min() < 0) == ("rectified" in options)
+
+
+@pytest.mark.parametrize("method", ["ldh", "local-phase", "cnn-ldh"])
+def test_a_model_of_version_0_1_0_reads_the_picture_one_way_round(method):
+    part = load_part(ModelFile(ModelCard(method, {}, {"picture": [256, 256]}), PARTS[method]().state_dict()))
+    assert not part.options["mirrors"]
+    assert not part.on_beam_grid
 
 
 def test_a_local_phase_model_of_version_0_1_0_keeps_its_band():

@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,10 @@ from scipy import special
 from SpineUSGuideLogic import Guide, InputError, names
 from SpineUSGuideLogic.evaluation.statistics import interval_by_subject, p_value_by_subject
 from SpineUSGuideLogic.imaging.scan import scan_from_array
+from SpineUSGuideLogic.imaging.views import VIEWS
+from SpineUSGuideLogic.io.atomic import write_bytes
+from SpineUSGuideLogic.models.guide_net import FLAGS
+from SpineUSGuideLogic.models.model_file import ModelCard, ModelFile
 from SpineUSGuideLogic.models.thesis.catalogue import PARTS
 from SpineUSGuideLogic.models.thesis.part import Task
 from SpineUSGuideLogic.study.comparison import trials
@@ -15,7 +20,10 @@ from SpineUSGuideLogic.study.comparison.runner import compare
 from SpineUSGuideLogic.study.comparison.tables import TABLES
 from SpineUSGuideLogic.training.loop import Run
 from SpineUSGuideLogic.training.pipeline import Request, train
-from SpineUSGuideLogic.training.thesis.examples import Examples
+from SpineUSGuideLogic.training.samples import Samples
+from SpineUSGuideLogic.training.thesis import adatrain
+from SpineUSGuideLogic.training.thesis.examples import Examples, frames_for
+from SpineUSGuideLogic.training.thesis.localisers import training_patches
 from SpineUSGuideLogic.training.thesis.neural_maps import joint_objective, pretrain
 from SpineUSGuideLogic.training.thesis.scoring import frame_errors
 from SpineUSGuideLogic.training.thesis.train import fit_part
@@ -80,6 +88,49 @@ def test_a_neural_map_reconstructs_its_frames_and_sorts_them_without_labels():
     assert 1 / 30 < divergence / reconstruction < 30  # or joint training would follow one of them alone
 
 
+def test_the_icvae_draws_the_class_that_it_is_asked_for_and_adatrain_keeps_every_round(monkeypatch):
+    torch.manual_seed(0)
+    (pictures, labels), run = blobs(24), Run(CPU, effort=0.1, augmentation="adaptive")
+    generator = adatrain.train_generator(pictures, labels[:, None], run)
+    latents = torch.randn(40, 10)
+    off_centre, midline = (generator.generate(latents, torch.full((40, 1), label))[:, 32, 32] for label in (0, 1))
+    assert (midline > off_centre).float().mean() > 0.9
+
+    stages = []
+    monkeypatch.setattr(adatrain, "fit_classifier", lambda part, examples, *_, **__: stages.append(examples.inputs))
+    adatrain.fit_with_synthetic(PARTS["symnet"](), Examples(pictures, labels[:, None]), generator, run)
+    assert [len(frames.unique(dim=0)) for frames in stages] == [24, 48, 72, 96, 120, 144]
+    assert torch.isin(stages[-1][:, 0, 0], pictures[:, 0, 0]).float().mean() == 0.5
+
+
+def test_the_localiser_learns_both_ways_round_and_from_the_rest_of_the_bone():
+    torch.manual_seed(0)
+    images, labels = torch.zeros(2, 60, 100, 100)
+    images[:, 50], labels[:, 48:53, 17:24] = torch.linspace(0.5, 1, 100), 1
+    patches, classes = training_patches(Examples(images, labels))
+    bone = patches.amax(dim=1)
+    assert (bone[:, 17] > bone[:, 15])[classes == 1].float().mean().item() == pytest.approx(0.5, abs=0.2)
+    assert (bone[classes == 1, 16] < 0.63).all()
+    assert (bone[classes == 0, 16] > 0.7).float().mean() > 0.4  # drawn from anywhere, under 0.2
+
+
+def test_a_sagittal_frame_without_a_name_does_not_teach_the_midline():
+    samples = Samples.empty(4)
+    samples.flags[:, FLAGS.index("midline")], samples.flags[1, FLAGS.index("lamina")] = 0, 1
+    samples.real[:2], samples.views[3] = True, VIEWS.index("off_centre")
+    assert frames_for(Task.MIDLINE, samples).tolist() == [True, False, False, True]
+
+
+def test_a_network_that_learned_from_beam_grids_reads_beam_grids(dataset, tmp_path):
+    folder, labels = dataset
+    grids = [(folder, [replace(label, layout="beam") for label in labels[:40]])]
+    card, _ = train(Request("ldh", grids, on_all=True), Run(CPU, epochs=1), tmp_path / "beam")
+    assert card.preprocessing["layout"] == "beam"
+    write_bytes(tmp_path / "picture", ModelFile(ModelCard("ldh", {}, {}), PARTS["ldh"]().state_dict()).to_bytes())
+    with pytest.raises(InputError, match="the dataset has beam grids"):
+        train(Request("ldh", grids, start_from=tmp_path / "picture", on_all=True), Run(CPU), tmp_path / "tuned")
+
+
 def test_labels_that_cannot_train_are_named(dataset, tmp_path):
     folder, labels = dataset
     with pytest.raises(InputError, match="both 0 and 1 under lamina"):
@@ -99,8 +150,8 @@ def test_the_shipped_thesis_chain_finds_the_samples_target(sample, sample_result
 
 def test_a_comparison_holds_subjects_out_and_takes_up_where_it_stopped(dataset, tmp_path, monkeypatch):
     assert set(names.TABLES) == set(TABLES)
-    run = Run(CPU, effort=0.01)
-    compare([dataset], ["2.2", "3.2", "4.1"], 2, run, tmp_path, print)
+    run, tables = Run(CPU, effort=0.01), {name: TABLES[name] for name in ("2.2", "3.2", "4.1")}
+    compare([dataset], tables, 2, run, tmp_path, print)
     first = (tmp_path / "comparison.csv").read_text()
     rows = list(csv.DictReader(first.splitlines()))
     assert {row["arm"] for row in rows} >= {"LDH", "Template matching", "CNN+LDH", "SymNet"}
@@ -109,7 +160,7 @@ def test_a_comparison_holds_subjects_out_and_takes_up_where_it_stopped(dataset, 
     assert list(map(len, held_out)) == [1, 1]
     assert held_out[0] != held_out[1]
     monkeypatch.delattr(trials, "fit_part")
-    compare([dataset], ["2.2", "3.2", "4.1"], 2, run, tmp_path, print)
+    compare([dataset], tables, 2, run, tmp_path, print)
     assert (tmp_path / "comparison.csv").read_text() == first
 
 

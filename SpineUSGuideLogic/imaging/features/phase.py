@@ -14,6 +14,8 @@ _NOISE = 0.03  # of the image's standard deviation
 
 def phase_symmetry(images: Tensor) -> Tensor:
     """From 0 to 1 on bright ridges (Kovesi 1997), for square images."""
+    if images.is_mps:  # which has no FFT in torch 2.2
+        return phase_symmetry(images.cpu()).to(images.device)
     spread = images.std(dim=(1, 2), keepdim=True) + 1e-6
     spectra, energy, amplitude = torch.fft.fft2(images), torch.zeros_like(images), 0.4 * spread
     for bank in _quadrature_filters(images.shape[-1]).to(images.device):
@@ -26,6 +28,8 @@ def phase_symmetry(images: Tensor) -> Tensor:
 
 def local_phase_tensor(images: Tensor, wavelength: float) -> Tensor:
     """The ridge response of the even and odd gradient energy tensors of a band-passed image (Hacihaliloglu 2014)."""
+    if images.is_mps:
+        return local_phase_tensor(images.cpu(), wavelength).to(images.device)
     down, across = (2j * pi * axis.to(images.device) for axis in _frequencies(images.shape[-1]))
     band = torch.fft.fft2(images) * _log_gabor(images.shape[-1], wavelength).to(images.device)
     laplacian = down**2 + across**2

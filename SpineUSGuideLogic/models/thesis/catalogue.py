@@ -29,7 +29,8 @@ PARTS: dict[str, Callable[..., Part]] = {
     "pretrained-dense": partial(NeuralMap, classifier="dense"),
 }
 _UNSTATED: dict[str, dict[str, object]] = {  # what version 0.1.0 used, and did not write in its files
-    "local-phase": {"wavelength": 0.07},
+    "local-phase": {"wavelength": 0.07, "mirrors": False},
+    **{method: {"mirrors": False} for method in ("ldh", "cnn-ldh", "cnn-only", "ldh-only")},
     **{method: {"rectified": True} for method in ("dnm", "dnm-dense", "pretrained-dense")},
 }
 
@@ -42,4 +43,5 @@ def load_part(file: ModelFile) -> Part:
         part.load_state_dict(file.weights)
     except (RuntimeError, TypeError, ValueError):
         raise InputError(f"the model's weights do not fit the {file.card.method} network") from None
+    part.on_beam_grid = file.card.preprocessing.get("layout") == "beam"
     return part.eval()

@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...imaging.features.phase import phase_symmetry
-from .part import Part, Task
+from .part import Part, Task, resized
 
 MAP_SIDE, PATCH = 100, 32
 _ENHANCED_SHARE = 0.7
@@ -14,11 +14,11 @@ _SMALLEST_REGION = 4  # pixels
 
 
 class Localiser(Part):
-    task, side = Task.TARGETS, 2 * MAP_SIDE
+    task, sides = Task.TARGETS, (2 * MAP_SIDE, MAP_SIDE)
 
     def prepare(self, pictures: Tensor) -> Tensor:
         brightest = pictures.amax(dim=(1, 2), keepdim=True) + 1e-6
-        return functional.avg_pool2d((pictures / brightest).lerp(phase_symmetry(pictures), _ENHANCED_SHARE), 2)
+        return resized((pictures / brightest).lerp(phase_symmetry(pictures), _ENHANCED_SHARE), MAP_SIDE)
 
 
 def padded(images: Tensor) -> Tensor:

@@ -6,21 +6,21 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .part import DROPOUT, Part, Task, fixed, initialise_he
+from .part import Dropout, Part, Task, as_maps, fixed, initialise_he
 
 KERNELS, CELLS = 10, 4  # of SymNet's last layer
 
 
 class MidlineClassifier(Part):
-    task, side = Task.MIDLINE, 64
+    task, sides = Task.MIDLINE, (64, 64)
 
     def prepare(self, pictures: Tensor) -> Tensor:
         return pictures / (pictures.amax(dim=(1, 2), keepdim=True) + 1e-6)
 
 
-def strided_path(last: int = KERNELS, dropout: float = DROPOUT) -> nn.Sequential:
+def strided_path(last: int = KERNELS, dropout: bool = True) -> nn.Sequential:
     layers = [
-        (nn.Conv2d(inputs, outputs, 3, 2, 1), nn.ReLU(inplace=True), nn.Dropout(dropout))
+        (nn.Conv2d(inputs, outputs, 3, 2, 1), nn.ReLU(inplace=True), Dropout() if dropout else nn.Identity())
         for inputs, outputs in pairwise((1, KERNELS, KERNELS, KERNELS, last))
     ]
     return nn.Sequential(*chain(*layers), nn.Flatten())
@@ -28,7 +28,7 @@ def strided_path(last: int = KERNELS, dropout: float = DROPOUT) -> nn.Sequential
 
 def both_ways(path: nn.Module, images: Tensor) -> Tensor:
     """The features of each image, then those of its mirror image."""
-    return torch.cat(path(torch.cat([images, images.flip(-1)])[:, None]).chunk(2), dim=1)
+    return torch.cat(path(as_maps(torch.cat([images, images.flip(-1)]))).chunk(2), dim=1)
 
 
 class SymNet(MidlineClassifier):
@@ -50,18 +50,18 @@ class SinglePath(MidlineClassifier):
         initialise_he(self)
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.head(self.path(images[:, None]))[:, None]
+        return self.head(self.path(as_maps(images)))[:, None]
 
 
 class BaselineCnn(MidlineClassifier):
     def __init__(self) -> None:
         super().__init__()
-        layers = [(nn.Conv2d(size, 64, 4), nn.MaxPool2d(2), nn.ReLU(), nn.Dropout(DROPOUT)) for size in (1, 64, 64, 64)]
+        layers = [(nn.Conv2d(size, 64, 4), nn.MaxPool2d(2), nn.ReLU(), Dropout()) for size in (1, 64, 64, 64)]
         self.layers = nn.Sequential(*chain(*layers), nn.Flatten(), nn.Linear(64, 2))
         initialise_he(self)
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.layers(images[:, None])[:, None]
+        return self.layers(as_maps(images))[:, None]
 
 
 class MirrorCorrelation(MidlineClassifier):

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .midline import CELLS, KERNELS, MidlineClassifier, both_ways, strided_path
-from .part import fixed, initialise_he
+from .part import as_maps, fixed, initialise_he
 
 LATTICE = (20, 30)
 RADIUS, RATE, DECAY = 10.0, 0.3, 2000.0
@@ -20,7 +20,7 @@ class NeuralMap(MidlineClassifier):
     def __init__(self, classifier: str = "parzen", rectified: bool = False) -> None:
         """`classifier` is parzen, on the lattice, or dense, on the codes. Version 0.1.0 `rectified` its codes."""
         super().__init__(classifier=classifier, rectified=rectified)
-        self.encoder = strided_path(dropout=0)
+        self.encoder = strided_path(dropout=False)
         if not rectified:  # behind a ReLU, a code unit that falls below zero never learns again
             self.encoder[-3] = nn.Identity()
         # The last layer is linear: on frames that are mostly black, a sigmoid saturates and never recovers.
@@ -35,7 +35,7 @@ class NeuralMap(MidlineClassifier):
         self.likelihoods = fixed(torch.zeros(2, *LATTICE))  # of each cell, off centre and on the midline
 
     def encode(self, images: Tensor) -> Tensor:
-        return self.encoder(images[:, None])
+        return self.encoder(as_maps(images))
 
     def best_matching(self, codes: Tensor) -> Tensor:
         return torch.cdist(codes, self.neurons).argmin(dim=1)
@@ -68,7 +68,7 @@ class NeuralMap(MidlineClassifier):
 
     def forward(self, images: Tensor) -> Tensor:
         if self.options["classifier"] == "dense":
-            return self.head(both_ways(self.encoder, images).detach())[:, None]
+            return self.head(both_ways(self.encoder, images))[:, None]
         # A cell that no label reached, or that both classes reached equally, has no answer. The next best one gives it.
         likelihoods = self.likelihoods.flatten(1).T
         distances = torch.cdist(self.encode(images), self.neurons)

@@ -1,6 +1,7 @@
 """What every published method has in common: it does one part of the job, on square pictures."""
 
 from enum import StrEnum
+from functools import cache
 from typing import Any, ClassVar
 
 import torch
@@ -8,7 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 DROPOUT = 0.25
-_IN_CACHE = 4  # pictures
+_IN_CACHE = 2**18  # pixels
+_MASK_VALUES = 2**22
 
 
 class Task(StrEnum):
@@ -17,18 +19,27 @@ class Task(StrEnum):
     MIDLINE = "midline"  # gives [N, 1]: the probability of the midline
 
 
+QUESTIONS = {Task.PLANES: ("lamina", "facet"), Task.MIDLINE: ("midline",)}
+
+
 class Part(nn.Module):
     task: ClassVar[Task]
-    side: ClassVar[int]  # of the pictures that it reads
+    sides: ClassVar[tuple[int, int]]  # to which it resizes a picture, and a beam grid
 
     def __init__(self, **options: Any) -> None:
         """`options` are the constructor's arguments, which the model file keeps."""
         super().__init__()
         self.options = options
+        self.on_beam_grid = False  # where all probes look alike. As published, it reads the scan-converted picture
+
+    @property
+    def side(self) -> int:
+        return self.sides[self.on_beam_grid]
 
     def inputs(self, pictures: Tensor) -> Tensor:
         """What the trained layers read, from pictures of any size."""
-        return torch.cat([self.prepare(resized(batch, self.side)) for batch in pictures.split(_IN_CACHE)])
+        batches = pictures.split(_IN_CACHE // self.side**2)
+        return torch.cat([self.prepare(resized(batch, self.side)) for batch in batches])
 
     def prepare(self, pictures: Tensor) -> Tensor:
         """The fixed steps before the trained ones."""
@@ -52,12 +63,43 @@ class Standardise(nn.Module):
         return (features - self.mean) / self.spread
 
 
+class Dropout(nn.Module):
+    """Takes its mask from a random place in one long one. To draw each afresh takes longer than the convolutions."""
+
+    def forward(self, maps: Tensor) -> Tensor:
+        if not self.training:
+            return maps
+        count, channels, rows, columns = maps.shape
+        long_mask = _long_mask(_MASK_VALUES * (2 + maps.numel() // _MASK_VALUES), maps.device, maps.dtype)
+        start = int(torch.randint(_MASK_VALUES, ()))
+        return maps * long_mask[start : start + maps.numel()].view(count, rows, columns, channels).permute(0, 3, 1, 2)
+
+
+@cache
+def _long_mask(length: int, device: torch.device, dtype: torch.dtype) -> Tensor:
+    kept = torch.rand(length, generator=torch.Generator().manual_seed(0)) >= DROPOUT
+    return (kept / (1 - DROPOUT)).to(device, dtype)
+
+
+def as_maps(images: Tensor) -> Tensor:
+    """One channel, marked as stored last, which keeps every later layer on its quickest kernels."""
+    return images.contiguous()[..., None].permute(0, 3, 1, 2)
+
+
 def resized(pictures: Tensor, side: int) -> Tensor:
     """As floats from 0 to 1."""
     pictures = pictures if pictures.is_floating_point() else pictures / 255
+    if pictures.shape[-2] != pictures.shape[-1]:
+        down, across = (_resampling(length, side).to(pictures.device) for length in pictures.shape[-2:])
+        return down @ pictures @ across.T
     if pictures.shape[-1] % side == 0:
         return functional.avg_pool2d(pictures, pictures.shape[-1] // side) if pictures.shape[-1] > side else pictures
     return functional.interpolate(pictures[:, None], (side, side), mode="bilinear")[:, 0]
+
+
+@cache
+def _resampling(length: int, side: int) -> Tensor:
+    return functional.interpolate(torch.eye(length)[None, None], (side, length), mode="bilinear", antialias=True)[0, 0]
 
 
 def fixed(values: Tensor) -> nn.Parameter:

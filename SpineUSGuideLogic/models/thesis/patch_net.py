@@ -8,18 +8,19 @@ from torch.nn import functional
 
 from ...imaging.features.hadamard import gather_ldh, ldh_features, sliding_ldh
 from .localiser import MAP_SIDE, PATCH, Localiser, padded
-from .part import DROPOUT, Standardise, initialise_he
+from .part import Dropout, Standardise, as_maps, initialise_he
 
 _KERNELS, _HIDDEN_UNITS, _LDH_FEATURES = 10, 2000, 252
 _COARSE_STEP, _GROW_ABOVE = 3, 0.1
 
 
 class PatchNet(Localiser):
-    def __init__(self, cnn: bool = True, ldh: bool = True) -> None:
-        super().__init__(cnn=cnn, ldh=ldh)
+    def __init__(self, cnn: bool = True, ldh: bool = True, mirrors: bool = True) -> None:
+        """With `mirrors`, it also reads each frame the other way round, and gives the mean."""
+        super().__init__(cnn=cnn, ldh=ldh, mirrors=mirrors)
         shapes = [(1, 5), (_KERNELS, 3), (_KERNELS, 3)] if cnn else []
         self.convolutions = nn.ModuleList(nn.Conv2d(inputs, _KERNELS, size) for inputs, size in shapes)
-        self.standardise, self.dropout = Standardise(_LDH_FEATURES), nn.Dropout(DROPOUT)
+        self.standardise, self.dropout = Standardise(_LDH_FEATURES), Dropout()
         features = (4 * _KERNELS if cnn else 0) + (_LDH_FEATURES if ldh else 0)
         self.head = nn.Sequential(
             nn.Linear(features, _HIDDEN_UNITS), nn.ReLU(inplace=True), nn.Linear(_HIDDEN_UNITS, 2)
@@ -34,7 +35,7 @@ class PatchNet(Localiser):
         """[N, 2] logits of patches, one by one as published."""
         features = []
         if self.options["cnn"]:
-            maps = patches[:, None]
+            maps = as_maps(patches)
             for convolution in self.convolutions:
                 maps = self.dropout(functional.max_pool2d(convolution(maps), 2).relu())
             features.append(maps.flatten(1))
@@ -66,6 +67,10 @@ class PatchNet(Localiser):
         return probabilities_at
 
     def probabilities(self, inputs: Tensor) -> Tensor:
+        found = self.one_way(inputs)
+        return (found + self.one_way(inputs.flip(-1)).flip(-1)) / 2 if self.options["mirrors"] else found
+
+    def one_way(self, inputs: Tensor) -> Tensor:
         return torch.stack([self._coarse_to_fine(image) for image in inputs])
 
     def _coarse_to_fine(self, image: Tensor) -> Tensor:

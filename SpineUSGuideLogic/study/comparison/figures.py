@@ -15,10 +15,10 @@ from ...imaging.features.hadamard import ldh_features
 from ...io.atomic import replacing
 from ...models.thesis.icvae import LATENT, Icvae
 from ...models.thesis.neural_map import NeuralMap
-from ...models.thesis.part import Task, resized
+from ...models.thesis.part import QUESTIONS, Task, resized
 from ...reports.page import new_figure
 from ...training.samples import Samples
-from ...training.thesis.examples import QUESTIONS, labels_for
+from ...training.thesis.examples import labels_for
 from ...training.thesis.scoring import Answers
 
 if TYPE_CHECKING:

@@ -11,19 +11,18 @@ from ...errors import InputError
 from ...evaluation.statistics import interval_by_subject, p_value_by_subject
 from ...io.dataset import Dataset, labels_sha256, subjects_of
 from ...io.tables import write_table
-from ...models.thesis.part import Task
+from ...models.thesis.part import QUESTIONS, Task
 from ...reports.page import Page, new_figure
 from ...training.loop import Run
-from ...training.samples import load_samples
-from ...training.thesis.examples import QUESTIONS
+from ...training.thesis.examples import has_beam_grids, load_frames
 from ...training.thesis.scoring import Answers, frame_errors, scores
 from .figures import roc_figure, similarity_figure
-from .tables import TABLES
+from .tables import Table
 from .trials import Trials
 
 PAGE = "comparison.html"
 _COLUMNS = ("table", "arm", "figure", "value", "low", "high", "sd_over_seeds", "published_on_real_scans")
-_PICTURES = {"5.1": "icvae-few.png", "5.2": "icvae-all.png", "6.1": "atlas.png"}
+_PICTURES = {"5.1": ["icvae-few.png"], "5.2": ["icvae-all.png"], "6.1": ["atlas-pretrained.png", "atlas.png"]}
 _METHOD = (
     "Each figure pools the held-out frames of all seeds, with its 95% bootstrap interval by subject and its standard "
     "deviation over seeds. Accuracy and precision are for even classes. The tests are paired permutation tests by "
@@ -33,29 +32,34 @@ _METHOD = (
 
 def compare(
     datasets: Sequence[Dataset],
-    names: Sequence[str],
+    tables: Mapping[str, Table],
     seeds: int,
     run: Run,
     out: Path,
     say: Callable[[str], object],
-    leave_one_out: bool = False,
+    test_subjects: Sequence[str] = (),
 ) -> list[dict[str, Any]]:
-    """Returns the rows of comparison.csv. A table that the labels cannot give says why, and the others go on."""
+    """Returns the rows of comparison.csv. A table that the labels cannot give says why, and the others go on.
+
+    With `test_subjects`, every seed holds out those, as the thesis does from chapter 4 on.
+    """
     new_figure(1, 1)  # so that a missing library is named before hours of training
-    samples, run = load_samples(datasets, pictures=True), replace(run, name=str(labels_sha256(datasets)))
+    on_beam_grid, test = has_beam_grids(datasets), [subjects_of(datasets).index(name) for name in test_subjects]
+    samples, run = load_frames(datasets, on_beam_grid), replace(run, name=str((labels_sha256(datasets), test)))
     page, rows = Page(out, "The comparisons of Pesteie 2019"), []
     raters = sorted({label.rater or "unnamed" for _, labels in datasets for label in labels})
     page.text(
         f"On {', '.join(folder.name for folder, _ in datasets)}: {len(subjects_of(datasets))} subjects, labelled by "
         f"{', '.join(raters)}. {seeds} seed(s), at {run.effort:g} of the usual epochs, on {run.device}."
+        + (f" An epoch has at most {run.epoch_frames:g} frames." if np.isfinite(run.epoch_frames) else "")
+        + (f" The classifiers get {run.epochs:g} epochs." if run.epochs else "")
     )
     page.note(_METHOD)
     page.warning("The published figures come from other data: real scans of the thesis's volunteers.")
-    for name in names:
-        table = replace(TABLES[name], leave_one_out=leave_one_out or TABLES[name].leave_one_out)
+    for name, table in tables.items():
         page.heading(f"{name}: {table.title}")
         try:
-            rows += _add_table(page, name, Trials(table, samples, run, out), seeds, say)
+            rows += _add_table(page, name, Trials(table, samples, on_beam_grid, run, out, test), seeds, say)
         except InputError as error:
             page.text(f"Left out: {error}.")
             say(f"{name} is left out: {error}")
@@ -80,13 +84,14 @@ def _add_table(page: Page, name: str, trials: Trials, seeds: int, say: Callable[
         for arm in table.arms
         for row in _figures(task, pooled[arm.name], by_seed[arm.name])
     ]
-    held_out = "each subject held out in turn" if table.leave_one_out else "30% of the subjects held out"
+    held_out = "each subject held out in turn" if table.leave_one_out else f"{trials.test_count} subject(s) held out"
     page.text(f"{len(trials.samples)} frames; {held_out}.")
     cells = {(row["arm"], row["figure"]): _cell(row) for row in rows}
     figures = list(dict.fromkeys(row["figure"] for row in rows))
     page.grid(["", *figures], [[arm, *(cells.get((arm, figure), "") for figure in figures)] for arm in pooled])
-    if name in _PICTURES and (page.folder / _PICTURES[name]).is_file():
-        page.picture(page.folder / _PICTURES[name])
+    for picture in _PICTURES.get(name, ()):
+        if (page.folder / picture).is_file():
+            page.picture(page.folder / picture)
     if name == "2.6":
         page.figure("alpha", similarity_figure(trials.samples))
     elif task is not Task.TARGETS:

@@ -12,6 +12,7 @@ class Arm:
     published: dict[str, float] = field(default_factory=dict)
     augmentation: str | None = None
     options: dict[str, float] = field(default_factory=dict)
+    joint: bool = True  # False leaves a neural map as pretrained
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,7 @@ TABLES = {
         (
             Arm("SymNet", "symnet", _midline(0.83, 0.79, 0.87)),
             Arm("Pretraining, dense", "pretrained-dense", _midline(0.83, 0.80, 0.88)),
+            Arm("Pretraining, Parzen", "dnm", joint=False),
             Arm("DNM, dense", "dnm-dense", _midline(0.84, 0.80, 0.88)),
             Arm("DNM, Parzen", "dnm", _midline(0.86, 0.82, 0.89)),
         ),

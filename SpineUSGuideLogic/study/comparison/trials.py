@@ -1,7 +1,7 @@
 """Training and testing each arm of a table, on each split. Finished trials are kept, so a stopped run goes on."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -33,19 +33,24 @@ _TEST_SHARE = 0.3
 class Trials:
     """Of one table. `run.name` must identify the data."""
 
-    def __init__(self, table: Table, samples: Samples, run: Run, out: Path) -> None:
-        self.table, self._run, self._out = table, run, out
+    def __init__(
+        self, table: Table, samples: Samples, on_beam_grid: bool, run: Run, out: Path, test: Sequence[int]
+    ) -> None:
+        """Without `test` subjects, each seed holds out others."""
+        self.table, self._on_beam_grid, self._run, self._out, self._test = table, on_beam_grid, run, out, test
         self.samples = samples[frames_for(table.task, samples)]
         self._subjects = self.samples.subjects.unique()
         check_labels(table.task, labels_for(table.task, self.samples))
         if len(self._subjects) < 2:
             raise InputError("its frames come from one subject, so none can be held out")
+        self.test_count = len(test) or max(1, round(_TEST_SHARE * len(self._subjects)))
         self._shared: dict[Any, Any] = {}
 
     def answers(self, arm: Arm, seed: int) -> Answers:
         """On the held-out frames, which are the same for every arm."""
-        key = arm.method, arm.augmentation, arm.options, self.table.labels, self.table.leave_one_out, seed
-        name = hashlib.sha256(repr((*key, self._run.name, self._run.effort, VERSION)).encode()).hexdigest()[:16]
+        key = arm.method, arm.augmentation, arm.options, arm.joint, self.table.labels, self.table.leave_one_out, seed
+        effort = self._run.effort, self._run.epochs, self._run.epoch_frames
+        name = hashlib.sha256(repr((*key, *effort, self._run.name, VERSION)).encode()).hexdigest()[:16]
         path = self._out / "trials" / f"{arm.method}-{name}.npz"
         if not path.is_file():
             self._shared = {key: made for key, made in self._shared.items() if key[0] in ("inputs", seed)}
@@ -57,7 +62,10 @@ class Trials:
 
     def _splits(self, seed: int) -> Iterator[Tensor]:
         """Each seed holds out the next subjects in turn, so that a few seeds test nearly all."""
-        count = 1 if self.table.leave_one_out else max(1, round(_TEST_SHARE * len(self._subjects)))
+        if self._test:
+            yield torch.isin(self.samples.subjects, torch.tensor(self._test))
+            return
+        count = 1 if self.table.leave_one_out else self.test_count
         order = self._subjects[np.random.default_rng(0).permutation(len(self._subjects))]
         for start in range(len(order)) if self.table.leave_one_out else [seed * count]:
             yield torch.isin(self.samples.subjects, order.roll(-start)[:count])
@@ -65,13 +73,14 @@ class Trials:
     def _trial(self, arm: Arm, run: Run, test: Tensor) -> Answers:
         torch.manual_seed(run.seed)
         part, fold = PARTS[arm.method](**arm.options).to(run.device), (run.seed, int(test.nonzero()[0]))
-        kind = "inputs", type(part).prepare, repr(arm.options)
+        part.on_beam_grid = self._on_beam_grid
+        kind = "inputs", type(part).prepare, getattr(type(part), "describe", None), repr(arm.options)
         examples = self._cached(kind, lambda: examples_for(part, self.samples))
         labelled = self._labelled(~test, examples.labels, run.seed)
         check_labels(part.task, examples.labels[labelled])
         pictures, generator = self.samples.grids[labelled], None
         if isinstance(part, NeuralMap):
-            self._share_map(part, examples.inputs[~test], run, fold, arm.method)
+            self._share_map(part, examples.inputs[~test], run, fold, arm)
         if arm.augmentation:
             generator = self._cached(
                 (*fold, "generator"), lambda: train_generator(pictures, examples.labels[labelled], run)
@@ -79,7 +88,7 @@ class Trials:
             save_generated(self._out / f"icvae-{'few' if self.table.labels else 'all'}.png", generator)
         fit_part(part, examples[labelled], pictures, replace(run, augmentation=arm.augmentation), generator=generator)
         if arm.method == "dnm" and isinstance(part, NeuralMap):
-            save_atlas(self._out / "atlas.png", part)
+            save_atlas(self._out / ("atlas.png" if arm.joint else "atlas-pretrained.png"), part)
         return answers(part, examples[test], self.samples[test]) | {"frame": test.nonzero()[:, 0].numpy()}
 
     def _labelled(self, training: Tensor, labels: Tensor, seed: int) -> Tensor:
@@ -89,12 +98,12 @@ class Trials:
         rows = rows[np.random.default_rng(seed).permutation(len(rows))]
         return torch.cat([rows[labels[rows, 0] == value][:count] for value, count in enumerate(self.table.labels)])
 
-    def _share_map(self, part: NeuralMap, images: Tensor, run: Run, fold: tuple[int, int], method: str) -> None:
+    def _share_map(self, part: NeuralMap, images: Tensor, run: Run, fold: tuple[int, int], arm: Arm) -> None:
         def state_after(step: Callable[[NeuralMap, Tensor, Run], None]) -> dict[str, Tensor]:
             step(part, images, run)
             return deepcopy(part.state_dict())
 
-        for step in map_steps(method):
+        for step in map_steps(arm.method)[: None if arm.joint else 1]:
             part.load_state_dict(self._cached((*fold, step), lambda: state_after(step)))  # noqa: B023
 
     def _cached(self, key: Any, make: Callable[[], T]) -> T:

@@ -1,7 +1,10 @@
 """Chapter 5: synthetic frames from an ICVAE join the real ones, either once or steered towards the hard ones."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from ...errors import InputError
 from ...models.thesis.icvae import LATENT, SIDE, Icvae
@@ -19,35 +22,44 @@ def train_generator(pictures: Tensor, labels: Tensor, run: Run) -> Icvae:
     whole = labels.isfinite().all(dim=1)
     if not whole.any():
         raise InputError("synthetic frames need real ones that are labelled for both lamina and facet")
-    generator = Icvae(labels.shape[1]).to(run.device)
     images = torch.cat([resized(batch, SIDE) for batch in pictures[whole].split(64)])
     images /= images.amax(dim=(1, 2), keepdim=True) + 1e-6
-    with torch.no_grad():  # it starts from the mean frame, which would otherwise take most of a short run to learn
-        generator.decoder[-1].get_parameter("bias").copy_(images.mean(dim=0).flatten().logit(1e-3))
+    generator = Icvae(images, labels.shape[1]).to(run.device)
     # 500 epochs are for 500 frames; more frames need fewer.
-    epochs = _EPOCHS * min(1, 500 / len(images)) ** 0.5
+    epochs = _EPOCHS * min(1, 500 / min(len(images), run.epoch_frames)) ** 0.5
     run.fit("generator", generator, _objective, Examples(images, labels[whole]), epochs, _BATCH, _RATE)
     return generator
 
 
 def fit_with_synthetic(part: Part, real: Examples, generator: Icvae, run: Run) -> None:
-    """Each round has as many synthetic frames as real ones."""
+    """Algorithm 1. Each round adds as many synthetic frames as there are real ones, and keeps the earlier ones."""
     mean, spread = torch.zeros(LATENT), torch.full((LATENT,), _FIRST_SPREAD)
-    rounds = [1.0]
+    rounds, pool = [1.0], list[Examples]()
     if run.augmentation != "static":
         rounds = [(1 - _SHARE_BEFORE_ROUNDS) / _ROUNDS] * _ROUNDS
         fit_classifier(part, real, run, share=_SHARE_BEFORE_ROUNDS)
+    # The real frames are repeated to fill half of each batch (section 5.3.4), which must not lengthen the epochs.
+    in_rounds = replace(run, epoch_frames=min(run.epoch_frames, 2 * len(real)))
     for number, share in enumerate(rounds):
         torch.manual_seed(run.seed * 100 + number)
         latents, labels = mean + spread * torch.randn(len(real), LATENT), balancing_labels(real.labels)
-        with torch.no_grad():
-            inputs = part.inputs(generator.generate(latents.to(run.device), labels.to(run.device)))
-        both = Examples(torch.cat([real.inputs, inputs.cpu()]), torch.cat([real.labels, labels]))
-        fit_classifier(part, both, run, f"round-{number + 1}", share)
-        with torch.no_grad():
-            probabilities = torch.cat([part.probabilities(batch) for batch in inputs.split(256)]).cpu()
-        losses = torch.nn.functional.binary_cross_entropy(probabilities, labels, reduction="none").sum(dim=1)
-        mean, spread = towards_hard(latents, losses)
+        pool += [real, Examples(_synthetic_inputs(part, generator, latents, labels), labels)]
+        joined = Examples(torch.cat([some.inputs for some in pool]), torch.cat([some.labels for some in pool]))
+        fit_classifier(part, joined, in_rounds, f"round-{number + 1}", share)
+        if number + 1 < len(rounds):
+            mean, spread = towards_hard(latents, _losses(part, pool[-1], run.device))
+
+
+@torch.no_grad()
+def _synthetic_inputs(part: Part, generator: Icvae, latents: Tensor, labels: Tensor) -> Tensor:
+    batches = zip(*(values.to(generator.mean.device).split(_BATCH) for values in (latents, labels)), strict=True)
+    return torch.cat([part.inputs(generator.generate(*batch)).cpu() for batch in batches])
+
+
+@torch.no_grad()
+def _losses(part: Part, examples: Examples, device: torch.device) -> Tensor:
+    given = torch.cat([part.probabilities(batch.inputs.to(device)).cpu() for batch in examples.batches(_BATCH)])
+    return functional.binary_cross_entropy(given, examples.labels, reduction="none").sum(dim=1)
 
 
 def balancing_labels(labels: Tensor) -> Tensor:
@@ -57,8 +69,8 @@ def balancing_labels(labels: Tensor) -> Tensor:
 
 def towards_hard(latents: Tensor, losses: Tensor) -> tuple[Tensor, Tensor]:
     hard = latents[losses > losses.mean()]
-    spread, mean = torch.std_mean(hard if len(hard) > 1 else latents, dim=0)
-    return mean, spread
+    hard = hard if len(hard) > 1 else latents
+    return hard.mean(dim=0), hard.std(dim=0)
 
 
 def _objective(generator: Icvae, batch: Examples) -> dict[str, Tensor]:

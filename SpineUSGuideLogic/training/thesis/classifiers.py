@@ -6,18 +6,19 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...models.thesis.midline import MirrorCorrelation
+from ...models.thesis.midline import MirrorCorrelation, both_ways
 from ...models.thesis.neural_map import NeuralMap
 from ...models.thesis.part import Part
 from ...models.thesis.planes import PlaneClassifier
 from ..loop import Run, low_precision
 from .examples import Examples
 
-_EPOCHS, _BATCH, _RATE, _PENALTY = 450, 64, 2e-3, 1e-4
+_EPOCHS, _BATCH, _RATE, _PENALTY = 450, 64, 8e-3, 1e-4
 _LBFGS_ITERATIONS, _LBFGS_PENALTY = 150, 3e-3
 
 
 def fit_classifier(part: Part, examples: Examples, run: Run, stage: str = "classifier", share: float = 1.0) -> None:
+    epochs = share * (run.epochs or _EPOCHS)
     match part:
         case PlaneClassifier():
             _fit_by_lbfgs(part, examples.to(run.device), ceil(share * (run.epochs or _LBFGS_ITERATIONS)))
@@ -25,8 +26,13 @@ def fit_classifier(part: Part, examples: Examples, run: Run, stage: str = "class
             _fit_threshold(part, examples.to(run.device))
         case NeuralMap() if part.options["classifier"] == "parzen":
             part.fit_parzen(examples.inputs.to(run.device), examples.labels[:, 0].to(run.device))
+        case NeuralMap():  # its encoder is frozen, so each frame is encoded once
+            with torch.no_grad():
+                codes = [both_ways(part.encoder, batch.inputs.to(run.device)) for batch in examples.batches(256)]
+            head = nn.Sequential(part.head, nn.Unflatten(1, (1, 2)))
+            run.fit(stage, head, _objective, Examples(torch.cat(codes).cpu(), examples.labels), epochs, _BATCH, _RATE)
         case _:
-            run.fit(stage, part, _objective, examples, share * (run.epochs or _EPOCHS), _BATCH, _RATE)
+            run.fit(stage, part, _objective, examples, epochs, _BATCH, _RATE, muon=True)
 
 
 def negative_log_likelihood(logits: Tensor, labels: Tensor) -> Tensor:
@@ -40,20 +46,26 @@ def squared_weights(network: nn.Module) -> Tensor:
     return torch.stack([weights.square().sum() for weights in matrices]).sum()
 
 
-def _objective(part: Part, batch: Examples) -> dict[str, Tensor]:
+def _objective(network: nn.Module, batch: Examples) -> dict[str, Tensor]:
     with low_precision(batch.inputs.device):
-        logits = part(batch.inputs)
-    trained = part.head if isinstance(part, NeuralMap) else part
-    penalty = _PENALTY * squared_weights(trained)
+        logits = network(batch.inputs)
+    penalty = _PENALTY * squared_weights(network)
     return {"labels": negative_log_likelihood(logits, batch.labels).mean(), "weights": penalty}
 
 
 def _fit_by_lbfgs(part: PlaneClassifier, examples: Examples, iterations: int) -> None:
     """The thesis drops frames until the classes are even; weighting them does the same and keeps every frame."""
     labels = examples.labels
-    weights = sum((labels == value) / (2 * (labels == value).sum(dim=0).clamp(min=1)) for value in (0, 1))
+    classes = torch.stack([labels == 0, labels == 1])
+    weights = (classes / (2 * classes.sum(dim=1, keepdim=True).clamp(min=1))).sum(dim=0)
     with torch.no_grad():
         features = part.features(examples.inputs)
+    ways = features.shape[1]
+    features, labels, weights = (
+        features.flatten(0, 1),
+        labels.repeat_interleave(ways, 0),
+        (weights / ways).repeat_interleave(ways, 0),
+    )
     optimiser = torch.optim.LBFGS(
         part.networks.parameters(), 1, iterations, history_size=10, line_search_fn="strong_wolfe"
     )

@@ -1,5 +1,7 @@
 """How the target localisers learn."""
 
+from math import log
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -12,7 +14,10 @@ from .classifiers import squared_weights
 from .examples import Examples
 
 _EPOCHS, _RATE = 100, 2e-3
-_PATCHES_PER_CLASS, _AROUND, _PENALTY = 16, 8, 0.002
+_PATCHES = {"target": 4, "near": 4, "level": 5, "bright": 3}  # from each frame, in each epoch
+_NEAR_PIXELS, _PENALTY = 8, 0.002
+# Targets are a quarter of the patches, but under 1% of a frame. The odds that the network learns are this much lower.
+_LOG_ODDS_OF_DRAWING = log(4)
 
 
 def fit_localiser(part: Localiser, examples: Examples, run: Run, fresh: bool) -> None:
@@ -21,43 +26,50 @@ def fit_localiser(part: Localiser, examples: Examples, run: Run, fresh: bool) ->
         part.template.copy_(_mean_patch(examples))
     elif isinstance(part, PatchNet):
         if fresh:
-            part.fit_inputs(balanced_patches(examples[:500])[0].to(run.device))
-        run.fit("patches", part, _patch_objective, examples, epochs, 16, _RATE)
+            part.fit_inputs(training_patches(examples[:500])[0].to(run.device))
+        run.fit("patches", part, _patch_objective, examples, epochs, 32, 2 * _RATE, muon=True)
     else:
         run.fit("maps", part, _map_objective, examples, epochs, 16, _RATE)
 
 
-def balanced_patches(batch: Examples) -> tuple[Tensor, Tensor]:
-    """As many patches of target pixels as of others, from each frame.
+def training_patches(batch: Examples) -> tuple[Tensor, Tensor]:
+    """Patches of targets and of the pixels that are easily taken for them, with their labels.
 
-    Half of the others lie around a target. Drawn from anywhere, they let the regions swell and their centroids drift.
+    Those are the pixels near a target, the echoes level with it, which are the rest of the bone, and other echoes.
     """
-    labels, frames = batch.labels.flatten(1), torch.arange(len(batch), device=batch.inputs.device)[:, None]
-    targets = (labels == 1).float().multinomial(2 * _PATCHES_PER_CLASS, replacement=True)
-    steps = torch.randint(-_AROUND, _AROUND + 1, (2, len(batch), _PATCHES_PER_CLASS), device=labels.device)
-    around = (targets[:, _PATCHES_PER_CLASS:] + steps[0] * MAP_SIDE + steps[1]).clamp(0, MAP_SIDE**2 - 1)
-    anywhere = (labels == 0).float().multinomial(_PATCHES_PER_CLASS, replacement=True)
-    others = torch.where((labels.gather(1, around) == 0) & (torch.rand_like(steps[0].float()) < 0.5), around, anywhere)
-    pixels = torch.cat([targets[:, :_PATCHES_PER_CLASS], others], dim=1)
-    patches = patches_at(batch.inputs, frames, pixels // MAP_SIDE, pixels % MAP_SIDE)
-    return patches.flatten(0, 1), labels.gather(1, pixels).flatten().long()
+    images, labels = _half_mirrored(batch)
+    steps = torch.arange(MAP_SIDE, device=images.device)
+    band, targets = ((steps[:, None] - steps).abs() <= _NEAR_PIXELS).float(), (labels == 1).float()
+    level, bright = (band @ targets).sign(), band @ images.square() @ band + 1e-3
+    others = {"near": (level @ band).sign(), "level": level.amax(dim=2, keepdim=True) * bright, "bright": bright}
+    weights = {"target": targets} | {kind: (weight + 1e-9) * (labels == 0) for kind, weight in others.items()}
+    pixels = torch.cat([weights[kind].flatten(1).multinomial(count, True) for kind, count in _PATCHES.items()], dim=1)
+    frames = torch.arange(len(batch), device=images.device)[:, None]
+    patches = patches_at(images, frames, pixels // MAP_SIDE, pixels % MAP_SIDE)
+    return patches.flatten(0, 1), labels.flatten(1).gather(1, pixels).flatten().long()
+
+
+def _half_mirrored(batch: Examples) -> tuple[Tensor, Tensor]:
+    mirrored = torch.rand((len(batch), 1, 1), device=batch.inputs.device) < 0.5
+    return batch.inputs.flip(-1).where(mirrored, batch.inputs), batch.labels.flip(-1).where(mirrored, batch.labels)
 
 
 def _patch_objective(part: PatchNet, batch: Examples) -> dict[str, Tensor]:
-    patches, labels = balanced_patches(batch)
+    patches, labels = training_patches(batch)
     with low_precision(patches.device):
         logits = part(patches)
     return {
-        "pixels": functional.cross_entropy(logits, labels),
+        "pixels": functional.cross_entropy(logits + logits.new_tensor([0, _LOG_ODDS_OF_DRAWING]), labels),
         "weights": _PENALTY * squared_weights(part) / len(labels),
     }
 
 
 def _map_objective(part: Localiser, batch: Examples) -> dict[str, Tensor]:
-    with low_precision(batch.inputs.device):
-        logits = part(batch.inputs)
-    known = batch.labels.isfinite()
-    logits, labels = logits.float()[known], batch.labels[known]
+    images, labels = _half_mirrored(batch)
+    with low_precision(images.device):
+        logits = part(images)
+    known = labels.isfinite()
+    logits, labels = logits.float()[known], labels[known]
     dice = 2 * (logits.sigmoid() * labels).sum() / (logits.sigmoid().sum() + labels.sum())
     return {"pixels": 5 * functional.binary_cross_entropy_with_logits(logits, labels), "dice": 1 - dice}
 

@@ -6,11 +6,12 @@ from torch import Tensor
 
 from ...evaluation.metrics import OUTLIER_MM, classification
 from ...models.thesis.localiser import region_centroids
-from ...models.thesis.part import Part, Task
+from ...models.thesis.part import QUESTIONS, Part, Task
 from ..samples import Samples
-from .examples import QUESTIONS, Examples
+from .examples import Examples, rough_size_mm
 
 Answers = dict[str, np.ndarray]  # one row per frame
+_MISSED_MM = 7.0  # the lateral error that the thesis calls clinically acceptable
 
 
 @torch.no_grad()
@@ -22,30 +23,28 @@ def answers(part: Part, examples: Examples, samples: Samples) -> Answers:
         return found | {"truth": examples.labels.numpy(), "probability": given.numpy()}
     classes = {value: examples.labels == value for value in (0, 1)}
     recalls = [(((given >= 0.5) == value) & at).sum(dim=(1, 2)) / at.sum(dim=(1, 2)) for value, at in classes.items()]
-    errors = list(map(_error_mm, given, samples.windows[:, :, 0], samples.size_mm))
-    return found | {"pixels": ((recalls[0] + recalls[1]) / 2).numpy(), "error_mm": np.array(errors)}
+    offsets = np.array(list(map(_offset, given, samples.windows[:, :, 0], rough_size_mm(samples))))
+    return found | {
+        "pixels": ((recalls[0] + recalls[1]) / 2).numpy(),
+        "answered": np.isfinite(offsets[:, 0]),
+        "error_mm": offsets * samples.size_mm.numpy(),
+    }
 
 
-def _error_mm(probabilities: Tensor, targets: Tensor, size_mm: Tensor) -> np.ndarray:
-    """Across and down, from the primary target to the nearest true one. NaN without an answer or a scale."""
+def _offset(probabilities: Tensor, targets: Tensor, size_mm: Tensor) -> np.ndarray:
+    """Across and down, from the primary target to the nearest true one. In shares of the frame, or NaN."""
     regions = region_centroids(probabilities.numpy())
-    if not regions or not size_mm.isfinite().all():
+    if not regions:
         return np.full(2, np.nan)
-    offsets = np.abs(targets.numpy() - regions[0][1]) * size_mm.numpy()
-    return offsets[np.nanargmin(np.hypot(*offsets.T))]
+    offsets = np.abs(targets.numpy() - regions[0][1])
+    return offsets[np.nanargmin(np.hypot(*(offsets * size_mm.numpy()).T))]
 
 
 def scores(task: Task, found: Answers) -> dict[str, float]:
     """Accuracy and precision are those of even classes, as in the thesis."""
     if task is Task.TARGETS:
-        answered = np.isfinite(found["error_mm"][:, 0])
-        figures = {"pixel accuracy": np.nanmean(found["pixels"]), "answered": answered.mean()}
-        for name, errors in zip(("lateral", "vertical"), found["error_mm"][answered].T, strict=True):
-            if len(errors):
-                figures |= {f"{name} mm": errors.mean(), f"{name} median mm": np.median(errors)}
-                figures["vertical outliers"] = (errors > OUTLIER_MM).mean()
-        return {name: float(value) for name, value in figures.items()}
-    figures = {}
+        return _target_scores(found)
+    figures: dict[str, float] = {}
     for name, truth, given in zip(QUESTIONS[task], found["truth"].T, found["probability"].T, strict=True):
         known = np.isfinite(truth)
         if rates := classification(truth[known], given[known]):
@@ -54,6 +53,21 @@ def scores(task: Task, found: Answers) -> dict[str, float]:
             figures |= {f"{name} specificity": rates["specificity"], f"{name} AUC": rates["auc"]}
             figures[f"{name} precision"] = hits / max(hits + false_alarms, 1e-9)
     return figures
+
+
+def _target_scores(found: Answers) -> dict[str, float]:
+    figures = {"pixel accuracy": np.nanmean(found["pixels"]), "answered": found["answered"].mean()}
+    lateral, vertical, distance = (
+        errors[np.isfinite(errors)] for errors in (*found["error_mm"].T, np.hypot(*found["error_mm"].T))
+    )
+    for name, errors in (("lateral", lateral), ("vertical", vertical)):
+        if len(errors):
+            figures |= {f"{name} mm": errors.mean(), f"{name} median mm": np.median(errors)}
+    if len(vertical):
+        figures["vertical outliers"] = (vertical > OUTLIER_MM).mean()
+    if len(distance):
+        figures[f"over {_MISSED_MM:g} mm away"] = (distance > _MISSED_MM).mean()
+    return {name: float(value) for name, value in figures.items()}
 
 
 def frame_errors(task: Task, found: Answers) -> np.ndarray:

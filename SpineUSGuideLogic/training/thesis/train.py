@@ -6,7 +6,6 @@ import torch
 from torch import Tensor
 
 from ...errors import InputError
-from ...imaging.picture import PICTURE_SHAPE
 from ...io.dataset import Dataset
 from ...models.model_file import ModelCard, ModelFile
 from ...models.thesis.catalogue import PARTS, load_part
@@ -16,10 +15,19 @@ from ...models.thesis.neural_map import NeuralMap
 from ...models.thesis.part import Part, Task
 from ...models.thesis.planes import Ldh, PlaneClassifier
 from ..loop import Run
-from ..samples import Samples, load_samples
+from ..samples import Samples
 from .adatrain import fit_with_synthetic, train_generator
 from .classifiers import fit_classifier
-from .examples import Examples, check_labels, datasets_for, frames_for, labels_for
+from .examples import (
+    Examples,
+    check_labels,
+    datasets_for,
+    frames_for,
+    has_beam_grids,
+    labels_for,
+    load_frames,
+    may_be_in_family,
+)
 from .localisers import fit_localiser
 from .neural_maps import map_steps
 from .scoring import answers, scores
@@ -34,18 +42,23 @@ def train_part(
     part = (load_part(earlier) if earlier else PARTS[card.method](**card.network)).to(run.device)
     if run.augmentation and part.task is Task.TARGETS:
         raise InputError("synthetic frames have no target points, so they cannot train a localiser")
-    card.network, card.preprocessing = part.options, {"picture": list(PICTURE_SHAPE), "side": part.side}
-    samples = load_samples(datasets_for(part.task, training), pictures=True)
+    if not earlier:
+        part.on_beam_grid = has_beam_grids([*training, *held_out])
+    elif has_beam_grids([*training, *held_out]) and not part.on_beam_grid:
+        raise InputError("the model to start from reads scan-converted pictures, but the dataset has beam grids")
+    card.network = part.options
+    card.preprocessing = {"layout": "beam" if part.on_beam_grid else "picture", "side": part.side}
+    samples = load_frames(datasets_for(part.task, training), part.on_beam_grid)
     used = frames_for(part.task, samples)
     check_labels(part.task, labels_for(part.task, samples[used]))
     if isinstance(part, NeuralMap):
-        unlabelled = part.inputs(samples.grids[used | (samples.views < 0)])
+        unlabelled = part.inputs(samples.grids[may_be_in_family(part.task, samples)])
         for step in map_steps(card.method)[1 if earlier else 0 :]:  # an earlier map is pretrained already
             step(part, unlabelled, run)
     fit_part(part, examples_for(part, samples[used]), samples.grids[used], run, fresh=not earlier)
     card.training["frames"] = int(used.sum())
     yield part.state_dict()
-    samples = load_samples(datasets_for(part.task, held_out), pictures=True)
+    samples = load_frames(datasets_for(part.task, held_out), part.on_beam_grid)
     samples = samples[frames_for(part.task, samples)]
     card.scores = {"frames": len(samples)}
     if len(samples):

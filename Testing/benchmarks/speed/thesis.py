@@ -1,6 +1,7 @@
 import torch
 
 from SpineUSGuideLogic import Guide
+from SpineUSGuideLogic.imaging.beam_grid import in_fixed_range, to_beam_grid
 from SpineUSGuideLogic.imaging.features.hadamard import ldh_features
 from SpineUSGuideLogic.imaging.picture import to_pictures
 from SpineUSGuideLogic.imaging.scan import scan_from_array
@@ -18,13 +19,17 @@ def thesis(folder):
     scan = scan_from_array(sample.voxels, sample.ijk_to_ras, "")
     result = guide.analyze(scan)
     pictures = to_pictures([result.planes[each.index] for each in result.frames if each.targets])
+    grids = to_beam_grid([in_fixed_range(result.planes[frame.index]) for frame in result.frames if frame.targets])
     part, everywhere = load_part(read_model(SHIPPED / "cnn-ldh.safetensors")), torch.ones(100, 100, dtype=torch.bool)
 
     def picture(number):
         return pictures[number % len(pictures)][None]
 
+    def grid(number):
+        return grids[number % len(grids)][None]
+
     def per_patch(number):
-        image = part.inputs(picture(number))
+        image = part.inputs(grid(number))
         return [part(patches_at(image, 0, *some.unbind(1))) for some in everywhere.nonzero().split(500)]
 
     race(300, 20, ldh=lambda number: ldh_features(picture(number)))
@@ -32,8 +37,8 @@ def thesis(folder):
     race(
         15,
         2,
-        coarse_to_fine=lambda number: region_centroids(part.probabilities(part.inputs(picture(number)))[0].numpy()),
-        every_pixel=lambda number: part.dense(part.inputs(picture(number))[0])(everywhere),
+        coarse_to_fine=lambda number: region_centroids(part.one_way(part.inputs(grid(number)))[0].numpy()),
+        every_pixel=lambda number: part.dense(part.inputs(grid(number))[0])(everywhere),
         per_patch=per_patch,
     )
     race(2, 0, volume=lambda _: guide.analyze(scan))
