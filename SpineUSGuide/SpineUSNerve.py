@@ -17,8 +17,9 @@ class SpineUSNerve(ScriptedLoadableModule):
         parent.dependencies = ["SpineUSGuide", "Segmentations", "Sequences"]  # the first makes the package importable
         parent.contributors = ["SpineUSGuide contributors"]
         parent.helpText = (
-            "Outlines nerves and vessels in a still, a clip or a volume, as a segmentation. Correct it in Segment "
-            "Editor, and add it to a dataset. For a live stream, choose the nerve method in Spine US Live."
+            "Outlines a nerve from one click in a still, a clip or a volume, and gives its area and flattening. In the "
+            "regions that it knows or that you teach it, it needs no click. For a live stream, choose the nerve method "
+            "in Spine US Live."
         )
         parent.acknowledgementText = "For research only. It is not a medical device."
 
@@ -33,6 +34,9 @@ class SpineUSNerveWidget(ScriptedLoadableModuleWidget):
 
     def enter(self) -> None:
         self.panel.ui.model.refresh()
+
+    def exit(self) -> None:
+        self.panel.stop_pointing()  # a later click would overwrite what is edited meanwhile
 
     def cleanup(self) -> None:
         self.panel.close()

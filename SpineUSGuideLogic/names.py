@@ -16,6 +16,8 @@ ROLES = {  # of the columns in a study's table
     "true_level": "confirmed level",
     "subject": "subject",
 }
+AREA_ROLES = {"id": "study id", "depth": "traced area", "level": "side", "subject": "subject"}  # in a study of nerves
+KNOWN_REGIONS = "the neck, the axilla and below the clavicle, the elbow, the groin, and the knee"  # to the nerve model
 
 LEVELS = ("L5-S1", "L4-L5", "L3-L4", "L2-L3", "L1-L2", "T12-L1")
 BOTH = "lamina_and_facet"  # a label, but not a view

@@ -64,11 +64,12 @@ def check_nerves(test: TestCase) -> None:
     try:
         volume = slicer.util.addVolumeFromArray(np.random.default_rng(0).integers(30, 200, drawn.shape, np.uint8))
         panel.ui.volume.setCurrentNode(volume)
-        test.assertIn("Found", _press(panel, panel.ui.apply))
-        slicer.util.updateSegmentBinaryLabelmapFromArray(drawn, panel.ui.segmentation.currentNode(), "nerve", volume)
+        test.assertIn("Outlined on", _press(panel, panel.ui.apply))
+        slicer.util.updateSegmentBinaryLabelmapFromArray(drawn, panel.ui.segmentation.currentNode(), "nerve-1", volume)
         with tempfile.TemporaryDirectory() as folder:
-            panel.ui.dataset.currentPath, panel.ui.subject.text, panel.ui.rater.text = folder, "speckle", "test"
-            test.assertIn("Added 1", _press(panel, panel.ui.add))
+            teaching = panel.ui.teaching
+            teaching.folder.currentPath, teaching.subject.text, teaching.rater.text = folder, "speckle", "test"
+            test.assertIn("Added 1", _press(panel, teaching.add))
     finally:
         panel.close()
 

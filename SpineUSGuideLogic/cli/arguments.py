@@ -2,6 +2,7 @@
 
 from argparse import SUPPRESS, ArgumentParser
 from pathlib import Path
+from typing import Any
 
 from ..names import LEVELS, LIVE_METHODS
 from ..version import VERSION
@@ -29,7 +30,7 @@ def build_parser() -> ArgumentParser:
         ("evaluate", study.evaluate, "score a model on labelled frames"),
         ("compare", study.compare, "repeat the thesis's comparisons on labelled frames"),
         ("cohort", study.cohort, "analyse a folder on all cores, and go on where a run stopped"),
-        ("agreement", study.agreement, "compare the depths with the needle's"),
+        ("agreement", study.agreement, "compare depths with the needle's, or nerve areas with tracings"),
         ("scanner", _scanner, "save a scan's face and scale in a profile, for all scans at that depth setting"),
         ("share", study.share, "export scans and labels under pseudonyms"),
         ("doctor", add_model, "check the installation, the device and the model"),
@@ -75,6 +76,24 @@ def _nerve(parser: ArgumentParser) -> None:
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a scan, or a folder of scans")
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: spineusguide-nerves, or no files with --json")
     parser.add_argument("--json", action="store_true", help="print one JSON line per input")
+    pixel: dict[str, Any] = {
+        "nargs": 2,
+        "type": values.number,
+        "action": "append",
+        "default": [],
+        "metavar": ("COLUMN", "ROW"),
+    }
+    pointing = parser.add_mutually_exclusive_group()
+    pointing.add_argument("--point", **pixel, help="outline the nerve at this pixel and follow it; more add to it")
+    parser.add_argument("--outside", **pixel, help="with --point: a pixel that is not of the nerve")
+    pointing.add_argument(
+        "--box",
+        nargs=4,
+        type=values.number,
+        metavar=("LEFT", "TOP", "RIGHT", "BOTTOM"),
+        help="start the published contour from this box round the nerve",
+    )
+    parser.add_argument("--frame", type=values.whole, default=0, metavar="N", help="of the point or box; default: 0")
     add_reading(parser)
     add_scale(parser)
     add_model(parser, ("guide", "paper"))
@@ -119,7 +138,11 @@ def _simulate(parser: ArgumentParser) -> None:
     parser.add_argument("--seed", type=values.whole, default=0, metavar="N")
     parser.add_argument("--mix", action="store_true", help="swap vertebrae between subjects")
     parser.add_argument("--geometry", choices=["parallel", "fan", "cartesian"], default="parallel", help="of a volume")
-    parser.add_argument("--view", choices=["transverse", "paramedian"], help="of a sweep, or all of a dataset")
+    parser.add_argument(
+        "--view",
+        choices=["transverse", "paramedian", "levels", "sacrum"],
+        help="of a sweep, or all of a dataset; the last two only of a dataset",
+    )
     parser.add_argument("--same", choices=["probe", "scanner"], help="for every frame of a dataset, on lean backs")
     parser.add_argument(
         "--subjects", type=values.count, default=10, metavar="N", help="of a study; default: %(default)s"

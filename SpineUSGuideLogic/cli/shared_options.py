@@ -25,7 +25,7 @@ def add_device(parser: ArgumentParser) -> None:
     parser.add_argument("--device", default="auto", metavar="D", help="auto, cpu, cuda or mps")
 
 
-def add_analysis(parser: ArgumentParser) -> None:
+def add_analysis(parser: ArgumentParser, methods: Sequence[str] = ("guide", "thesis")) -> None:
     add_reading(parser)
     parser.add_argument(
         "--fan", nargs=2, type=float, metavar=("DEG", "MM"), help="a motorised probe's sweep and radius"
@@ -40,7 +40,7 @@ def add_analysis(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--needle", type=values.positive, default=Settings.needle_mm, metavar="MM", help="default: %(default)g"
     )
-    add_model(parser)
+    add_model(parser, methods)
     add_jobs(parser)
 
 

@@ -55,7 +55,7 @@ def compare(parser: ArgumentParser) -> None:
 def labels(parser: ArgumentParser) -> None:
     steps, parsers = parser.add_subparsers(dest="step", required=True, metavar="STEP"), {}
     for name, summary in (
-        ("import", "add the labels in folders named by class and in .mrk.json files"),
+        ("import", "add the labels in folders named by class, .mrk.json files, masks, and labelme's or CVAT's exports"),
         ("rank", "put the frames that a model is least sure of first, for annotating"),
         ("atlas", "group frames that look alike, for annotating"),
         ("raters", "measure the agreement between raters"),
@@ -65,6 +65,9 @@ def labels(parser: ArgumentParser) -> None:
     parsers["reviews"] = steps.add_parser("reviews", help="make a dataset of a cohort's reviews, for train")
     parsers["reviews"].add_argument("results", type=Path, metavar="RESULTS", help="the cohort's folder of results")
     parsers["import"].add_argument("--rater", default="imported", metavar="NAME", help="who made the labels")
+    parsers["import"].add_argument(
+        "--nerve", action="append", default=[], metavar="LABEL", help="a label of the export that means a nerve"
+    )
     parsers["rank"].add_argument("--model", type=Path, metavar="FILE", help="default: the shipped one")
     parsers["atlas"].add_argument("--epochs", type=values.positive)
     parsers["raters"].add_argument("--out", type=Path, metavar="DIR", help="also write a report there")
@@ -77,13 +80,16 @@ def cohort(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="FOLDER", help="of scans, with its subfolders")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a stopped run goes on from there")
     parser.add_argument("--list", action="store_true", help="only write scans.csv: whose each scan is, to be corrected")
-    add_analysis(parser)
+    add_analysis(parser, LIVE_METHODS)
 
 
 def agreement(parser: ArgumentParser) -> None:
-    parser.add_argument("summary", type=Path, metavar="SUMMARY", help="summary.csv, or its folder")
+    parser.add_argument("summary", type=Path, metavar="SUMMARY", help="summary.csv or nerves.csv, or its folder")
     parser.add_argument(
-        "reference", type=Path, metavar="REFERENCE", help="CSV or XLSX, with a study id and a needle depth"
+        "reference",
+        type=Path,
+        metavar="REFERENCE",
+        help="CSV or XLSX, with a study id and a needle depth or a traced area",
     )
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
     parser.add_argument(
@@ -91,12 +97,16 @@ def agreement(parser: ArgumentParser) -> None:
     )
     for role, words in ROLES.items():
         tip = f"of the {words}, or none; default: by its header"
-        parser.add_argument(f"--{role.replace('_', '-')}-column", dest=role, metavar="NAME", help=tip)
+        names = [role.replace("_", "-"), *{"depth": ["area"], "level": ["side"]}.get(role, [])]
+        parser.add_argument(*(f"--{name}-column" for name in names), dest=role, metavar="NAME", help=tip)
     parser.add_argument("--compare", type=Path, metavar="OTHER", help="a second model's file or summary, or shipped")
     parser.add_argument(
         "--join-on", choices=["id", "subfolder"], help="what names a scan in the summary; default: whichever matches"
     )
-    parser.add_argument("--unit", choices=["mm", "cm"], help="of the needle depths, if their column does not say")
+    parser.add_argument(
+        "--unit", choices=["mm", "cm", "mm2", "cm2"], help="of the reference, if its column does not say"
+    )
+    add_device(parser)
     parser.add_argument(
         "--by", nargs="+", action="extend", default=[], metavar="COLUMN", help="default: level, view, bmi"
     )

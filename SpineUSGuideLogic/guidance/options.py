@@ -10,6 +10,7 @@ from .settings import Settings
 if TYPE_CHECKING:
     from ..imaging.scan import Scan
     from .guide import Guide
+    from .nerve.finder import NerveFinder
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,21 @@ class Options:
     @property
     def guide(self) -> "Guide":
         """Kept between runs, until its file is written again."""
-        saved = Path(self.model).stat().st_mtime_ns if self.model and Path(self.model).is_file() else None
-        return _kept_guide(self.device, self.model, self.method, saved)
+        return _kept_guide(self.device, self.model, self.method, self._model_saved)
+
+    @property
+    def of_nerves(self) -> bool:
+        return self.method.startswith("nerve")
+
+    @property
+    def nerve_finder(self) -> "NerveFinder":
+        """Kept likewise."""
+        method = "paper" if self.method.endswith("paper") else "guide"
+        return _kept_finder(self.device, self.model, method, self._model_saved)
+
+    @property
+    def _model_saved(self) -> int | None:
+        return Path(self.model).stat().st_mtime_ns if self.model and Path(self.model).is_file() else None
 
     def read(self, path: str | Path) -> "Scan":
         from ..imaging.scan import Fan
@@ -48,3 +62,10 @@ def _kept_guide(device: str, model: str | None, method: str, _saved: int | None)
     from .guide import Guide
 
     return Guide(device, model, method)
+
+
+@lru_cache(1)
+def _kept_finder(device: str, model: str | None, method: str, _saved: int | None) -> "NerveFinder":
+    from .nerve.finder import NerveFinder
+
+    return NerveFinder(device, model, method)

@@ -13,9 +13,11 @@ from .read import read_stored
 from .readers.spool import whole
 
 LABEL_MAP = "labelmap.txt"  # as CVAT exports it, with a line such as nerve:48,112,32:: for each class
+_CLASS_LISTS = ("label_names.txt", "class_names.txt")  # as labelme exports them, with a name on each line
 _NERVE_NAMES = {"background": 0, "nerv|plexus": 1, "vessel|arter|vein": 2}
 _BONE_NAMES = {"background": 0, "bone": 1}
 _VESSEL = ((2,), (0, 128, 0))  # our own number, and the second colour of LabelMe
+_LABELME_COLOURS = [[128.0 * (at >> bit & 1) for bit in range(3)] for at in range(8)]
 _MOST_CLASSES = 8  # more values than this come from soft edges or compression
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # JPEG keeps it sharper than the colour
 Colour = tuple[float, ...]  # red, green and blue, or one number
@@ -105,4 +107,9 @@ def _label_map(mask: Path, bone: bool) -> dict[Colour, int | None]:
             text = path.read_bytes().replace(b"\0", b"").decode(errors="replace")  # which reads UTF-16 too
             lines = re.findall(r"(?m)^([^#:\n]+):[ \t]*(\d+(?:[, ]+\d+)*)", text)
             return {_colour([*map(int, re.findall(r"\d+", rgb))]): class_named(name, bone) for name, rgb in lines}
+    for path in (folder / name for folder in mask.absolute().parents[:2] for name in _CLASS_LISTS):
+        if path.is_file():
+            names = path.read_text("utf-8-sig", errors="replace").splitlines()[: len(_LABELME_COLOURS)]
+            classes = [class_named(name, bone) for name in names]
+            return {key: kind for at, kind in enumerate(classes) for key in ((at,), _colour(_LABELME_COLOURS[at]))}
     return {}

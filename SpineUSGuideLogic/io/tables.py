@@ -11,7 +11,7 @@ from math import isfinite
 from pathlib import Path
 
 from ..errors import InputError
-from .atomic import replacing, turn
+from .atomic import replacing
 from .workbook import read_sheets
 
 MAX_TABLE_BYTES = 256 * 1024**2
@@ -29,18 +29,6 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
         writer = csv.writer(file)
         writer.writerow(map(_cell, columns))
         writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
-
-
-def update_table(path: Path, rows: Sequence[Mapping[str, object]], key: str) -> None:
-    """These rows replace those with the same `key`. Other rows and columns stay, also when runs write at once."""
-    with turn(path.parent, path.stem):
-        table: dict[object, dict[str, object]] = {}
-        for line, old in read_table(path, [key]) if path.exists() else ():
-            table[old.get(key, line)] = dict(old)
-        for row in rows:
-            table.setdefault(row[key], {}).update(row)
-        columns = dict.fromkeys(column for row in (*rows[:1], *table.values()) for column in row)
-        write_table(path, list(columns), table.values())
 
 
 def read_table(

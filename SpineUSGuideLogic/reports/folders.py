@@ -16,6 +16,7 @@ from ..io.fingerprint import fingerprint
 from ..io.folders import slices_of
 
 RESULT_FILE, NERVE_FILE, REVIEWS_FOLDER = "result.json", "nerve.json", "reviews"
+NERVES_TABLE = "nerves.csv"  # not summary.csv, which may hold the depths of the same scans
 _RESERVED = re.compile(rf"{REVIEWS_FOLDER}|.*\.(csv|html)|con|prn|aux|nul|(com|lpt)\d")  # ours, and Windows's
 _LONGEST_NAME = 120  # bytes
 

@@ -1,13 +1,14 @@
 """The files that `nerve` leaves for a scan."""
 
-from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from ..guidance.nerve.drawing import draw_outlines
+from ..guidance.nerve.outline import NerveFrame, Outline
 from ..guidance.nerve.result import NerveResult
 from ..imaging.lazy import LazySequence
 from ..imaging.scan import PICTURE_TO_RAS
@@ -15,16 +16,21 @@ from ..imaging.spacing import with_spacing
 from ..io.atomic import replacing, write_json
 from ..io.tables import write_table
 from ..io.write import write_label_frames, write_video
-from .folders import NERVE_FILE, rewriting
+from .folders import NERVE_FILE, read_result, rewriting
 
 _FILES = ("nerve.nrrd", "areas.csv", "nerve.png", "nerve.mp4")
-_COLUMNS = ("frame", "time", "id", "kind", "area_mm2", "area_pixels", "column", "row", "confidence")
+_COLUMNS = ("frame", "time", "id", "kind", "area_mm2", "area_pixels", "flattening", "column", "row", "confidence")
 
 
-def write_nerves(folder: Path, result: NerveResult) -> None:
+def write_nerves(folder: Path, result: NerveResult) -> dict[str, Any]:
+    """Returns the contents of nerve.json. A failure never takes the place of an earlier result."""
+    if result.error and (earlier := read_result(folder, NERVE_FILE)) and not earlier["error"]:
+        return result.to_dict()
     with rewriting(folder, NERVE_FILE, _FILES) as (scratch, renamed):
         result.warnings += [f"Your edited {old} is kept. The new one is {new}." for old, new in renamed.items()]
         _write_files(scratch, result)
+        write_json(scratch / NERVE_FILE, values := result.to_dict())
+    return values
 
 
 def _write_files(folder: Path, result: NerveResult) -> None:
@@ -35,19 +41,15 @@ def _write_files(folder: Path, result: NerveResult) -> None:
         matrix = scan.volume.ijk_to_ras if scan.volume else scan[0].pixel_to_ras if scan.kind == "still" else None
         slices = masks if pictures.axis == 2 else pictures.stacked(masks)
         write_label_frames(folder / "nerve.nrrd", slices, flat if matrix is None else matrix)
-        rows = [
-            {"frame": frame.index, "time": round(frame.time, 3), **vars(each), "confidence": round(each.confidence, 2)}
-            | {
-                "area_mm2": each.area_mm2 and round(each.area_mm2, 2),
-                "column": round(each.centre[0]),
-                "row": round(each.centre[1]),
-            }
-            for frame in result.frames
-            for each in frame.outlines
-        ]
+        rows = [_area_row(frame, outline) for frame in result.frames for outline in frame.outlines]
         write_table(folder / "areas.csv", _COLUMNS, rows)
         _write_overlays(folder, result)
-    write_json(folder / NERVE_FILE, result.to_dict())
+
+
+def _area_row(frame: NerveFrame, outline: Outline) -> dict[str, object]:
+    values = {name: round(value, 2) if isinstance(value, float) else value for name, value in vars(outline).items()}
+    column, row = map(round, outline.centre)
+    return values | {"frame": frame.index, "time": round(frame.time, 3), "column": column, "row": row}
 
 
 def _write_overlays(folder: Path, result: NerveResult) -> None:
@@ -55,14 +57,11 @@ def _write_overlays(folder: Path, result: NerveResult) -> None:
     assert pictures is not None
 
     def overlay(index: int) -> Image.Image:
-        plane = frames[index].plane
-        assert plane is not None
-        return draw_outlines(replace(plane, pixels=pictures[index]).sector_pixels(), frames[index])
+        return draw_outlines(frames[index].whole_plane(pictures).sector_pixels(), frames[index])
 
     with replacing(folder / "nerve.png") as temporary:
-        overlay(max(frames, key=lambda frame: sum(each.confidence for each in frame.outlines)).index).save(
-            temporary, compress_level=1
-        )
+        surest = max(frames, key=lambda frame: sum(outline.confidence or 1 for outline in frame.outlines))
+        overlay(surest.index).save(temporary, compress_level=1)
     if len(frames) > 1:
         rate = (len(frames) - 1) / max(frames[-1].time - frames[0].time, 1e-3)
         write_video(

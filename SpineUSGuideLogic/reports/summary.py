@@ -5,7 +5,7 @@ Every run changes only the rows of its own scans. Columns that a user has added 
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -111,12 +111,16 @@ class Summary:
 
     def _read(self, name: str) -> Iterator[tuple[int, Values]]:
         for line, row in read_table(self.out / name, ["id"], ["depth_mm"]) if (self.out / name).exists() else ():
-            # A spreadsheet saves 007 as 7, and in many countries 43.6 as 43,6.
-            folder, stem = row.get("folder", ""), scan_id(row.get("input", ""))
-            if folder.isdecimal() and stem.isdecimal() and folder == str(int(stem)):
-                row |= {"id": stem, "folder": stem}
-            commas = [column for column in _DECIMALS if re.fullmatch(r"-?\d+,\d+", row.get(column, ""))]
-            yield line, row | {column: row[column].replace(",", ".") for column in commas}
+            yield line, as_written(row, _DECIMALS)
+
+
+def as_written(row: Values, decimals: Iterable[str]) -> Values:
+    # A spreadsheet saves 007 as 7, and in many countries 43.6 as 43,6.
+    folder, stem = row.get("folder", ""), scan_id(row.get("input", ""))
+    if folder.isdecimal() and stem.isdecimal() and folder == str(int(stem)):
+        row |= {"id": stem, "folder": stem}
+    commas = [column for column in decimals if re.fullmatch(r"-?\d+,\d+", row.get(column, ""))]
+    return row | {column: row[column].replace(",", ".") for column in commas}
 
 
 @contextmanager

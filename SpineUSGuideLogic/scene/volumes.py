@@ -33,9 +33,12 @@ def checksum_of(volume: slicer.vtkMRMLVolumeNode) -> int | None:
 
 def voxels_of(volume: slicer.vtkMRMLVolumeNode) -> np.ndarray | None:
     """The node's own memory, not a copy."""
+    return voxels_in(volume.GetImageData())
+
+
+def voxels_in(image: vtk.vtkImageData | None) -> np.ndarray | None:
     from vtk.util.numpy_support import vtk_to_numpy  # not at Slicer's start
 
-    image = volume.GetImageData()
     if image is None or image.GetPointData().GetScalars() is None or not image.GetNumberOfPoints():
         return None
     array = vtk_to_numpy(image.GetPointData().GetScalars())  # arrayFromVolume refuses a node of compressed video

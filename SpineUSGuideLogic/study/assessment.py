@@ -110,5 +110,6 @@ class Assessment:
             add_outlines(page, folder, next(iter(self._models.values())), self._outcomes)
         else:
             add_evaluation(page, folder, self.model, self._outcomes)
-        write_json(out / "scores.json", self.scores())
+        with page.file("scores.json") as path:
+            write_json(path, self.scores())
         return page.write("evaluation.html")

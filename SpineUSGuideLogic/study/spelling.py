@@ -14,6 +14,7 @@ VIEW_WORDS = {
 }
 _MODELS_VIEWS = dict.fromkeys(SAGITTAL_VIEWS, "paramedian") | dict.fromkeys(TRANSVERSE_VIEWS, "transverse")
 _NOT_GIVEN = {"", "na", "n_a", "nan", "none", "null", "missing", "unknown", "not_recorded", "n_d", "nd"}
+_SIDES = {"left": {"left", "l", "lt", "sin", "sx"}, "right": {"right", "r", "rt", "dex", "dx"}}
 _SAME_AS_P = {"pt", "pat", "patient", "participant"}
 _DATE = re.compile(r"\d{4}-0(\d)-0(\d)( 00:00:00)?")
 
@@ -40,6 +41,21 @@ def level_named(text: str) -> str | None:
         if {upper + lower, upper + lower[1], upper[1:] + lower[1], upper[1:] + lower} & set(spellings):
             return f"{upper}-{lower}"
     raise InputError(f"the level is {text!r}, not an interspace such as L3-L4")
+
+
+def side_named(text: str) -> str | None:
+    if not given(text):
+        return None
+    if not (side := side_in(text)):
+        raise InputError(f"the side is {text!r}, not left or right")
+    return side
+
+
+def side_in(name: str) -> str | None:
+    """As a word of its own, in a name such as P01_L or "right wrist". None if it has both or neither."""
+    words = set(re.findall(r"[^\W_]+", name.casefold()))
+    sides = [side for side, spellings in _SIDES.items() if words & spellings]
+    return sides[0] if len(sides) == 1 else None
 
 
 def family_of(view: str) -> str | None:

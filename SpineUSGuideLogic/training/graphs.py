@@ -14,6 +14,7 @@ from ..imaging.networks import SCREEN_SIDE, STRIP_SHAPE, WORD_SHAPE, shipped_net
 from ..models.guide_net import GuideNet
 from ..models.layers import for_inference
 from ..models.level_net import LevelNet
+from ..models.nerve.click_net import LAYERS_SHAPE, ClickNet
 from ..models.nerve.nerve_model import NERVE_METHODS
 from ..runtime.cpu import GRAPHS, INPUT, graph_of, weights_of
 
@@ -21,20 +22,21 @@ ANY_SHAPE = (192, 192)  # stands for pictures of every size
 _OPSET = 17
 
 
-def networks() -> Iterator[tuple[nn.Module, tuple[int, int]]]:
+def networks() -> Iterator[tuple[nn.Module, tuple[int, ...]]]:
     """Each as it is run, with the shape of its pictures."""
     for fixed_range in (True, False):
         yield for_inference(GuideNet(fixed_range=fixed_range)), GRID_SHAPE
     yield for_inference(LevelNet()), GRID_SHAPE
     for kind in NERVE_METHODS.values():
         yield for_inference(kind()), ANY_SHAPE
+    yield for_inference(ClickNet()), LAYERS_SHAPE
     yield shipped_network("screen"), (SCREEN_SIDE, SCREEN_SIDE)
     yield shipped_network("near-field"), STRIP_SHAPE
     yield shipped_network("numerals"), WORD_SHAPE
     yield shipped_network("lettering"), ANY_SHAPE
 
 
-def without_weights(network: nn.Module, shape: tuple[int, int]) -> bytes:
+def without_weights(network: nn.Module, shape: tuple[int, ...]) -> bytes:
     import onnx
 
     for tensor in weights_of(network).values():

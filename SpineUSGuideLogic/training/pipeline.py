@@ -70,7 +70,9 @@ def train(request: Request, run: Run, out: Path, say: Say = quiet) -> tuple[Mode
     run = replace(run, checkpoints=checkpoints, name=json.dumps([request.method, request.options, record, names]))
     torch.manual_seed(run.seed)
     # The weights come first and are saved at once, before the scoring can fail.
-    steps = train_guide if request.method == METHOD else train_nerve if request.method in NERVE_METHODS else train_part
+    steps = (
+        train_guide if request.method == METHOD else train_nerve if request.method.startswith("nerve") else train_part
+    )
     for weights in steps(card, earlier, training, held_out, run):
         content = ModelFile(card, weights).to_bytes()
         write_note(out.parent, hashlib.sha256(content).hexdigest(), names)

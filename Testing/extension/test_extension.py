@@ -94,7 +94,7 @@ def test_each_module_has_an_icon_of_its_own():
 @pytest.mark.parametrize(
     ("modules", "files"),
     [
-        (["scene.live.start", "scene.nerves"], ["requirements.txt"]),
+        (["scene.live.start", "scene.nerves.jobs"], ["requirements.txt"]),
         (
             [
                 f"cli.commands.{name}"

@@ -5,6 +5,20 @@ from PIL import Image
 from scipy import ndimage
 
 RATE, SIDE = 15, 320
+LEFT, RIGHT = (96, 76), (246, 106)  # the middles of `two_nerves`
+
+
+def two_nerves(slide=0, seed=0, radii=((36, 13), (26, 18))):
+    """Two dark ovals with bright rims in speckle, with a black margin, and their mask of 1 and 2."""
+    rows, columns = np.indices((200, 320)) + np.array([16, 16 - slide])[:, None, None]
+    speckle = ndimage.gaussian_filter(np.random.default_rng(seed).standard_normal((200, 520)), (0.8, 2))
+    grey, mask = np.full(rows.shape, 115.0), np.zeros(rows.shape, np.uint8)
+    for number, (centre, (across, down)) in enumerate(zip((LEFT, RIGHT), radii, strict=False), 1):
+        radius = np.hypot((columns - centre[0]) / across, (rows - centre[1]) / down)
+        grey = np.where(radius < 1, 55, grey + 80 * np.exp(-(((radius - 1.12) / 0.1) ** 2)))
+        mask[radius < 1] = number
+    grey *= 1 + 0.7 * speckle[:, 100 - slide : 420 - slide]
+    return np.pad(grey.clip(1, 255).astype(np.uint8), 16), np.pad(mask, 16)
 
 
 def cropped(plane, mask):

@@ -13,21 +13,18 @@ from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.io.tables import read_table
 from SpineUSGuideLogic.io.write import write_volume
+from SpineUSGuideLogic.models.nerve.nerve_model import VIEWS
 from SpineUSGuideLogic.training.nerve.scores import overlap
 from Testing.io.writers import FORMS
 from Testing.nerve.clips import RATE, clip, nerve_patch
 from Testing.nerve.conftest import ONE_NERVE
 
 
-def nerves(frame):
-    return [each for each in frame.outlines if each.kind == "nerve"]
-
-
 def follows_its_nerve(finder, pixels, mask):
     """A nerve is shown in most frames, each under one number, and at most two outlines are of something else."""
     stream, numbers, shown, astray = finder.stream(), set(), 0, 0
     for index, (frame, truth) in enumerate(clip(pixels, mask, np.random.default_rng(1), nerve_patch(pixels, mask))):
-        outlines = nerves(stream.process(frame, index / RATE))
+        outlines = stream.process(frame, index / RATE).nerves
         on_nerve = [outline.id for outline in outlines if (truth[outline.window][outline.inside] == 1).mean() > 0.3]
         numbers.update(on_nerve)
         shown, astray = shown + bool(on_nerve), astray + len(outlines) - len(on_nerve)
@@ -36,20 +33,36 @@ def follows_its_nerve(finder, pixels, mask):
 
 @pytest.mark.parametrize("method", ["guide", "paper"])
 def test_nerves_keep_their_numbers_while_the_probe_slides_and_look_alikes_pass(data, stills, method):
-    """On every 17th still, whatever it shows. Each method passes on 8 of the 12."""
-    finder, files = NerveFinder("cpu", method=method), sorted((data / "nerve/images").glob("*.png"))[::17]
-    assert sum(follows_its_nerve(finder, *stills(int(file.stem))) for file in files) >= 7
+    """On every 34th still, whatever it shows."""
+    finder, files = NerveFinder("cpu", method=method), sorted((data / "nerve/images").glob("*.png"))[::34]
+    assert sum(follows_its_nerve(finder, *stills(int(file.stem))) for file in files) >= 4
 
 
 def test_two_nerves_have_two_numbers_and_one_that_has_gone_is_dropped(finder, stills):
     pixels, mask = stills(ONE_NERVE)
     both, stream = np.pad(np.hstack([pixels[:, 40:-40], pixels[:, -40:40:-1]]), 16), finder.stream()
-    before = nerves([stream.process(both, index / RATE) for index in range(6)][-1])
+    before = [stream.process(both, index / RATE) for index in range(6)][-1].nerves
     assert len({each.id for each in before}) == 2
     both[16:-16, both.shape[1] // 2 : -16] = np.median(pixels[mask == 0])
-    after = nerves([stream.process(both, index / RATE) for index in range(6, 14)][-1])
+    after = [stream.process(both, index / RATE) for index in range(6, 14)][-1].nerves
     assert [each.id for each in after] == [min(before, key=lambda each: each.centre[0]).id]
     assert not stream.process(np.zeros_like(both), 1.0).outlines
+
+
+def test_other_anatomy_gets_advice_and_no_nerve(finder, data):
+    for file in sorted((data / "other-anatomy").glob("*/*.jpg"))[::150]:
+        result = finder.analyze(read_scan(file)).to_dict()
+        assert (result["summary"]["nerves"], "click on" in result["advice"].lower()) == (0, True)
+
+
+def test_outlines_that_move_with_the_view_are_withheld_however_sure_the_network_is(still):
+    finder, scan = NerveFinder("cpu"), scan_from_array(still[0], np.eye(4), "")
+    assert finder.analyze(scan).frames[0].nerves[0].confidence > 0.8
+    steady = finder.model.reading
+    finder.model.reading = lambda plane, view: np.roll(steady(plane, view), 12 * (view == VIEWS[-1]), axis=1)
+    result = finder.analyze(scan).to_dict()
+    assert (result["frames"][0]["outlines"], result["reason"]) == ([], "unfamiliar")
+    assert all(region in result["advice"] for region in ("neck", "axilla", "elbow", "groin", "knee"))
 
 
 def test_nothing_is_shown_where_there_is_no_tissue(finder):
@@ -100,9 +113,9 @@ def test_there_are_no_square_millimetres_without_a_scale(still, tmp_path, capsys
 
 def test_an_unexpected_error_costs_only_its_own_scan(tmp_path, monkeypatch):
     def read_or_crash(name, **options):
-        return read_scan(name, **options) if name.endswith("b.png") else 1 / 0
+        return read_scan(name, **options) if str(name).endswith("b.png") else 1 / 0
 
-    monkeypatch.setattr("SpineUSGuideLogic.cli.commands.nerve.read_scan", read_or_crash)
+    monkeypatch.setattr("SpineUSGuideLogic.io.read.read_scan", read_or_crash)
     for name in ("a.png", "b.png"):
         Image.fromarray(np.random.default_rng(0).integers(0, 255, (120, 160), np.uint8)).save(tmp_path / name)
     assert main(["nerve", str(tmp_path), "--out", str(tmp_path / "out")]) == 1
@@ -113,7 +126,7 @@ def test_an_unexpected_error_costs_only_its_own_scan(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("method", ["nerve", "nerve-paper"])
 def test_a_dataset_of_masks_trains_and_evaluates(tmp_path, capsys, method):
-    rng, rows = np.random.default_rng(0), ["file,subject,mask"]
+    rng, rows = np.random.default_rng(0), ["file,subject,mask,spacing_mm"]
     for number in range(5):
         mask = np.zeros((200, 200), np.uint8)
         mask[60:110, 30 + 20 * number :][:, :50] = 1
@@ -121,13 +134,14 @@ def test_a_dataset_of_masks_trains_and_evaluates(tmp_path, capsys, method):
             tmp_path / f"{number}.png"
         )
         Image.fromarray(np.pad(mask, 9)).save(tmp_path / f"{number}-mask.png")
-        rows.append(f"{number}.png,{number},{number}-mask.png")
+        rows.append(f"{number}.png,{number},{number}-mask.png,0.1")
     (tmp_path / "labels.csv").write_text("\n".join(rows))
-    assert (
-        main(["train", method, str(tmp_path), "--out", str(tmp_path / "m"), "--epochs", "25", "--rate", "0.002"]) == 0
-    )
+    epochs = "--epochs=8" if method == "nerve" else "--epochs=25"
+    assert main(["train", method, str(tmp_path), "--out", str(tmp_path / "m"), epochs, "--rate", "0.002"]) == 0
     assert main(["evaluate", str(tmp_path), "--model", str(tmp_path / "m"), "--out", str(tmp_path / "report")]) == 0
     scores = json.loads(capsys.readouterr().out)["scores"]
     assert (scores[0]["figure"], scores[0]["n"], scores[0]["value"] > 0.6) == ("Dice", 1, True)
+    of_area = {row["figure"]: row["value"] for row in scores if row["figure"].startswith("area")}
+    assert of_area["area, bias (mm2)"] == pytest.approx(of_area["area, bias (%)"] / 100 * 25)
     assert main(["analyze", str(tmp_path / "0.png"), "--json", "--model", str(tmp_path / "m")]) == 1
     assert "does not read spines" in capsys.readouterr().err

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from SpineUSGuideLogic import InputError
+from SpineUSGuideLogic.study.agreement.scans import read_scans, scans_by_id
 from SpineUSGuideLogic.study.cohort.naming import understand
 from SpineUSGuideLogic.study.cohort.roster import correct, read_roster
 
@@ -95,3 +96,9 @@ def test_a_scan_marked_in_other_words_than_no_is_not_silently_used(tmp_path):
     with pytest.raises(InputError, match="use is 'exclude', not yes or no"):
         read_roster(source, out)
     assert (out / "scans.csv").read_text() == edited
+
+
+def test_a_cameras_count_or_a_days_is_not_paired_with_the_participant_of_that_number(tmp_path):
+    for subject, expected in (("IMG_0002", []), ("Day 2", []), ("EPI02", ["2"])):
+        (tmp_path / "summary.csv").write_text(f"id,subject,named_by,depth_mm\nIMG_0002,{subject},name,40\n")
+        assert list(scans_by_id(read_scans(tmp_path / "summary.csv"), {"1", "2"}, None)) == expected

@@ -31,7 +31,7 @@ def report(tmp_path, monkeypatch):
 
 
 def files_of(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file() and path.suffix != ".json"}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
 def test_a_kill_at_any_moment_leaves_no_mixed_report_and_the_next_run_mends_it(report, tmp_path, monkeypatch):

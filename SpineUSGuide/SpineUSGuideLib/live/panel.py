@@ -17,6 +17,7 @@ from .panel_ui import PROBES, LivePanelUi
 
 if TYPE_CHECKING:
     from SpineUSGuideLogic.scene.live.loop import Loop
+    from SpineUSGuideLogic.scene.live.nerve_session import NerveSession
     from SpineUSGuideLogic.scene.live.session import Session
 
 _TICK_MS, _LABELS_MS = 4, 200
@@ -27,6 +28,7 @@ class LivePanel(JobPanel[LivePanelUi]):
         super().__init__(ui := LivePanelUi())
         self.session: Loop | None = None
         self.spine: Session | None = None  # the same, unless it looks for nerves
+        self.nerves: NerveSession | None = None  # the same, if it does
         self._recorded: slicer.vtkMRMLSequenceNode | None = None
         self._announced: object = None  # the last mark
         self._before_full_screen: tuple[int, bool] | None = None  # the layout, and whether the window was maximised
@@ -44,6 +46,7 @@ class LivePanel(JobPanel[LivePanelUi]):
         self.on_click(ui.restart, self._new_count)
         self.on_click(ui.calibrate, self._toggle_calibration)
         self.on_click(ui.set_scale, lambda: self._running().end_calibration(ui.distance.value))
+        self.on_click(ui.point, lambda: self.nerves.toggle_pointing() if self.nerves else None)
         self.on_click(ui.record, self._toggle_recording)
         self.on_click(ui.export, self._export)
         self.on_click(ui.export_surface, self._export_surface)
@@ -93,9 +96,11 @@ class LivePanel(JobPanel[LivePanelUi]):
         self.start(job, self._on_started)
 
     def _on_started(self, session: "Loop") -> None:
+        from SpineUSGuideLogic.scene.live.nerve_session import NerveSession
         from SpineUSGuideLogic.scene.live.session import Session
 
         self.session, self.spine = session, session if isinstance(session, Session) else None
+        self.nerves = session if isinstance(session, NerveSession) else None
         self.ui.study.id.setText("")  # the next sweep may be another patient's
         self._apply_choices()
         for interval, timer in self._timers.items():
@@ -197,6 +202,8 @@ class LivePanel(JobPanel[LivePanelUi]):
         ui.stop.setEnabled(running or starting or bool(spine and spine.unstored))
         ui.set_scale.setEnabled(bool(session and session.ruler))
         ui.calibrate.setText("Cancel" if session and session.ruler else "Place two points")
+        ui.point.setEnabled(self.nerves is not None)
+        ui.point.setText("Find nerves by itself" if self.nerves and self.nerves.clicks else "Click on a nerve")
         ui.record.setText("Stop recording" if session and session.recording else "Record")
         ui.full_screen.setText("Leave full screen" if self._before_full_screen else "Full screen")
         say(ui.status, "\n".join(filter(None, [self.message, session.message if session and not starting else ""])))

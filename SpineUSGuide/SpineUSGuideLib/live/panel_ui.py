@@ -60,6 +60,7 @@ class LivePanelUi:
         self.distance = number(5, 300, 1, " mm")
         self.distance.setValue(50)
         self.set_scale = button("Set scale", "Use the two points, and go on.")
+        self.point = button("Click on a nerve", "With a nerve method: outline and follow any nerve that you click on.")
         self.record = button("Record", "Keep the frames as a sequence in the scene.")
         self.file = path_edit("PLUS sequence (*.igs.mha)", writable=True)
         self.export = button("Save", "Write the last recording's processed frames for spineusguide analyze.")
@@ -77,6 +78,7 @@ class LivePanelUi:
             ("Correct level", self.level, self.correct, self.restart),
             ("Scale", self.calibrate, self.distance, self.set_scale),
             ("Frames", self.record),
+            ("Nerves", self.point),
         )
         self.choices = form(
             ("Guide to", self.goal, self.tone, self.full_screen),

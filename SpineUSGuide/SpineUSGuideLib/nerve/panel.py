@@ -2,36 +2,67 @@
 
 from typing import TYPE_CHECKING
 
+import qt
 import slicer
 
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.guidance.options import Options
-from SpineUSGuideLogic.scene.nerves import dataset_job, nerve_job
+from SpineUSGuideLogic.scene.nerves.areas import Areas
+from SpineUSGuideLogic.scene.nerves.jobs import Outlined, nerve_job
+from SpineUSGuideLogic.scene.nerves.pointing import Pointing, pointing_job
+from SpineUSGuideLogic.scene.nerves.segments import open_in_editor, scan_behind
 
 from ..job_panel import JobPanel
-from ..widgets import chosen_name, path_of
-from .panel_ui import NervePanelUi
+from ..widgets import chosen_device, chosen_name, fill_table, path_of, say_with_table
+from .panel_ui import CLICK, NervePanelUi
+from .teaching import Teaching
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from SpineUSGuideLogic.guidance.nerve.result import NerveResult
+
+_CORRECTING = "To add a part, click on it. To take one away, click on it just inside the outline."
 
 
 class NervePanel(JobPanel[NervePanelUi]):
     def __init__(self) -> None:
         super().__init__(ui := NervePanelUi())
+        self.pointing: Pointing | None = None
+        self.areas: Areas | None = None
+        self.teaching = Teaching(ui.teaching, self)
+        # Not within the event: a node must outlive the click that it is sending, and one stroke sends many edits.
+        self._clicked, self._edited = _once(lambda: self.attempt(self._take_clicks)), _once(self._update_areas)
         self.on_click(ui.apply, self._apply)
-        self.on_click(ui.add, self._add)
+        self.on_click(ui.point, lambda: self.stop_pointing() if self.pointing else self.start_pointing())
+        self.on_click(ui.undo, self._undo)
+        self.on_click(ui.another, lambda: self._ask("Click on the next nerve.").next_nerve())
+        self.on_click(ui.box, self._begin_box)
+        self.on_click(ui.edit, self._edit)
+        self.on_click(ui.keep, self._keep_area)
         self.on_click(ui.cancel, self.runner.cancel)
-        self.addObserver(slicer.mrmlScene, slicer.mrmlScene.StartCloseEvent, lambda *_: self.runner.cancel())
-        self.refresh()
+        ui.volume.connect("currentNodeChanged(vtkMRMLNode*)", lambda _node: self.stop_pointing())
+        ui.segmentation.connect("currentNodeChanged(vtkMRMLNode*)", lambda _node: self._edited.start(0))
+        for button in (ui.scale.click_face, ui.scale.click_marks):  # before they take the mouse
+            button.connect("pressed()", lambda: self.stop_pointing())
+        self.addObserver(slicer.mrmlScene, slicer.mrmlScene.StartCloseEvent, self._on_scene_closing)
+        self._update_areas()
 
     def close(self) -> None:
+        self._on_scene_closing()
         super().close()
         self.ui.scale.close()
         for selector in (self.ui.volume, self.ui.segmentation):
             selector.setMRMLScene(None)
+        for timer in (self._clicked, self._edited):
+            timer.stop()
 
-    def _apply(self) -> None:
+    def _on_scene_closing(self, *_: object) -> None:
+        self.runner.cancel()
+        self.stop_pointing()
+        self._watch(None)
+
+    def _scan(self) -> tuple[slicer.vtkMRMLVolumeNode, Options]:
         ui = self.ui
         if (volume := ui.volume.currentNode()) is None:
             raise InputError("Choose a scan first.")
@@ -39,20 +70,120 @@ class NervePanel(JobPanel[NervePanelUi]):
             kind=ui.kind.currentText if ui.kind.currentIndex else None,
             spacing_mm=(ui.spacing.value,) * 2 if ui.spacing.value else None,
             model=str(ui.model.path) if ui.model.path else None,
+            device=chosen_device(ui.device),
             method=chosen_name(ui.method),
         )
-        self.start(nerve_job(volume, ui.scale.applied_to(options)), self._on_outlined)
+        return volume, ui.scale.applied_to(options)
 
-    def _on_outlined(self, found: tuple[slicer.vtkMRMLSegmentationNode, "NerveResult"]) -> None:
+    def _apply(self) -> None:
+        self.stop_pointing()
+        self.start(nerve_job(*self._scan()), self._on_found)
+
+    def _on_found(self, found: Outlined) -> None:
         node, result = found
-        self.ui.segmentation.setCurrentNode(node)
-        lines = [f"Found {result.in_words()}.", *result.warnings, f"Device: {result.provenance['device']}."]
-        self.tell("\n".join(lines))
+        self._show(node)
+        lines = [result.reason.advice] if result.reason else []
+        self.tell("\n".join([*lines, *result.warnings, f"Outlined on {result.provenance['device']}."]))
 
-    def _add(self) -> None:
+    def start_pointing(self, preface: str = "") -> None:
+        def on_ready(pointing: Pointing) -> None:
+            self.pointing = pointing
+            self.tell(f"{preface}Click on the middle of the nerve, in the red view.")
+
+        self.start(pointing_job(*self._scan(), lambda: self._clicked.start(0)), on_ready)
+
+    def stop_pointing(self) -> None:
+        if self.pointing:
+            self.runner.cancel()
+            self.pointing.close()
+            self.pointing = None
+            self.tell("")
+
+    def _ask(self, words: str) -> Pointing:
+        assert self.pointing is not None
+        self.pointing.clicks.take_mouse()
+        self.message = words
+        return self.pointing
+
+    def _begin_box(self) -> None:
+        self._ask("Click two opposite corners, just outside the nerve.").corners = []
+
+    def _undo(self) -> None:
+        self._ask("").undo()
+        self._take_clicks()
+
+    def _take_clicks(self) -> None:
+        if self.pointing and self.pointing.take_clicks():
+            self.runner.cancel()  # it has not seen the last click
+            self.start(self.pointing.job(), self._on_pointed)
+        elif self.pointing and self.pointing.corners:
+            self.message = "Now click the opposite corner."
+
+    def _on_pointed(self, result: "NerveResult | None") -> None:
+        assert self.pointing is not None
+        self._show(self.pointing.node)
+        if result and (lost := sum(not frame.nerves for frame in result.frames)):
+            result.warnings.append(f"It is out of sight in {lost} frame(s). If you see it there, click on it again.")
+        self.tell("\n".join([_CORRECTING, *result.warnings]) if result else "Click on the middle of the nerve.")
+
+    def _show(self, node: slicer.vtkMRMLSegmentationNode) -> None:
+        self.ui.segmentation.setCurrentNode(node)
+        self._watch(node)
+        self._update_areas()
+
+    def _watch(self, node: slicer.vtkMRMLSegmentationNode | None) -> None:
+        if self.areas:
+            self.areas.close()
+        self.areas = Areas(node, lambda: self._edited.start(0)) if node else None
+
+    def _update_areas(self) -> None:
+        if (node := self.ui.segmentation.currentNode()) is not (self.areas and self.areas.node):
+            self._watch(node)
+        elif self.areas:
+            self.areas.update()
+        lines = [
+            [
+                row["nerve"],
+                f"{row['area_mm2']:.1f} mm²" if row["area_mm2"] else f"{row['area_pixels']:.0f} pixels",
+                f"{row['flattening']:.1f}",
+                str(row["frames"]),
+            ]
+            for row in (self.areas.by_nerve() if self.areas else ())
+        ]
+        fill_table(self.ui.areas, lines)
+        self.refresh()
+
+    def _measured(self) -> Areas:
+        self._update_areas()
+        if self.areas is None:
+            raise InputError("Outline a nerve first.")
+        return self.areas
+
+    def _edit(self) -> None:
+        self.stop_pointing()
+        open_in_editor(self._measured().node, self._measured().table)
+
+    def _keep_area(self) -> None:
+        areas, out, selected = self._measured(), path_of(self.ui.results), self.ui.areas.currentRow()
+        if out is None:
+            raise InputError("Choose a results folder first.")
+        name = (scan_behind(areas.node) or areas.node).GetName()
+        row = areas.add_to_table(out, name, self.ui.areas.item(selected, 0).text() if selected >= 0 else None)
+        self.message = f"{row['nerve']} of {name} is in {out / 'nerves.csv'}."
+
+    def refresh(self) -> None:
+        super().refresh()
         ui = self.ui
-        volume, segmentation, folder = ui.volume.currentNode(), ui.segmentation.currentNode(), path_of(ui.dataset)
-        if not (volume and segmentation and folder):
-            raise InputError("Choose a scan, its segmentation and a dataset folder first.")
-        job = dataset_job(volume, segmentation, folder, ui.subject.text, ui.rater.text)
-        self.start(job, lambda count: self.tell(f"Added {count} frame(s) to {folder}."))
+        say_with_table(ui.status, self.message)
+        ui.status.setStyleSheet("" if ui.status.wordWrap else "font-family: Consolas, Menlo, monospace")
+        ui.point.setText("Stop clicking" if self.pointing else CLICK)
+        ui.pointing.setVisible(self.pointing is not None)
+        for button in (ui.teaching.accept, ui.teaching.skip):
+            button.setEnabled(self.teaching.is_under_way)
+
+
+def _once(action: "Callable[[], object]") -> qt.QTimer:
+    timer = qt.QTimer()
+    timer.setSingleShot(True)
+    timer.timeout.connect(lambda: action())
+    return timer

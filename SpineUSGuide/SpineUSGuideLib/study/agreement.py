@@ -26,6 +26,11 @@ class Agreement:
             box.connect("activated(int)", self._preview)
         host.on_press(ui.report, self._report)
 
+    def on_measure(self) -> None:
+        self.ui.show_roles(self._host.of_nerves)
+        self._sheet = None
+        self._on_table()
+
     def _on_table(self) -> None:
         path = path_of(self.ui.table)
         if self._sheet and self._sheet.path == path:
@@ -44,11 +49,12 @@ class Agreement:
         """Choices stay while the headers do, so that the table can be mended and read again."""
         ui, path = self.ui, path_of(self.ui.table)
         if path is None:
-            raise InputError("Choose the table of needle depths first.")
+            raise InputError("Choose the table of needle depths or traced areas first.")
         ensure_dependencies(REQUIREMENTS, STUDY_REQUIREMENTS)
         from SpineUSGuideLogic.study.agreement.columns import read_sheet
+        from SpineUSGuideLogic.study.agreement.quantity import AREA, DEPTH
 
-        before, sheet = self._sheet, read_sheet(path)
+        before, sheet = self._sheet, read_sheet(path, (), AREA if self._host.of_nerves else DEPTH)
         self._sheet = sheet
         ui.read.setVisible(True)
         if before and before.headers == sheet.headers:
@@ -56,8 +62,8 @@ class Agreement:
         names, proposals = [_NONE, *sheet.headers], sheet.proposals()
         for role, box in ui.columns.items():
             _offer(box, [_NONE, *sheet.headers.values()])
-            box.setCurrentIndex(names.index(proposals[role][0]) if proposals[role] else 0)
-        _offer(ui.by, ["level, view and BMI", *sheet.headers.values()])
+            box.setCurrentIndex(names.index(proposals[role][0]) if proposals.get(role) else 0)
+        _offer(ui.by, ["side and BMI" if self._host.of_nerves else "level, view and BMI", *sheet.headers.values()])
         chosen = self._chosen()
         bare = [
             chosen[role] for role in ("depth", "caliper") if chosen[role] != _NONE and not sheet.unit_of(chosen[role])
@@ -85,7 +91,7 @@ class Agreement:
         lines = [
             [
                 row.id,
-                *(f"{mm:g} mm" if mm else "" for mm in (row.depth_mm, row.caliper_mm)),
+                *(f"{mm:g} {self._sheet.quantity.unit}" if mm else "" for mm in (row.depth_mm, row.caliper_mm)),
                 row.level or "",
                 row.view or "",
             ]
@@ -107,7 +113,8 @@ class Agreement:
             "compare": str(ui.second.path or "shipped") if ui.two_models.checked else None,
         }
         out = unused(results / "agreement")
-        words = ["agreement", results, self._sheet.path, f"--out={out}"]
+        words = ["agreement", results / self._sheet.quantity.table, self._sheet.path, f"--out={out}"]
+        words.append(self._host.device_option())
         self._host.run(
             [*words, *(f"--{name}={text}" for name, text in options.items() if text)], out / "agreement.html"
         )

@@ -31,7 +31,7 @@ class Annotate:
         ui.level.connect("activated(int)", self._acting(self._set_level))
         self._refresh()
 
-    def start_job(self, folder: Path, model: Path | None) -> Job[str]:
+    def start_job(self, folder: Path, model: Path | None, device: str) -> Job[str]:
         """Ends with what the user should be told."""
         rater, order, blind = self.ui.rater.text, list(ORDERS)[self.ui.order.currentIndex], self.ui.blind.checked
         yield 0.0, "Loading"
@@ -46,10 +46,10 @@ class Annotate:
         if needs_ordering(catalogue, order):
             own = [f"--model={model}"] if model else []
             words = ["atlas", folder] if order == "atlas" else ["rank", folder, *own]
-            ending = yield from command_job(["labels", *words])
+            ending = yield from command_job(["labels", *words, f"--device={device}"])
             if needs_ordering(catalogue, order):
                 raise InputError("\n".join(ending.messages[-3:]))
-        annotator = Annotator(catalogue, rater, order, None if blind else Guide(model=model).model)
+        annotator = Annotator(catalogue, rater, order, None if blind else Guide(device, model).model)
         self.view = AnnotationView(annotator, self._on_points)
         self.view.show()
         self._refresh()

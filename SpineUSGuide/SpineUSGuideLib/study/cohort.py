@@ -45,7 +45,8 @@ class Cohort:
         if profile := path_of(self.ui.settling.scanner):
             words.append(f"--scanner={profile}")
         host.free_keys()  # a review would go on showing the earlier answers
-        host.run([*words, *([f"--spacing={spacing}"] if spacing else [])], host.results() / "gallery.html")
+        report = host.results() / ("nerves.csv" if host.of_nerves else "gallery.html")
+        host.run([*words, *([f"--spacing={spacing}"] if spacing else [])], report)
 
     def _edited(self, row: int, column: int) -> None:
         self._correct(row, COLUMNS[column], self.ui.table.item(row, column).text())

@@ -15,7 +15,7 @@ from SpineUSGuideLogic.scene.own_models import path_to_train
 
 from ..dependencies import STUDY_REQUIREMENTS
 from ..job_panel import JobPanel
-from ..widgets import chosen_name, on_path_change, path_of, say_with_table
+from ..widgets import chosen_device, chosen_name, on_path_change, path_of, say_with_table
 from .agreement import Agreement
 from .annotate import Annotate
 from .cohort import Cohort
@@ -48,6 +48,7 @@ class StudyPanel(JobPanel[StudyPanelUi]):
             self.on_press(widget, action)
         for folder in (ui.scans, ui.results):
             on_path_change(folder, lambda: ui.cohort.listed.setVisible(False))  # the list is of the earlier folders
+        ui.measure.connect("currentIndexChanged(int)", lambda _index: self.agreement.on_measure())
         ui.cancel.clicked.connect(self.runner.cancel)
         ui.open.clicked.connect(lambda: qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(str(self.report))))
         for event in (slicer.mrmlScene.StartCloseEvent, slicer.mrmlScene.StartImportEvent):
@@ -109,8 +110,17 @@ class StudyPanel(JobPanel[StudyPanelUi]):
     def results(self) -> Path:
         return _needed(self.ui.results, "a results folder")
 
+    @property
+    def of_nerves(self) -> bool:
+        return self.ui.measure.currentIndex == 1
+
+    def device_option(self) -> str:
+        return f"--device={chosen_device(self.ui.device)}"
+
     def model_option(self) -> list[str]:
-        return [f"--model={self.ui.model.path}"] if self.ui.model.path else []
+        """With the method and the device."""
+        model = [f"--model={self.ui.model.path}"] if self.ui.model.path else []
+        return [*model, f"--method={'nerve' if self.of_nerves else 'guide'}", self.device_option()]
 
     def _simulate(self, subjects: int) -> None:
         out = unused(self.results() / "sample-study")
@@ -128,7 +138,10 @@ class StudyPanel(JobPanel[StudyPanelUi]):
             self.tell("")
         else:
             self.free_keys()
-            self.start(self.annotate.start_job(self.scans(), self.ui.model.path), self._on_frame_shown)
+            self.start(
+                self.annotate.start_job(self.scans(), self.ui.model.path, chosen_device(self.ui.device)),
+                self._on_frame_shown,
+            )
 
     def _on_frame_shown(self, message: str) -> None:
         self.tell(message)
@@ -148,7 +161,8 @@ class StudyPanel(JobPanel[StudyPanelUi]):
             self._list_models()
             return f'To use it, choose "{out.stem}" as the Model, here or in the other modules.'
 
-        self.run(["train", method, dataset, f"--out={out}", *([f"--epochs={epochs}"] if epochs else [])], then=offer)
+        words = ["train", method, dataset, f"--out={out}", self.device_option()]
+        self.run([*words, *([f"--epochs={epochs}"] if epochs else [])], then=offer)
 
     def _evaluate(self) -> None:
         self._with_report(["evaluate", *self.model_option()], "evaluation", "evaluation.html")

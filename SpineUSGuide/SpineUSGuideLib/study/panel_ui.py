@@ -3,7 +3,7 @@
 import qt
 
 from ..model_selector import ModelSelector
-from ..widgets import button, column, folder_edit, form, plain_label, row
+from ..widgets import button, choice, column, device_choice, folder_edit, form, plain_label, row
 from ..wording import NOTICE
 from .agreement_ui import AgreementUi
 from .annotate_ui import AnnotateUi
@@ -17,6 +17,7 @@ class StudyPanelUi:
         self.scans, self.results, self.model = folder_edit(), folder_edit(), ModelSelector()
         self.scans.setToolTip("With its subfolders. Names such as P01_L3-4.jpg say whose each scan is.")
         self.results.setToolTip("Tables and reports go here.")
+        self.measure, self.device = choice("epidural depth", "nerve area"), device_choice()
         self.sample = button("Sample study", "Simulate ten subjects and their needle depths, in the results folder.")
         self.cohort, self.review, self.agreement = CohortUi(), ReviewUi(), AgreementUi()
         self.annotate, self.commands = AnnotateUi(), CommandsUi()
@@ -25,7 +26,11 @@ class StudyPanelUi:
         self.cancel = button("Cancel", "Stop. Nothing that is done is lost.")
         self.open = button("Open the report", "In your browser or spreadsheet program.")
         self.folders = form(
-            ("Scans folder", self.scans), ("Results folder", self.results, self.sample), ("Model", *self.model.widgets)
+            ("Scans folder", self.scans),
+            ("Results folder", self.results, self.sample),
+            ("Measure", self.measure),
+            ("Model", *self.model.widgets),
+            ("Device", self.device),
         )
         self.while_running = [self.progress, self.cancel]
         parts = self.cohort.widget, self.review.widget, self.agreement.widget, self.annotate.widget

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...names import ROLES
-from ...reports.summary import SUMMARY_FILE
 from ...study.agreement.analysis import agreement
 from ...study.agreement.columns import read_sheet
 from ...study.agreement.pairing import pair_up
+from ...study.agreement.quantity import AREA, Quantity, quantity_in
 from ...study.agreement.reference import read_reference
 from ...study.agreement.report import TABLES, caveats, in_words, write_report
 from ...study.agreement.scans import Scanned, read_scans
@@ -19,10 +19,11 @@ def run(arguments: Namespace) -> int:
     out = arguments.out or (None if arguments.json else Path("spineusguide-agreement"))
     if out and any(arguments.reference.resolve() == (out / f"{name}.csv").resolve() for name in TABLES):
         raise InputError(f"{arguments.reference}: the report has a table of that name. Choose another folder for it")
-    chosen = {role: getattr(arguments, role) for role in ROLES}
-    reference = read_reference(read_sheet(arguments.reference, filter(None, chosen.values())), chosen, arguments.unit)
-    scans = _scans(arguments.summary)
-    second = _second_scans(arguments.summary, arguments.compare) if arguments.compare else []
+    chosen, quantity = {role: getattr(arguments, role) for role in ROLES}, quantity_in(arguments.summary)
+    sheet = read_sheet(arguments.reference, filter(None, chosen.values()), quantity)
+    reference = read_reference(sheet, chosen, arguments.unit and arguments.unit.removesuffix("2"))
+    scans = _scans(arguments.summary, quantity)
+    second = _second_scans(arguments, quantity) if arguments.compare else []
     models = " and ".join(sorted({scan.row.get("model_sha256", "not recorded")[:12] for scan in second}))
     say("\n".join([reference.in_words(), *reference.left_out()]))
     pairing = pair_up(scans, reference, arguments.join_on, second)
@@ -31,27 +32,29 @@ def run(arguments: Namespace) -> int:
         # The report lists the scans, of which a study that scans every level leaves most unpaired.
         if (row["line"] not in told) if row["table"] == "reference" else not out:
             say("Unmatched: {id} (line {line} of the {table}): {why}.".format(**row))
-    say("\n".join([*in_words(figures), *caveats(pairing, figures)]))
+    say("\n".join([*in_words(figures, quantity), *caveats(pairing, figures)]))
     if arguments.json:
-        print(json.dumps(figures))
+        print(json.dumps(quantity.keyed(figures)))
     if out:
         say(f"Report: {write_report(out, pairing, figures)}")
     return 0
 
 
-def _second_scans(summary: Path, other: Path) -> list[Scanned]:
+def _second_scans(arguments: Namespace, quantity: Quantity) -> list[Scanned]:
     """Those of another summary, or else this one's scans analysed again with another model, just as they were read."""
+    summary, other = arguments.summary, arguments.compare
     if other.suffix != ".safetensors" and other != Path("shipped"):
-        return _scans(other)
+        return _scans(other, quantity)
     from ...study.cohort.batch import tabled, tasks_for_another_model  # only this needs torch
     from .cohort import resumed
 
     first = summary if summary.is_dir() else summary.parent
     out = first / "second-model"
-    tasks = tasks_for_another_model(first, out, str(other.absolute()) if other.suffix else None)
+    model, method = str(other.absolute()) if other.suffix else None, "nerve" if quantity is AREA else "guide"
+    tasks = tasks_for_another_model(first, out, model, method, arguments.device)
     tabled(out, tasks, reported(resumed(tasks, 0), len(tasks), None))
-    return _scans(out)
+    return _scans(out, quantity)
 
 
-def _scans(summary: Path) -> list[Scanned]:
-    return read_scans(summary / SUMMARY_FILE if summary.is_dir() else summary)
+def _scans(summary: Path, quantity: Quantity) -> list[Scanned]:
+    return read_scans(summary / quantity.table if summary.is_dir() else summary, quantity)

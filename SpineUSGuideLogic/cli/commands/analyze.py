@@ -11,7 +11,7 @@ from ...imaging.scan import scan_id
 from ...io.folders import expanded
 from ...reports.folders import claim_folders
 from ...reports.summary import SUMMARY_FILE
-from ...study.cohort.batch import Task, analyse, analyse_in_processes, tabled
+from ...study.cohort.batch import Task, analyse, analyse_in_processes, model_of, tabled
 from ...study.cohort.scales import scale_steps
 from ..batch import reported
 from ..console import say, with_bar
@@ -39,13 +39,13 @@ def options_of(arguments: Namespace) -> Options:
     settings = settings_of(arguments)
     fan, model = arguments.fan and tuple(arguments.fan), arguments.model and str(arguments.model.absolute())
     options = Options(settings, arguments.kind, arguments.spacing, fan, model, arguments.device, arguments.method)
-    say(f"Device: {options.guide.device}")
+    say(f"Device: {model_of(options).device}")
     return options
 
 
 def results_of(tasks: Sequence[Task], jobs: int) -> Iterator[dict[str, Any]]:
     """With no jobs, or on a GPU, in this process."""
-    if jobs and tasks and tasks[0].options.guide.device == "cpu":
+    if jobs and tasks and model_of(tasks[0].options).device == "cpu":
         return analyse_in_processes(tasks, jobs)
     return (analyse(task, partial(with_bar, scan_id(task.name))) for task in tasks)
 

@@ -1,10 +1,14 @@
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 import torch
 
 from ...io.folders import folder_meant
-from ...reports.folders import claim_folders, read_result
+from ...models.model_file import read_model
+from ...models.nerve.nerve_model import NERVE_METHODS
+from ...reports.folders import NERVES_TABLE, claim_folders, read_result
 from ...reports.gallery import write_gallery
 from ...reports.summary import SUMMARY_FILE, Summary, Values
 from ...study.cohort.batch import Task, finished_result, tabled
@@ -22,11 +26,16 @@ def run(arguments: Namespace) -> int:
     if arguments.list:
         say(f"Check and correct {out / ROSTER_FILE}, then run the command without --list.")
         return 0
+    if arguments.model and (trained_as := read_model(arguments.model).card.method) in NERVE_METHODS:
+        arguments.method = trained_as
     options, names = options_of(arguments), [str(source / entry.file) for entry in roster if entry.use]
     tasks = [Task(name, folder, options) for name, folder in zip(names, claim_folders(names, out), strict=True)]
     tasks = with_bar("Comparing the scales", scale_steps(tasks, [source], thorough=True))
     results = reported(resumed(tasks, arguments.jobs or torch.get_num_threads()), len(tasks), None)
     failed = tabled(out, tasks, results, lambda summary: name_rows(summary, source, roster))
+    if options.of_nerves:
+        _tell_of_nerves(out, tasks, failed)
+        return int(failed > 0)
     scans = Summary(out).scans
     rows = [scans[task.folder.name].scan for task in tasks if task.folder]
     for question in questions(filter(None, (read_result(task.folder) for task in tasks if task.folder))):
@@ -34,6 +43,17 @@ def run(arguments: Namespace) -> int:
     say(f"{len(tasks)} scans: {sum('depth_mm' in row for row in rows)} with a depth, {failed} failed.")
     say(f"Results: {out / SUMMARY_FILE}\nGallery: {write_gallery(out)}")
     return int(failed > 0)
+
+
+def _tell_of_nerves(out: Path, tasks: list[Task], failed: int) -> None:
+    results = [result for task in tasks if task.folder and (result := read_result(task.folder, task.record))]
+    found = [result["summary"] for result in results if result.get("summary", {}).get("nerves")]
+    measured = sum(bool(summary["area_mm2"]) for summary in found)
+    for advice, count in Counter(filter(None, (result.get("advice") for result in results))).items():
+        say(f"{count} scan(s): {advice}")
+    if measured < len(found):
+        say(f"{len(found) - measured} scan(s) have a nerve but no scale. Give --spacing, or a --scanner profile.")
+    say(f"{len(tasks)} scans: {measured} with an area, {failed} failed.\nResults: {out / NERVES_TABLE}")
 
 
 def resumed(tasks: list[Task], jobs: int) -> Iterator[Values]:

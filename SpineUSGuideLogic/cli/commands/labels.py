@@ -6,7 +6,8 @@ from ...guidance.guide import Guide
 from ...io.dataset import LABELS_FILE, read_labels
 from ...models.device import choose_device
 from ...study.annotation.catalogue import catalogue_steps
-from ...study.annotation.importing import import_labels
+from ...study.annotation.importing import Imported, import_labels
+from ...study.annotation.importing_masks import import_masks
 from ...study.annotation.orders import build_atlas, rank_by_doubt
 from ...study.annotation.raters import rater_agreement, write_report
 from ...study.review.labels import write_review_labels
@@ -21,17 +22,26 @@ def run(arguments: Namespace) -> int:
         folder, labels = write_review_labels(arguments.results)
         say(f"Wrote {len(labels)} labels. To adapt: spineusguide train guide {folder} --out FILE")
         return 0
+    masks = (
+        import_masks(arguments.folder, arguments.rater, arguments.nerve) if arguments.step == "import" else Imported()
+    )
     catalogue = with_bar("Reading the scans", catalogue_steps(arguments.folder))
     problems = catalogue.errors
     if arguments.step == "import":
         found = import_labels(catalogue, arguments.rater)
+        found = Imported(masks.labels | found.labels, masks.kept + found.kept, masks.problems + found.problems)
+        if masks.labels:
+            say(f"Read {len(masks.labels)} masks as nerves and vessels. Train nerve on this folder to learn them.")
         subjects, problems = sorted({label.subject for label in found.labels.values()}), found.problems
         say(f"Added {len(found.labels)} frames to {LABELS_FILE}, and kept {found.kept} that were labelled already.")
         if subjects:
             more = " and more" if len(subjects) > 12 else ""
             say(f"Check their {len(subjects)} subjects: {', '.join(subjects[:12])}{more}")
         elif not found.kept:
-            say("No subfolder is named after a view, such as lamina or facet, and no .mrk.json file gave a point.")
+            say(
+                "No subfolder is named after a view, such as lamina or facet, no .mrk.json file gave a point, and no "
+                "masks folder or export of labelme or CVAT gave an outline."
+            )
     elif arguments.step == "rank":
         with bar("Ranking", len(catalogue.places), unit="frame") as progress:
             rank_by_doubt(catalogue, Guide(arguments.device, arguments.model).model, progress.update)

@@ -45,7 +45,7 @@ def run(arguments: Namespace) -> int:
 
 def _describe(result: dict[str, Any]) -> str:
     if "outlines" in result:
-        return ", ".join(f"{outline['kind']} {outline['id']}" for outline in result["outlines"]) or "no nerve"
+        return ", ".join(f"{outline['kind']} {outline['id']}" for outline in result["outlines"]) or result["advice"]
     if "axis" in result:
         return f"volume: outlines in {sum(bool(frame['outlines']) for frame in result['frames'])} slices"
     if "steady" not in result:

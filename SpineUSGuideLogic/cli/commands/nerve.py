@@ -1,56 +1,56 @@
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
-from ...guidance.nerve.finder import NerveFinder
-from ...guidance.nerve.result import NerveResult
+from ...errors import InputError
+from ...guidance.nerve.marks import Box, Click, Mark
+from ...guidance.nerve.result import nerves_in_words
+from ...guidance.options import Options
 from ...guidance.settings import Settings
-from ...imaging.scan import scan_id
 from ...io.folders import expanded
-from ...io.read import read_scan
-from ...io.tables import update_table
-from ...reports.folders import NERVE_FILE, claim_folders, read_result
-from ...reports.nerve_files import write_nerves
-from ...reports.summary import Values
-from ...study.cohort.batch import attempt
+from ...reports.folders import NERVES_TABLE, claim_folders
+from ...study.cohort.batch import Task, model_of, tabled
+from ...study.cohort.scales import scale_steps
 from ..batch import reported
 from ..console import say, with_bar
 from ..shared_options import check_scanner
-
-_SUMMARY_FILE = "nerves.csv"  # not summary.csv, which may hold the depths of the same scans
+from .analyze import results_of
 
 
 def run(arguments: Namespace) -> int:
     out = arguments.out or (None if arguments.json else Path("spineusguide-nerves"))
-    names, finder = list(expanded(arguments.inputs)), NerveFinder(arguments.device, arguments.model, arguments.method)
+    names, marks, options = list(expanded(arguments.inputs)), _marks(arguments), _options(arguments)
+    if marks and len(names) > 1:
+        raise InputError(f"a point or a box is of one scan, and {len(names)} were given. Give them one at a time")
+    say(f"Device: {model_of(options).device}")
+    folders = claim_folders(names, out) if out else [None] * len(names)
+    tasks = [Task(name, folder, options, marks) for name, folder in zip(names, folders, strict=True)]
+    tasks = with_bar("Comparing the scales", scale_steps(tasks, arguments.inputs, thorough=False))
+    results = reported(results_of(tasks, 0), len(tasks), _describe, arguments.json)
+    if not out:
+        return int(sum(bool(result["error"]) for result in results) > 0)
+    failed = tabled(out, tasks, results)
+    say(f"Results: {out / NERVES_TABLE}")
+    return int(failed > 0)
+
+
+def _options(arguments: Namespace) -> Options:
     check_scanner(arguments)
-    settings = Settings(scanner=arguments.scanner, scale_confirmed=arguments.confirm_scale)
-    say(f"Device: {finder.device}")
-    rows, folders = [], claim_folders(names, out) if out else [None] * len(names)
+    scanner, model = (path and str(path.absolute()) for path in (arguments.scanner, arguments.model))
+    settings = Settings(scanner=scanner, scale_confirmed=arguments.confirm_scale)
+    method = "nerve-paper" if arguments.method == "paper" else "nerve"
+    return Options(settings, arguments.kind, arguments.spacing, None, model, arguments.device, method)
 
-    def analyse(name: str, folder: Path | None) -> Values:
-        def outline() -> NerveResult:
-            scan = read_scan(name, kind=arguments.kind, spacing_mm=arguments.spacing)
-            result = with_bar(scan_id(name), finder.steps(scan, settings))
-            if folder:
-                write_nerves(folder, result)
-            return result
 
-        result = attempt(name, outline, lambda error: NerveResult(name, scan_id(name), error=error))
-        if not result.error:
-            say("\n  ".join([f"{name} ({result.kind}): {result.in_words()}", *result.warnings]))
-        # A failure never takes the place of an earlier result.
-        if folder and not (result.error and (earlier := read_result(folder, NERVE_FILE)) and not earlier["error"]):
-            rows.append(result.row() | {"folder": folder.name})
-            if result.error:
-                attempt(name, lambda: write_nerves(folder, result), say)
-        return result.to_dict()
+def _marks(arguments: Namespace) -> tuple[Mark, ...]:
+    if arguments.outside and not arguments.point:
+        raise InputError("--outside corrects the outline of a --point, so give that too")
+    if arguments.box:
+        left, top, right, bottom = arguments.box
+        return (Box(((left, top), (right, bottom)), arguments.frame),)
+    sides = (True, arguments.point), (False, arguments.outside)
+    return tuple(Click((column, row), arguments.frame, inside) for inside, pixels in sides for column, row in pixels)
 
-    try:
-        errors = [
-            result["error"] for result in reported(map(analyse, names, folders), len(names), None, arguments.json)
-        ]
-    finally:
-        if out and rows:
-            update_table(out / _SUMMARY_FILE, rows, "folder")
-            say(f"Results: {out / _SUMMARY_FILE}")
-    return int(any(errors))
+
+def _describe(result: dict[str, Any]) -> str:
+    return "\n  ".join([f"{result['input']} ({result['kind']}): {nerves_in_words(result)}", *result["warnings"]])

@@ -29,6 +29,8 @@ def run(arguments: Namespace) -> int:
         _dataset(arguments, anatomy)
         say(f"Wrote {out / LABELS_FILE}")
         return 0
+    if arguments.view in ("levels", "sacrum"):
+        raise InputError(f"--view {arguments.view} is only for a dataset")
     if arguments.what == "study":
         with_bar("Simulating", study_steps(out, anatomy, arguments.subjects, arguments.seed))
         say(f"Wrote {out / 'scans'} and {out / 'needle.csv'}. Both are simulated.")

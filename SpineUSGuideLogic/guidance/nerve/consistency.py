@@ -1,24 +1,27 @@
 """The default method over time: evidence follows the tissue as it moves, and each structure keeps a number."""
 
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from itertools import count
-from math import exp, inf
+from math import exp, floor, inf
 
 import numpy as np
 from scipy import ndimage
 
+from ...imaging.picture import to_pictures
 from ...imaging.plane import Plane
-from ...models.nerve.nerve_model import NerveModel
+from ...models.nerve.nerve_model import VIEWS, NerveModel
 from ...models.nerve.nerve_net import CLASSES
+from .confidence import chance_of, familiarity_of, signs_of, thresholds_of
 from .motion import Motion
 from .outline import Outline, outline_of
 
 _MEMORY_S = 0.2  # the time constant of the evidence
+_TRUST_S = 0.5  # and that of the confidence and the familiarity
 _CONFIRM_S = 0.3  # for which a newcomer must last before it is shown
 _FORGET_S = 1.0  # after which a lost structure's number is not given back
-_LEEWAY = 0.1  # by which one that is shown may fall under the probability that it needed to appear
+_TO_STAY = 0.75  # of the confidence and the familiarity that it takes to appear
 _FEWEST_CELLS = 4
-_STILL_VIEWS = ((1.0, False), (1.0, True), (0.8, True), (1.25, False), (1.25, True), (0.8, False))
 
 
 @dataclass(eq=False)
@@ -27,77 +30,115 @@ class _Track:
     cells: np.ndarray  # where it was last seen, carried along with the tissue
     since: float
     seen: float
+    confidence: float
     number: int | None = None
 
 
 class Consistency:
     def __init__(self, model: NerveModel) -> None:
         self._model, self._motion, self._numbers = model, Motion(), count(1)
-        self._evidence, self._weight, self._time = np.zeros((0, 0, 0)), 0.0, -inf
+        self._thresholds, self._turns = thresholds_of(model.card), count()
+        self._readings = np.zeros((len(VIEWS), 0, 0, 0), np.float32)  # the latest in each view
+        self._evidence, self._weight, self._time = self._readings[0], 0.0, -inf
         self._tracks: list[_Track] = []
-        self._mirrored = True
+        self._familiarity, self._is_familiar = 0.0, False
+        self.is_unfamiliar = False  # whether it took something for a nerve in the last frame, and withheld all
 
-    def still(self, plane: Plane, views: int = len(_STILL_VIEWS)) -> list[Outline]:
-        """With no other frames to ask, it is looked at in several ways."""
-        self._evidence, self._tracks = self._model.averaged(plane, _STILL_VIEWS[:views])[0].numpy(), []
-        return self._outlines(plane, 0.0, fresh=True)
+    def still(self, plane: Plane) -> list[Outline]:
+        self._time = -inf
+        return self.follow(plane, 0.0)
 
-    def follow(self, plane: Plane, time: float) -> list[Outline]:
-        picture, self._mirrored = self._model.picture(plane), not self._mirrored  # a second view at no cost
-        now = self._model.probabilities(picture, self._mirrored, streaming=True)[0].numpy()
-        shift = self._motion.follow(picture[0].numpy().reshape(now.shape[1], 4, -1, 4).sum(axis=(1, 3)))
-        recent = 0 <= time - self._time < _FORGET_S and now.shape == self._evidence.shape
-        self._tracks = [track for track in self._tracks if recent and time - track.seen < _FORGET_S]
-        if shift is None or not recent:
-            self._evidence, self._weight = now, 1.0
+    def follow(self, plane: Plane, time: float, every_view: bool = False) -> list[Outline]:
+        """A first frame is read in every view. After it they take turns, so that a frame costs one reading."""
+        cells, elapsed, self._time = self._model.cells(plane), time - self._time, time
+        shift = self._motion.follow(to_pictures([plane], cells)[0].numpy())
+        fresh = not 0 <= elapsed < _FORGET_S
+        self._tracks = [track for track in self._tracks if not fresh and time - track.seen < _FORGET_S]
+        if not fresh and cells != self._evidence.shape[1:]:
+            self._reshape(cells)
+        if fresh or every_view:
+            self._readings = np.array([self._model.reading(plane, view) for view in VIEWS])
+            now = self._readings.mean(axis=0)
+        else:
+            turn = next(self._turns) % len(VIEWS)
+            now = self._model.reading(plane, VIEWS[turn])
+            self._readings = self._readings if shift is None else _carried(self._readings, shift)
+            self._readings[turn] = now if shift is None else (self._readings[turn] + now) / 2
+        if shift is None or fresh:
+            self._evidence, self._weight = now, len(VIEWS) if fresh and not every_view else 1.0
         else:
             for track in self._tracks:
                 track.cells = track.cells + shift
             # The mean over all frames so far, in which each fades with its age.
-            self._weight = 1 + self._weight * exp((self._time - time) / _MEMORY_S)
-            carried = np.array([ndimage.shift(layer, shift, order=1, mode="nearest") for layer in self._evidence])
+            self._weight = 1 + self._weight * exp(-elapsed / _MEMORY_S)
+            carried = _carried(self._evidence, shift)
             self._evidence = carried + (now - carried) / self._weight
-        self._time = time
-        return self._outlines(plane, time, fresh=not recent)
+        return self._outlines(plane, time, 1.0 if fresh else 1 - exp(-elapsed / _TRUST_S), fresh)
 
-    def _outlines(self, plane: Plane, time: float, fresh: bool) -> list[Outline]:
-        """`fresh` is for a first frame, in which nothing has had the time to prove itself."""
-        thresholds, outlines = self._model.card.thresholds, []
+    def _reshape(self, cells: tuple[int, int]) -> None:
+        """For a sector that has been fitted anew. Starting afresh would hold the stream up for six readings."""
+        scale = np.divide(cells, self._evidence.shape[1:])
+        rows, columns = ((np.arange(count) / by).astype(int) for count, by in zip(cells, scale, strict=True))
+        self._readings, self._evidence = (
+            maps[..., rows[:, None], columns] for maps in (self._readings, self._evidence)
+        )
+        for track in self._tracks:
+            track.cells = track.cells * scale
+
+    def regions(self, kind: int) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """All that may be of one class in the last frame, the largest first: its cells, its level and its signs."""
+        least = np.maximum(self._evidence[1 - kind], self._thresholds[f"{CLASSES[kind]}_outline"])
+        labels, _ = ndimage.label((level := self._evidence[kind] - least) > 0)
+        sizes = np.bincount(labels.ravel())[1:]
+        for label in 1 + np.argsort(-sizes)[: (sizes >= _FEWEST_CELLS).sum()]:
+            inside = labels == label
+            yield inside, np.where(inside, level, -np.abs(level)), signs_of(self._readings[:, kind], inside)
+
+    def _outlines(self, plane: Plane, time: float, share: float, fresh: bool) -> list[Outline]:
+        """`share` is this frame's in the trust. In a `fresh` one nothing has had the time to prove itself."""
+        self._familiarity += share * (familiarity_of(self._readings) - self._familiarity)
+        leeway = _TO_STAY if self._is_familiar and not fresh else 1
+        self._is_familiar = self._familiarity >= leeway * self._thresholds["familiar"]
+        outlines, taken, self.is_unfamiliar = [], dict[_Track, np.ndarray](), False
         for kind, name in enumerate(CLASSES):
-            evidence = self._evidence[kind]
-            level = evidence - np.maximum(self._evidence[1 - kind], thresholds[f"{name}_outline"])
-            labels, found = ndimage.label(level > 0)
-            for label, earlier in self._matches(kind, labels, found):
-                inside = labels == label
-                confidence, shown = float(evidence[inside].max()), earlier and earlier.number
-                if confidence < thresholds[f"{name}_appear"] - (_LEEWAY if shown else 0):
-                    continue
-                track = earlier or _Track(kind, np.zeros(0), -inf if fresh else time, time)
-                if earlier is None:
-                    self._tracks.append(track)
-                if not shown and time - track.seen > _CONFIRM_S / 2:  # a newcomer that lapses starts again
+            for inside, level, signs in self.regions(kind):
+                self.is_unfamiliar |= name == "nerve" and not self._is_familiar
+                chance = chance_of(name, signs)
+                track = self._continued(kind, inside, taken) or self._begun(kind, -inf if fresh else time, chance)
+                taken[track] = np.argwhere(inside)
+                if not track.number and time - track.seen > _CONFIRM_S / 2:  # a newcomer that lapses starts again
                     track.since = time
-                track.cells, track.seen = np.argwhere(inside), time
-                if time - track.since >= _CONFIRM_S:
+                track.seen = time
+                track.confidence += share * (chance - track.confidence)
+                is_likely = track.confidence >= (_TO_STAY if track.number else 1) * self._thresholds["shown"]
+                if self._is_familiar and is_likely and time - track.since >= _CONFIRM_S:
                     track.number = track.number or next(self._numbers)
-                    own_level = np.where(inside, level, -np.abs(level))
-                    outlines.append(outline_of(plane, own_level, track.number, name, confidence))
+                    outlines.append(outline_of(plane, level, track.number, name, track.confidence))
+        for track, cells in taken.items():
+            track.cells = cells
         return [outline for outline in outlines if outline]
 
-    def _matches(self, kind: int, labels: np.ndarray, found: int) -> list[tuple[int, _Track | None]]:
-        """Each region, the largest first, with the track that it continues. A part that splits off is no newcomer."""
-        sizes, tracks = np.bincount(labels.ravel()), [track for track in self._tracks if track.kind == kind]
-        limit = np.array(labels.shape) - 1
-        overlaps = {
-            track: np.bincount(labels[*track.cells.round().astype(int).clip(0, limit).T], minlength=found + 1)
-            for track in tracks
+    def _begun(self, kind: int, since: float, confidence: float) -> _Track:
+        self._tracks.append(track := _Track(kind, np.zeros((0, 2)), since, self._time, confidence))
+        return track
+
+    def _continued(self, kind: int, inside: np.ndarray, taken: Container[_Track]) -> _Track | None:
+        """The track that a region goes on with. A part that splits off gets its own, and is no newcomer."""
+        limit = np.array(inside.shape) - 1
+        shared = {
+            track: inside[*track.cells.round().astype(int).clip(0, limit).T].sum()
+            for track in self._tracks
+            if track.kind == kind
         }
-        matches, taken = list[tuple[int, _Track | None]](), set[_Track | None]()
-        for label in 1 + np.argsort(-sizes[1:])[: (sizes[1:] >= _FEWEST_CELLS).sum()]:
-            touching = {track: counts[label] for track, counts in overlaps.items() if counts[label]}
-            match = min(touching, key=lambda old: (old in taken, old.number is None, -touching[old]), default=None)
-            if match and match in taken:
-                self._tracks.append(match := _Track(kind, match.cells, match.since, match.seen))
-            taken.add(match)
-            matches.append((int(label), match))
-        return matches
+        touching = [track for track, cells in shared.items() if cells]
+        match = min(touching, key=lambda old: (old in taken, old.number is None, -shared[old]), default=None)
+        return self._begun(kind, match.since, match.confidence) if match in taken and match else match
+
+
+def _carried(maps: np.ndarray, shift: np.ndarray) -> np.ndarray:
+    """Along their last two axes. SciPy's shift takes ten times as long over a stack."""
+    for axis, by in zip((-2, -1), shift.tolist(), strict=True):
+        source = np.arange(maps.shape[axis]) - floor(by)
+        whole, further = (maps.take(source - step, axis, mode="clip") for step in (0, 1))
+        maps = whole + (by - floor(by)) * (further - whole)
+    return maps

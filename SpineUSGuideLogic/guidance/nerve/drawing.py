@@ -16,7 +16,7 @@ def draw_outlines(pixels: np.ndarray, frame: NerveFrame) -> Image.Image:
     for outline in frame.outlines:
         image.paste(COLOURS[outline.kind], outline.box, Image.fromarray(rim(outline.inside, unit)))
     for outline in frame.outlines:
-        words = f"{outline.kind} {outline.id}" + (f": {outline.area_mm2:.0f} mm2" if outline.area_mm2 else "")
+        words = f"{outline.kind} {outline.id}" + (f": {outline.area_mm2:.1f} mm2" if outline.area_mm2 else "")
         ink, (left, top, _, bottom) = _ink(words, max(11, len(pixels) // 26)), outline.box
         above = (outline.kind == "nerve" and top > ink.height) or bottom + ink.height > image.height
         image.paste(

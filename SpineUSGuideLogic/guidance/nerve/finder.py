@@ -1,7 +1,8 @@
 """From a scan or a stream to its nerves."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -16,16 +17,22 @@ from ...imaging.sector_finding.sector_fit import UPRIGHT, Turn
 from ...imaging.spacing import Spacing
 from ...models.device import choose_device
 from ...models.model_file import SHIPPED, read_model
+from ...models.nerve.click_model import ClickModel, has_click_part
 from ...models.nerve.nerve_model import NerveModel
 from ...steps import finish
 from ..calibration import claims_of
 from ..inference import process_noise, provenance_of
+from ..results import plain
 from ..settings import Settings
 from ..streaming.scale import ScaleWatch
 from ..streaming.stream import checked_frame, spacing_pair
+from .close_up import redrawn
 from .consistency import Consistency
-from .outline import NerveFrame
+from .following import Following
+from .marks import Mark
+from .outline import NerveFrame, Outline
 from .published import Published
+from .reasons import NoNerve
 from .result import NerveResult
 
 WEIGHTS = {"guide": "nerve", "paper": "nerve-paper"}
@@ -44,6 +51,7 @@ class NerveFinder:
     Example:
         >>> result = NerveFinder().analyze(read_scan("block.mp4", spacing_mm=0.08))
         >>> area_mm2 = result.summary()["area_mm2"]
+        >>> wrist = NerveFinder().analyze(read_scan("wrist.png"), marks=[Click((310, 64))])
     """
 
     def __init__(self, device: str = "auto", model: str | Path | None = None, method: str = "guide") -> None:
@@ -53,6 +61,12 @@ class NerveFinder:
         self.model = NerveModel(file, choose_device(device))
         self.device, self.method = str(self.model.device), "guide" if file.card.method == "nerve" else "paper"
         self.provenance = provenance_of(self.model, self.method)
+        self._is_taught = has_click_part(file)
+        self._taught_file = file if self._is_taught else None
+
+    @cached_property
+    def click_model(self) -> ClickModel:
+        return ClickModel(self._taught_file, self.model.device)
 
     def stream(self, spacing_mm: Spacing | None = None, turn: Turn = UPRIGHT) -> "NerveStream":
         """For live frames, one at a time. `spacing_mm` is a pixel's size; without it, areas are in pixels."""
@@ -61,58 +75,101 @@ class NerveFinder:
     def tracker(self) -> Consistency | Published:
         return Consistency(self.model) if self.method == "guide" else Published(self.model)
 
-    def still(self, plane: Plane) -> NerveFrame:
-        return NerveFrame(plane.index, 0.0, self.tracker().still(plane) if plane.sector else [], None, plane)
+    def still(self, plane: Plane, marks: Sequence[Mark] = ()) -> NerveFrame:
+        if marks:
+            return _followed(plane, 0.0, Following(self.click_model).outlines(plane, 0.0, marks))
+        tracker = self.tracker()
+        return self.found(plane, 0.0, tracker, tracker.still(plane) if plane.sector else [], thorough=True)
 
-    def analyze(self, scan: Scan, settings: Settings | None = None) -> NerveResult:
-        """Every frame's outlines. A nerve keeps its `id` from frame to frame. Of `settings`, the scale's count."""
-        return finish(self.steps(scan, settings))
+    def found(
+        self, plane: Plane, time: float, tracker: Consistency | Published, outlines: list[Outline], thorough: bool
+    ) -> NerveFrame:
+        """A model that has been taught looks at each of its nerves again, close up."""
+        if self._is_taught:
+            outlines = [redrawn(self.click_model, plane, outline, thorough) for outline in outlines]
+        frame = NerveFrame(plane.index, time, outlines, None, plane)
+        if not frame.nerves:
+            frame.reason = NoNerve.UNFAMILIAR if tracker.is_unfamiliar else NoNerve.NO_NERVE
+        return frame if plane.sector else replace(frame, reason=NoNerve.NO_SECTOR)
 
-    def steps(self, scan: Scan, settings: Settings | None = None) -> Generator[float, None, NerveResult]:
+    def analyze(self, scan: Scan, settings: Settings | None = None, marks: Sequence[Mark] = ()) -> NerveResult:
+        """Every frame's outlines. A nerve keeps its `id` from frame to frame. Of `settings`, the scale's count.
+
+        With `marks`, only the nerves that they point at are outlined, and followed both ways from there.
+        """
+        return finish(self.steps(scan, settings, marks))
+
+    def steps(
+        self, scan: Scan, settings: Settings | None = None, marks: Sequence[Mark] = ()
+    ) -> Generator[float, None, NerveResult]:
         """`analyze`, yielding the share done. A clip is read as a stream, and a volume as a slide along its slices."""
         scan = with_checked_scale(scan, claims_of(settings or Settings()))
-        pictures = NativeFrames(scan)
-        spacing, stream, frames = pictures.spacing_mm, self.stream(pictures.spacing_mm, pictures.turn), []
-        for index, pixels in enumerate(pictures):
-            time = index * _SLICE_S if scan.volume else scan[index].time
-            if len(pictures) == 1:
-                frame = _measured(self.still(pictures.plane(0, scaled=False)), spacing)
-            else:
-                frame = stream.process(pixels, index / USUAL_RATE if time is None else time)
+        pictures, frames = NativeFrames(scan), list[NerveFrame]()
+        if stray := [mark.frame for mark in marks if not 0 <= mark.frame < len(pictures)]:
+            raise InputError(f"{scan.name}: it has no frame {stray[0]}. Its frames are 0 to {len(pictures) - 1}")
+        first_marks = {mark.nerve: mark.frame for mark in sorted(marks, key=lambda mark: -mark.frame)}
+        work = len(pictures) + sum(first_marks.values())
+        for frame in self._forwards(pictures, marks):
             assert frame.plane is not None
             frames.append(replace(frame, plane=replace(frame.plane, pixels=np.empty((0, 0), np.uint8))))
-            yield len(frames) / len(pictures)
-        warnings = list(scan.warnings)
-        if spacing is None:
-            warnings.append(_NO_SCALE)
+            yield len(frames) / work
+        starts = [mark for mark in marks if mark.frame == first_marks[mark.nerve]]
+        for done, _ in enumerate(self._backwards(pictures, frames, starts), len(frames) + 1):
+            yield done / work
+        result = NerveResult(scan.name, scan.id, scan.kind, "ijk"[pictures.axis], pictures.spacing_mm)
+        result.frames, result.pictures, result.warnings = frames, pictures, list(scan.warnings)
+        result.provenance = self.provenance | {"marks": plain(marks)}
+        if result.spacing_mm is None:
+            result.warnings.append(_NO_SCALE)
         elif not all(frame.spacing_mm for frame in frames):
-            warnings.append("The depth setting changes. Only the first setting has square millimetres.")
-        axis, source = "ijk"[pictures.axis], scan.spacing_source if spacing else None
-        return NerveResult(
-            scan.name,
-            scan.id,
-            scan.kind,
-            axis,
-            spacing,
-            source,
-            None,
-            warnings,
-            {**self.provenance},
-            frames,
-            pictures,
-        )
+            result.warnings.append("The depth setting changes. Only the first setting has square millimetres.")
+        result.spacing_source = scan.spacing_source if result.spacing_mm else None
+        return result
+
+    def _forwards(self, pictures: NativeFrames, marks: Sequence[Mark]) -> Iterator[NerveFrame]:
+        if len(pictures) == 1:
+            yield self.still(pictures.plane(0, scaled=False), marks).measured(pictures.spacing_mm)
+            return
+        scan = pictures.scan
+        stream = NerveStream(self, pictures.spacing_mm, pictures.turn, thorough=scan.volume is not None)
+        for index, pixels in enumerate(pictures):
+            if marks:
+                stream.point(*(mark for mark in marks if mark.frame == index))
+            time = index * _SLICE_S if scan.volume else scan[index].time
+            yield stream.process(pixels, index / USUAL_RATE if time is None else time)
+
+    def _backwards(self, pictures: NativeFrames, frames: list[NerveFrame], starts: Sequence[Mark]) -> Iterator[None]:
+        """Adds each nerve to the frames before its first mark."""
+        for number, start in {mark.nerve: mark.frame for mark in starts if mark.frame}.items():
+            following, marks = Following(self.click_model), [mark for mark in starts if mark.nerve == number]
+            following.outlines(frames[start].whole_plane(pictures), frames[start].time, marks)
+            for frame in reversed(frames[:start]):
+                frame.outlines += following.outlines(frame.whole_plane(pictures), frame.time)
+                frame.measured(frame.spacing_mm).reason = None if frame.outlines else frame.reason
+                yield
 
     def warm_up(self) -> None:
         process_noise(self.stream().process)
 
 
 class NerveStream:
-    def __init__(self, finder: NerveFinder, spacing_mm: Spacing | None, turn: Turn) -> None:
-        self._tracker, self._held, self._count = finder.tracker(), HeldGeometry(turn), 0
+    def __init__(self, finder: NerveFinder, spacing_mm: Spacing | None, turn: Turn, thorough: bool = False) -> None:
+        """If `thorough`, each frame is read in every way: a volume's slices differ too much to take turns."""
+        self._finder, self._held, self._count, self._thorough = finder, HeldGeometry(turn), 0, thorough
+        self._tracker, self._marks = finder.tracker(), list[Mark]()
+        self._following: Following | None = None
         self.calibrate(spacing_mm)
 
     def calibrate(self, spacing_mm: Spacing | None) -> None:
         self._spacing, self._scale = spacing_pair(spacing_mm), ScaleWatch()
+
+    def point(self, *marks: Mark) -> None:
+        """From the next frame on, it follows what is pointed at, and looks for nothing else. `frame` is not read."""
+        self._following, self._marks = self._following or Following(self._finder.click_model), [*self._marks, *marks]
+
+    def release(self) -> None:
+        """Forgets what was pointed at, and finds nerves by itself."""
+        self._tracker, self._marks, self._following = self._finder.tracker(), [], None
 
     def process(
         self, pixels: np.ndarray, timestamp: float, pose: np.ndarray | None = None, spacing_mm: Spacing | None = None
@@ -123,13 +180,14 @@ class NerveStream:
         assert self._held.geometry is not None
         plane, self._count = self._held.geometry.plane(grey, self._count), self._count + 1
         self._scale.follow(self._held.geometry, self._spacing, timestamp)
-        outlines = self._tracker.follow(plane, timestamp) if plane.sector else []
-        frame = NerveFrame(plane.index, timestamp, outlines, None, plane)
-        return _measured(frame, None if self._scale.outdated else self._spacing)
+        if self._following:
+            marks, self._marks = self._marks, []
+            frame = _followed(plane, timestamp, self._following.outlines(plane, timestamp, marks))
+        else:
+            outlines = self._tracker.follow(plane, timestamp, self._thorough) if plane.sector else []
+            frame = self._finder.found(plane, timestamp, self._tracker, outlines, self._thorough)
+        return frame.measured(None if self._scale.outdated else self._spacing)
 
 
-def _measured(frame: NerveFrame, spacing_mm: tuple[float, float] | None) -> NerveFrame:
-    frame.spacing_mm = spacing_mm
-    for outline in frame.outlines:
-        outline.area_mm2 = spacing_mm and outline.area_pixels * spacing_mm[0] * spacing_mm[1]
-    return frame
+def _followed(plane: Plane, time: float, outlines: list[Outline]) -> NerveFrame:
+    return NerveFrame(plane.index, time, outlines, None, plane, None if outlines else NoNerve.LOST)

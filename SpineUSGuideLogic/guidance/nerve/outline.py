@@ -1,6 +1,7 @@
 """What is found in a frame. Pixels are (column, row) of the frame itself."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,20 @@ from ...imaging.picture import boxed
 from ...imaging.plane import Plane
 from ...models.nerve.nerve_net import CLASSES
 from ..results import NOT_SAVED, Pixel, plain
+from .reasons import NoNerve
+from .shape import flattening_of
 
 
 @dataclass
 class Outline:
     id: int  # the same from frame to frame
     kind: str  # nerve or vessel
-    confidence: float
+    confidence: float | None  # the chance that it is right; None for one from the user's own box
     centre: Pixel
     area_pixels: int
     box: tuple[int, int, int, int]  # first column and row, and one past the last
     area_mm2: float | None = None
+    flattening: float | None = None  # of a nerve: its width over its thickness
     inside: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), bool), metadata=NOT_SAVED, repr=False)
 
     @property
@@ -36,6 +40,24 @@ class NerveFrame:
     outlines: list[Outline]
     spacing_mm: tuple[float, float] | None = None
     plane: Plane | None = field(default=None, metadata=NOT_SAVED, repr=False)
+    reason: NoNerve | None = None
+
+    @property
+    def nerves(self) -> list[Outline]:
+        return [outline for outline in self.outlines if outline.kind == "nerve"]
+
+    def whole_plane(self, pictures: Sequence[np.ndarray]) -> Plane:
+        """With its pixels, which a scan's result does not keep."""
+        assert self.plane is not None
+        return replace(self.plane, pixels=pictures[self.index])
+
+    def measured(self, spacing_mm: tuple[float, float] | None) -> "NerveFrame":
+        self.spacing_mm = spacing_mm
+        for outline in self.outlines:
+            outline.area_mm2 = spacing_mm and outline.area_pixels * spacing_mm[0] * spacing_mm[1]
+        for outline in self.nerves:
+            outline.flattening = flattening_of(outline.inside, spacing_mm)
+        return self
 
     def mask(self, shape: tuple[int, ...]) -> np.ndarray:
         """1 nerve, 2 vessel."""
@@ -45,7 +67,7 @@ class NerveFrame:
         return mask
 
     def to_dict(self) -> dict[str, Any]:
-        return plain(self)
+        return plain(self) | {"advice": self.reason and self.reason.advice}
 
 
 def grid_to_pixel(plane: Plane, shape: tuple[int, ...]) -> np.ndarray:
@@ -57,7 +79,7 @@ def grid_to_pixel(plane: Plane, shape: tuple[int, ...]) -> np.ndarray:
     return np.vstack([box.plane_to_pixel @ to_plane, (0, 0, 1)])
 
 
-def outline_of(plane: Plane, level: np.ndarray, number: int, kind: str, confidence: float) -> Outline | None:
+def outline_of(plane: Plane, level: np.ndarray, number: int, kind: str, confidence: float | None) -> Outline | None:
     """Where a map over the sector's bounding box is above 0, cut out between its cells at the frame's resolution."""
     rows, columns = np.nonzero(level > 0)
     if not len(rows):
@@ -65,16 +87,25 @@ def outline_of(plane: Plane, level: np.ndarray, number: int, kind: str, confiden
     to_pixel = grid_to_pixel(plane, level.shape)
     corners = to_pixel @ [[columns.min() - 1, columns.max() + 1], [rows.min() - 1, rows.max() + 1], [1, 1]]
     (left, top), (right, bottom) = np.sort(corners[:2]).T.round().clip(0, plane.pixels.shape[::-1]).astype(int).tolist()
+    if left == right or top == bottom:
+        return None
     # Pillow counts from a pixel's corner.
     to_grid = np.linalg.inv(to_pixel) @ [[1, 0, left - 0.5], [0, 1, top - 0.5], [0, 0, 1]] + [[0, 0, 0.5]] * 3
     values = Image.fromarray(level.astype(np.float32)).transform(
         (right - left, bottom - top), Image.Transform.AFFINE, to_grid[:2].ravel().tolist(), Image.Resampling.BILINEAR
     )
-    inside = np.asarray(values) > 0
+    return outline_from(np.asarray(values) > 0, number, kind, confidence, (left, top))
+
+
+def outline_from(
+    inside: np.ndarray, number: int, kind: str, confidence: float | None, corner: tuple[int, int] = (0, 0)
+) -> Outline | None:
+    """From a mask whose first pixel is at `corner` of the frame."""
+    (left, top), (rows, columns) = corner, inside.shape
     by_column, by_row = inside.sum(axis=0), inside.sum(axis=1)
     if not (area := int(by_row.sum())):
         return None
-    column, row = left + by_column @ np.arange(right - left) / area, top + by_row @ np.arange(bottom - top) / area
+    column, row = left + by_column @ np.arange(columns) / area, top + by_row @ np.arange(rows) / area
     (x0, x1), (y0, y1) = (np.flatnonzero(counts)[[0, -1]].tolist() for counts in (by_column, by_row))
     box, inside = (left + x0, top + y0, left + x1 + 1, top + y1 + 1), inside[y0 : y1 + 1, x0 : x1 + 1]
     return Outline(number, kind, confidence, (float(column), float(row)), area, box, inside=inside)

@@ -8,19 +8,25 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 
 from ...imaging.features.snake import box_contour, evolve_contour, gradient_vector_flow, phase_edges
+from ...imaging.picture import to_pictures
 from ...imaging.plane import Plane
 from ...models.nerve.nerve_model import NerveModel
 from ...models.nerve.patch_cnn import PATCH, STRIDE
+from .close_up import view_of
 from .outline import Outline, outline_of
 
 FRAMES = 10  # of the temporal sum
 SHARPENING = 3  # a power: training with even classes overstates a nerve's odds, and so its extent
 _REGION, _COARSER = 48, 2  # the contour's grid around the box: its cells, and the picture's pixels in each
+_BOX_SHARE = 0.6  # of the contour's grid, for the user's own box
+_OVAL, _OVAL_SOFTNESS = 0.85, 0.15  # of that box: people draw it a little loosely
 _WITHOUT_PHASE = 0.5  # the weight of a probability edge that has no phase edge on it
 
 
 class Published:
     """It gives one nerve at most, and no vessels."""
+
+    is_unfamiliar = False  # the paper has no such test
 
     def __init__(self, model: NerveModel) -> None:
         self._model, self._counts = model, deque[np.ndarray](maxlen=FRAMES)
@@ -31,7 +37,7 @@ class Published:
         self._counts.clear()
         return self.follow(plane, 0.0)
 
-    def follow(self, plane: Plane, time: float) -> list[Outline]:
+    def follow(self, plane: Plane, time: float, every_view: bool = False) -> list[Outline]:
         if not self.localise(plane):
             return []
         if np.abs(self.centre - self._last).max() > PATCH:
@@ -54,9 +60,24 @@ class Published:
         return bool(consistency[best] >= thresholds["windows"])
 
     def outline(self, plane: Plane, contour: np.ndarray, confidence: float = 1.0) -> Outline | None:
-        inside = Image.new("L", self.picture.shape[::-1])
-        ImageDraw.Draw(inside).polygon(contour.round().ravel().tolist(), 1)
-        return outline_of(plane, np.asarray(inside) - 0.5, self._number, "nerve", confidence)
+        return outline_of(plane, _filled(contour, self.picture.shape), self._number, "nerve", confidence)
+
+
+def outline_in_box(plane: Plane, corners: np.ndarray, number: int) -> Outline | None:
+    """From the user's own box, of two (u, v). An oval in it stands for the network, which may not know the nerve."""
+    region = view_of(plane, corners.mean(axis=0), np.ptp(corners, axis=0) / 2 / _BOX_SHARE)
+    from_middle = np.hypot(*(np.indices((_REGION, _REGION)) - (_REGION - 1) / 2)) / (_BOX_SHARE * _REGION / 2)
+    likely = 1 / (1 + np.exp((from_middle - _OVAL) / _OVAL_SOFTNESS))
+    contour = _contour(to_pictures([region], (_REGION, _REGION))[0].numpy(), likely, _BOX_SHARE * _REGION)
+    finer = 4
+    return outline_of(region, _filled(finer * (contour + 0.5) - 0.5, (finer * _REGION,) * 2), number, "nerve", None)
+
+
+def _filled(contour: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Above 0 inside."""
+    inside = Image.new("L", (shape[1], shape[0]))
+    ImageDraw.Draw(inside).polygon(contour.round().ravel().tolist(), 1)
+    return np.asarray(inside) - 0.5
 
 
 def overlapping_windows(confident: np.ndarray) -> np.ndarray:
@@ -73,9 +94,12 @@ def nerve_contour(picture: np.ndarray, probabilities: np.ndarray, centre: np.nda
         probabilities, [_COARSER / STRIDE] * 2, (corner[::-1] + 0.5) / STRIDE - 0.5, (_REGION, _REGION), order=1
     )
     likely = ndimage.gaussian_filter((likely / max(likely.max(), 1e-6)) ** SHARPENING, 1.0)
+    return corner + _COARSER * _contour(region, likely, PATCH / _COARSER)
+
+
+def _contour(region: np.ndarray, likely: np.ndarray, box_side: float) -> np.ndarray:
     edges = np.hypot(*np.gradient(likely)) * (_WITHOUT_PHASE + phase_edges(region))
-    start = box_contour(np.full(2, (_REGION - 1) / 2), PATCH / _COARSER)
-    return corner + _COARSER * evolve_contour(start, gradient_vector_flow(edges))
+    return evolve_contour(box_contour(np.full(2, (_REGION - 1) / 2), box_side), gradient_vector_flow(edges))
 
 
 @cache

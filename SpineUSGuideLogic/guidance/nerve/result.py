@@ -1,6 +1,7 @@
 """The nerves of a whole scan."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from ...imaging.native import NativeFrames
 from ..results import NOT_SAVED, RESULT_FORMAT, plain
 from .outline import NerveFrame
+from .reasons import NoNerve
 
 
 @dataclass
@@ -25,32 +27,47 @@ class NerveResult:
     frames: list[NerveFrame] = field(default_factory=list)
     pictures: NativeFrames | None = field(default=None, metadata=NOT_SAVED, repr=False)
 
+    @property
+    def reason(self) -> NoNerve | None:
+        """Why no frame has a nerve."""
+        reasons = Counter(frame.reason for frame in self.frames)
+        return None if None in reasons or not reasons else reasons.most_common(1)[0][0]
+
     def to_dict(self) -> dict[str, Any]:
-        return {"format": RESULT_FORMAT, **plain(self)}
+        said = {"reason": self.reason, "advice": self.reason and self.reason.advice, "summary": self.summary()}
+        return {"format": RESULT_FORMAT, **plain(self), **said}
 
     def summary(self) -> dict[str, Any]:
-        """The area is the median of the main nerve, which is the one seen for longest."""
+        """The area and the flattening are medians of the main nerve, which is the one seen for longest."""
         tracks = defaultdict(list)
         for frame in self.frames:
-            for outline in frame.outlines:
-                if outline.kind == "nerve":
-                    tracks[outline.id].append(outline)
+            for outline in frame.nerves:
+                tracks[outline.id].append(outline)
         longest = max(tracks.values(), key=lambda seen: (len(seen), seen[0].area_pixels), default=[])
-        areas = [outline.area_mm2 for outline in longest if outline.area_mm2]
         return {
             "nerves": None if self.error else len(tracks),
             "frames": len(self.frames),
             "frames_with_main_nerve": len(longest),
-            "area_mm2": round(float(np.median(areas)), 2) if areas else None,
-            "area_pixels": round(np.median([outline.area_pixels for outline in longest])) if longest else None,
+            "area_mm2": _median([outline.area_mm2 for outline in longest], 2),
+            "area_pixels": _median([outline.area_pixels for outline in longest], None),
+            "flattening": _median([outline.flattening for outline in longest], 2),
+            "confidence": _median([outline.confidence for outline in longest], 2),
         }
 
-    def row(self) -> dict[str, Any]:
-        """Its line in a table of scans."""
-        scan = {"input": self.input, "id": self.id, "kind": self.kind, **self.summary(), "error": self.error}
-        return scan | {"folder": None} | {key: self.provenance.get(key) for key in ("version", "model_sha256")}
-
     def in_words(self) -> str:
-        summary = self.summary()
-        area = f"{summary['area_mm2']:.1f} mm2" if summary["area_mm2"] else f"{summary['area_pixels']} pixels"
-        return f"{summary['nerves']} nerve(s); the main one's area is {area}" if summary["nerves"] else "no nerve"
+        return nerves_in_words(self.to_dict())
+
+
+def nerves_in_words(result: dict[str, Any]) -> str:
+    """`result` is as in nerve.json."""
+    if not (summary := result["summary"])["nerves"]:
+        return f"no nerve. {result['advice']}"
+    area = f"{summary['area_mm2']:.1f} mm2" if summary["area_mm2"] else f"{summary['area_pixels']} pixels"
+    seen = f", in {summary['frames_with_main_nerve']} of {summary['frames']} frames" if summary["frames"] > 1 else ""
+    whose = "1 nerve, with" if summary["nerves"] == 1 else f"{summary['nerves']} nerves. The main one has"
+    return f"{whose} an area of {area} and a flattening of {summary['flattening']:.1f}{seen}."
+
+
+def _median(values: Sequence[float | None], digits: int | None) -> float | None:
+    known = [value for value in values if value is not None]
+    return round(float(np.median(known)), digits) if known else None

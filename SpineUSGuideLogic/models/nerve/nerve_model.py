@@ -1,8 +1,5 @@
 """A nerve network with its weights, ready to run."""
 
-from collections.abc import Sequence
-from functools import lru_cache, partial
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -14,11 +11,13 @@ from ...imaging.plane import Plane
 from ..layers import for_inference
 from ..model_file import ModelFile
 from ..optimised import optimised_copy
+from .click_model import CLICK_PART
 from .nerve_net import NerveNet
 from .patch_cnn import PatchCnn
 
 NERVE_METHODS = {"nerve": NerveNet, "nerve-paper": PatchCnn}
 View = tuple[float, bool]  # a zoom, and whether to mirror
+VIEWS = ((1.0, False), (0.8, True), (1.25, False), (1.0, True), (0.8, False), (1.25, True))
 
 
 class NerveModel:
@@ -26,25 +25,32 @@ class NerveModel:
         self.card, self.sha256, self.device = file.card, file.sha256, device
         network = for_inference(load_nerve_network(file)).to(device)
         self._network = optimised_copy(network, (1, network.side, network.side))
-        self._for_stream = lru_cache(1)(partial(optimised_copy, network))  # a tenth faster, for pictures of one shape
 
     def picture(self, plane: Plane, zoom: float = 1.0) -> Tensor:
         """The sector's bounding box in its own proportions."""
-        side, stretch = zoom * self._network.side, np.clip(aspect_of(plane), 0.25, 4) ** 0.5
-        return to_pictures([plane], (16 * round(side * stretch / 16), 16 * round(side / stretch / 16)))
+        return to_pictures([plane], self._shape(plane, zoom))
+
+    def cells(self, plane: Plane) -> tuple[int, int]:
+        """The rows and columns of a reading."""
+        rows, columns = self._shape(plane, 1.0)
+        return rows // 4, columns // 4
 
     @torch.inference_mode()
-    def probabilities(self, picture: Tensor, mirrored: bool = False, streaming: bool = False) -> Tensor:
+    def probabilities(self, picture: Tensor, mirrored: bool = False) -> Tensor:
         """[1, class, row, column] without the background, at a quarter of the picture's size."""
-        picture, network = picture.to(self.device), self._for_stream(picture.shape) if streaming else self._network
-        logits = network(picture.flip(-1)).flip(-1) if mirrored else network(picture)
+        picture = picture.to(self.device)
+        logits = self._network(picture.flip(-1)).flip(-1) if mirrored else self._network(picture)
         return logits.softmax(dim=1)[:, 1:].cpu()
 
-    def averaged(self, plane: Plane, views: Sequence[View]) -> Tensor:
-        """At the size of the first view."""
-        maps = [self.probabilities(self.picture(plane, zoom), mirrored) for zoom, mirrored in views]
-        resized = [functional.interpolate(view, maps[0].shape[2:], mode="bilinear") for view in maps]
-        return torch.cat(resized).mean(dim=0, keepdim=True)
+    def reading(self, plane: Plane, view: View) -> np.ndarray:
+        """[class, row, column], of one size whatever the view."""
+        zoom, mirrored = view
+        probabilities = self.probabilities(self.picture(plane, zoom), mirrored)
+        return functional.interpolate(probabilities, self.cells(plane), mode="bilinear")[0].numpy()
+
+    def _shape(self, plane: Plane, zoom: float) -> tuple[int, int]:
+        side, stretch = zoom * self._network.side, np.clip(aspect_of(plane), 0.25, 4) ** 0.5
+        return 16 * round(side * stretch / 16), 16 * round(side / stretch / 16)
 
 
 def load_nerve_network(file: ModelFile) -> NerveNet | PatchCnn:
@@ -52,7 +58,7 @@ def load_nerve_network(file: ModelFile) -> NerveNet | PatchCnn:
         raise InputError(f"the model was trained as {file.card.method!r}, and does not find nerves")
     network = NERVE_METHODS[file.card.method]()
     try:
-        network.load_state_dict(file.weights)
+        network.load_state_dict({name: part for name, part in file.weights.items() if not name.startswith(CLICK_PART)})
     except RuntimeError:
         raise InputError(f"the model's weights do not fit the {file.card.method} network") from None
     return network  # type: ignore[return-value]

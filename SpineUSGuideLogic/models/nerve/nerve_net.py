@@ -23,16 +23,35 @@ class _Basic(nn.Module):
         return functional.relu(self.second(self.first(features)) + self.shortcut(features), inplace=True)
 
 
-class NerveNet(nn.Module):
-    side = 192  # a picture keeps its proportions, at about this many pixels squared
+class ResNetStart(nn.Module):
+    """The stem and the first stages of ResNet-18, for a grey picture."""
 
-    def __init__(self) -> None:
+    def __init__(self, stages: int) -> None:
         super().__init__()
         self.stem = ConvBlock(1, 64, 7, 2)
         self.stages = nn.ModuleList(
             nn.Sequential(_Basic(inputs, outputs), _Basic(outputs, outputs))
-            for inputs, outputs in ((64, 64), (64, 128), (128, 256))
+            for inputs, outputs in ((64, 64), (64, 128), (128, 256))[:stages]
         )
+
+    def keep_first_layers(self) -> None:
+        """As they are, in training. Edges look alike on every scanner, and it saves a third of the time."""
+        for layers in (self.stem, self.stages[0]):
+            layers.requires_grad_(False)
+
+    def take_encoder(self, resnet: dict[str, Tensor]) -> None:
+        """From the tensors of microsoft/resnet-18."""
+        for name, own in self.state_dict().items():
+            if name.startswith(("stem", "stages")):
+                given = resnet[_resnet_name(name)]
+                own.copy_(given.sum(dim=1, keepdim=True) if name == "stem.conv.weight" else given)
+
+
+class NerveNet(ResNetStart):
+    side = 192  # a picture keeps its proportions, at about this many pixels squared
+
+    def __init__(self) -> None:
+        super().__init__(stages=3)
         self.context = nn.Sequential(ConvBlock(256, 128, 3, 2), ConvBlock(128, 128))
         self.summary = nn.Linear(128, 128)
         self.narrow = nn.ModuleList(ConvBlock(*widths, 1) for widths in ((256, 128), (128, 64), (64, 32)))
@@ -53,18 +72,12 @@ class NerveNet(nn.Module):
             features = refine(narrow(skip) + functional.interpolate(features, skip.shape[2:]))
         return cast(Tensor, self.head(features)).float()
 
-    def take_encoder(self, resnet: dict[str, Tensor]) -> None:
-        """From the tensors of microsoft/resnet-18."""
-        for name, own in self.state_dict().items():
-            if name.startswith(("stem", "stages")):
-                given = resnet[_resnet_name(name)]
-                own.copy_(given.sum(dim=1, keepdim=True) if name == "stem.conv.weight" else given)
-
 
 def standardised(pictures: Tensor) -> Tensor:
     """With a channel. The root lifts the dark greys, where scanners differ most."""
     lifted = (pictures + 0.02).sqrt()
-    spread, mean = torch.std_mean(lifted[:, ::2, ::2], dim=(1, 2), keepdim=True)
+    sample = lifted[:, ::2, ::2]
+    spread, mean = sample.std(dim=(1, 2), keepdim=True), sample.mean(dim=(1, 2), keepdim=True)
     return ((lifted - mean) / (spread + 0.03))[:, None]
 
 

@@ -14,6 +14,7 @@ from ..spelling import given, level_named
 from .measures import bland_altman, concordance, paired_mean, pearson, share, single_limits, trend
 from .pairing import CALIPER, MODEL, NEEDLE, REVIEWER, SECOND, Pair, Pairing
 from .participants import characteristics, flow, measure_in
+from .quantity import DEPTH, Quantity
 
 _BMI_BANDS = (25.0, 30.0, 35.0, 40.0)
 _MOST_GROUPS = 8  # a column of more numbers than this is cut at its quartiles
@@ -22,27 +23,29 @@ _COMPARISONS = ((REVIEWER, NEEDLE), (CALIPER, NEEDLE), (SECOND, NEEDLE), (MODEL,
 
 
 def agreement(pairing: Pairing, by: Sequence[str] = (), second_model: str = "") -> dict[str, Any]:
-    pairs = pairing.pairs
+    pairs, quantity = pairing.pairs, pairing.quantity
     if not pairs:
         ids = {row["table"]: row["id"] for row in reversed(pairing.unmatched) if row["id"]}
         raise InputError(
-            f"no scan matches a needle depth: the summary has ids such as {ids.get('summary')!r}, "
+            f"no scan matches a {quantity.roles['depth']}: the summary has ids such as {ids.get('summary')!r}, "
             f"and the reference such as {ids.get('reference')!r} ({pairing.unmatched[0]['why']})"
         )
-    columns = dict.fromkeys(["level", "view", *(name for pair in pairs for name in pair.needle.row if _is_bmi(name))])
+    columns = dict.fromkeys(
+        [quantity.site, "view", *(name for pair in pairs for name in pair.needle.row if _is_bmi(name))]
+    )
     usual = [name for name in columns if len({_cell(pair, name) for pair in pairs} - {None}) > 1]
     return {
-        **figures_of(pairs),
+        **figures_of(pairs, quantity),
         "no_answer_reasons": dict(Counter(pair.no_answer for pair in pairs if pair.no_answer)),
         "level_unconfirmed": sum(pair.level_confirmed is False for pair in pairs),
-        "groups": {name: _by_group(pairs, name) for name in [*map(column_name, by)] or usual},
+        "groups": {name: _by_group(pairs, name, quantity) for name in [*map(column_name, by)] or usual},
         "comparisons": [
-            {"of": of, "against": against, **figures_of(pairs, of, against)}
+            {"of": of, "against": against, **figures_of(pairs, quantity, of, against)}
             for of, against in _COMPARISONS
             if _tried(pairs, of, against)
         ],
         "two_models": _two_models(pairs) | {"model_sha256": second_model} if second_model else None,
-        "counted_level": _counted_level(pairing),
+        "counted_level": _counted_level(pairing) if quantity is DEPTH else None,
         "flow": flow(pairing),
         "characteristics": characteristics(pairing),
         "unmatched": pairing.unmatched,
@@ -56,9 +59,9 @@ def subject_means(pairs: Sequence[Pair], of: str = MODEL, against: str = NEEDLE)
     return measured, reference
 
 
-def figures_of(pairs: Sequence[Pair], of: str = MODEL, against: str = NEEDLE) -> dict[str, Any]:
+def figures_of(pairs: Sequence[Pair], quantity: Quantity, of: str = MODEL, against: str = NEEDLE) -> dict[str, Any]:
     """No answer counts against the shares within a limit. It is not taken for safe in those that are too deep."""
-    pairs = _tried(pairs, of, against)
+    pairs, limits = _tried(pairs, of, against), quantity.limits
     measured, reference = subject_means(pairs, of, against)
     differences, subjects = (measured - reference).round(9), len({pair.subject.casefold() for pair in pairs})
     scans, answered = {pair.scan for pair in pairs}, {pair.scan for pair in pairs if pair.depths[of]}
@@ -73,14 +76,16 @@ def figures_of(pairs: Sequence[Pair], of: str = MODEL, against: str = NEEDLE) ->
         **dict(zip(("pearson_r", "pearson_interval"), pearson(measured, reference), strict=True)),
         **dict(zip(("trend", "trend_interval"), trend((measured + reference) / 2, differences), strict=True)),
         "mean_absolute_error_mm": float(np.abs(differences).mean()) if len(differences) else None,
-        **{f"within_{mm}_mm": share(int((np.abs(differences) <= mm).sum()), subjects) for mm in (5, 10)},
+        **{f"within_{mm}_mm": share(int((np.abs(differences) <= mm).sum()), subjects) for mm in limits},
         "subjects_without_answer": share(subjects - len(differences), subjects),
         "scans_without_answer": share(len(scans - answered), len(scans), len(scans) == subjects),
         "overestimates": {
             "any": share(len(over), len(differences)),
-            **{f"over_{mm}_mm": share(int((over > mm).sum()), len(differences)) for mm in (5, 10)},
+            **{f"over_{mm}_mm": share(int((over > mm).sum()), len(differences)) for mm in limits},
             "mean_mm": float(over.mean()) if len(over) else None,
-            "answers_over_5_mm": share(int((singles > 5).sum()), len(singles), len(singles) == len(repeats)),
+            f"answers_over_{limits[0]}_mm": share(
+                int((singles > limits[0]).sum()), len(singles), len(singles) == len(repeats)
+            ),
             "largest_of_a_scan_mm": float(singles.max()) if (singles > 0).any() else None,
         },
     }
@@ -137,7 +142,7 @@ def _counted_level(pairing: Pairing) -> dict[str, Any] | None:
 
 
 def _cell(pair: Pair, column: str) -> str | None:
-    if column == "level":
+    if column == "level" or (column == "side" and pair.needle.level in ("left", "right")):
         return pair.needle.level or pair.level
     if column == "view":
         return pair.view
@@ -149,7 +154,7 @@ def _is_bmi(column: str) -> bool:
     return column.split("_")[0] == "bmi" or column == "body_mass_index"
 
 
-def _by_group(pairs: Sequence[Pair], column: str) -> dict[str, Any]:
+def _by_group(pairs: Sequence[Pair], column: str, quantity: Quantity) -> dict[str, Any]:
     if column == "bmi":  # whose header often has a unit
         column = next((name for pair in pairs for name in pair.needle.row if _is_bmi(name)), column)
     cells = [_cell(pair, column) for pair in pairs]
@@ -158,7 +163,11 @@ def _by_group(pairs: Sequence[Pair], column: str) -> dict[str, Any]:
     names, groups = _group_names([cell for cell in cells if cell], column), defaultdict(list)
     for pair, cell in zip(pairs, cells, strict=True):
         groups[names[cell] if cell else _NOT_GIVEN].append(pair)
-    return {name: figures_of(groups[name]) for name in dict.fromkeys([*names.values(), _NOT_GIVEN]) if name in groups}
+    return {
+        name: figures_of(groups[name], quantity)
+        for name in dict.fromkeys([*names.values(), _NOT_GIVEN])
+        if name in groups
+    }
 
 
 def _group_names(cells: Sequence[str], column: str) -> dict[str, str]:

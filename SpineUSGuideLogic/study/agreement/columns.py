@@ -8,7 +8,7 @@ from statistics import median
 
 from ...errors import InputError
 from ...io.tables import Row, column_name, possible_headers, read_table
-from ...names import ROLES
+from .quantity import AREA, DEPTH, Quantity
 
 NO_COLUMN = "none"
 MM_PER = {"mm": 1.0, "cm": 10.0}
@@ -27,7 +27,7 @@ def _words(*having: str, without: str = "") -> re.Pattern[str]:
 
 
 # For each role, the likelier headers first.
-_HEADERS = {
+_HEADERS: dict[str, tuple[str | re.Pattern[str], ...]] = {
     "id": (
         "id",
         "study_id",
@@ -52,49 +52,61 @@ _HEADERS = {
     "true_level": (_words(_SPACE, _CONFIRMED, without=_LENGTH),),
     "subject": ("subject", "subject_id", "patient", "patient_id"),
 }
+_AREA = "area|csa|[mc]m[2\N{SUPERSCRIPT TWO}]"
+_OF_AREAS: dict[str, tuple[str | re.Pattern[str], ...]] = _HEADERS | {
+    "depth": (
+        _words("traced?|tracing|manual|reference|sonographer", _AREA),
+        _words(_AREA, without="body|surface|ratio"),
+    ),
+    "level": (_words("side|laterality"), "hand|wrist|arm|leg|limb"),
+}
+_HEADERS_OF = {DEPTH: _HEADERS, AREA: _OF_AREAS}
 
 
 @dataclass
 class Sheet:
     path: Path
     headers: dict[str, str]  # as written, by `column_name`
+    quantity: Quantity = DEPTH
     rows: list[tuple[int, Row]] = field(default_factory=list)
     broken: list[tuple[int, Row, str]] = field(default_factory=list)  # rows that do not fit under the header, and why
 
     def proposals(self) -> dict[str, list[str]]:
         """By role, the likeliest column that has values: several where the headers do not tell."""
-        filled = _proposals([name for name in self.headers if any(name in row for _, row in self.rows)])
-        return filled | {role: filled[role] or _proposals(list(self.headers))[role] for role in ("id", "depth")}
+        with_values = [name for name in self.headers if any(name in row for _, row in self.rows)]
+        filled, of_all = (_proposals(names, self.quantity) for names in (with_values, list(self.headers)))
+        return filled | {role: filled[role] or of_all[role] for role in ("id", "depth")}
 
     def unit_of(self, column: str) -> str | None:
-        return next((word for word in column.split("_") if word in MM_PER), None)
+        return next((word[:2] for word in column.split("_") if word.rstrip("2\N{SUPERSCRIPT TWO}") in MM_PER), None)
 
     def likely_unit(self, column: str) -> str | None:
         """From the values: no epidural space is 12 mm deep, or 20 cm."""
         cells = (row.get(column, "").replace(",", ".") for _, row in self.rows)
         values = [float(cell) for cell in cells if re.fullmatch(r"\d+(\.\d+)?", cell)]
-        return None if not values or 12 <= median(values) <= 20 else "cm" if median(values) < 12 else "mm"
+        low, high = self.quantity.unclear
+        return None if not values or low <= median(values) <= high else "cm" if median(values) < low else "mm"
 
 
-def read_sheet(path: Path, chosen: Iterable[str] = ()) -> Sheet:
+def read_sheet(path: Path, chosen: Iterable[str] = (), quantity: Quantity = DEPTH) -> Sheet:
     """Under the row that looks most like its header: one that has the `chosen` columns, or else the most roles."""
     wanted = set(map(column_name, chosen))
 
     def merit(headers: dict[str, str]) -> tuple[int, int, int]:
-        roles = [role for role, names in _proposals(list(headers)).items() if names]
+        roles = [role for role, names in _proposals(list(headers), quantity).items() if names]
         return len(wanted & headers.keys()), len(roles) if len(headers) > 1 else 0, len(headers)
 
     if not (headers := max(possible_headers(path), key=merit, default=None)):
         raise InputError(f"{path}: the table is empty")
-    sheet = Sheet(path, headers)
+    sheet = Sheet(path, headers, quantity)
     sheet.rows = list(read_table(path, *([name] for name in headers), on_broken=lambda *row: sheet.broken.append(row)))
     return sheet
 
 
-def _proposals(names: list[str]) -> dict[str, list[str]]:
+def _proposals(names: list[str], quantity: Quantity) -> dict[str, list[str]]:
     found, free = {}, list(names)
-    for role in ROLES:
-        matches = ([name for name in free if re.fullmatch(header, name)] for header in _HEADERS[role])
+    for role in quantity.roles:
+        matches = ([name for name in free if re.fullmatch(header, name)] for header in _HEADERS_OF[quantity][role])
         found[role] = next(filter(None, matches), [])
         # A header that is there twice tells no more than two that are alike.
         found[role] += [name for name in free if name.removesuffix("_2") in found[role] and name not in found[role]]

@@ -4,6 +4,7 @@ from typing import Any
 
 from ...version import VERSION
 from .pairing import CALIPER, REVIEWER, Pairing
+from .quantity import AREA
 
 _SOURCES = {
     "software": "SpineUSGuide contributors. SpineUSGuide, version {versions}. Computer software, Apache-2.0 licence.",
@@ -34,13 +35,8 @@ def methods(pairing: Pairing, figures: dict[str, Any]) -> tuple[str, list[str]]:
         " and ".join(sorted({pair.scan.row.get(column, "not recorded")[:12] for pair in pairs}))
         for column in ("version", "model_sha256")
     )
-    sentences = [
-        f"Ultrasound images were analysed automatically with SpineUSGuide {versions} {cite('software')} (model "
-        f"SHA-256 {models}), which locates the epidural target as defined by Pesteie {cite('thesis')}.",
-        "Depth was measured from the skin at the centre of the probe, parallel to its axis, to the near edge of the "
-        "posterior complex. The software gives no depth where it finds no target, or where the scale or the skin is "
-        "unknown.",
-    ]
+    software, quantity = f"SpineUSGuide {versions} {cite('software')} (model SHA-256 {models})", pairing.quantity
+    sentences = _on_areas(pairing, software) if quantity is AREA else _on_depths(software, cite("thesis"))
     if trained := len({pair.scan for pair in pairs if "trained_on" in pair.scan.row}):
         sentences.append(f"The model had been trained on {trained} of the scans.")
     if reviewed := {pair.scan: pair.review for pair in pairs if REVIEWER in pair.depths}:
@@ -55,14 +51,18 @@ def methods(pairing: Pairing, figures: dict[str, Any]) -> tuple[str, list[str]]:
     if any(CALIPER in pair.depths for pair in pairs):
         sentences.append("The sonographer's caliper measurement was taken from the study's records.")
     if any(pair.needle.level for pair in pairs):
-        sentences.append("Scans known to be of another interspace than the one punctured were not paired with it.")
+        other = (
+            "the other side than the one traced" if quantity is AREA else "another interspace than the one punctured"
+        )
+        sentences.append(f"Scans known to be of {other} were not paired with it.")
     sentences.append(
-        "Repeated scans were averaged to one pair for each participant. Agreement with the needle depth is given as "
-        f"bias and 95% limits of agreement {cite('limits')}, with their confidence intervals {cite('repeats')}; a "
+        f"Repeated scans were averaged to one pair for each participant. Agreement with the {quantity.roles['depth']} "
+        f"is given as bias and 95% limits of agreement {cite('limits')}, with their confidence intervals "
+        f"{cite('repeats')}; a "
         f"positive difference is an overestimate. Lin's concordance coefficient {cite('concordance')} and Pearson's r "
         f"have intervals from Fisher's transformation, and proportions have Wilson intervals {cite('shares')}. "
-        "Participants without an answer count against the share within 5 and 10 mm; overestimates are a share of "
-        "those with an answer."
+        f"Participants without an answer count against the share within {quantity.both_limits}; overestimates are a "
+        "share of those with an answer."
     )
     if second := figures["two_models"]:
         sentences.append(
@@ -71,3 +71,26 @@ def methods(pairing: Pairing, figures: dict[str, Any]) -> tuple[str, list[str]]:
         )
     sentences.append(f"Statistics were computed with SpineUSGuide {VERSION}. All intervals are 95%.")
     return " ".join(sentences), [f"[{number}] {source}" for number, source in enumerate(cited, 1)]
+
+
+def _on_depths(software: str, thesis: str) -> list[str]:
+    return [
+        f"Ultrasound images were analysed automatically with {software}, which locates the epidural target as defined "
+        f"by Pesteie {thesis}.",
+        "Depth was measured from the skin at the centre of the probe, parallel to its axis, to the near edge of the "
+        "posterior complex. The software gives no depth where it finds no target, or where the scale or the skin is "
+        "unknown.",
+    ]
+
+
+def _on_areas(pairing: Pairing, software: str) -> list[str]:
+    scans = {pair.scan for pair in pairing.pairs}
+    sentences = [
+        f"Nerves were outlined in cross-section with {software}.",
+        "The area is that of the outline; in a clip, its median for the nerve that was seen longest. The software "
+        "gives no area where it finds no nerve, or where the scale is unknown.",
+    ]
+    for how, words in (("pointed", "pointed the nerve out"), ("edited", "could edit the outline")):
+        if count := sum(scan.row.get("outlined") == how for scan in scans):
+            sentences.append(f"In {count} of the {len(scans)} scans an operator {words}.")
+    return sentences

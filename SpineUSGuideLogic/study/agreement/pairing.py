@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 
 from ...io.tables import number
 from ..spelling import given
+from .quantity import AREA, Quantity
 from .reference import Needle, Reference
 from .scans import Measured, Scanned, scans_by_id
 
 MODEL, REVIEWER, CALIPER, SECOND, NEEDLE = "model", "reviewer", "caliper", "second model", "needle"
 NO_DEPTH, NO_SCAN, NO_FITTING_SCAN = "No usable needle record", "No scan", "No scan at that level or in that view"
+STEPS_OF_AREAS = {NO_DEPTH: "No usable tracing", NO_FITTING_SCAN: "No scan of that side"}
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,10 @@ class Pairing:
     unmatched: list[dict[str, object]] = field(default_factory=list)
     excluded: dict[str, str] = field(default_factory=dict)  # the subjects without any pair, and at which step
 
+    @property
+    def quantity(self) -> Quantity:
+        return self.reference.sheet.quantity
+
     def leave(self, table: str, line: int, name: str, why: str) -> None:
         self.unmatched.append({"table": table, "line": line, "id": name, "why": why})
 
@@ -57,7 +63,7 @@ def pair_up(
         if not why:
             fitting, why = _fitting(needle, of_id[needle.id], reference)
             several = len({other.level for other in punctures[needle.id] if other.view == needle.view}) > 1
-            pairs = _pairs(needle, fitting, several, again, None if reference.view_is_approach else needle.view)
+            pairs = _pairs(needle, fitting, several, again, reference)
             pairing.pairs += pairs
             step, why = NO_FITTING_SCAN if of_id[needle.id] else NO_SCAN, None if pairs else why
         if why:
@@ -69,7 +75,9 @@ def pair_up(
     used, id_of = {pair.scan for pair in pairing.pairs}, {scan: name for name in of_id for scan in of_id[name]}
     for scan in scans:
         if scan not in used:
-            why = _why_unused(scan, punctures[id_of[scan]]) if scan in id_of else "not in the reference"
+            why = (
+                _why_unused(scan, punctures[id_of[scan]], pairing.quantity) if scan in id_of else "not in the reference"
+            )
             pairing.leave("summary", scan.line, scan.name, scan.left_out or why)
     return pairing
 
@@ -79,25 +87,33 @@ def _fitting(needle: Needle, scans: list[Scanned], reference: Reference) -> tupl
     if not scans:
         return [], "no scan has this id"
     named = sorted({scan.named_level for scan in scans if scan.named_level})
-    if needle.level is None and "level" in reference.columns and len(named) > 1:
-        return [], f"the level punctured is not given, and its scans are of {' and '.join(named)}"
+    quantity = reference.sheet.quantity
+    if needle.level is None and ("level" in reference.columns or quantity is AREA) and len(named) > 1:
+        return [], f"the {quantity.roles['level']} is not given, and its scans are of {' and '.join(named)}"
     scans = [
         scan for scan in scans if not needle.level or scan.named_level in (None, needle.level) or scan.at(needle.level)
     ]
     if not scans:
-        return [], f"the puncture was at {needle.level}, and its scans are of {' and '.join(named)}"
+        return [], f"{_taken_at(needle.level, quantity)}, and its scans are of {' and '.join(named)}"
     in_view = [scan for scan in scans if needle.view is None or scan.found[0].view in (None, needle.view)]
     if reference.view_is_approach:
         in_view = in_view or scans
     # The view of a scan without an answer is a guess, which must not take its subject out of the denominator.
     in_view = in_view or [scan for scan in scans if scan.found[0].depth_mm is None and not scan.named_view]
-    return in_view, "its scans do not say which level they show" if in_view else f"no scan in the {needle.view} view"
+    if not in_view:
+        return [], f"no scan in the {needle.view} view"
+    return in_view, f"its scans do not say which {quantity.site} they show"
+
+
+def _taken_at(level: str | None, quantity: Quantity) -> str:
+    return f"the tracing is of the {level}" if quantity is AREA else f"the puncture was at {level}"
 
 
 def _pairs(
-    needle: Needle, scans: list[Scanned], several_levels: bool, again: dict[object, Scanned], asked_view: str | None
+    needle: Needle, scans: list[Scanned], several_levels: bool, again: dict[object, Scanned], reference: Reference
 ) -> list[Pair]:
     """A scan of unknown level stands for the punctured one only if no other scan, and no other puncture, could."""
+    quantity, asked_view = reference.sheet.quantity, None if reference.view_is_approach else needle.view
     pairs, some_at_level = [], any(scan.at(needle.level) for scan in scans)
     for scan in scans:
         found = scan.at(needle.level) or scan.found[0]
@@ -112,7 +128,7 @@ def _pairs(
             depths[REVIEWER] = number(cell) if (cell := given(found.row.get("reviewer_depth_mm"))) else None
         if other := again.get(_identity(scan)):
             depths[SECOND] = _depth_by_another(other, needle.level, stands_in)
-        why = None if depths[MODEL] else "other level" if found.depth_mm else _why_no_depth(found)
+        why = None if depths[MODEL] else f"other {quantity.site}" if found.depth_mm else _why_no_depth(found, quantity)
         subject = needle.subject if needle.subject != needle.id or "named_by" in scan.row else scan.row.get("subject")
         view = found.view if found.depth_mm or scan.named_view else asked_view  # without an answer it is a guess
         pairs.append(Pair(needle, scan, subject or needle.subject, depths, found.level, view, why, found.row))
@@ -130,14 +146,15 @@ def _identity(scan: Scanned) -> object:
     return scan.row.get("checksum") or (scan.row.get("input"), scan.row.get("id"))
 
 
-def _why_no_depth(found: Measured) -> str:
-    return "error" if "error" in found.row else found.row.get("reason", "no scale or probe face")
+def _why_no_depth(found: Measured, quantity: Quantity) -> str:
+    unmeasured = "no scale" if quantity is AREA else "no scale or probe face"
+    return "error" if "error" in found.row else found.row.get("reason", unmeasured)
 
 
-def _why_unused(scan: Scanned, punctures: list[Needle]) -> str:
+def _why_unused(scan: Scanned, punctures: list[Needle], quantity: Quantity) -> str:
     levels = sorted({needle.level for needle in punctures if needle.level})
     if not punctures:
         return "its row of the reference is left out"
     if levels and scan.found[0].level and scan.found[0].level not in levels:
-        return f"it shows {scan.found[0].level}, and the puncture was at {' and '.join(levels)}"
-    return "no needle depth for its level or view"
+        return f"it shows {scan.found[0].level}, and {_taken_at(' and '.join(levels), quantity)}"
+    return "no tracing of its side" if quantity is AREA else "no needle depth for its level or view"

@@ -10,7 +10,8 @@ import numpy as np
 
 from ...io.tables import number
 from ..spelling import given
-from .pairing import MODEL, NO_DEPTH, NO_FITTING_SCAN, NO_SCAN, Pair, Pairing
+from .pairing import MODEL, NO_DEPTH, NO_FITTING_SCAN, NO_SCAN, STEPS_OF_AREAS, Pair, Pairing
+from .quantity import AREA
 
 # Only these are described. Any other column may hold a name or a hospital number.
 _MEASURES = r"(maternal_)?(age|height|weight|bmi|body_mass_index|gestation|gestational_age|ga)(_.*)?"
@@ -23,9 +24,12 @@ def flow(pairing: Pairing) -> dict[str, Any]:
     answered = {pair.subject.casefold() for pair in pairing.pairs if pair.depths[MODEL]}
     reasons = {pair.subject.casefold(): pair.no_answer for pair in reversed(pairing.pairs)}
     excluded = Counter(pairing.excluded.values())
+    names = STEPS_OF_AREAS if pairing.quantity is AREA else {}
     return {
         "in_table": len(subjects) + len(pairing.excluded),
-        "excluded": {step: excluded[step] for step in (NO_DEPTH, NO_SCAN, NO_FITTING_SCAN) if excluded[step]},
+        "excluded": {
+            names.get(step, step): excluded[step] for step in (NO_DEPTH, NO_SCAN, NO_FITTING_SCAN) if excluded[step]
+        },
         "paired": len(subjects),
         "paired_scans": len({pair.scan for pair in pairing.pairs}),
         "no_answer": dict(Counter(why for subject, why in reasons.items() if subject not in answered).most_common()),
@@ -47,9 +51,10 @@ def characteristics(pairing: Pairing) -> list[dict[str, Any]]:
             rows += _measure(header, values(lambda pair, column=column: measure_in(pair.needle.row.get(column))))
         elif re.fullmatch(_CLASSES, column):
             rows += _classes(header, values(lambda pair, column=column: given(pair.needle.row.get(column))))
-    rows += _classes("Level punctured", values(lambda pair: pair.needle.level))
+    rows += _classes(pairing.quantity.roles["level"].capitalize(), values(lambda pair: pair.needle.level))
     rows += _classes("Approach", values(_approach)) if pairing.reference.view_is_approach else []
-    return rows + _measure("Needle depth (mm)", values(lambda pair: pair.needle.depth_mm))
+    name = f"{pairing.quantity.roles['depth'].capitalize()} ({pairing.quantity.unit})"
+    return rows + _measure(name, values(lambda pair: pair.needle.depth_mm))
 
 
 def measure_in(cell: str | None) -> float | None:

@@ -1,5 +1,6 @@
 """The study's own table of needle depths, as people keep it. A cell that cannot be read is never guessed at."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -13,8 +14,8 @@ from ...io.tables import UNREADABLE, Row, column_name, name_key, number
 from ...names import ROLES
 from ..spelling import family_of, given, id_parts, level_named
 from .columns import MM_PER, NO_COLUMN, Sheet
+from .quantity import Quantity
 
-_PLAUSIBLE_MM = (15.0, 200.0)
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # some keyboards type wide digits and letters
 _NOT_PEOPLE = {"mean", "average", "median", "total", "sum", "sd", "min", "max", "n", "note", "notes"}
 
@@ -46,7 +47,8 @@ class Reference:
         return "approach" in self.columns.get("view", "")
 
     def in_words(self) -> str:
-        used = ", ".join(f"{self.sheet.headers[name]!r} as the {ROLES[role]}" for role, name in self.columns.items())
+        roles = self.sheet.quantity.roles
+        used = ", ".join(f"{self.sheet.headers[name]!r} as the {roles[role]}" for role, name in self.columns.items())
         return f"Read from {self.sheet.path.name}: {used}."
 
     def left_out(self) -> list[str]:
@@ -65,36 +67,44 @@ def read_reference(sheet: Sheet, chosen: Mapping[str, str | None], unit: str | N
         cells = [row[column] for _, row in sheet.rows if column in row]
         if not (sheet.unit_of(column) or unit) and any(map(_is_bare_number, cells)):
             hint = f" The values look like {likely}." if (likely := sheet.likely_unit(column)) else ""
-            problems.append(f"Is {sheet.headers[column]!r} in mm or in cm? Choose the unit (--unit).{hint}")
+            either = f"in {sheet.quantity.unit} or in c{sheet.quantity.unit[1:]}"
+            problems.append(f"Is {sheet.headers[column]!r} {either}? Choose the unit (--unit).{hint}")
             unit = likely or "mm"  # only to find the other problems
     reference = Reference(sheet, columns)
     rows = sorted([*((line, row, "") for line, row in sheet.rows), *sheet.broken], key=lambda row: row[0])
     if "id" in columns and "depth" in columns:
-        reference.needles = _consistent([_needle(reference, line, row, why, unit) for line, row, why in rows])
+        reference.needles = _consistent(
+            [_needle(reference, line, row, why, unit) for line, row, why in rows], sheet.quantity
+        )
         if all(needle.problem for needle in reference.needles):
-            problems.append("No row has both an id and a needle depth.")
+            problems.append(f"No row has both an id and a {sheet.quantity.roles['depth']}.")
     if problems:
         found = f"Its columns are: {', '.join(map(repr, sheet.headers.values()))}."
         raise InputError("\n  ".join([f"{sheet.path} cannot be used yet.", *problems, *reference.left_out(), found]))
     return reference
 
 
+def column_option(role: str, quantity: Quantity) -> str:
+    name = {"depth": quantity.noun, "level": quantity.site}.get(role, role)
+    return f"--{name.replace('_', '-')}-column"
+
+
 def _columns(sheet: Sheet, chosen: Mapping[str, str | None]) -> tuple[dict[str, str], list[str]]:
-    columns, problems = {}, []
+    columns, problems, roles = {}, [], sheet.quantity.roles
     taken = {column_name(name) for name in chosen.values() if name}
     for role, proposed in sheet.proposals().items():
-        option = f"--{role.replace('_', '-')}-column"
+        option = column_option(role, sheet.quantity)
         wanted = column_name(chosen.get(role) or "")
         names = [wanted] if wanted else [name for name in proposed if name not in taken]
         if wanted and wanted != NO_COLUMN and wanted not in sheet.headers:
-            problems.append(f"No column is named {chosen[role]!r}, which was given as the {ROLES[role]}.")
+            problems.append(f"No column is named {chosen[role]!r}, which was given as the {roles[role]}.")
         elif len(names) > 1:
             either = " or ".join(repr(sheet.headers[name]) for name in names)
-            problems.append(f"Is the {ROLES[role]} in {either}? Choose its column ({option}).")
+            problems.append(f"Is the {roles[role]} in {either}? Choose its column ({option}).")
         elif names and wanted != NO_COLUMN:
             columns[role] = names[0]
         elif role in ("id", "depth"):
-            problems.append(f"No header looks like the {ROLES[role]}. Choose its column ({option}).")
+            problems.append(f"No header looks like the {roles[role]}. Choose its column ({option}).")
     return columns, problems
 
 
@@ -112,11 +122,11 @@ def _needle(reference: Reference, line: int, row: Row, broken: str, unit: str | 
 
     def depth(role: str, text: str) -> float | None:
         column = reference.columns.get(role, "")
-        return _depth_mm(text, ROLES[role], sheet.unit_of(column) or unit)
+        return _depth_mm(text, sheet.quantity.roles.get(role, ""), sheet.unit_of(column) or unit, sheet.quantity)
 
     readers: list[tuple[str, str, Callable[[str], Any]]] = [
         ("depth", "depth_mm", partial(depth, "depth")),
-        ("level", "level", level_named),
+        ("level", "level", sheet.quantity.site_named),
         ("view", "view", family_of),
         ("caliper", "caliper_mm", partial(depth, "caliper")),
         ("true_level", "true_level", level_named),
@@ -129,10 +139,11 @@ def _needle(reference: Reference, line: int, row: Row, broken: str, unit: str | 
                 reference.remarks.append(f"Left out: the {ROLES[role]} of {name} (line {line}): {error}.")
             else:
                 problems.append(str(error))
-    return replace(needle, problem="; ".join(problems) or (None if needle.depth_mm else "no needle depth"))
+    missing = None if needle.depth_mm else f"no {sheet.quantity.roles['depth']}"
+    return replace(needle, problem="; ".join(problems) or missing)
 
 
-def _consistent(needles: list[Needle]) -> list[Needle]:
+def _consistent(needles: list[Needle], quantity: Quantity) -> list[Needle]:
     """With one spelling and one subject for each id. Rows that contradict each other are all left out."""
     spellings: dict[object, str] = {}
     subjects, rows_of = defaultdict[str, dict[str, str]](dict), defaultdict(list)
@@ -156,7 +167,8 @@ def _consistent(needles: list[Needle]) -> list[Needle]:
             return replace(needle, problem=f"it belongs to two subjects, {names[0]!r} and {names[1]!r}")
         if len({other.depth_mm for other in same}) > 1:
             lines = " and ".join(str(other.line) for other in same)
-            return replace(needle, problem=f"lines {lines} give two needle depths, and no level tells them apart")
+            two = f"two {quantity.roles['depth']}s, and no {quantity.site} tells them apart"
+            return replace(needle, problem=f"lines {lines} give {two}")
         return needle if same[0].line == needle.line else replace(needle, problem=f"it repeats line {same[0].line}")
 
     return list(map(checked, needles))
@@ -166,14 +178,16 @@ def _is_bare_number(text: str) -> bool:
     return text.replace(",", "").replace(".", "").isdecimal()
 
 
-def _depth_mm(text: str, what: str, unit: str | None) -> float | None:
+def _depth_mm(text: str, what: str, unit: str | None, quantity: Quantity) -> float | None:
     if not given(text):
         return None
-    typed = next((name for name in MM_PER if text.lower().endswith(name)), "")
+    plain = re.sub(r"m\^?[2\N{SUPERSCRIPT TWO}]$", "m", text.lower()) if quantity.power == 2 else text.lower()
+    typed = next((name for name in MM_PER if plain.endswith(name)), "")
     try:
-        depth = number(text.lower().removesuffix(typed)) * MM_PER[typed or unit or ""]
+        depth = number(plain.removesuffix(typed)) * MM_PER[typed or unit or ""] ** quantity.power
     except (ValueError, KeyError):
         raise InputError(f"the {what} is {text!r}, not a number") from None
-    if not _PLAUSIBLE_MM[0] <= depth <= _PLAUSIBLE_MM[1]:
-        raise InputError(f"a {what} of {depth:g} mm is not plausible, so {text!r} cannot be in {typed or unit}")
+    if not quantity.plausible[0] <= depth <= quantity.plausible[1]:
+        read_as = f"{typed or unit}{quantity.unit[2:]}"
+        raise InputError(f"a {what} of {depth:g} {quantity.unit} is not plausible, so {text!r} cannot be in {read_as}")
     return depth

@@ -10,8 +10,9 @@ from ...imaging.scan import scan_id
 from ...io.tables import Row, number, read_table
 from ...reports.reviews import current_reviews
 from ...reports.summary import INTERSPACES_FILE, with_review
-from ..cohort.naming import understand
-from ..spelling import family_of, given, id_parts, level_named
+from ..cohort.naming import is_counter, understand
+from ..spelling import family_of, given, id_parts, level_named, side_in
+from .quantity import AREA, DEPTH, Quantity
 
 
 @dataclass(frozen=True)
@@ -44,19 +45,19 @@ class Scanned:
         return next((found for found in self.found if level and found.level == level), None)
 
 
-def read_scans(path: Path) -> list[Scanned]:
+def read_scans(path: Path, quantity: Quantity = DEPTH) -> list[Scanned]:
     """With every interspace and the latest reviews, if those lie beside the summary."""
     further, beside = defaultdict(list), path.with_name(INTERSPACES_FILE)
-    if beside.exists() and beside != path:
+    if quantity is DEPTH and beside.exists() and beside != path:
         for line, row in read_table(beside, ["id"], ["depth_mm"]):
             if row.get("rank") != "1":
                 further[row.get("input"), row.get("id")].append((line, row))
-    rows, scans = list(read_table(path, ["id"], ["depth_mm"])), []
+    rows, scans = list(read_table(path, ["id"], [quantity.column])), []
     for (line, row), naming in zip(rows, understand([_end_of_path(row) for _, row in rows]), strict=True):
-        reviews = current_reviews(path.parent, row.get("checksum", ""))
+        reviews = current_reviews(path.parent, row.get("checksum", "")) if quantity is DEPTH else []
         others = [(beside, *other) for other in further[row.get("input"), row.get("id")]]
         found = [
-            _measured(table, at, _filled(with_review(cells, reviews)) if reviews else cells)
+            _measured(table, at, _filled(with_review(cells, reviews)) if reviews else cells, quantity)
             for table, at, cells in [(path, line, row), *others]
         ]
         level, view = level_named(row.get("named_level", "")), family_of(row.get("named_view", ""))
@@ -65,6 +66,8 @@ def read_scans(path: Path) -> list[Scanned]:
             subject = subject or (row.get("id") if _id_was_typed(row) else naming.subject)
             level, view = level or naming.level, view or naming.view
             left_out = left_out or naming.doubts.get("level")
+        if quantity is AREA:
+            level, view = side_in(row.get("side") or _end_of_path(row)), None
         if level and (len(found) == 1 or not any(other.level for other in found)):
             found[0] = replace(found[0], level=level)
         found[0] = replace(found[0], view=view or found[0].view)
@@ -90,7 +93,7 @@ def scans_by_id(scans: Sequence[Scanned], ids: Collection[str], join_on: str | N
         return spellings.get(id_parts(name), [])
 
     def ids_of_subject(name: str | None) -> list[str]:
-        if (exact := ids_of(name)) or not name or len(letters) != 1:
+        if (exact := ids_of(name)) or not name or is_counter(name) or len(letters) != 1:
             return exact
         parts = id_parts(name)
         return spellings.get(parts[1:] if _is_lettered(parts) else (*letters, *parts), [])
@@ -169,12 +172,14 @@ def _filled(row: dict[str, object]) -> Row:
     return {column: str(cell) for column, cell in row.items() if cell is not None}
 
 
-def _measured(path: Path, line: int, row: Row) -> Measured:
+def _measured(path: Path, line: int, row: Row, quantity: Quantity) -> Measured:
     try:
-        depth, _ = (number(row[name]) if given(row.get(name)) else None for name in ("depth_mm", "reviewer_depth_mm"))
+        depth, _ = (
+            number(row[name]) if given(row.get(name)) else None for name in (quantity.column, "reviewer_depth_mm")
+        )
         view = "" if row.get("view") == "none" else row.get("view", "")
         return Measured(depth, level_named(row.get("level", "")), family_of(view), row)
     except ValueError as error:
-        raise InputError(f"{path}, line {line}: a depth is not a number: {error}") from None
+        raise InputError(f"{path}, line {line}: the {quantity.noun} is not a number: {error}") from None
     except InputError as error:
         raise InputError(f"{path}, line {line}: {error}") from None

@@ -8,12 +8,18 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from ...errors import InputError
+from ...guidance.guide import Guide
+from ...guidance.nerve.finder import NerveFinder
+from ...guidance.nerve.marks import Mark
+from ...guidance.nerve.result import NerveResult
 from ...guidance.options import Options
 from ...guidance.results import Result, plain
 from ...imaging.scan import scan_id
 from ...io.fingerprint import fingerprint, pixel_checksum
 from ...models.model_file import read_model
-from ...reports.folders import claim_folders, input_stamp, owners_in, read_result
+from ...reports.folders import NERVE_FILE, RESULT_FILE, claim_folders, input_stamp, owners_in, read_result
+from ...reports.nerve_files import write_nerves
+from ...reports.nerve_table import NerveTable, editing_nerves
 from ...reports.result_files import write_result
 from ...reports.summary import Summary, Values, editing
 from ...steps import finish
@@ -28,6 +34,15 @@ class Task(NamedTuple):
     name: str  # the input
     folder: Path | None  # for its files
     options: Options
+    marks: tuple[Mark, ...] = ()  # at the nerves to outline
+
+    @property
+    def record(self) -> str:
+        return NERVE_FILE if self.options.of_nerves else RESULT_FILE
+
+
+def model_of(options: Options) -> Guide | NerveFinder:
+    return options.nerve_finder if options.of_nerves else options.guide
 
 
 def attempt(name: str, work: Callable[[], T], failed: Callable[[str], T]) -> T:
@@ -42,20 +57,23 @@ def attempt(name: str, work: Callable[[], T], failed: Callable[[str], T]) -> T:
         return failed(f"{name}: the analysis failed: {type(error).__name__}: {error}")
 
 
-def analyse(task: Task, run: Callable[[Generator[float, None, Result]], Result] = finish) -> Values:
-    """The contents of result.json."""
-    (name, folder, options), provenance = task, _provenance(task)
+def analyse(task: Task, run: Callable[[Generator[float, None, Any]], Any] = finish) -> Values:
+    """The contents of result.json, or of nerve.json."""
+    (name, folder, options, marks), provenance, model = task, _provenance(task), model_of(task.options)
 
     def work() -> Values:
         scan = options.read(name)
-        result = run(options.guide.steps(scan, options.settings))
+        steps = partial(model.steps, marks=marks) if isinstance(model, NerveFinder) else model.steps
+        result = run(steps(scan, options.settings))
         result.provenance |= provenance
         if not folder:
             return result.to_dict()
         checksum, file = pixel_checksum(scan), fingerprint(Path(name))
-        learned = _files_learned(options.model, options.guide.model.sha256) if options.model else ()
+        learned = _files_learned(options.model, model.model.sha256) if options.model else ()
         result.provenance |= {"checksum": checksum, "input_sha256": file, "trained_on": file in learned}
         result.provenance["options"] = plain(options)  # by which a review reads the scan again
+        if options.of_nerves:
+            return write_nerves(folder, result)
         remeasure(folder.parent, checksum, result)
         return write_result(folder, result, with_plane=not result.matches_header)
 
@@ -70,38 +88,47 @@ def analyse_in_processes(tasks: Sequence[Task], jobs: int) -> Iterator[Values]:
 
 
 def finished_result(task: Task) -> Values | None:
-    """That of an earlier run, if the file, the software, the model and the settings are the same."""
-    result = read_result(task.folder) if task.folder else None
+    """That of an earlier run, if the file, the software, the model and the settings are the same.
+
+    A nerve that the user has pointed at stays for as long as the file does.
+    """
+    result = read_result(task.folder, task.record) if task.folder else None
     if not result or result["error"] or "checksum" not in result["provenance"]:
         return None
-    return result | {"input": task.name} if _provenance(task).items() <= result["provenance"].items() else None
+    same = input_stamp(Path(task.name)) if result["provenance"].get("marks") else _provenance(task)
+    return result | {"input": task.name} if same.items() <= result["provenance"].items() else None
 
 
-def tasks_for_another_model(first: Path, out: Path, model: str | None) -> list[Task]:
+def tasks_for_another_model(first: Path, out: Path, model: str | None, method: str, device: str) -> list[Task]:
     """The scans that have a result in `first`, each with the options that it had there."""
-    results = {name: read_result(first / folder) for folder, name in owners_in(first).items()}
+    record = RESULT_FILE if method == "guide" else NERVE_FILE
+    results = {name: read_result(first / folder, record) for folder, name in owners_in(first).items()}
     options = {name: result["provenance"].get("options") for name, result in results.items() if result}
     if not (names := [name for name, saved in options.items() if saved and input_stamp(Path(name))["input_bytes"]]):
         raise InputError(
             f"{first}: its scans cannot be found, or how they were read is not known. Run the cohort again"
         )
     return [
-        Task(name, folder, replace(Options.from_dict(options[name]), model=model, method="guide"))
+        Task(name, folder, replace(Options.from_dict(options[name]), model=model, method=method, device=device))
         for name, folder in zip(names, claim_folders(names, out), strict=True)
     ]
 
 
 def tabled(
-    out: Path, tasks: Sequence[Task], results: Iterable[Values], then: Callable[[Summary], None] | None = None
+    out: Path,
+    tasks: Sequence[Task],
+    results: Iterable[Values],
+    then: Callable[[Summary | NerveTable], None] | None = None,
 ) -> int:
     """Puts each task's result in the tables, also when the run is stopped. Returns how many failed."""
-    Summary(out)  # a table that cannot be added to is named before the run, not after it
+    kind, editor = (NerveTable, editing_nerves) if tasks and tasks[0].options.of_nerves else (Summary, editing)
+    kind(out)  # a table that cannot be added to is named before the run, not after it
     attempts: list[Values] = []
     try:
         for result in results:
             attempts.append(result | {"frames": []})  # a cohort of clips would fill the memory
     finally:
-        with editing(out) as summary:
+        with editor(out) as summary:
             for task, result in zip(tasks, attempts, strict=False):
                 assert task.folder is not None
                 summary.add_folder(task.folder, result)
@@ -118,7 +145,7 @@ def _provenance(task: Task) -> dict[str, Any]:
         reading["scanner_sha256"] = fingerprint(Path(options.settings.scanner))
     return {
         "version": VERSION,
-        "model_sha256": options.guide.model.sha256,
+        "model_sha256": model_of(options).model.sha256,
         "settings": plain(asdict(options.settings) | reading),
         **input_stamp(Path(task.name)),
     }
@@ -130,8 +157,9 @@ def _files_learned(model: str, _sha256: str) -> frozenset[str]:
 
 
 def _failed(task: Task, error: str) -> Values:
-    result = Result(task.name, scan_id(task.name), error=error, provenance=_provenance(task))
+    kind, write = (NerveResult, write_nerves) if task.options.of_nerves else (Result, write_result)
+    result: Any = kind(task.name, scan_id(task.name), error=error, provenance=_provenance(task))
     if task.folder:
         with suppress(OSError, InputError):  # writing may be what failed
-            write_result(task.folder, result)
+            write(task.folder, result)
     return result.to_dict()

@@ -12,7 +12,8 @@ from ...io.atomic import turn
 from ...io.dataset import LABELS_FILE
 from ...io.folders import find_all_scans, slices_of, subfolder_of
 from ...io.tables import Row, name_key, read_table, write_table
-from ...reports.folders import owners_in
+from ...reports.folders import NERVES_TABLE, owners_in
+from ...reports.nerve_table import NerveTable, editing_nerves
 from ...reports.summary import SUMMARY_FILE, Summary, editing
 from ..spelling import family_of, given, level_named
 from .naming import Naming, understand
@@ -76,13 +77,14 @@ def correct(source: Path, out: Path, file: str, column: str, text: str) -> list[
                 row[column] = value or ""
         _write(out / ROSTER_FILE, rows)
     entries = read_roster(source, out)
-    if (out / SUMMARY_FILE).exists():
-        with editing(out) as summary:
-            name_rows(summary, source, entries)
+    for table, editor in ((SUMMARY_FILE, editing), (NERVES_TABLE, editing_nerves)):
+        if (out / table).exists():
+            with editor(out) as summary:
+                name_rows(summary, source, entries)
     return entries
 
 
-def name_rows(summary: Summary, source: Path, entries: list[Entry]) -> None:
+def name_rows(summary: Summary | NerveTable, source: Path, entries: list[Entry]) -> None:
     """The row of a scan that has gone from the folder stays, but is marked, so that it is not counted."""
     owners, of_path = owners_in(summary.out), {(source / entry.file).resolve(): entry for entry in entries}
     for rows in summary.scans.values():

@@ -54,7 +54,7 @@ def scale_steps(
     tasks, doubts = list(tasks), dict[str, str]()
     of_one_spacing, of_their_own = list[_Seen](), list[_Seen]()
     looks: list[tuple[Task, list[_Seen]]] = []  # each with the scans that it is compared with
-    for index, (name, _, options) in enumerate(tasks):
+    for index, (name, _, options, _) in enumerate(tasks):
         own, for_all = labelled.get(Path(name).resolve()), options.spacing_mm
         if own and not for_all:
             tasks[index] = tasks[index]._replace(options=(options := replace(options, spacing_mm=(own, own))))
@@ -124,7 +124,7 @@ def _looked_at(tasks: Sequence[Task], jobs: int) -> Iterator[list[_Seen]]:
 
 def _look_at(task: Task) -> list[_Seen]:
     """Nothing for a scan without a face or a scale, or one that cannot be read, which its analysis will report."""
-    name, _, options = task
+    name, options = task.name, task.options
 
     def look() -> list[_Seen]:
         if (scan := options.read(name)).volume or scan.spacing_mm is None:

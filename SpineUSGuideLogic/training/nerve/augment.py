@@ -4,6 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from .drawn import drawn_tendons
+from .noise import between, chance, smooth, speckle, uniform
 from .stills import Stills
 
 _ERASED, _IN_AIR = 0.06, 0.02  # every still has a nerve, so frames without one have to be made
@@ -14,40 +16,54 @@ def augment(batch: Stills, side: int) -> tuple[Tensor, Tensor]:
     layers = torch.cat([batch.pictures[:, None] / 255, torch.stack([batch.masks == 1, batch.masks == 2], 1)], 1)
     layers = functional.grid_sample(layers, _warp(batch.aspect, side), align_corners=False)
     pictures, masks = _with_other_tissue(layers).split_with_sizes([1, 2], dim=1)
-    in_air = _uniform(pictures, 0, 1) < _IN_AIR
-    pictures = torch.where(in_air, pictures.mean(dim=3, keepdim=True) ** _uniform(pictures, 1, 2), pictures)
-    return _as_another_scanner(pictures)[:, 0], masks * ~in_air
+    in_air = chance(pictures, _IN_AIR)
+    pictures = torch.where(in_air, pictures.mean(dim=3, keepdim=True) ** uniform(pictures, 1, 2), pictures)
+    return as_another_scanner(pictures)[:, 0], masks * ~in_air
 
 
-def _speckle(like: Tensor, grain: float) -> Tensor:
-    """Of mean 0 and about unit spread, wider than deep. `like` is [N, 1, rows, columns]."""
-    rows, columns = like.shape[2:]
-    coarse = torch.randn((len(like), 1, round(rows / grain), round(columns / grain / 2)), device=like.device)
-    return 1.4 * functional.interpolate(coarse, (rows, columns), mode="bilinear")
+def among_strangers(pictures: Tensor, masks: Tensor, others: Stills) -> tuple[Tensor, Tensor]:
+    """With two more crops that hold no nerve: one of other anatomy, and one of drawn tendons.
+
+    Those come from other scanners, and the network must not tell them by that. So the crops with nerves borrow their
+    speckle and their blur, and all lose their deep echoes alike.
+    """
+    side, chosen = pictures.shape[-1], others[torch.randint(len(others), (len(pictures) + 2,))].to(pictures.device)
+    foreign = functional.grid_sample(chosen.pictures[:, None] / 255, _warp(chosen.aspect, side), align_corners=False)
+    lenders, tissue, bare = foreign.split_with_sizes([len(pictures), 1, 1])
+    grain = ((lenders + 0.02) / (functional.avg_pool2d(lenders, 3, 1, 1) + 0.02)) ** uniform(lenders, -1, 2).relu()
+    sharper = torch.lerp(functional.avg_pool2d(bare, 9, 1, 4, count_include_pad=False), bare, uniform(bare, 1, 2.5))
+    tendons = drawn_tendons(tissue) ** uniform(tissue, 1, 1.8)
+    crops = torch.cat(
+        [_as_a_coarser_probe(pictures[:, None]) * grain, as_another_scanner(sharper.clamp(0, 1)), tendons]
+    )
+    depth = torch.linspace(0, 1, side, device=crops.device)[:, None]
+    lost = torch.sigmoid((depth - uniform(crops, 0.25, 0.9)) * uniform(crops, 6, 16)) * uniform(crops, 0.6, 1)
+    masks = functional.pad(masks, (0, 0, 0, 0, 0, 0, 0, 2))
+    hides_nerve = (lost * masks[:, :1]).amax(dim=(2, 3), keepdim=True) > 0.5
+    crops = torch.where(chance(crops, 0.6) & ~hides_nerve, crops * (1 - lost) * uniform(crops, 1, 1.4), crops)
+    return crops.clamp(0, 1)[:, 0], masks
 
 
-def _uniform(like: Tensor, low: float, high: float) -> Tensor:
-    return like.new_empty((len(like), 1, 1, 1)).uniform_(low, high)
-
-
-def _smooth(like: Tensor, cells: int, size: int, channels: int = 1) -> Tensor:
-    coarse = torch.randn((len(like), channels, cells, cells), device=like.device)
-    return functional.interpolate(coarse, (size, size), mode="bilinear", align_corners=True)
+def _as_a_coarser_probe(pictures: Tensor) -> Tensor:
+    blurred = functional.avg_pool2d(pictures, (3, 5), 1, (1, 2), count_include_pad=False)
+    grain = speckle(pictures, between(1.2, 2.2)) * uniform(pictures, 0.1, 0.3)
+    coarse = (torch.lerp(pictures, blurred, uniform(pictures, 0.2, 0.9)) * grain.exp()) ** uniform(pictures, 0.7, 1)
+    return torch.where(chance(pictures, 0.4), coarse, pictures)
 
 
 def _warp(aspect: Tensor, size: int) -> Tensor:
-    def uniform(low: float, high: float) -> Tensor:
-        return _uniform(aspect, low, high)[..., 0]
+    def draw(low: float, high: float) -> Tensor:
+        return uniform(aspect, low, high)[..., 0]
 
     line = torch.linspace(-1, 1, size, device=aspect.device)
-    bend = _smooth(aspect, 5, size, 2) * _uniform(aspect, 0, 0.06)
+    bend = smooth(aspect, 5, size, 2) * uniform(aspect, 0, 0.06)
     x, y = line + bend[:, 0], line[:, None] + bend[:, 1]
-    x, y = x + uniform(-0.25, 0.25) * y, y + uniform(-0.25, 0.25) * x
-    zoom, stretch = uniform(-0.35, 0.35).exp(), uniform(-0.17, 0.17).exp() * aspect[:, None, None].sqrt()
+    x, y = x + draw(-0.25, 0.25) * y, y + draw(-0.25, 0.25) * x
+    zoom, stretch = draw(-0.35, 0.35).exp(), draw(-0.17, 0.17).exp() * aspect[:, None, None].sqrt()
     across, down = stretch / zoom, 1 / (stretch * zoom)
     spare_x, spare_y = ((1 - extent).abs() + 0.05 for extent in (across, down))
-    x = (x * across + uniform(-1, 1) * spare_x) * uniform(-1, 1).sign()
-    return torch.stack([x, y * down + uniform(-1, 0.6) * spare_y], dim=-1)
+    x = (x * across + draw(-1, 1) * spare_x) * draw(-1, 1).sign()
+    return torch.stack([x, y * down + draw(-1, 0.6) * spare_y], dim=-1)
 
 
 def _with_other_tissue(layers: Tensor) -> Tensor:
@@ -56,9 +72,9 @@ def _with_other_tissue(layers: Tensor) -> Tensor:
     other = layers.roll(1, 0)
     other = torch.cat([other[:, :1] * (_mean(layers) + 0.01) / (_mean(other) + 0.01), other[:, 1:]], dim=1)
     coarse = functional.max_pool2d(functional.avg_pool2d(layers[:, 1:2], 8).ceil(), 3, 1, 1)
-    draw = _uniform(layers, 0, 1)
-    elsewhere = (_smooth(layers, 4, size // 8) > 0.6) * (1 - coarse) * (draw > 1 - 2 * _ERASED)
-    cover = functional.interpolate(torch.where(draw < _ERASED, coarse, elsewhere), scale_factor=8.0, mode="bilinear")
+    lot = uniform(layers, 0, 1)
+    elsewhere = (smooth(layers, 4, size // 8) > 0.6) * (1 - coarse) * (lot > 1 - 2 * _ERASED)
+    cover = functional.interpolate(torch.where(lot < _ERASED, coarse, elsewhere), scale_factor=8.0, mode="bilinear")
     return torch.lerp(layers, other, cover)
 
 
@@ -66,11 +82,11 @@ def _mean(layers: Tensor) -> Tensor:
     return layers[:, :1].mean(dim=(2, 3), keepdim=True)
 
 
-def _as_another_scanner(pictures: Tensor) -> Tensor:
+def as_another_scanner(pictures: Tensor) -> Tensor:
     for axis in (2, 3):
-        smooth = (pictures.roll(1, axis) + pictures.roll(-1, axis)) / 2
-        pictures = torch.lerp(pictures, smooth, _uniform(pictures, -0.5, 0.6))
-    gain = _smooth(pictures, 4, pictures.shape[-1]) * _uniform(pictures, 0, 0.3) + _uniform(pictures, -0.4, 0.4)
-    speckle = _speckle(pictures, 1 + torch.rand(()).item()) * _uniform(pictures, -0.15, 0.2).relu()
-    pictures = (pictures * (gain + speckle).exp()).clamp(1e-4, 1) ** _uniform(pictures, -0.45, 0.4).exp()
-    return (pictures + _uniform(pictures, -0.05, 0.06) * (1 + 0.3 * torch.randn_like(pictures))).clamp(0, 1)
+        blurred = (pictures.roll(1, axis) + pictures.roll(-1, axis)) / 2
+        pictures = torch.lerp(pictures, blurred, uniform(pictures, -0.5, 0.6))
+    gain = smooth(pictures, 4, pictures.shape[-1]) * uniform(pictures, 0, 0.3) + uniform(pictures, -0.4, 0.4)
+    grain = speckle(pictures, between(1, 2)) * uniform(pictures, -0.15, 0.2).relu()
+    pictures = (pictures * (gain + grain).exp()).clamp(1e-4, 1) ** uniform(pictures, -0.45, 0.4).exp()
+    return (pictures + uniform(pictures, -0.05, 0.06) * (1 + 0.3 * torch.randn_like(pictures))).clamp(0, 1)

@@ -7,12 +7,17 @@ from torch.nn import functional
 from ...models.nerve.nerve_net import NerveNet
 from ...models.nerve.patch_cnn import STRIDE, PatchCnn
 from ..loop import low_precision
-from .augment import augment
+from .augment import among_strangers, augment
 from .stills import Stills
 
 
-def outline_objective(network: NerveNet, batch: Stills) -> dict[str, Tensor]:
-    pictures, masks = augment(batch, network.side)
+def outline_objective(
+    network: NerveNet, batch: Stills, others: Stills | None = None, side: int = NerveNet.side
+) -> dict[str, Tensor]:
+    """`others` are frames without a nerve."""
+    pictures, masks = augment(batch, side)
+    if others:
+        pictures, masks = among_strangers(pictures, masks, others)
     with low_precision(pictures.device):
         logits = network(pictures)
     logits, masks = functional.interpolate(logits, scale_factor=2.0, mode="bilinear"), functional.avg_pool2d(masks, 2)

@@ -1,7 +1,8 @@
 """Outlines set against their masks."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,9 @@ from ...evaluation.report import WORST_SHOWN, place_of
 from ...evaluation.scorecard import Row, add_scorecards, mean_rows
 from ...guidance.nerve.drawing import draw_outlines, rim
 from ...guidance.nerve.finder import NerveFinder
+from ...imaging.native import NativeFrames
 from ...io.dataset import Dataset, Label
-from ...io.dataset_frames import labelled_planes
+from ...io.dataset_frames import labelled_frames, labelled_planes
 from ...models.nerve.nerve_net import CLASSES
 from ...reports.page import Page
 from .stills import outlined
@@ -23,15 +25,29 @@ from .stills import outlined
 class OutlineOutcome:
     label: Label
     figures: dict[str, dict[str, float | None]]  # by class
+    areas: dict[str, int]  # of its nerves together
 
 
 def outline_outcomes(
     datasets: Sequence[Dataset], finder: NerveFinder, progress: Callable[[int], object]
 ) -> Iterator[OutlineOutcome]:
-    for label, plane, mask in outlined(datasets):
+    for label, plane, mask in outlined(_with_spacings(datasets)):
         given = finder.still(plane).mask(mask.shape)
-        yield OutlineOutcome(label, {name: overlap(given == at, mask == at) for at, name in enumerate(CLASSES, 1)})
+        figures = {name: overlap(given == at, mask == at) for at, name in enumerate(CLASSES, 1)}
+        areas = [int((outlines == 1).sum()) for outlines in (given, mask)]
+        figures["nerve"] |= area_errors(areas[0], areas[1], label.spacing_mm)
+        yield OutlineOutcome(label, figures, {"area_pixels": areas[0], "labelled_area_pixels": areas[1]})
         progress(1)
+
+
+def _with_spacings(datasets: Sequence[Dataset]) -> list[Dataset]:
+    """A label without one gets the side of a square as large as its file's pixel, if that is known."""
+
+    def spaced(label: Label, frames: NativeFrames) -> Label:
+        own = prod(frames.spacing_mm) ** 0.5 if frames.spacing_mm else None
+        return replace(label, spacing_mm=label.spacing_mm or own)
+
+    return [(folder, [spaced(*row) for row in labelled_frames(folder, labels)]) for folder, labels in datasets]
 
 
 def overlap(given: np.ndarray, true: np.ndarray) -> dict[str, float | None]:
@@ -47,6 +63,18 @@ def overlap(given: np.ndarray, true: np.ndarray) -> dict[str, float | None]:
     }
 
 
+def area_errors(given: int, true: int, pixel_mm: float | None) -> dict[str, float | None]:
+    """From pixels, in frames that have a nerve and got an outline, even a wrong one. A bias is of model minus label."""
+    if not (given and true):
+        return {}
+    errors = {"%": 100 * (given - true) / true} | ({"mm2": (given - true) * pixel_mm**2} if pixel_mm else {})
+    return {
+        f"area, {name} ({unit})": value
+        for unit, error in errors.items()
+        for name, value in (("bias", error), ("absolute error", abs(error)))
+    }
+
+
 def outline_scorecard(outcomes: Sequence[OutlineOutcome]) -> list[Row]:
     return [row for name in CLASSES for row in mean_rows(name, [(frame, frame.figures[name]) for frame in outcomes])]
 
@@ -55,7 +83,8 @@ def add_outlines(page: Page, folder: Path, finder: NerveFinder, models: Mapping[
     outcomes = next(iter(models.values()))
     add_scorecards(page, {name: outline_scorecard(frames) for name, frames in models.items()})
     rows = [
-        {"frame": place_of(frame.label)} | {name: frame.figures[name]["Dice"] for name in CLASSES} for frame in outcomes
+        {"frame": place_of(frame.label)} | {name: frame.figures[name]["Dice"] for name in CLASSES} | frame.areas
+        for frame in outcomes
     ]
     page.table("frames", rows, shown=False)
     page.heading("The worst frames")

@@ -14,8 +14,6 @@ from ...io.dataset import Dataset, Label
 from ...io.dataset_frames import labelled_planes
 from ..samples import Rows
 
-_STORED = (256, 256)
-
 
 @dataclass
 class Stills(Rows):
@@ -34,13 +32,13 @@ def outlined(datasets: Sequence[Dataset]) -> Iterator[tuple[Label, Plane, np.nda
             yield label, plane, mask
 
 
-def load_stills(datasets: Sequence[Dataset]) -> Stills:
+def load_stills(datasets: Sequence[Dataset], side: int = 256) -> Stills:
     """Frames in which no sector is found are left out."""
     rows = []
     for _, plane, mask in outlined(datasets):
         if plane.sector is not None:
             layers = [plane.pixels, *((mask == value) * np.uint8(255) for value in (1, 2))]
-            picture, nerve, vessel = to_pictures([replace(plane, pixels=layer) for layer in layers], _STORED)
+            picture, nerve, vessel = to_pictures([replace(plane, pixels=layer) for layer in layers], (side, side))
             classes = torch.where(nerve > 0.5, 1, torch.where(vessel > 0.5, 2, 0))
             rows.append(((255 * picture).round().byte(), classes.byte(), torch.tensor(aspect_of(plane))))
     if not rows:

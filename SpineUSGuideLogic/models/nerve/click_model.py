@@ -1,0 +1,43 @@
+"""The click network with its weights, ready to run."""
+
+import torch
+from torch import Tensor
+
+from ...errors import InputError
+from ..layers import for_inference
+from ..model_file import SHIPPED, ModelFile, read_model
+from ..optimised import optimised_copy
+from .click_net import LAYERS_SHAPE, ClickNet, with_clicks
+
+CLICK_METHOD = "nerve-click"
+SHIPPED_CLICK = SHIPPED / f"{CLICK_METHOD}.safetensors"
+CLICK_PART = "click."  # before the names of its weights, which a nerve model that has been taught holds too
+
+
+class ClickModel:
+    def __init__(self, file: ModelFile | None, device: torch.device) -> None:
+        """That of a nerve model's file, or the shipped one if it has none."""
+        self._device = device
+        self._network = optimised_copy(for_inference(load_click_network(file)).to(device), (1, *LAYERS_SHAPE))
+
+    @torch.inference_mode()
+    def read(self, picture: Tensor, clicks: Tensor, mirrored: bool) -> tuple[Tensor, float]:
+        """Of a [1, SIDE, SIDE] picture: the clicked structure's probability at half the size, and its likely Dice."""
+        layers = with_clicks(picture, clicks[None]).to(self._device)
+        logits, quality = self._network(layers.flip(-1) if mirrored else layers)
+        return (logits.flip(-1) if mirrored else logits)[0, 0].sigmoid().cpu(), quality.sigmoid().item()
+
+
+def has_click_part(file: ModelFile) -> bool:
+    return any(name.startswith(CLICK_PART) for name in file.weights)
+
+
+def load_click_network(file: ModelFile | None) -> ClickNet:
+    weights, network = (file if file and has_click_part(file) else read_model(SHIPPED_CLICK)).weights, ClickNet()
+    try:
+        network.load_state_dict(
+            {name.removeprefix(CLICK_PART): tensor for name, tensor in weights.items() if name.startswith(CLICK_PART)}
+        )
+    except RuntimeError:
+        raise InputError("the model's weights do not fit the click network") from None
+    return network

@@ -1,0 +1,63 @@
+"""nerves.csv: a row for each scan. Every run changes only the rows of its own scans, and a user's columns stay."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..errors import InputError
+from ..io.atomic import turn
+from ..io.tables import read_table, write_table
+from .folders import NERVE_FILE, NERVES_TABLE, read_result
+from .summary import Rows, Values, as_written
+
+_OF_A_RESULT = ("input", "id", "kind", "reason", "error", "spacing_source")
+_OF_THE_NERVE = ("nerves", "frames", "frames_with_main_nerve", "area_mm2", "area_pixels", "flattening", "confidence")
+_OF_A_RUN = ("checksum", "version", "model_sha256")
+_COLUMNS = dict.fromkeys(("input", "id", "subject", "kind", *_OF_THE_NERVE, "outlined", *_OF_A_RESULT, "warnings"))
+
+
+class NerveTable:
+    def __init__(self, out: Path) -> None:
+        """What the folder's table holds so far."""
+        self.out, path = out, out / NERVES_TABLE
+        rows = read_table(path, ["id"], ["area_mm2"]) if path.exists() else ()
+        mended = ((line, as_written(row, ("area_mm2", "flattening", "confidence"))) for line, row in rows)
+        self.scans: dict[object, Rows] = {_key(row) or line: Rows(row) for line, row in mended}
+
+    def add(self, result: Values, **columns: object) -> None:
+        """`result` is as in nerve.json."""
+        provenance = result["provenance"]
+        row = {name: result[name] for name in _OF_A_RESULT} | result["summary"]
+        row |= {name: provenance.get(name) for name in _OF_A_RUN} | {"warnings": " ".join(result["warnings"])}
+        row["outlined"] = None if result["error"] else "pointed" if provenance.get("marks") else "automatically"
+        row["trained_on"] = "yes" if provenance.get("trained_on") else None
+        self.put(row | columns)
+
+    def put(self, row: Values) -> None:
+        """It replaces the row of the same folder, or else of the same input."""
+        self.scans.setdefault(_key(row), Rows({})).scan |= row
+
+    def add_folder(self, folder: Path, attempt: Values) -> None:
+        """A failure never takes the place of an earlier result."""
+        if not (attempt["error"] and (earlier := read_result(folder, NERVE_FILE)) and not earlier["error"]):
+            self.add(attempt, folder=folder.name)
+
+    def write(self) -> None:
+        rows, path = [rows.scan for rows in self.scans.values()], self.out / NERVES_TABLE
+        try:
+            write_table(path, list(dict.fromkeys([*_COLUMNS, *(name for row in rows for name in row)])), rows)
+        except PermissionError:
+            raise InputError(f"{path} cannot be written. If it is open, close it and try again") from None
+
+
+@contextmanager
+def editing_nerves(out: Path) -> Iterator[NerveTable]:
+    """The table as it is now, written back at the end. Other runs wait meanwhile."""
+    with turn(out, "nerves"):
+        table = NerveTable(out)
+        yield table
+        table.write()
+
+
+def _key(row: Values) -> object:
+    return row.get("folder") or row.get("input")

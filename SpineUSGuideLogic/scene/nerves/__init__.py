@@ -1,0 +1,1 @@
+"""Nerves as a segmentation of a volume node or of its sequence."""

@@ -1,0 +1,148 @@
+"""A segment for each nerve, and one for the vessels."""
+
+import json
+from typing import TYPE_CHECKING
+
+import numpy as np
+import slicer
+
+from ...errors import InputError
+from ..results.display import OUR_OUTLINES, clear_for, face
+from ..volumes import ijk_to_ras, ijk_to_world, voxels_of
+
+if TYPE_CHECKING:
+    from ...guidance.nerve.outline import NerveFrame
+    from ...guidance.nerve.result import NerveResult
+
+SCALE = "SpineUSGuide.NerveScale"  # an attribute of the segmentation, as JSON
+VESSELS = "vessel"  # the id of their segment
+_NERVE_COLOURS = ((255, 217, 26), (64, 224, 255), (140, 255, 110), (255, 150, 255))
+
+
+def new_segmentation(volume: slicer.vtkMRMLVolumeNode) -> slicer.vtkMRMLSegmentationNode:
+    scene = slicer.mrmlScene
+    node = scene.AddNewNodeByClass("vtkMRMLSegmentationNode", scene.GenerateUniqueName(f"{volume.GetName()} nerves"))
+    node.CreateDefaultDisplayNodes()
+    node.GetDisplayNode().SetOpacity2DFill(0.15)
+    node.GetDisplayNode().SetAttribute(OUR_OUTLINES, "yes")
+    return node
+
+
+def fill(node: slicer.vtkMRMLSegmentationNode, volume: slicer.vtkMRMLVolumeNode, result: "NerveResult") -> None:
+    """In place of all that it held. A sequence's segmentation becomes a sequence too."""
+    from ..scans import browser_of
+
+    assert result.pictures is not None
+    shape, size = result.pictures[0].shape, volume.GetImageData().GetDimensions()[::-1]
+    numbers = sorted({nerve.id for frame in result.frames for nerve in frame.nerves}) or [1]
+    if size[0] == 1 < len(result.frames) and (browser := browser_of(volume)):
+        frames, masks = browser.GetSequenceNode(volume), browser.GetSequenceNode(node)
+        if masks is None:
+            masks = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSequenceNode", node.GetName())
+        else:
+            browser.SetSaveChanges(masks, False)
+        with slicer.util.NodeModify(masks):
+            masks.CopySequenceIndex(frames)
+            for index, frame in enumerate(result.frames):
+                labels = _labels(frame, shape, numbers).reshape(size)
+                _put(item := slicer.vtkMRMLSegmentationNode(), labels, numbers, frames.GetNthDataNode(index))
+                masks.SetDataNodeAtValue(item, frames.GetNthIndexValue(index))
+        if not browser.IsProxyNode(node.GetID()):
+            browser.AddProxyNode(node, masks, False)
+        slicer.modules.sequences.logic().UpdateProxyNodesFromSequences(browser)
+        browser.SetSaveChanges(masks, True)  # or a correction would be lost at the next frame
+    else:
+        labels = result.pictures.stacked([_labels(frame, shape, numbers) for frame in result.frames])
+        _put(node, labels.reshape(size), numbers, volume)
+    scale = {"axis": result.pictures.axis, "voxel": volume.GetSpacing(), "spacing_mm": result.spacing_mm}
+    unscaled = [frame.index for frame in result.frames if not frame.spacing_mm]
+    node.SetAttribute(SCALE, json.dumps(scale | {"unscaled_frames": unscaled}))
+    node.SetReferenceImageGeometryParameterFromVolumeNode(volume)
+    node.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
+
+
+def show_across(volume: slicer.vtkMRMLVolumeNode, axis: int) -> None:
+    """Without earlier outlines, on the middle one of the frames, which count along `axis`."""
+    clear_for(volume)
+    size, order = volume.GetImageData().GetDimensions(), [other for other in range(3) if other != axis]
+    matrix = ijk_to_world(volume)[:, [*order, axis, 3]]
+    matrix[:, 3] += size[axis] // 2 * matrix[:, 2]
+    face(matrix, (size[order[0]], size[order[1]]))
+
+
+def scan_behind(node: slicer.vtkMRMLSegmentationNode) -> slicer.vtkMRMLVolumeNode | None:
+    return node.GetNodeReference(node.GetReferenceImageGeometryReferenceRole())
+
+
+def classes_in(node: slicer.vtkMRMLSegmentationNode, volume: slicer.vtkMRMLVolumeNode) -> np.ndarray:
+    """On the volume's own voxels: 1 nerve, 2 vessel."""
+    from ...io.masks import class_named
+
+    if (voxels := voxels_of(volume)) is None:
+        raise InputError(f"{volume.GetName()} is empty: it has no voxels.")
+    if scan_behind(node) not in (None, volume):
+        raise InputError(f"{node.GetName()} outlines another scan than {volume.GetName()}.")
+    mask, segments = np.zeros(voxels.shape[:3], np.uint8), node.GetSegmentation()
+    for segment in segments.GetSegmentIDs():
+        name = segments.GetSegment(segment).GetName()
+        if not (kind := class_named(name)):
+            raise InputError(f"Is the segment {name!r} a nerve or a vessel? Put one of the two words in its name.")
+        mask[slicer.util.arrayFromSegmentBinaryLabelmap(node, segment, volume) > 0] = kind
+    return mask
+
+
+def open_in_editor(node: slicer.vtkMRMLSegmentationNode, table: slicer.vtkMRMLTableNode) -> None:
+    """With the table beside the picture."""
+    layouts, logic = slicer.app.layoutManager(), slicer.app.applicationLogic()
+    layouts.setLayout(slicer.vtkSlicerTablesLogic.GetLayoutWithTable(layouts.layout))
+    logic.GetSelectionNode().SetActiveTableID(table.GetID())
+    logic.PropagateTableSelection()
+    slicer.util.selectModule("SegmentEditor")  # which makes its node, the first time
+    editor, volume = slicer.mrmlScene.GetSingletonNode("SegmentEditor", "vtkMRMLSegmentEditorNode"), scan_behind(node)
+    editor.SetAndObserveSegmentationNode(node)
+    if volume and not volume.IsA("vtkMRMLVectorVolumeNode"):
+        editor.SetAndObserveSourceVolumeNode(volume)
+    editor.SetSelectedSegmentID(node.GetSegmentation().GetNthSegmentID(0))
+
+
+def _labels(frame: "NerveFrame", shape: tuple[int, ...], numbers: list[int]) -> np.ndarray:
+    """Each nerve's place in `numbers`, from 1, and then the vessels."""
+    labels = np.zeros(shape, np.min_scalar_type(len(numbers) + 1))
+    for outline in reversed(frame.outlines):
+        labels[outline.window][outline.inside] = 1 + (
+            numbers.index(outline.id) if outline.kind == "nerve" else len(numbers)
+        )
+    return labels
+
+
+def _put(
+    node: slicer.vtkMRMLSegmentationNode,
+    labels: np.ndarray,
+    numbers: list[int],
+    like: slicer.vtkMRMLVolumeNode,
+) -> None:
+    from vtk.util.numpy_support import numpy_to_vtk
+
+    from ...guidance.nerve.drawing import COLOURS
+
+    image = slicer.vtkOrientedImageData()
+    image.SetImageToWorldMatrix(slicer.util.vtkMatrixFromArray(ijk_to_ras(like)))
+    # Slicer crashes on opening a scene in which a segmentation has voxels, but only zeros.
+    voxels = labels if labels.any() else np.zeros((0, 0, 0), np.uint8)
+    image.SetDimensions(voxels.shape[::-1])
+    image.GetPointData().SetScalars(numpy_to_vtk(voxels.ravel(), deep=True))
+    segments = [
+        (f"nerve-{number}", f"Nerve {number}", _NERVE_COLOURS[at % len(_NERVE_COLOURS)])
+        for at, number in enumerate(numbers)
+    ]
+    node.GetSegmentation().RemoveAllSegments()
+    for value, (key, name, colour) in enumerate([*segments, (VESSELS, "Vessels", COLOURS["vessel"])], 1):
+        segment = slicer.vtkSegment()
+        segment.SetName(name)
+        segment.SetColor([channel / 255 for channel in colour])
+        segment.SetLabelValue(value)
+        segment.AddRepresentation(
+            slicer.vtkSegmentationConverter.GetSegmentationBinaryLabelmapRepresentationName(), image
+        )
+        node.GetSegmentation().AddSegment(segment, key)
+    node.SetReferenceImageGeometryParameterFromVolumeNode(like)
