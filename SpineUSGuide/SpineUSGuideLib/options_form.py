@@ -46,15 +46,15 @@ class OptionsForm:
                 [self.beam_axis],
                 "The axis along which the sound travels; -j for a picture that is upside down.",
             ),
-            ("Plane axis", [self.plane_axis], "The voxel axis that counts the sagittal planes."),
+            ("Plane axis", [self.plane_axis], "The axis along which a volume's sagittal planes are stacked."),
             ("Head is to the", [self.cephalad], "The side of the image that is towards the head."),
             ("Side of the back", [self.side], "The patient's side that was scanned."),
             ("Needle length", [self.needle], "A path longer than this is flagged."),
             ("Spacing i, j, k (mm)", self.spacing, "Between columns, rows and slices, where the header is wrong."),
             ("Fan sweep, radius", [self.fan_sweep, self.fan_radius], "For the raw planes of a motorised probe."),
             ("Device", [self.device], DEVICE_TIP),
-            ("Method", [self.method], "Thesis runs the published LDH, CNN+LDH and SymNet. Automatic is guide."),
-            ("Model", list(self.model.widgets), "Your own, from Spine US Study. It replaces the part that it does."),
+            ("Method", [self.method], "Automatic is guide. Thesis runs the methods of Pesteie's 2019 PhD thesis."),
+            ("Model", list(self.model.widgets), "The shipped one, or one that you have trained in Spine US Study."),
         ]:
             for field in fields:
                 field.setToolTip(tip)

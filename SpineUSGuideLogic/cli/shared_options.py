@@ -7,38 +7,76 @@ from pathlib import Path
 from ..guidance.settings import Settings
 from . import values
 
+_METHODS = {
+    "guide": "the usual network",
+    "thesis": "the spine methods of Pesteie's 2019 PhD thesis",
+    "nerve": "nerves and vessels",
+    "nerve-paper": "the nerve method of Hafiane et al. 2017",
+    "paper": "the method of Hafiane et al. 2017",
+}
+
 
 def add_reading(parser: ArgumentParser) -> None:
-    parser.add_argument("--as", dest="kind", choices=["volume", "clip"], help="whether the third axis is space or time")
     parser.add_argument(
-        "--spacing", type=values.spacing, metavar="MM", help="pixel size: 0.25, 0.25x0.3 or 0.25x0.25x0.8"
+        "--as", dest="kind", choices=["volume", "clip"], help="read the slices as planes in space, or as frames in time"
+    )
+    parser.add_argument(
+        "--spacing",
+        type=values.spacing,
+        metavar="MM",
+        help="the size of a pixel, in place of the file's: 0.25, 0.25x0.3 or 0.25x0.25x0.8",
     )
 
 
 def add_model(parser: ArgumentParser, methods: Sequence[str] = ("guide", "thesis")) -> None:
-    parser.add_argument("--method", choices=methods, default="guide", help="default: %(default)s")
-    parser.add_argument("--model", type=Path, metavar="FILE", help="replaces the part of the job that it does")
+    described = "; ".join(f"{method}: {_METHODS[method]}" for method in methods)
+    parser.add_argument("--method", choices=methods, default="guide", help=f"{described}. Default: %(default)s")
+    parser.add_argument(
+        "--model",
+        type=Path,
+        metavar="FILE",
+        help="a model from `spineusguide train`, in place of the shipped one that does the same job",
+    )
     add_device(parser)
 
 
 def add_device(parser: ArgumentParser) -> None:
-    parser.add_argument("--device", default="auto", metavar="D", help="auto, cpu, cuda or mps")
+    parser.add_argument(
+        "--device",
+        default="auto",
+        metavar="NAME",
+        help="cpu, cuda (an NVIDIA card) or mps (a Mac's); default: auto, a card if one works",
+    )
 
 
 def add_analysis(parser: ArgumentParser, methods: Sequence[str] = ("guide", "thesis")) -> None:
     add_reading(parser)
     parser.add_argument(
-        "--fan", nargs=2, type=float, metavar=("DEG", "MM"), help="a motorised probe's sweep and radius"
+        "--fan",
+        nargs=2,
+        type=float,
+        metavar=("DEG", "MM"),
+        help="for a motorised probe's raw planes: the angle swept, and the distance from pivot to face",
     )
     axes = [sign + axis for axis in "ijk" for sign in "+-"]
-    parser.add_argument("--beam-axis", choices=axes, help="the way the sound travels in a volume, as in --beam-axis=-j")
-    parser.add_argument("--plane-axis", choices=list("ijk"), help="the axis that counts a volume's sagittal planes")
+    parser.add_argument(
+        "--beam-axis",
+        choices=axes,
+        help="the way the sound travels: i is across, j down, k through the slices. Write --beam-axis=-j",
+    )
+    parser.add_argument(
+        "--plane-axis", choices=list("ijk"), help="the axis along which a volume's sagittal planes are stacked"
+    )
     parser.add_argument("--cephalad", choices=["left", "right"], help="the side of the image towards the head")
     parser.add_argument("--side", choices=["left", "right"], help="the side of the back that was scanned")
     add_calibration(parser)
     add_probe(parser)
     parser.add_argument(
-        "--needle", type=values.positive, default=Settings.needle_mm, metavar="MM", help="default: %(default)g"
+        "--needle",
+        type=values.positive,
+        default=Settings.needle_mm,
+        metavar="MM",
+        help="the needle's length, to flag longer paths; default: %(default)g",
     )
     add_model(parser, methods)
     add_jobs(parser)
@@ -46,7 +84,11 @@ def add_analysis(parser: ArgumentParser, methods: Sequence[str] = ("guide", "the
 
 def add_calibration(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--face", nargs=2, type=values.number, metavar=("COLUMN", "ROW"), help="the centre of the probe's face"
+        "--face",
+        nargs=2,
+        type=values.number,
+        metavar=("COLUMN", "ROW"),
+        help="the pixel at the middle of the probe's face, where the echoes begin",
     )
     parser.add_argument(
         "--confirm-skin", action="store_true", help="you have checked that the echoes begin at the skin"
@@ -60,7 +102,11 @@ def add_scale(parser: ArgumentParser) -> None:
 
 
 def add_probe(parser: ArgumentParser) -> None:
-    parser.add_argument("--probe", choices=["across", "along"], help="how the probe lies against the spine, if known")
+    parser.add_argument(
+        "--probe",
+        choices=["across", "along"],
+        help="whether the probe lies across or along the spine; always give it for scans across",
+    )
 
 
 def settings_of(arguments: Namespace) -> Settings:
@@ -89,4 +135,9 @@ def check_scanner(arguments: Namespace) -> None:
 
 
 def add_jobs(parser: ArgumentParser) -> None:
-    parser.add_argument("--jobs", type=values.count, metavar="N", help="processes; default: one for each core")
+    parser.add_argument(
+        "--jobs",
+        type=values.count,
+        metavar="N",
+        help="how many processes to use; default: one for each core, for a large job",
+    )

@@ -54,7 +54,7 @@ def _bone_surface():
         view.node.SetAxisLabelsVisible(False)
         camera = view.renderer.GetActiveCamera()
         camera.SetFocalPoint(centre)
-        camera.SetPosition(centre + 1.7 * np.ptp(points, axis=0).max() * np.array([-0.7, -0.7, 0]))
+        camera.SetPosition(centre + 1.95 * np.ptp(points, axis=0).max() * np.array([-0.7, -0.7, 0]))
         camera.SetViewUp(0, 0, 1)
         view.renderer.ResetCameraClippingRange()
         return Image.fromarray(view.picture())

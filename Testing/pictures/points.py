@@ -12,7 +12,7 @@ _CEPHALAD_DEG = 10
 
 
 def draw(_work):
-    frame = frame_at(8, 27, medial=8)
+    frame = frame_at(10, 30, medial=4)
     window = min(frame.truth.windows, key=lambda window: abs(window.aim[0]))
     target, posterior, aim = window.target, window.posterior_complex, window.aim
     pixels, extent = pixels_of(frame, (720, 960))
@@ -35,9 +35,9 @@ def draw(_work):
 
     near.set(xlim=(aim[0] - 21, aim[0] + 19), ylim=(aim[1] + 21, aim[1] - 18))
     _name(near, "Lamina", target + np.array([-8, -4]), (-3, -8), BONE)
-    _name(near, "Target:\nthe lamina's base", target, (-9, 5), TARGET)
-    _name(near, "Posterior complex:\ngives the depth", posterior, (-8, 11), DEPTH)
-    _name(near, "Aim: the middle\nof the window", aim, (11, 6), NEEDLE)
+    _name(near, "Target:\nthe lamina's base", target, (-8, 4), TARGET)
+    _name(near, "Posterior complex:\ngives the depth", posterior, (-9, 10), DEPTH)
+    _name(near, "Aim: the middle\nof the window", aim, (12, 9), NEEDLE)
     _name(near, "Anterior complex", window.anterior_complex, (10, 5), ANTERIOR)
     ends = (target[0], aim[1] - 10), (2 * aim[0] - target[0], aim[1] - 10)
     near.annotate("", *ends, arrowprops={"arrowstyle": "|-|,widthA=0.4,widthB=0.4", "color": "white"})

@@ -32,8 +32,28 @@ def draw(work):
         _photograph(out / "raters/raters.html", "raters", 620)
         command("share", study / "scans", "--out", out / "shared", "--key", out / "key.json")
         _photograph(out / "shared/contact-sheet.html", "contact-sheet", 620)
-        command("compare", study, "--out", out / "comparison", "--tables", "2.1", "--seeds", 1, "--device", "cpu")
+        command(
+            "compare", _planes(work), "--out", out / "comparison", "--tables", "2.1", "--seeds", 1, "--device", "cpu"
+        )
         _photograph(out / "comparison/comparison.html", "comparison", 900)
+
+
+def _planes(work):
+    """The sample study has too few planes that are not of the laminae."""
+    if not (work / "planes/labels.csv").exists():
+        command(
+            "simulate",
+            "dataset",
+            "--out",
+            work / "planes",
+            "--frames",
+            180,
+            "--view",
+            "paramedian",
+            "--same",
+            "scanner",
+        )
+    return work / "planes"
 
 
 def _with_second_rater(study, copy):
