@@ -17,7 +17,7 @@ _FAN_EVIDENCE = (0.0, 0.35, 1.0)  # by the number of sides: a ragged edge can lo
 
 
 def rank_beams(volume: Volume, excluded_axis: int | None = None) -> list[tuple[float, Beam]]:
-    """Each possible direction with its evidence, best first. Those that are `CLEAR_LEAD` behind are in no firm order."""
+    """Each possible direction with its evidence, best first. Any that are `CLEAR_LEAD` behind have no firm order."""
     echoes, indices, _ = coarse_echoes(volume)
     axes = [axis for axis in range(3) if axis != excluded_axis]
     axes = [axis for axis in axes if volume.ijk.shape[axis] >= _SHORTEST_BEAM] or axes

@@ -1,28 +1,41 @@
 """Every feature through each interface, beside the peers, in one run on Linux. Rivals A and B need `pip install monai`.
 
 python -m Testing.benchmarks.speed [PART...]
+
+With SPINEUSGUIDE_EARLIER naming a checkout of another version, the main jobs are timed there too.
 """
 
 import sys
 import tempfile
 from pathlib import Path
 
-from . import live, nerves, scans, start, study, thesis
+from . import live, nerves, scans, start, study, sweeps, thesis
 
 PARTS = {
     "start": start.start,
     "volumes": scans.volumes,
     "stills": scans.stills,
+    "screens": scans.screens,
     "clips": scans.clips,
     "live": live.frames,
+    "sweeps": sweeps.sweeps,
     "nerves": nerves.nerves,
+    "clicks": nerves.clicks,
+    "review": study.review,
+    "agreement": study.agreement,
+    "study": study.study,
     "thesis": thesis.thesis,
     "simulator": study.simulator,
-    "study": study.study,
     "stream": live.stream,
 }
 
-for name in sys.argv[1:] or PARTS:
-    print(name, flush=True)
-    with tempfile.TemporaryDirectory() as folder:
-        PARTS[name](Path(folder))
+
+def measure(names):
+    for name in names:
+        print(name, flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            PARTS[name](Path(folder))
+
+
+if __name__ == "__main__":
+    measure(sys.argv[1:] or PARTS)

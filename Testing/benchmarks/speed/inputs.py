@@ -10,16 +10,28 @@ volume = cache(sample_volume)
 
 
 def resized(frames, size):
-    return np.array([Image.fromarray(each).resize(size, Image.Resampling.BICUBIC) for each in frames])
+    return np.array([Image.fromarray(frame).resize(size, Image.Resampling.BICUBIC) for frame in frames])
 
 
 @cache
 def sweep(size=(640, 480)):
     """Frames and poses, up the spine and down again."""
-    simulated = finish(sample_sweep_steps())
-    frames = resized(simulated.pixels, size)
-    poses = simulated.pixel_to_ras / (*np.divide(size, simulated.pixels.shape[:0:-1]), 1, 1)
-    return np.concatenate([frames, frames[::-1]]), np.concatenate([poses, poses[::-1]])
+    return [np.concatenate([part, part[::-1]]) for part in _at_size(simulated(True, False), size)]
+
+
+@cache
+def procedure():
+    """Frames, poses and the needle's tips, from the sacrum to the puncture."""
+    return *_at_size(simulated(False, True), (640, 480)), simulated(False, True).needle_to_ras
+
+
+@cache
+def simulated(transverse, procedure):
+    return finish(sample_sweep_steps(transverse, procedure))
+
+
+def _at_size(swept, size):
+    return resized(swept.pixels, size), swept.pixel_to_ras / (*np.divide(size, swept.pixels.shape[:0:-1]), 1, 1)
 
 
 def clip(count):

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from SpineUSGuideLogic import Guide
-from SpineUSGuideLogic.imaging.beam_grid import to_beam_grid
+from SpineUSGuideLogic.imaging.beam_grid import in_fixed_range, to_beam_grid
 from SpineUSGuideLogic.io.write import write_plus_sequence
 
 from . import inputs, peers
@@ -19,31 +19,37 @@ SOAK_S = float(os.environ.get("SOAK_S", 600))
 
 def frames(folder):
     guide, usual = Guide("cpu"), torch.get_num_threads()
-    for size, threads in (((512, 512), 2), ((640, 480), 1), ((640, 480), 2)):
-        print(f" {size[0]}x{size[1]}, {threads} thread(s)")
+    for threads, turn in ((1, 1), (2, 1), (2, 50)):  # torch's threads go on spinning into the next contender's turn
+        print(f" 640x480, {threads} thread(s), {turn} frame(s) in a turn")
         torch.set_num_threads(threads)
-        _beside_rival_a(guide, *inputs.sweep(size))
+        _beside_rival_a(guide, *inputs.sweep(), turn)
+    _parts(guide, *inputs.sweep())
     torch.set_num_threads(usual)
-    slicer()
-    from SpineUSGuideLogic.scene.live.session import Session
-
-    ticks(Session, guide)
 
 
-def _beside_rival_a(guide, pixels, poses):
+def _beside_rival_a(guide, pixels, poses, turn):
     tracked, untracked = guide.stream(), guide.stream(np.linalg.norm(poses[0, :3, :2], axis=0))
-    rival, theirs = peers.rival_a(), peers.aigt_network()
-    plane, count = guide.stream().process(pixels[0], 0, poses[0]).plane, len(pixels)
-    grid = to_beam_grid([plane])
+    rival, count = peers.rival_a(), len(pixels)
     race(
         1000,
         50,
+        turn,
         tracked=lambda number: tracked.process(pixels[number % count], number / 30, poses[number % count]),
         untracked=lambda number: untracked.process(pixels[number % count], number / 30),
         rival_a=lambda number: rival(pixels[number % count]),
+    )
+
+
+def _parts(guide, pixels, poses):
+    plane, theirs = in_fixed_range(guide.stream().process(pixels[0], 0, poses[0]).plane), peers.aigt_network()
+    grid = to_beam_grid([plane])
+    race(
+        200,
+        50,
+        50,
         our_grid_alone=lambda _: to_beam_grid([plane]),
         our_network_alone=lambda _: guide.model.run(grid, mirrored=False),
-        their_network_our_way=torch.inference_mode()(lambda _: theirs(to_beam_grid([plane], (128, 128))[None])),
+        their_network_behind_our_grid=torch.inference_mode()(lambda _: theirs(to_beam_grid([plane], (128, 128))[None])),
     )
 
 

@@ -1,13 +1,17 @@
+import os
 import subprocess
 import sys
 import tempfile
 import time
 from functools import cache
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
 
 COMMAND = [sys.executable, "-m", "SpineUSGuideLogic"]
+HERE, _EARLIER = Path(__file__).parents[3], os.environ.get("SPINEUSGUIDE_EARLIER")
+CHECKOUTS = {"": HERE} | ({"earlier version, ": Path(_EARLIER)} if _EARLIER else {})
 _PARENT = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
@@ -16,18 +20,18 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 """
 
 
-def race(runs, warm_up, **contenders):
-    """In turn, so that each meets the same machine. Each is given the number of the run."""
+def race(runs, warm_up, turn=1, **contenders):
+    """So many runs of each in turn, so that all meet the same machine. Each is given the number of the run."""
     times, before = {name: [] for name in contenders}, megabytes("self", "VmRSS")
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
-    for number in range(warm_up + runs):
-        for name, job in contenders.items():
+    for first, (name, job) in product(range(0, warm_up + runs, turn), contenders.items()):
+        for number in range(first, first + turn):
             start = time.perf_counter()
             job(number)
             times[name].append(1000 * (time.perf_counter() - start))
     added = f"; peak {megabytes('self', 'VmHWM') - before} MB above the start" * (len(times) == 1)
-    for name, each in times.items():
-        print(f"  {name}: {spread(each[warm_up:])}{added}", flush=True)
+    for name, taken in times.items():
+        print(f"  {name}: {spread(taken[warm_up:])}{added}", flush=True)
 
 
 def spread(milliseconds):
@@ -38,11 +42,31 @@ def megabytes(process, field):
     return int(Path(f"/proc/{process}/status").read_text().partition(f"{field}:")[2].split()[0]) // 1024
 
 
-def command(*words):
+def command(*words, runs=1, earlier_too=False):
+    for name, checkout in (CHECKOUTS if earlier_too else {"": HERE}).items():
+        shown = " ".join(word for word in words if isinstance(word, str))
+        # No run may find another's results.
+        own = [
+            [_numbered(word, name, run) if before == "--out" else word for before, word in pairwise(["", *words])]
+            for run in range(runs)
+        ]
+        process(f"{name}command {shown}", [[*COMMAND, *map(str, line)] for line in own], checkout)
+
+
+def _numbered(out, name, run):
+    return out.with_stem(f"{out.stem}-{len(name)}-{run}") if name or run else out
+
+
+def process(name, runs, checkout=HERE):
     """Through a small parent, because a child's peak memory starts from its parent's."""
-    seconds, peak = subprocess.check_output([sys.executable, "-c", _PARENT, *COMMAND, *map(str, words)]).split()
-    shown = " ".join(word for word in words if isinstance(word, str))
-    print(f"  command {shown}: {float(seconds):.2f} s; peak {int(peak)} MB in one process", flush=True)
+    measured = [python_in(checkout, _PARENT, *words).split() for words in runs]
+    seconds, peak = np.median(np.array(measured, float), axis=0)
+    print(f"  {name}: {seconds:.2f} s; peak {peak:.0f} MB in one process", flush=True)
+
+
+def python_in(checkout, code, *words):
+    environment = os.environ | {"PYTHONPATH": str(checkout)}
+    return subprocess.check_output([sys.executable, "-c", code, *words], cwd=checkout, env=environment, text=True)
 
 
 @cache

@@ -1,7 +1,8 @@
 import subprocess
 import sys
 
-from .measuring import command
+from . import inputs
+from .measuring import command, process
 
 _MODULES = """
 import sys, time
@@ -17,5 +18,8 @@ print(f"  the four modules: {time.perf_counter() - start:.3f} s; torch imported:
 def start(folder):
     command("--help")
     command("doctor")
-    command("demo", "--out", folder)
+    inputs.write_stills(folder / "stills", 31)
+    process("importing torch", [[sys.executable, "-c", "import torch"]] * 3)
+    command("analyze", folder / "stills/30.png", "--spacing", 0.25, "--out", folder / "out", runs=3, earlier_too=True)
+    command("demo", "--out", folder / "demo")
     subprocess.run([sys.executable, "-c", _MODULES], check=True)
