@@ -13,9 +13,11 @@ _PIXEL_TO_RAS = np.diag([-0.1, -0.1, 1, 1])
 
 def draw(_work):
     with panel_of("SpineUSNerve") as panel:
-        slicer.util.addVolumeFromArray(two_nerves()[0][None], _PIXEL_TO_RAS, "Two drawn nerves")
+        slicer.util.addVolumeFromArray(two_nerves()[0][None], _PIXEL_TO_RAS, "Drawing")
         press(panel, panel.ui.point)
         for centre in (LEFT, RIGHT):
             panel.pointing.clicks.node.AddControlPoint((_PIXEL_TO_RAS @ [*centre, 0, 1])[:3])
             wait_for(panel)
+        managers = slicer.vtkMRMLSliceViewDisplayableManagerFactory.GetInstance()
+        managers.RegisterDisplayableManager("vtkMRMLSegmentationsDisplayableManager2D")
         save(side_by_side(picture_of_widget(panel.ui.widget), red_view()), "nerve-panel")
