@@ -45,6 +45,11 @@ def result(guide, parallel):
     return analyze(guide, parallel)
 
 
+def test_the_outer_end_of_an_interspace_is_not_listed_as_another(sample_result):
+    heights = sorted(interspace.ras_mm[2] for interspace in sample_result.interspaces)
+    assert np.diff(heights).min() > 25
+
+
 def test_the_sample_gives_targets_planes_and_a_plain_result(sample, sample_result):
     assert len(sample_result.interspaces) >= 2
     for interspace in sample_result.interspaces:
