@@ -8,7 +8,7 @@ import numpy as np
 
 from ..results import NOT_SAVED, Ras
 from ..targets.detection import Detection, millimetre
-from .belief import INTERSPACES
+from .belief import INTERSPACES, Belief
 
 _SAME_WINDOW_MM, _NEXT_WINDOW_MM = 12.0, 20.0  # along the spine; levels are 25 to 45 mm apart
 _SAMPLES_PER_MM = 2  # so that a pause neither fills the memory nor outweighs the rest
@@ -35,6 +35,7 @@ class Capture:
     confidence: float
     puncture: Puncture | None
     detection: Detection = field(metadata=NOT_SAVED, repr=False)
+    highest_level: str | None = None  # that it could be; None if even that is not known
     last_frame: int = field(default=0, metadata=NOT_SAVED)  # in which it lay under the probe
 
     def without_depth(self) -> "Capture":
@@ -92,10 +93,19 @@ class Window:
 
         self.chosen = max(self.chosen, detection, key=worth)
 
-    def capture(self, level: str | None) -> Capture:
-        chosen = self.chosen
+    def capture(self, belief: Belief) -> Capture:
+        chosen, level = self.chosen, belief.interspace
         depth = chosen.plane.depth_mm(chosen.posterior_complex)
-        return Capture(level, chosen.plane.index, depth, chosen.confidence, self.puncture, chosen, self.last_frame)
+        return Capture(
+            level,
+            chosen.plane.index,
+            depth,
+            chosen.confidence,
+            self.puncture,
+            chosen,
+            level or belief.highest,
+            self.last_frame,
+        )
 
 
 class Windows:

@@ -79,4 +79,4 @@ class Stretch:
     def captures(self) -> list[Capture]:
         """From the sacrum up."""
         windows = sorted(self._windows.confirmed(), key=lambda window: window.position * (self.count.headwards or 1))
-        return [window.capture(self.count.at(window.position).interspace) for window in windows]
+        return [window.capture(self.count.at(window.position)) for window in windows]

@@ -89,7 +89,7 @@ class Sweep:
         if self._stretch is None or self._followed[0] is not self.belief:
             raise InputError("The probe's place is not known yet: hold it over an interspace to name that.")
         self._stretch.correct(level)
-        self._earlier = [replace(capture, level=None) for capture in self._earlier]
+        self._earlier = [replace(capture, level=None, highest_level=None) for capture in self._earlier]
         self._corrections += 1
         self.recount()
         self.belief = self._stretch.count.at(self.position)
@@ -119,7 +119,7 @@ class Sweep:
         stretch, puncture = self._stretch, None
         if stretch and stretch.tracked and depth_mm is not None:
             puncture = stretch.back.along_probe(detection, depth_mm, self.position, stretch.count.headwards)
-        return Capture(level, detection.plane.index, depth_mm, detection.confidence, puncture, detection)
+        return Capture(level, detection.plane.index, depth_mm, detection.confidence, puncture, detection, level)
 
     def _follow(self, analysis: FrameAnalysis, time: float) -> Stretch | None:
         """The stretch that has taken the frame, if any could."""

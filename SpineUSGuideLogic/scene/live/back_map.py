@@ -112,7 +112,9 @@ class BackMap:
 
 
 def level_name(capture: Capture) -> str:
-    return f"{capture.level} TOO HIGH" if capture.level in ABOVE_L3_L4 else capture.level or "level unknown"
+    if capture.level:
+        return f"{capture.level} TOO HIGH" if capture.level in ABOVE_L3_L4 else capture.level
+    return "level unknown: MAY BE TOO HIGH" if capture.highest_level in (None, *ABOVE_L3_L4) else "level unknown"
 
 
 def describe(capture: Capture) -> str:
