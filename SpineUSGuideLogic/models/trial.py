@@ -13,6 +13,8 @@ from ..imaging.sector import Sector
 from .chain import METHODS
 from .guide_model import GuideModel
 from .model_file import SHIPPED, SHIPPED_GUIDE, read_model
+from .nerve.click_model import CLICK_METHOD, ClickModel
+from .nerve.click_net import SIDE
 from .nerve.nerve_model import NERVE_METHODS, NerveModel
 from .optimised import agree
 from .thesis.catalogue import load_part
@@ -33,6 +35,8 @@ def _answers(device: torch.device) -> Iterator[tuple[str, tuple[Tensor, ...]]]:
     for name in METHODS["thesis"]:
         part = load_part(read_model(SHIPPED / f"{name}.safetensors")).to(device)
         yield name, (part.probabilities(part.inputs(picture.to(device))),)
+    close_up = picture[:, :SIDE, :SIDE]
     for name in NERVE_METHODS:
         nerves = NerveModel(read_model(SHIPPED / f"{name}.safetensors"), device)
-        yield name, (nerves.probabilities(picture[:, :96, :96]),)
+        yield name, (nerves.probabilities(close_up),)
+    yield CLICK_METHOD, ClickModel(None, device).read(close_up, torch.tensor([[0.0, 0, 1]]), mirrored=False)[:1]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from SpineUSGuideLogic import Guide, NerveFinder, read_scan
+from SpineUSGuideLogic import Click, Guide, NerveFinder, read_scan
 from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.io.tables import read_table
@@ -34,6 +34,7 @@ def check(folder):
     assert Guide("cpu", method="thesis").analyze(still).frames[0].view != "none"
     for method in ("guide", "paper"):
         assert len(NerveFinder("cpu", method=method).analyze(still).frames) == 1
+    assert len(NerveFinder("cpu").analyze(still, marks=[Click(result.best.pixel)]).frames) == 1
 
     command("train", "guide", folder, "--out", folder / "own.safetensors", "--epochs", 0.4)
     command("analyze", folder / "scans/001.nrrd", "--model", folder / "own.safetensors", "--out", folder / "own")

@@ -44,6 +44,8 @@ class _Placement(TorchFunctionMode):
         named = dict(named or {})
         if function == Tensor.device.__get__ and _is_there(arguments[0]):
             return MPS
+        if function == Tensor.is_mps.__get__:
+            return _is_there(arguments[0])
         if function in (Tensor.numpy, Tensor.__array__) and _is_there(arguments[0]):
             raise TypeError("a tensor on MPS cannot be converted to NumPy")
         if function == Tensor.cpu:
@@ -62,7 +64,7 @@ class _Kernels(TorchDispatchMode):
 
     def __init__(self):
         super().__init__()
-        self.missing, self.wrong = set(), set()
+        self.missing, self.wrong = {"std_mean", "var_mean", "fft"}, set()
 
     def __torch_dispatch__(self, operation, _types, arguments=(), named=None):
         name, named = operation.overloadpacket.__name__, named or {}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from SpineUSGuideLogic import Guide, InputError, NerveFinder
+from SpineUSGuideLogic import Click, Guide, InputError, NerveFinder
 from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.models import device
 from SpineUSGuideLogic.models.device import choose_device
@@ -67,7 +67,7 @@ def gpu():
 def test_the_simulated_gpu_refuses_what_a_mac_does(gpu):
     there = torch.ones(4, 4).to("mps")
     assert (there[1:].device.type, (there * 2).cpu().device.type) == ("mps", "cpu")
-    for mistake in (lambda: there + torch.ones(4), there.numpy, there.double):
+    for mistake in (lambda: there + torch.ones(4), there.numpy, there.double, lambda: torch.fft.fft2(there)):
         with pytest.raises((RuntimeError, TypeError)):
             mistake()
 
@@ -82,11 +82,13 @@ def test_a_gpu_that_works_is_taken_and_gives_the_same_results(guide, sample, gpu
     stream, expected = (reader.stream(0.25) for reader in (Guide(), guide))
     for time, frame in enumerate(frames):
         assert stream.process(frame, time).view == expected.process(frame, time).view
-    assert Guide(method="thesis").analyze(scan_from_array(frames[1], np.eye(4), "still")).frames[0].view != "none"
+    still = scan_from_array(frames[1], np.eye(4), "still")
+    assert Guide(method="thesis").analyze(still).frames[0].view != "none"
     for method in ("guide", "paper"):
         finder = NerveFinder(method=method)
-        assert finder.analyze(scan_from_array(frames[1], np.eye(4), "still")).provenance["device"] == "mps"
+        assert finder.analyze(still).provenance["device"] == "mps"
         finder.stream().process(frames[1], 0)
+    assert NerveFinder().analyze(still, marks=[Click((240, 100))]).provenance["device"] == "mps"
 
 
 @pytest.mark.parametrize(("fault", "told"), [("missing", "no kernel for amax"), ("wrong", "other answers.*guide")])
