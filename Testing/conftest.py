@@ -46,7 +46,11 @@ def guide():
 def simulated(pytestconfig):
     """Runs a function of the simulator once for all of pytest's processes, and again when its code has changed."""
     package = Path(SpineUSGuideLogic.__file__).parent
-    code = [path.read_bytes() for part in ("simulation", "imaging") for path in sorted(package.glob(f"{part}/**/*.py"))]
+    code = [
+        path.read_bytes()
+        for part in ("simulation", "imaging", "io")
+        for path in sorted(package.glob(f"{part}/**/*.py"))
+    ]
     version, folder = hashlib.sha256(b"".join(code)).hexdigest()[:12], pytestconfig.cache.mkdir("simulated")
     for outdated in folder.glob("*_steps*"):
         if not outdated.name.startswith(version):

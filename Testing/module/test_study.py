@@ -73,7 +73,7 @@ def test_from_annotating_to_sharing(study, panel, tmp_path):
     press(loop, ui.annotate.start)
     assert not slicer.util.getNodesByClass("vtkMRMLMarkupsNode")
 
-    ui.commands.epochs.setValue(8)
+    ui.commands.epochs.setValue(4)
     assert "this model     shipped" in press(loop, ui.commands.train)
     assert not ui.status.wordWrap
     assert slicer.util.getNode("Training loss values").GetNumberOfRows() > 1

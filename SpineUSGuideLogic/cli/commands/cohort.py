@@ -30,8 +30,9 @@ def run(arguments: Namespace) -> int:
         arguments.method = trained_as
     options, names = options_of(arguments), [str(source / entry.file) for entry in roster if entry.use]
     tasks = [Task(name, folder, options) for name, folder in zip(names, claim_folders(names, out), strict=True)]
-    tasks = with_bar("Comparing the scales", scale_steps(tasks, [source], thorough=True))
-    results = reported(resumed(tasks, arguments.jobs or torch.get_num_threads()), len(tasks), None)
+    jobs = arguments.jobs or torch.get_num_threads()
+    tasks = with_bar("Comparing the scales", scale_steps(tasks, [source], thorough=True, jobs=jobs))
+    results = reported(resumed(tasks, jobs), len(tasks), None)
     failed = tabled(out, tasks, results, lambda summary: name_rows(summary, source, roster))
     if options.of_nerves:
         _tell_of_nerves(out, tasks, failed)

@@ -1,5 +1,6 @@
 """Work spread over processes, in such a way that a task which kills its process fails alone."""
 
+import gc
 import multiprocessing
 import os
 import threading
@@ -58,6 +59,7 @@ def _one_thread_each() -> Iterator[None]:
 def _start_worker(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
+    gc.freeze()  # or it would search all of torch's objects for garbage, now and then and at its exit
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
