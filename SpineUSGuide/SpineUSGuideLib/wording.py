@@ -58,10 +58,10 @@ def warnings(analysis: Analysis) -> str:
     if result.get("calibration") and result["kind"] != "volume":
         lines.append(f"{result['calibration']}.")
     if len(analysis["targets"]) < len(result["interspaces"]):
-        lines.append("Frames without a pose have no place in space, so their targets have no markups.")
+        lines.append("Some targets have no markups, because their frames have no tracked position.")
     if any(view["image"] for view in analysis["views"].values()):
         lines.append(
-            "The geometry used is not the volume's own: the markups fit the calibrated planes, not the volume."
+            "The red view shows copies at their true size (the calibrated planes). The markups fit those alone."
         )
     return "\n".join(filter(None, lines))
 
