@@ -28,12 +28,13 @@ from SpineUSGuideLogic.training.loop import Run
 from SpineUSGuideLogic.training.thesis.examples import datasets_for, load_frames
 from Testing.benchmarks.planes import analysed, central_bases, grey, share
 
-CPU, SEEDS = torch.device("cpu"), 5
+CPU = torch.device("cpu")
 SHORT = Run(CPU, epoch_frames=100)  # about 700 steps for a classifier, whatever the number of frames
-RUNS = {  # with a fifth of the thesis's labels, and the effort and seeds that a part of one processor core allows
-    "all-labels": ({name: TABLES[name] for name in ("4.1", "5.2")}, SHORT, SEEDS),
-    "maps": ({"6.1": replace(TABLES["6.1"], labels=(50, 50))}, SHORT, SEEDS),
-    "adatrain": ({"5.1": replace(TABLES["5.1"], labels=(76, 24))}, replace(SHORT, epochs=70), SEEDS),
+RUNS = {  # tables, effort and seeds; the few labels are a fifth of the thesis's
+    "symnet": ({"4.1": TABLES["4.1"]}, SHORT, 5),
+    "symnet-adatrain": ({"5.2": TABLES["5.2"]}, SHORT, 1),
+    "maps": ({"6.1": replace(TABLES["6.1"], labels=(50, 50))}, SHORT, 1),
+    "adatrain": ({"5.1": replace(TABLES["5.1"], labels=(76, 24))}, replace(SHORT, epochs=70), 1),
 }
 
 
@@ -74,7 +75,7 @@ def localiser(out, folder, *held_out):
     table = replace(TABLES["3.2"], arms=TABLES["3.2"].arms[-1:])
     datasets = datasets_for(table.task, [(folder, read_labels(folder))])
     subjects = [path.stem for path in held_out if path.stem in subjects_of(datasets)]
-    compare(datasets, {"3.2": table}, 1, Run(CPU, epochs=20), out, print, subjects)
+    compare(datasets, {"3.2": table}, 1, Run(CPU, epochs=10), out, print, subjects)
 
 
 def simulated(name, out, *folders):
