@@ -4,6 +4,8 @@ Run from the repository's root, after ./run test: .venv/bin/python -m Testing.pi
 The reports are photographed with Chromium.
 """
 
+import subprocess
+import sys
 import tempfile
 from argparse import ArgumentParser
 from importlib import import_module
@@ -22,8 +24,11 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         work = (arguments.work or Path(scratch)).resolve()
         work.mkdir(parents=True, exist_ok=True)
-        for part in arguments.parts or PARTS:
-            import_module(f"Testing.pictures.{part}").draw(work)
+        if len(arguments.parts) == 1:
+            import_module(f"Testing.pictures.{arguments.parts[0]}").draw(work)
+            return
+        for part in arguments.parts or PARTS:  # a process has room for only one 3D view
+            subprocess.run([sys.executable, "-m", "Testing.pictures", part, "--work", work], check=True)
 
 
 if __name__ == "__main__":
