@@ -14,7 +14,7 @@ from SpineUSGuideLogic.imaging.features.snake import box_contour, evolve_contour
 from SpineUSGuideLogic.imaging.picture import to_pictures
 from SpineUSGuideLogic.imaging.sector_finding.sector_fit import Turn, fit_geometry
 from SpineUSGuideLogic.models.nerve.patch_cnn import PATCH, STRIDE, PatchCnn, padded
-from SpineUSGuideLogic.training.nerve.augment import augment
+from SpineUSGuideLogic.training.nerve.augment import among_strangers, augment
 from SpineUSGuideLogic.training.nerve.scores import overlap
 from SpineUSGuideLogic.training.nerve.stills import Stills
 
@@ -82,3 +82,12 @@ def test_augmentation_moves_the_mask_with_the_picture():
     )
     assert kept.sum() > 10
     assert (inside > 1.8 * outside)[kept].all()
+
+
+def test_strangers_are_added_without_nerves_and_leave_the_masks_as_they_were():
+    torch.manual_seed(0)
+    masks, others = torch.rand(3, 2, 64, 64).round(), torch.randint(255, (5, 64, 64), dtype=torch.uint8)
+    pictures, wanted = among_strangers(torch.rand(3, 64, 64), masks, Stills(others, 0 * others, torch.ones(5)))
+    assert (pictures.shape, bool(((pictures >= 0) & (pictures <= 1)).all())) == ((5, 64, 64), True)
+    assert torch.equal(wanted[:3], masks)
+    assert not wanted[3:].any()
