@@ -8,7 +8,7 @@ from scipy import ndimage, special
 from ...models.model_file import ModelCard
 
 # Chosen on the development wrists and the cross-validated stills. A model's card may hold its own.
-THRESHOLDS = {"nerve_outline": 0.5, "vessel_outline": 0.45, "familiar": 0.24, "shown": 0.5}
+THRESHOLDS = {"nerve_outline": 0.5, "vessel_outline": 0.45, "familiar": 0.245, "shown": 0.5}
 # For each of `signs_of`, and a constant. `python -m Testing.benchmarks.nerves calibrate` fits them.
 CALIBRATION = {"nerve": [0.05, 2.12, 0.91, -0.98], "vessel": [0.04, 1.85, 0.61, -1.27]}
 _SURROUND = 3  # cells round an outline, in which another reading may draw it
