@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from SpineUSGuideLogic.guidance.levels.belief import ABOVE_L3_L4, INTERSPACES, Belief
 from SpineUSGuideLogic.guidance.levels.captures import Puncture
 from SpineUSGuideLogic.guidance.levels.counting import Count, Evidence
+from SpineUSGuideLogic.guidance.levels.odometry import _is_recognised
 from SpineUSGuideLogic.guidance.levels.surface import BoneSurface
 from SpineUSGuideLogic.guidance.streaming.tracked_needle import guide_needle
 from SpineUSGuideLogic.imaging.plane import Plane
@@ -107,3 +108,12 @@ def test_a_needle_is_measured_against_its_path_and_placed_on_the_image():
     assert (needle.remaining_mm, needle.angle_deg) == pytest.approx((30, np.degrees(0.1)))
     assert needle.entry_offset_mm == pytest.approx(np.hypot(3, (1 + 20 * np.tan(0.1)) * np.cos(0.1)))
     assert needle.crossing_pixel == pytest.approx((3, 20 + 1 / np.tan(0.1)))
+
+
+@pytest.mark.parametrize(
+    ("likeness", "recognised"),
+    [([0.4, 0.86], False), ([0.4, 0.95], True), ([0.4, 0.4, 0.4, 0.86], True), ([0.5, 0.5, 0.5, 0.86], False)],
+)
+def test_after_a_break_a_picture_that_the_next_level_could_give_is_not_recognised(likeness, recognised):
+    places = 35.0 * np.arange(len(likeness))
+    assert _is_recognised(np.array(likeness), places, places[-1], elapsed=1.0) == recognised

@@ -23,9 +23,11 @@ _NEIGHBOURS = 2  # keys that one frame can pass; any further, and the bone above
 _SAME_PLACE, _UNRELATED = 0.85, 0.35
 # From one frame to the next, and on average over a few. Below either the probe has outrun the pictures.
 _FOLLOWED, _KEPT_UP = 0.45, 0.7
-# One level can look much like the next. So after a break a place must be like a key picture, must lead every key that
-# lies elsewhere, and must do one of the two amply: their sum has a limit too.
-_RECOGNISED, _LEAD, _RECOGNISED_WITH_LEAD, _ELSEWHERE_MM = 0.75, 0.28, 1.13, 20.0
+# One level can look much like the next: on the validation spines, up to 0.89. So after a break a place must be more
+# like a key picture than that, and must lead every key that lies elsewhere.
+_RECOGNISED, _LEAD, _ELSEWHERE_MM = 0.9, 0.2, 20.0
+# Less will do once three levels have been passed, if the lead over them shows that this back's levels do differ.
+_RESEMBLED, _AMPLE_LEAD, _THREE_LEVELS_MM = 0.75, 0.4, 100.0
 _MM_PER_UNLIKENESS = 20.0  # across the spine, pictures differ in proportion to the distance between them
 _LONGEST_STEP_MM, _FASTEST_MM_PER_S = 10.0, 100.0
 _SOON_S, _SMALL_STEP_MM = 0.055, 2.0  # a fast stream shows a slow hand more often than the count needs
@@ -155,7 +157,8 @@ class PictureOdometer:
 def _is_recognised(likeness: np.ndarray, places: np.ndarray, last: float, elapsed: float) -> bool:
     best = likeness.argmax()
     lead = likeness[best] - likeness[np.abs(places - places[best]) > _ELSEWHERE_MM].max(initial=_UNRELATED)
-    is_plain = likeness[best] >= _RECOGNISED and lead >= _LEAD and likeness[best] + lead >= _RECOGNISED_WITH_LEAD
+    is_plain = likeness[best] >= _RECOGNISED and lead >= _LEAD
+    is_plain |= likeness[best] >= _RESEMBLED and lead >= _AMPLE_LEAD and np.ptp(places) >= _THREE_LEVELS_MM
     return bool(is_plain and abs(places[best] - last) <= _LONGEST_STEP_MM + _FASTEST_MM_PER_S * abs(elapsed))
 
 
