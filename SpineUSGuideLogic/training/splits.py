@@ -64,12 +64,6 @@ def split_by_subject(
     return training, only(datasets, held)
 
 
-def subject_groups(datasets: Sequence[Dataset], say: Say = quiet) -> list[frozenset[str]]:
-    """Subjects that share a frame, or a name but for its spelling, count as one."""
-    _tell_joins(duplicates := duplicates_across_subjects(datasets), say)
-    return _groups(datasets, duplicates)
-
-
 def _groups(datasets: Sequence[Dataset], duplicates: Sequence[tuple[Label, Label]]) -> list[frozenset[str]]:
     names = subjects_of(datasets)
     group_of, spellings = {name: frozenset([name]) for name in names}, {name_key(name): name for name in names}
