@@ -34,9 +34,10 @@ def add_evaluation(page: Page, folder: Path, model: GuideModel, models: Models) 
         page.warning(f"{unscaled} frames with a target have no scale, so they give no errors in millimetres.")
     add_scorecards(page, {name: scorecard(scored) for name, scored in models.items()})
     page.note(
-        "An answer is a target that the model gives; a frame may have several. One in a frame that has no target is "
-        f"outside every limit. A target is found, and an answer near it, within {FOUND_WITHIN_MM:g} mm. Lamina and "
-        "facet are judged among sagittal frames, and midline among transverse ones, at a probability of 0.5."
+        "Here a target is a labelled point, and an answer is a point that the model gives. A frame may have several of "
+        f"each. A target is missed if no answer lies within {FOUND_WITHIN_MM:g} mm of it. An answer in a frame that "
+        "has no target counts as outside every limit. Lamina and facet are judged among sagittal frames, and midline "
+        "among transverse ones, at a probability of 0.5."
     )
     for heading, name, figure in (
         ("ROC and calibration", "roc-and-calibration", _curves(models)),

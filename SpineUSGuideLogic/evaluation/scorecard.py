@@ -81,7 +81,7 @@ def add_scorecards(page: Page, cards: Cards, name: str = "figures", of: str = "m
     subjects = max((row["subjects"] for rows in cards.values() for row in rows), default=0)
     few = f" With only {subjects} subjects they are too narrow." if 2 < subjects < _ENOUGH_SUBJECTS else ""
     page.note(
-        "n counts what outcome figure is taken over. Intervals come from resampling whole subjects. There is none with "
+        "n is the number of cases behind a figure. Intervals come from resampling whole subjects. There is none with "
         "under three subjects, or where all give the same figure: that does not make the figure certain." + few
     )
 

@@ -10,13 +10,13 @@ from ..wording import METHODS
 
 class CommandsUi:
     def __init__(self) -> None:
-        self.method = described_choice({name: METHODS.get(name, "from the thesis") for name in TRAINABLE})
+        self.method = described_choice({name: METHODS.get(name, "spine, from Pesteie 2019") for name in TRAINABLE})
         self.name, self.epochs = qt.QLineEdit("my scanner"), number(0, 10000, 0, "", "automatic")
         self.epochs.setToolTip("How many times training goes through the labels.")
         self.train = button("Train", "A cancelled run goes on when you press this again.")
         self.evaluate = button("Evaluate", "Subjects that the model has learned from are left out.")
         self.key = path_edit("Key (*.json)", writable=True)
-        self.share = button("Export", "Write the sectors, the calibration and the labels under pseudonyms.")
+        self.share = button("Export", "Write the ultrasound images, their scale and the labels under pseudonyms.")
         steps = [
             (
                 "5. Adapt",

@@ -30,7 +30,7 @@ _GROUPS = {
 
 class ReviewUi:
     def __init__(self) -> None:
-        self.reviewer, self.blind = qt.QLineEdit(), qt.QCheckBox("Hide the model's answer")
+        self.reviewer, self.blind = qt.QLineEdit(), qt.QCheckBox("Hide the model's point and depth")
         self.reviewer.setPlaceholderText("your initials")
         self.start = button("Start", "Go on where this reviewer stopped. Every decision is saved at once.")
         self.gallery = button("Gallery", "All scans on one page, to sort and filter.")

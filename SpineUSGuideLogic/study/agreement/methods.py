@@ -61,12 +61,12 @@ def methods(pairing: Pairing, figures: dict[str, Any]) -> tuple[str, list[str]]:
         f"{cite('repeats')}; a "
         f"positive difference is an overestimate. Lin's concordance coefficient {cite('concordance')} and Pearson's r "
         f"have intervals from Fisher's transformation, and proportions have Wilson intervals {cite('shares')}. "
-        f"Participants without an answer count against the share within {quantity.both_limits}; overestimates are a "
-        "share of those with an answer."
+        f"Participants for whom the model gave no {quantity.noun} were counted as failures in the shares within "
+        f"{quantity.both_limits}, and were left out of the shares of overestimates."
     )
     if second := figures["two_models"]:
         sentences.append(
-            f"A second model (SHA-256 {second['model_sha256']}) was compared on the scans that both answered, with "
+            f"A second model (SHA-256 {second['model_sha256']}) was compared on the scans that both measured, with "
             "paired t intervals over participants."
         )
     sentences.append(f"Statistics were computed with SpineUSGuide {VERSION}. All intervals are 95%.")

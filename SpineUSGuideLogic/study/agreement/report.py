@@ -247,8 +247,9 @@ def _add_figures(page: Page, figures: Figures, quantity: Quantity) -> None:
     lines = [(name, format(value, style), _range(interval, style)) for name, value, interval, style in measures]
     page.grid(("", "value", "95% interval"), lines)
     page.note(
-        "A subject's scans are averaged into one pair, and one point. No answer counts against the shares within "
-        f"{quantity.both_limits}. The shares that are {quantity.too_much} are of the answers alone."
+        f"A subject's scans are averaged into one pair, and one point. An answer is the model's {quantity.noun}. "
+        f"A subject without one counts as a failure in the shares within {quantity.both_limits}, and is left out of "
+        f"the shares that are {quantity.too_much}."
     )
 
 
