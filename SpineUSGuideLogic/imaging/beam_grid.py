@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, reduce
 from math import ceil
 from typing import TYPE_CHECKING
 
@@ -52,7 +52,8 @@ def to_beam_grid(
         sampling, size = _sampling(*geometry, tuple(shape), device), _BATCH if device == CPU else len(members)
         for start in range(0, len(members), size):
             positions, frames = zip(*members[start : start + size], strict=True)
-            grids[list(positions)] = _sampled(frames, *sampling)
+            for position, grid in zip(positions, _sampled(frames, *sampling), strict=True):
+                grids[position] = grid
     return grids
 
 
@@ -91,7 +92,8 @@ def _sampled(frames: Sequence[np.ndarray], block: tuple[int, int], taps: torch.T
     count, samples, lines, _ = taps.shape
     channels = torch.from_numpy(block_means(frames, block, 1 / (255 * count))[None]).to(taps.device)
     values = torch.nn.functional.grid_sample(channels, taps.view(1, -1, lines, 2), align_corners=False)
-    return values.view(-1, count, samples, lines).sum(1).clamp_(max=1)
+    # Tap by tap: on one large sum torch would start threads, which then spin on the cores that the network needs.
+    return reduce(torch.add, values.view(-1, count, samples, lines).unbind(1)).clamp_(max=1)
 
 
 @lru_cache(maxsize=8)

@@ -12,11 +12,14 @@ import numpy as np
 COMMAND = [sys.executable, "-m", "SpineUSGuideLogic"]
 HERE, _EARLIER = Path(__file__).parents[3], os.environ.get("SPINEUSGUIDE_EARLIER")
 CHECKOUTS = {"": HERE} | ({"earlier version, ": Path(_EARLIER)} if _EARLIER else {})
-_PARENT = """
+_BY_PROCESSOR = os.environ.get("SPINEUSGUIDE_CLOCK") == "processor"  # which other programs disturb far less
+_clock = time.process_time if _BY_PROCESSOR else time.perf_counter
+_PARENT = f"""
 import resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime if {_BY_PROCESSOR} else time.perf_counter() - start, used.ru_maxrss // 1024)
 """
 
 
@@ -26,9 +29,9 @@ def race(runs, warm_up, turn=1, **contenders):
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     for first, (name, job) in product(range(0, warm_up + runs, turn), contenders.items()):
         for number in range(first, first + turn):
-            start = time.perf_counter()
+            start = _clock()
             job(number)
-            times[name].append(1000 * (time.perf_counter() - start))
+            times[name].append(1000 * (_clock() - start))
     added = f"; peak {megabytes('self', 'VmHWM') - before} MB above the start" * (len(times) == 1)
     for name, taken in times.items():
         print(f"  {name}: {spread(taken[warm_up:])}{added}", flush=True)
