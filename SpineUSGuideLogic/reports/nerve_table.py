@@ -13,6 +13,7 @@ from .summary import Rows, Values, as_written
 _OF_A_RESULT = ("input", "id", "kind", "reason", "error", "spacing_source")
 _OF_THE_NERVE = ("nerves", "frames", "frames_with_main_nerve", "area_mm2", "area_pixels", "flattening", "confidence")
 _OF_A_RUN = ("checksum", "version", "model_sha256")
+_OF_AN_EDIT = ("outlined", "reason", "error", "warnings", *(name for name in _OF_THE_NERVE if name != "frames"))
 _COLUMNS = dict.fromkeys(("input", "id", "subject", "kind", *_OF_THE_NERVE, "outlined", *_OF_A_RESULT, "warnings"))
 
 
@@ -23,6 +24,9 @@ class NerveTable:
         rows = read_table(path, ["id"], ["area_mm2"]) if path.exists() else ()
         mended = ((line, as_written(row, ("area_mm2", "flattening", "confidence"))) for line, row in rows)
         self.scans: dict[object, Rows] = {_key(row) or line: Rows(row) for line, row in mended}
+        self._edited = {
+            row["checksum"]: row for row in self._rows() if row.get("outlined") == "edited" and row.get("checksum")
+        }
 
     def add(self, result: Values, **columns: object) -> None:
         """`result` is as in nerve.json."""
@@ -31,19 +35,43 @@ class NerveTable:
         row |= {name: provenance.get(name) for name in _OF_A_RUN} | {"warnings": " ".join(result["warnings"])}
         row["outlined"] = None if result["error"] else "pointed" if provenance.get("marks") else "automatically"
         row["trained_on"] = "yes" if provenance.get("trained_on") else None
-        self.put(row | columns)
+        self._put(row | columns)
 
-    def put(self, row: Values) -> None:
+    def add_edited(self, name: str, checksum: str | None, cells: Values) -> None:
+        """A scan is known by its pixels, since every subject may have a "right.png"."""
+        cells = dict.fromkeys(_OF_AN_EDIT) | cells | {"outlined": "edited", "checksum": checksum}
+        names = {"input": name, "id": name}
+        same = [row for row in self._rows() if checksum and row.get("checksum") == checksum]
+        for row in same:
+            row |= cells if row.get("folder") else cells | names
+        if same:
+            return
+        if any(row.get("id") == name and (row.get("checksum") or row.get("folder")) for row in self._rows()):
+            raise InputError(
+                f"{NERVES_TABLE} has another scan named {name!r}. Rename this one after its subject, and add it again."
+            )
+        self._put(cells | names)
+
+    def _rows(self) -> list[Values]:
+        return [rows.scan for rows in self.scans.values()]
+
+    def _put(self, row: Values) -> None:
         """It replaces the row of the same folder, or else of the same input."""
         self.scans.setdefault(_key(row), Rows({})).scan |= row
 
     def add_folder(self, folder: Path, attempt: Values) -> None:
-        """A failure never takes the place of an earlier result."""
-        if not (attempt["error"] and (earlier := read_result(folder, NERVE_FILE)) and not earlier["error"]):
-            self.add(attempt, folder=folder.name)
+        """A failure never takes the place of an earlier result, nor an automatic outline that of an edited one."""
+        if attempt["error"] and (earlier := read_result(folder, NERVE_FILE)) and not earlier["error"]:
+            return
+        edited, kept = self._edited.get(attempt["provenance"].get("checksum")), {}
+        if edited and edited.get("folder", folder.name) == folder.name:
+            if "folder" not in edited:
+                self.scans[folder.name] = self.scans.pop(_key(edited))
+            kept = {} if attempt["provenance"].get("marks") else {name: edited.get(name) for name in _OF_AN_EDIT}
+        self.add(attempt, folder=folder.name, **kept)
 
     def write(self) -> None:
-        rows, path = [rows.scan for rows in self.scans.values()], self.out / NERVES_TABLE
+        rows, path = self._rows(), self.out / NERVES_TABLE
         try:
             write_table(path, list(dict.fromkeys([*_COLUMNS, *(name for row in rows for name in row)])), rows)
         except PermissionError:
@@ -60,4 +88,4 @@ def editing_nerves(out: Path) -> Iterator[NerveTable]:
 
 
 def _key(row: Values) -> object:
-    return row.get("folder") or row.get("input")
+    return row.get("folder") or (row.get("input") and ("input", row["input"]))

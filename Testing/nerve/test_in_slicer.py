@@ -3,6 +3,7 @@ import pytest
 import slicer
 from PIL import Image
 
+from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.io.dataset import read_labels
 from SpineUSGuideLogic.io.tables import read_table
 from SpineUSGuideLogic.scene.live.feeds import NodeFeed
@@ -164,6 +165,45 @@ def test_each_clicked_nerve_is_a_segment_and_the_table_follows_every_edit(panel,
         press(panel, panel.ui.keep)
     ((_, row),) = read_table(tmp_path / "nerves.csv", ["id"])
     assert (row["id"], row["area_mm2"], row["outlined"]) == ("P01_R", "12.0", "edited")
+
+
+def test_an_added_area_goes_to_its_own_scans_row_and_outlasts_a_cohort_run(panel, tmp_path):
+    scans, out = tmp_path / "scans", tmp_path / "out"
+    pictures = {name: two_nerves(seed=seed)[0] for seed, name in enumerate(("P01", "P02", "P03"))}
+    for name in ("P01", "P02"):
+        (scans / name).mkdir(parents=True)
+        Image.fromarray(pictures[name]).save(scans / name / "right.png")
+    panel.ui.results.currentPath = str(out)
+
+    def add(name):
+        panel.ui.volume.setCurrentNode(slicer.util.addVolumeFromArray(pictures[name][None], MATRIX))
+        panel.ui.volume.currentNode().SetName("right")
+        press(panel, panel.ui.point)
+        click(panel, *LEFT, 0)
+        return press(panel, panel.ui.keep)
+
+    def after_a_cohort_run():
+        assert main(["cohort", str(scans), "--method", "nerve", "--jobs", "1", "--out", str(out)]) == 0
+        rows = (row for _, row in read_table(out / "nerves.csv", ["id"]))
+        return sorted((row["subject"], row["outlined"], "area_mm2" in row) for row in rows)
+
+    add("P02")
+    assert "another scan named 'right'" in add("P03")
+    assert after_a_cohort_run() == [("P01", "automatically", False), ("P02", "edited", True)]
+    add("P01")
+    assert after_a_cohort_run() == [("P01", "edited", True), ("P02", "edited", True)]
+
+
+def test_import_and_train_ask_for_the_packages_of_a_command(panel, tmp_path, monkeypatch):
+    (pixels, truth), ui, asked = two_nerves(), panel.ui.teaching, []
+    for name, picture in (("P01_a", pixels), ("P01_a_mask", 255 * (truth == 1).astype(np.uint8))):
+        Image.fromarray(picture).save(tmp_path / f"{name}.png")
+    monkeypatch.setattr(slicer.packaging, "pip_ensure", lambda wanted, **_: asked.extend(map(str, wanted)))
+    ui.folder.currentPath = str(tmp_path)
+    for button, words in ((ui.imports, "Added 1 frames"), (ui.train, "only one subject")):
+        asked.clear()
+        assert words in press(panel, button)
+        assert any(name.startswith("tqdm") for name in asked)
 
 
 def test_the_button_opens_the_editor_on_the_outline_and_ends_the_clicking(panel, monkeypatch):

@@ -41,6 +41,23 @@ def test_further_clicks_are_obeyed(finder):
     assert corrected[row, [column + 25, column, column - 44]].tolist() == [0, 1, 1]
 
 
+@pytest.mark.parametrize(("across", "inside"), [(25, False), (-44, True)])
+def test_a_correction_before_the_first_clicks_frame_corrects_the_same_nerve(finder, across, inside):
+    (pixels, truth), (column, row) = two_nerves(), LEFT
+    scan = scan_from_array(np.stack([pixels] * 3), np.diag([0.1, 0.1, 1, 1]), "", kind="clip")
+    frames = finder.analyze(scan, marks=[Click(LEFT, 2), Click((column + across, row), 1, inside)]).frames
+    assert frames[1].mask(truth.shape)[row, column + across] == inside
+    assert min(dice(frame, truth == 1) for frame in frames) > 0.7
+
+
+def test_a_refused_click_leaves_the_other_nerve_followed(finder):
+    stream, (pixels, _) = finder.stream(), two_nerves()
+    stream.point(Click(LEFT), Click((3, 3), nerve=2))
+    with pytest.raises(InputError, match="outside the ultrasound image"):
+        stream.process(pixels, 0)
+    assert [nerve.id for nerve in stream.process(pixels, 1 / RATE).nerves] == [1]
+
+
 def test_a_plain_click_adds_removes_or_begins_by_where_it_lies():
     shown = [outline_from(two_nerves()[1] == 1, 1, "nerve", 1.0)]
     meant = [click_meant((LEFT[0] + across, LEFT[1]), shown, 0, 1, 2) for across in (2, 28, 44, 150)]

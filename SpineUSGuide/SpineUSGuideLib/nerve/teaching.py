@@ -7,12 +7,13 @@ import slicer
 
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.scene.child import Ending, command_job
-from SpineUSGuideLogic.scene.jobs import Job
+from SpineUSGuideLogic.scene.jobs import Job, T
 from SpineUSGuideLogic.scene.live.feeds import remove
 from SpineUSGuideLogic.scene.nerves.jobs import dataset_job, upright_node
 from SpineUSGuideLogic.scene.nerves.segments import classes_in, scan_behind
 from SpineUSGuideLogic.scene.own_models import path_to_train
 
+from ..dependencies import STUDY_REQUIREMENTS, with_dependencies
 from ..widgets import chosen_device, path_of
 from .teaching_ui import TeachingUi
 
@@ -29,7 +30,7 @@ class Teaching:
         self.ui, self._panel = ui, panel
         self._lesson: Lesson | None = None
         self._shown: slicer.vtkMRMLScalarVolumeNode | None = None  # the frame in turn
-        panel.on_click(ui.start, lambda: panel.start(self._lesson_job(), lambda _: self._next()))
+        panel.on_click(ui.start, lambda: panel.start(_with_packages(self._lesson_job()), lambda _: self._next()))
         panel.on_click(ui.accept, self._accept)
         panel.on_click(ui.skip, self._next)
         panel.on_click(ui.add, self._add)
@@ -88,7 +89,7 @@ class Teaching:
         labels = [f"--nerve={name.strip()}" for name in self.ui.nerve_labels.text.split(",") if name.strip()]
         words = ["labels", "import", self._folder(), f"--rater={self.ui.rater.text.strip() or 'imported'}", *labels]
         self._panel.stop_pointing()
-        self._panel.start(command_job(words), lambda ending: self._panel.tell(_told(ending)))
+        self._panel.start(_with_packages(command_job(words)), lambda ending: self._panel.tell(_told(ending)))
 
     def _train(self) -> None:
         panel, out = self._panel, path_to_train("nerve", self.ui.name.text.strip())
@@ -103,7 +104,12 @@ class Teaching:
 
         panel.stop_pointing()
         words = ["train", "nerve", self._folder(), f"--out={out}", f"--device={chosen_device(panel.ui.device)}"]
-        panel.start(command_job(words), on_done)
+        panel.start(_with_packages(command_job(words)), on_done)
+
+
+def _with_packages(job: Job[T]) -> Job[T]:
+    """Reading video and running a command take more of them than outlining does."""
+    return with_dependencies(job, STUDY_REQUIREMENTS)
 
 
 def _told(ending: Ending) -> str:

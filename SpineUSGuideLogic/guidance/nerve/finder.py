@@ -29,7 +29,7 @@ from ..streaming.stream import checked_frame, spacing_pair
 from .close_up import redrawn
 from .consistency import Consistency
 from .following import Following
-from .marks import Mark
+from .marks import Click, Mark
 from .outline import NerveFrame, Outline
 from .published import Published
 from .reasons import NoNerve
@@ -107,14 +107,15 @@ class NerveFinder:
         pictures, frames = NativeFrames(scan), list[NerveFrame]()
         if stray := [mark.frame for mark in marks if not 0 <= mark.frame < len(pictures)]:
             raise InputError(f"{scan.name}: it has no frame {stray[0]}. Its frames are 0 to {len(pictures) - 1}")
-        first_marks = {mark.nerve: mark.frame for mark in sorted(marks, key=lambda mark: -mark.frame)}
-        work = len(pictures) + sum(first_marks.values())
-        for frame in self._forwards(pictures, marks):
+        # A nerve starts at the first mark that was given. One in an earlier frame may be a correction at its edge.
+        preferred = sorted(marks, key=lambda mark: isinstance(mark, Click) and not mark.inside)
+        starts = {mark.nerve: mark.frame for mark in reversed(preferred)}
+        work = len(pictures) + sum(starts.values())
+        for frame in self._forwards(pictures, [mark for mark in marks if mark.frame >= starts[mark.nerve]]):
             assert frame.plane is not None
             frames.append(replace(frame, plane=replace(frame.plane, pixels=np.empty((0, 0), np.uint8))))
             yield len(frames) / work
-        starts = [mark for mark in marks if mark.frame == first_marks[mark.nerve]]
-        for done, _ in enumerate(self._backwards(pictures, frames, starts), len(frames) + 1):
+        for done, _ in enumerate(self._backwards(pictures, frames, marks, starts), len(frames) + 1):
             yield done / work
         result = NerveResult(scan.name, scan.id, scan.kind, "ijk"[pictures.axis], pictures.spacing_mm)
         result.frames, result.pictures, result.warnings = frames, pictures, list(scan.warnings)
@@ -138,15 +139,19 @@ class NerveFinder:
             time = index * _SLICE_S if scan.volume else scan[index].time
             yield stream.process(pixels, index / USUAL_RATE if time is None else time)
 
-    def _backwards(self, pictures: NativeFrames, frames: list[NerveFrame], starts: Sequence[Mark]) -> Iterator[None]:
-        """Adds each nerve to the frames before its first mark."""
-        for number, start in {mark.nerve: mark.frame for mark in starts if mark.frame}.items():
-            following, marks = Following(self.click_model), [mark for mark in starts if mark.nerve == number]
-            following.outlines(frames[start].whole_plane(pictures), frames[start].time, marks)
-            for frame in reversed(frames[:start]):
-                frame.outlines += following.outlines(frame.whole_plane(pictures), frame.time)
-                frame.measured(frame.spacing_mm).reason = None if frame.outlines else frame.reason
-                yield
+    def _backwards(
+        self, pictures: NativeFrames, frames: list[NerveFrame], marks: Sequence[Mark], starts: dict[int, int]
+    ) -> Iterator[None]:
+        """Adds each nerve to the frames before the one that it `starts` in."""
+        for number, start in sorted(starts.items()):
+            following = Following(self.click_model)
+            for index in range(start, -1, -1) if start else ():
+                frame, here = frames[index], [mark for mark in marks if (mark.nerve, mark.frame) == (number, index)]
+                outlines = following.outlines(frame.whole_plane(pictures), frame.time, here)
+                if index < start:
+                    frame.outlines += outlines
+                    frame.measured(frame.spacing_mm).reason = None if frame.outlines else frame.reason
+                    yield
 
     def warm_up(self) -> None:
         process_noise(self.stream().process)

@@ -139,6 +139,7 @@ class Following:
         for number in dict.fromkeys(mark.nerve for mark in marks):
             earlier = self._nerves[number] if number in shown else None
             self._nerves[number] = self._marked(plane, [mark for mark in marks if mark.nerve == number], earlier)
+            self._seen[number] = time  # now, since the next nerve's mark may be refused
             shown.add(number)
         self._seen |= dict.fromkeys(shown, time)
         return list(filter(None, (self._nerves[number].outline(plane) for number in sorted(shown))))

@@ -14,7 +14,7 @@ from ...errors import InputError
 from ..live.feeds import remove
 from ..results.tables import fill
 from ..volumes import voxels_in
-from .segments import SCALE
+from .segments import CHECKSUM, SCALE
 
 Row = dict[str, Any]
 _COLUMNS = ("nerve", "frame", "area_mm2", "area_pixels", "flattening")
@@ -69,18 +69,16 @@ class Areas(VTKObservationMixin):
         return sorted(rows, key=lambda row: (-row["frames"], -row["area_pixels"]))
 
     def add_to_table(self, out: Path, name: str, nerve: str | None = None) -> Row:
-        """A row of nerves.csv, with one nerve: by default the first. It replaces an earlier row of that name."""
+        """A row of nerves.csv, with one nerve: by default the first. It replaces the same scan's earlier area."""
         from ...reports.nerve_table import editing_nerves
         from ...version import VERSION
 
         if not (rows := self.by_nerve()):
             raise InputError("No nerve is outlined.")
         row = next((row for row in rows if row["nerve"] == nerve), rows[0])
-        cells = {"input": name, "id": name, "nerves": len(rows), "frames_with_main_nerve": row["frames"]}
+        cells = {"nerves": len(rows), "frames_with_main_nerve": row["frames"], "version": VERSION}
         with editing_nerves(out) as table:
-            table.put(
-                cells | {column: row[column] for column in _COLUMNS[2:]} | {"outlined": "edited", "version": VERSION}
-            )
+            table.add_edited(name, self.node.GetAttribute(CHECKSUM), cells | {key: row[key] for key in _COLUMNS[2:]})
         return row
 
     def close(self) -> None:

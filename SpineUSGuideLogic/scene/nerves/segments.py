@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ...guidance.nerve.result import NerveResult
 
 SCALE = "SpineUSGuide.NerveScale"  # an attribute of the segmentation, as JSON
+CHECKSUM = "SpineUSGuide.NerveScan"  # another: of the scan that it outlines
 VESSELS = "vessel"  # the id of their segment
 _NERVE_COLOURS = ((255, 217, 26), (64, 224, 255), (140, 255, 110), (255, 150, 255))
 
@@ -30,6 +31,7 @@ def new_segmentation(volume: slicer.vtkMRMLVolumeNode) -> slicer.vtkMRMLSegmenta
 
 def fill(node: slicer.vtkMRMLSegmentationNode, volume: slicer.vtkMRMLVolumeNode, result: "NerveResult") -> None:
     """In place of all that it held. A sequence's segmentation becomes a sequence too."""
+    from ...io.fingerprint import pixel_checksum
     from ..scans import browser_of
 
     assert result.pictures is not None
@@ -57,6 +59,7 @@ def fill(node: slicer.vtkMRMLSegmentationNode, volume: slicer.vtkMRMLVolumeNode,
     scale = {"axis": result.pictures.axis, "voxel": volume.GetSpacing(), "spacing_mm": result.spacing_mm}
     unscaled = [frame.index for frame in result.frames if not frame.spacing_mm]
     node.SetAttribute(SCALE, json.dumps(scale | {"unscaled_frames": unscaled}))
+    node.SetAttribute(CHECKSUM, pixel_checksum(result.pictures.scan))
     node.SetReferenceImageGeometryParameterFromVolumeNode(volume)
     node.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
 
