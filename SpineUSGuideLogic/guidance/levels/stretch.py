@@ -1,7 +1,5 @@
 """A part of a sweep over which the probe was followed without a break, so that its places share one scale."""
 
-from math import inf
-
 from ...models.level_model import shipped_level_model
 from ..frame_analysis import FrameAnalysis
 from ..targets.detection import Detection, millimetre
@@ -54,7 +52,8 @@ class Stretch:
         if self._evidence.looks_at(position) >= _FIRST_LOOKS and self._frames % _LOOK_EVERY:
             return
         offset, views = analysis.result.midline_offset_mm, analysis.views
-        off_spine = views["transverse_process"] + (views["off_centre"] if abs(offset or inf) > _OFF_SPINE_MM else 0)
+        is_near = offset is not None and abs(offset) <= _OFF_SPINE_MM
+        off_spine = views["transverse_process"] + (0 if is_near else views["off_centre"])
         if (weight := 1 - views["none"] - off_spine) > 0.1:
             self._looks += 1
             likelihoods = shipped_level_model().likelihoods(analysis.plane, mirrored=self._looks % 2 == 0)

@@ -89,8 +89,7 @@ class Sweep:
         if self._stretch is None or self._followed[0] is not self.belief:
             raise InputError("The probe's place is not known yet: hold it over an interspace to name that.")
         self._stretch.correct(level)
-        self._earlier = [replace(capture, level=None, highest_level=None) for capture in self._earlier]
-        self._corrections += 1
+        self._unname_earlier()
         self.recount()
         self.belief = self._stretch.count.at(self.position)
         self._followed = self.belief, self._followed[1]
@@ -150,7 +149,10 @@ class Sweep:
                 self._off_sacrum = time
             elif time - self._off_sacrum > _ON_SACRUM_S and self.belief.height() > 0.5:  # down was taken for up
                 self._followed, self._last_named = (Belief.unknown(), time), (-inf, time)
-                return self._begin(analysis, time, False)
+                stretch = self._begin(analysis, time, False)
+                self._unname_earlier()
+                self._collect(stretch)
+                return stretch
         stretch.note(analysis)
         return stretch
 
@@ -164,6 +166,11 @@ class Sweep:
         self._stretch = Stretch(analysis, time, tracked, start if start.spread < 3 else None, lowest)
         self._turned, self._off_sacrum = 0.0, time
         return self._stretch
+
+    def _unname_earlier(self) -> None:
+        """The count that named them was wrong."""
+        self._earlier = [replace(capture, level=None, highest_level=None) for capture in self._earlier]
+        self._corrections += 1
 
     def _unseen_since(self, time: float) -> Belief:
         belief, since = self._followed
