@@ -122,3 +122,11 @@ def test_a_label_that_may_not_be_a_nerve_is_asked_about(tmp_path, capsys):
 def test_one_persons_pictures_get_one_subject():
     files = ["Images/Pz003-001.bmp", "train/Pz003-002.bmp", "P07/images/1.png", "img_004.png", "2024_05_01_P09.png"]
     assert list(subjects_of_pictures(files).values()) == ["Pz003", "Pz003", "P07", "img_004", "P09"]
+
+
+def test_a_mask_whose_picture_is_missing_does_not_go_to_another_subject(tmp_path):
+    for name in ("images/P01/right.png", "masks/P02/right.png"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        Image.fromarray(np.pad(np.full((10, 10), 255, np.uint8), 30)).save(tmp_path / name)
+    found = import_masks(tmp_path, "AB")
+    assert (found.labels, found.problems) == ({}, ["masks/P02/right.png: no picture has its name"])

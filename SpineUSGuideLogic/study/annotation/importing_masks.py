@@ -115,7 +115,14 @@ def _pictures_named(name: str, pictures: Sequence[str]) -> list[str]:
     """By the whole path if that finds any, or else by the file's name alone."""
     wanted, keys = _key(name).casefold(), {file: _key(file).casefold() for file in pictures}
     by_path = [file for file, key in keys.items() if key == wanted]
-    return by_path or [file for file, key in keys.items() if key.split("/")[-1] == wanted.split("/")[-1]]
+    return by_path or [file for file, key in keys.items() if _could_be_same(key, wanted)]
+
+
+def _could_be_same(key: str, other: str) -> bool:
+    """Not P01/right and P02/right: every subject may have a picture of that name."""
+    (folder, _, name), (other_folder, _, other_name) = key.rpartition("/"), other.rpartition("/")
+    numbers, other_numbers = (set(map(int, re.findall(r"\d+", text))) for text in (folder, other_folder))
+    return name == other_name and (numbers <= other_numbers or other_numbers <= numbers)
 
 
 def _classes(labels: set[str], nerve_names: Collection[str]) -> dict[str, int]:
