@@ -41,6 +41,16 @@ def scan_of(volume: slicer.vtkMRMLVolumeNode, snapshot: Snapshot, options: Optio
     )
 
 
+def scan_as_shown(volume: slicer.vtkMRMLVolumeNode, snapshot: Snapshot, options: Options) -> Scan:
+    """For outlines, which are drawn on the node's own pixels. Slicer may ignore the tag that turns a photograph."""
+    scan, path = scan_of(volume, snapshot, options), _file_of(volume)
+    if scan.kind == "still" and path and path.is_file() and format_of(path) == Format.PICTURE:
+        shown = to_grey(snapshot.voxels[:1])[0]
+        if shown.shape != scan[0].pixels.shape or not np.allclose(shown, scan[0].pixels, atol=8):
+            return scan_from_array(snapshot.voxels, snapshot.ijk_to_world, scan.name, spacing_mm=options.spacing_mm)
+    return scan
+
+
 def _from_file(
     path: Path,
     volume: slicer.vtkMRMLVolumeNode,

@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 import slicer
-from PIL import Image
+from PIL import ExifTags, Image
 
 from SpineUSGuideLogic import read_scan
 from SpineUSGuideLogic.io.write import write_plus_sequence
+from SpineUSGuideLogic.scene import scans
 from SpineUSGuideLogic.scene.jobs import analysis_job, run_through
 from SpineUSGuideLogic.scene.options import Options
+from SpineUSGuideLogic.scene.volumes import snapshot_of
 from Testing.imaging.alterations import Export, with_ruler
 from Testing.imaging.synthetic import rotation
 from Testing.io.writers import FORMS, region, write_dicom
@@ -127,3 +129,15 @@ def test_a_picture_takes_its_scale_from_its_ruler_and_not_from_its_print_resolut
     analysis = run_through(analysis_job(node, Options()))
     assert analysis["result"]["spacing_source"] == "ruler"
     assert_same(analysis, guide.analyze(read_scan(tmp_path / "a.jpg")))
+
+
+@pytest.mark.parametrize("orientation", [3, 6])
+def test_outlines_are_made_on_a_turned_photograph_as_it_is_shown(scene, sample, tmp_path, monkeypatch, orientation):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    Image.fromarray(sample.voxels[0]).save(tmp_path / "turned.jpg", exif=exif)
+    node = slicer.util.addVolumeFromArray(sample.voxels[:1], np.diag([-1.0, -1, 1, 1]), "turned")
+    monkeypatch.setattr(scans, "_file_of", lambda node: tmp_path / "turned.jpg")  # these libraries cannot load a JPEG
+    from_file, as_shown = (read(node, snapshot_of(node), Options()) for read in (scans.scan_of, scans.scan_as_shown))
+    assert not np.array_equal(from_file[0].pixels, sample.voxels[0])
+    assert np.array_equal(as_shown[0].pixels, sample.voxels[0])

@@ -35,9 +35,9 @@ def nerve_job(volume: slicer.vtkMRMLVolumeNode, options: Options) -> Job[Outline
 def scan_job(volume: slicer.vtkMRMLVolumeNode, options: Options) -> Job["Scan"]:
     snapshot = snapshot_of(volume)
     yield 0.0, "Loading the model"
-    from ..scans import scan_of
+    from ..scans import scan_as_shown
 
-    return scan_of(volume, snapshot, options)
+    return scan_as_shown(volume, snapshot, options)
 
 
 def outlining_job(
