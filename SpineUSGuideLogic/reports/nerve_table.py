@@ -60,14 +60,14 @@ class NerveTable:
         self.scans.setdefault(_key(row), Rows({})).scan |= row
 
     def add_folder(self, folder: Path, attempt: Values) -> None:
-        """A failure never takes the place of an earlier result, nor an automatic outline that of an edited one."""
+        """A failure never takes the place of an earlier result, nor a run's outline that of an edited one."""
         if attempt["error"] and (earlier := read_result(folder, NERVE_FILE)) and not earlier["error"]:
             return
         edited, kept = self._edited.get(attempt["provenance"].get("checksum")), {}
         if edited and edited.get("folder", folder.name) == folder.name:
             if "folder" not in edited:
                 self.scans[folder.name] = self.scans.pop(_key(edited))
-            kept = {} if attempt["provenance"].get("marks") else {name: edited.get(name) for name in _OF_AN_EDIT}
+            kept = {name: edited.get(name) for name in _OF_AN_EDIT}
         self.add(attempt, folder=folder.name, **kept)
 
     def write(self) -> None:

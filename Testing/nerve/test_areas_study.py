@@ -8,6 +8,7 @@ from PIL import Image
 
 from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.io.tables import read_table
+from SpineUSGuideLogic.reports.nerve_table import editing_nerves
 from Testing.nerve.clips import two_nerves
 
 MEASURED = """input,id,area_mm2,reason
@@ -62,3 +63,16 @@ def test_two_wrists_are_never_averaged_against_one_tracing(tmp_path, capsys):
 def test_an_area_without_its_unit_is_asked_about(tmp_path, capsys):
     figures, told = agreement(tmp_path, capsys, "id,CSA\nP02,0.12\nP03,0.09\n")
     assert (figures, "in mm² or in cm²" in told, "look like cm" in told) == (None, True, True)
+
+
+def test_an_edited_area_outlasts_the_pointed_one_that_it_corrected(tmp_path):
+    pointed = dict.fromkeys(("kind", "reason", "error", "spacing_source")) | {"input": "a.png", "id": "a"}
+    pointed |= {"summary": {"area_mm2": 9.0}, "warnings": [], "provenance": {"checksum": "c1", "marks": [[3, 4]]}}
+    for edit in (None, {"area_mm2": 12.0}, None):
+        with editing_nerves(tmp_path) as table:
+            if edit:
+                table.add_edited("a", "c1", edit)
+            else:
+                table.add_folder(tmp_path / "a", pointed)
+    ((_, row),) = read_table(tmp_path / "nerves.csv", ["id"])
+    assert (float(row["area_mm2"]), row["outlined"]) == (12, "edited")
