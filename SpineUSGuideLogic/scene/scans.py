@@ -44,11 +44,16 @@ def scan_of(volume: slicer.vtkMRMLVolumeNode, snapshot: Snapshot, options: Optio
 def scan_as_shown(volume: slicer.vtkMRMLVolumeNode, snapshot: Snapshot, options: Options) -> Scan:
     """For outlines, which are drawn on the node's own pixels. Slicer may ignore the tag that turns a photograph."""
     scan, path = scan_of(volume, snapshot, options), _file_of(volume)
-    if scan.kind == "still" and path and path.is_file() and format_of(path) == Format.PICTURE:
-        shown = to_grey(snapshot.voxels[:1])[0]
-        if shown.shape != scan[0].pixels.shape or not np.allclose(shown, scan[0].pixels, atol=8):
-            return scan_from_array(snapshot.voxels, snapshot.ijk_to_world, scan.name, spacing_mm=options.spacing_mm)
+    is_picture = scan.kind == "still" and path and path.is_file() and format_of(path) == Format.PICTURE
+    if is_picture and not _shows(snapshot, scan[0].pixels):
+        return scan_from_array(snapshot.voxels, snapshot.ijk_to_world, scan.name, spacing_mm=options.spacing_mm)
     return scan
+
+
+def _shows(snapshot: Snapshot, pixels: np.ndarray) -> bool:
+    """Two decoders of one file may differ by a few greys."""
+    shown = to_grey(snapshot.voxels[:1])[0]
+    return shown.shape == pixels.shape and np.allclose(shown, pixels, atol=8)
 
 
 def _from_file(
@@ -69,11 +74,9 @@ def _from_file(
         return None
     if scan.kind == "still" and not scan.noted_face and format_of(path) not in (Format.PICTURE, Format.DICOM):
         return None
-    shown, pose = to_grey(snapshot.voxels[:1])[0], scan[0].pixel_to_ras
-    is_as_shown = scan.kind == "still" and shown.shape == scan[0].pixels.shape and pose is not None
-    is_as_shown = (
-        is_as_shown and np.allclose(pose, snapshot.ijk_to_world) and np.allclose(shown, scan[0].pixels, atol=8)
-    )
+    pose = scan[0].pixel_to_ras
+    is_placed_alike = pose is not None and np.allclose(pose, snapshot.ijk_to_world)
+    is_as_shown = scan.kind == "still" and is_placed_alike and _shows(snapshot, scan[0].pixels)
     return replace(scan, name=volume.GetName(), matches_header=is_as_shown)
 
 
