@@ -28,10 +28,15 @@ def run(arguments: Namespace) -> int:
     jobs = arguments.jobs or (torch.get_num_threads() if len(tasks) >= _WORTH_PROCESSES else 1)
     tasks = with_bar("Comparing the scales", scale_steps(tasks, arguments.inputs, thorough=False, jobs=jobs))
     results = reported(results_of(tasks, jobs if jobs > 1 else 0), len(tasks), describe, arguments.json)
+    return concluded(tasks, results, out, SUMMARY_FILE)
+
+
+def concluded(tasks: Sequence[Task], results: Iterator[dict[str, Any]], out: Path | None, table: str) -> int:
+    """Works through the results, tables them if there is a folder, and returns the exit status."""
     if not out:
         return int(sum(bool(result["error"]) for result in results) > 0)
     failed = tabled(out, tasks, results)
-    say(f"Results: {out / SUMMARY_FILE}")
+    say(f"Results: {out / table}")
     return int(failed > 0)
 
 

@@ -9,12 +9,12 @@ from ...guidance.options import Options
 from ...guidance.settings import Settings
 from ...io.folders import expanded
 from ...reports.folders import NERVES_TABLE, claim_folders
-from ...study.cohort.batch import Task, model_of, tabled
+from ...study.cohort.batch import Task, model_of
 from ...study.cohort.scales import scale_steps
 from ..batch import reported
 from ..console import say, with_bar
 from ..shared_options import check_scanner
-from .analyze import results_of
+from .analyze import concluded, results_of
 
 
 def run(arguments: Namespace) -> int:
@@ -27,11 +27,7 @@ def run(arguments: Namespace) -> int:
     tasks = [Task(name, folder, options, marks) for name, folder in zip(names, folders, strict=True)]
     tasks = with_bar("Comparing the scales", scale_steps(tasks, arguments.inputs, thorough=False))
     results = reported(results_of(tasks, 0), len(tasks), _describe, arguments.json)
-    if not out:
-        return int(sum(bool(result["error"]) for result in results) > 0)
-    failed = tabled(out, tasks, results)
-    say(f"Results: {out / NERVES_TABLE}")
-    return int(failed > 0)
+    return concluded(tasks, results, out, NERVES_TABLE)
 
 
 def _options(arguments: Namespace) -> Options:
