@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -89,6 +90,7 @@ def _frames_layout(scan: Scan, beam: Beam | None, told: Claims) -> Layout:
     calibrations = calibrate_scan(scan, told, turn)
     starts = list(calibrations)
 
+    @lru_cache(maxsize=1)  # each step of a still asks for it again
     def plane(index: int) -> Plane:
         frame, geometry = scan[index], calibrations[starts[bisect(starts, index) - 1]].geometry
         pose = frame.pixel_to_ras

@@ -1,6 +1,7 @@
 """A frame's sector, upright, to draw on. Nothing around the sector is shown: it may name the patient."""
 
 from functools import cache, lru_cache
+from itertools import product
 from textwrap import shorten
 
 import numpy as np
@@ -85,9 +86,11 @@ class Canvas:
         self._write((x, y + radius + 5), label, _WHITE, 22, "ma", outline=2)
 
     def _write(self, at: Pixel, text: str, level: int, size: int, anchor: str = "la", outline: int = 0) -> None:
-        for stroke, ink in [(outline, 0)] * bool(outline) + [(0, level)]:
-            mask, (left, top) = _lettering(text, size, anchor, stroke)
-            self._levels.paste(ink, (round(at[0]) + left, round(at[1]) + top), mask)
+        mask, corner = _lettering(text, size, anchor)
+        left, top = round(at[0]) + corner[0], round(at[1]) + corner[1]
+        for across, down in product((-outline, 0, outline), repeat=2) if outline else ():  # quicker than a stroke
+            self._levels.paste(0, (left + across, top + down), mask)
+        self._levels.paste(level, (left, top), mask)
 
     def caption(self, title: str, note: str) -> None:
         self._write((_MARGIN, 6), title, _WHITE, 22)
@@ -127,9 +130,9 @@ class Canvas:
 
 
 @lru_cache(maxsize=256)
-def _lettering(text: str, size: int, anchor: str, stroke: int) -> tuple[Image.Image, tuple[int, int]]:
+def _lettering(text: str, size: int, anchor: str) -> tuple[Image.Image, tuple[int, int]]:
     """A mask, and its corner from the anchor. Most words recur in every picture, and each takes long to render."""
-    left, top, right, bottom = map(int, _font(size).getbbox(text, stroke_width=stroke, anchor=anchor))
+    left, top, right, bottom = map(int, _font(size).getbbox(text, anchor=anchor))
     mask = Image.new("L", (right - left, bottom - top))
-    ImageDraw.Draw(mask).text((-left, -top), text, 255, _font(size), anchor, stroke_width=stroke)
+    ImageDraw.Draw(mask).text((-left, -top), text, 255, _font(size), anchor)
     return mask, (left, top)

@@ -11,11 +11,12 @@ from PIL import Image
 from SpineUSGuideLogic import InputError, Settings, read_scan
 from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.guidance.options import Options
+from SpineUSGuideLogic.imaging.sector_finding import screen
 from SpineUSGuideLogic.io.scanner_file import read_scanner
 from SpineUSGuideLogic.scene.results.analysis import current_analysis
 from SpineUSGuideLogic.steps import finish
 from SpineUSGuideLogic.study.cohort import scales
-from SpineUSGuideLogic.study.cohort.batch import Task
+from SpineUSGuideLogic.study.cohort.batch import Task, analyse
 from Testing.calibration.test_ruler import at_setting
 from Testing.imaging.alterations import as_linear, padded
 from Testing.io.writers import write_dicom
@@ -75,6 +76,17 @@ def test_the_scales_of_many_scans_are_compared_in_processes(scans, plane, monkey
     tasks = [Task(str(path), None, Options(spacing_mm=(plane.mm,) * 2)) for path in sorted(scans.glob("*.png"))]
     checked = finish(scales.scale_steps(tasks, [scans], thorough=False, jobs=2))
     assert ["different depth settings" in task.options.settings.doubt for task in checked] == [True] * 3
+
+
+def test_a_still_is_fitted_once_unless_its_file_changes(scans, plane, monkeypatch):
+    (scans / "c.png").rename(other := scans.parent / "c.png")
+    tasks = [Task(str(scans / name), None, Options(spacing_mm=(plane.mm,) * 2)) for name in ("a.png", "b.png")]
+    first, afresh = finish(scales.scale_steps(tasks, [scans], thorough=False))[0], analyse(tasks[0])
+    with monkeypatch.context() as patched:
+        patched.delattr(screen, "fit_outline")
+        assert analyse(first) == afresh
+    other.replace(first.name)
+    assert analyse(first)["face"] == analyse(tasks[0])["face"] != afresh["face"]
 
 
 def test_the_spacing_of_the_labels_is_used(scans, plane, depth, depths):

@@ -28,7 +28,8 @@ def calibrate_scan(scan: Scan, told: Claims, turn: Turn | None = None) -> dict[i
     starts, as_first = _depth_settings(pixels, turn, aspect) if len(scan) > 1 else ([0], [True])
     calibrations = {}
     for start, end, is_as_first in zip(starts, [*starts[1:], len(scan)], as_first, strict=True):
-        fitted = hold_geometry(pixels.part(start, end), None, turn, aspect)
+        kept = scan.fit and scan.fit.geometry(pixels[start], turn)
+        fitted = kept or hold_geometry(pixels.part(start, end), None, turn, aspect)
         calibrations[start] = calibrate(fitted, claims if is_as_first else Claims(scanner=told.scanner))
     return calibrations
 

@@ -22,10 +22,13 @@ class Screen:
     turn: Turn
     aspect: float  # a pixel's height over its width
     maps: ScreenMaps | None
+    known_panes: list[Outline] | None = None  # from an earlier fit of the same pixels
 
     @cached_property
     def panes(self) -> list[Outline]:
         """The main one first."""
+        if self.known_panes is not None:
+            return self.known_panes
         panes: list[Outline] = []
         for edge in self.maps.near_edges if self.maps else ():
             if self.maps and not any(pane.holds(edge.points).mean() > 0.5 for pane in panes):

@@ -1,6 +1,6 @@
 """Finding the sector in a frame, and holding it over many."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -36,6 +36,7 @@ class Geometry:
     pixel_mm: float | None = None  # an upright pixel's width
     zoom: float = 1.0  # of a stream's echoes since its first frame, where no edge shows it
     has_surround: bool = True  # a volume's slices have none, and differ in their outline
+    known_rulers: Mapping[Outline, Ruler | None] | None = None  # from an earlier fit of the same pixels
 
     @property
     def scaled(self) -> bool:
@@ -59,6 +60,8 @@ class Geometry:
 
     @cached_property
     def ruler(self) -> Ruler | None:
+        if self.known_rulers and self.outline in self.known_rulers:
+            return self.known_rulers[self.outline]
         return read_ruler(self.screen, self.outline) if self.outline else None
 
     @cached_property
@@ -130,15 +133,15 @@ def fit_geometry(
     """
     spacing = np.array([pixel_aspect, 1]) if spacing_mm is None else checked_spacing(spacing_mm)[:2]
     width, height = (spacing[::-1] if turn and turn.transposed else spacing).tolist()
-    screen = _screen(pixels, turn or UPRIGHT, height / width)
+    screen = screen_of(pixels, turn or UPRIGHT, height / width)
     if turn is None and screen.maps and screen.maps.near_edges and screen.maps.near_edges[0].is_below:
-        inverted = _screen(pixels, Turn(flip_rows=True), height / width)
+        inverted = screen_of(pixels, Turn(flip_rows=True), height / width)
         screen = inverted if inverted.panes and inverted.panes[0].is_arc else screen
     outline = next((pane for pane in screen.panes if pane.y < (len(screen.pixels) - 4) * screen.aspect), None)
     return Geometry(screen, outline, None if spacing_mm is None else width)
 
 
-def _screen(pixels: np.ndarray, turn: Turn, aspect: float) -> Screen:
+def screen_of(pixels: np.ndarray, turn: Turn, aspect: float) -> Screen:
     upright = turn.apply(pixels).copy()  # a source may reuse its buffer
     is_empty = min(upright.shape) < _SMALLEST_SIDE or is_blank(upright)
     return Screen(upright, turn, aspect, None if is_empty else map_screen(upright, aspect))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import inf, log
 from pathlib import Path
 from statistics import median
@@ -13,6 +13,7 @@ import numpy as np
 from ...errors import InputError
 from ...imaging.calibration.depth_setting import DepthSetting
 from ...imaging.calibration.sources import CONFIRM, SAME_SCALE
+from ...imaging.sector_finding.kept_fit import KeptFit
 from ...imaging.sector_finding.sector_fit import hold_geometry
 from ...io.dataset import LABELS_FILE
 from ...io.folders import folder_meant
@@ -28,7 +29,7 @@ _OTHER_SIZE = 0.04  # a scanner's smallest step of depth is about 5%
 _SAME_ANGLE = np.radians(1.5)
 _USUAL = 0.8  # of a probe's scans: a setting with fewer cannot be taken for the one that a pixel size was meant for
 _FEWEST_WITNESSES = 5
-_WORTH_PROCESSES = 400  # scans; a look takes a hundredth of a second, and starting the processes two seconds
+_WORTH_PROCESSES = 100  # scans; a look takes a hundredth of a second
 _ODD_RADIUS = 0.08  # fits of one probe's radius scatter by about 2%
 _ONE_FOR_ALL = (
     "One pixel size was given for scans at different depth settings, and it cannot be right for all, so no millimetres "
@@ -41,6 +42,7 @@ class _Seen:
     name: str
     setting: DepthSetting
     spacing_mm: tuple[float, float]
+    fit: KeptFit | None = field(default=None, compare=False)
 
 
 def scale_steps(
@@ -54,7 +56,7 @@ def scale_steps(
     tasks, doubts = list(tasks), dict[str, str]()
     of_one_spacing, of_their_own = list[_Seen](), list[_Seen]()
     looks: list[tuple[Task, list[_Seen]]] = []  # each with the scans that it is compared with
-    for index, (name, _, options, _) in enumerate(tasks):
+    for index, (name, _, options, *_) in enumerate(tasks):
         own, for_all = labelled.get(Path(name).resolve()), options.spacing_mm
         if own and not for_all:
             tasks[index] = tasks[index]._replace(options=(options := replace(options, spacing_mm=(own, own))))
@@ -68,7 +70,8 @@ def scale_steps(
         looks[index][1].extend(seen)
         yield (index + 1) / len(looks)
     doubts |= dict.fromkeys(_at_doubtful_settings(of_one_spacing), _ONE_FOR_ALL) | dict(_odd_scales(of_their_own))
-    return [_with_doubt(task, doubts.get(task.name)) for task in tasks]
+    fits = {seen.name: seen.fit for seen in (*of_one_spacing, *of_their_own)}
+    return [_with_doubt(task, doubts.get(task.name))._replace(fit=fits.get(task.name)) for task in tasks]
 
 
 def _with_doubt(task: Task, doubt: str | None) -> Task:
@@ -132,9 +135,9 @@ def _look_at(task: Task) -> list[_Seen]:
         fitted = hold_geometry(
             [frame.pixels for frame in scan[:8]], None, None, scan.spacing_mm[0] / scan.spacing_mm[1]
         )
-        return (
-            [_Seen(name, setting, scan.spacing_mm)] if fitted.has_face and (setting := DepthSetting.of(fitted)) else []
-        )
+        if not (fitted.has_face and (setting := DepthSetting.of(fitted))):
+            return []
+        return [_Seen(name, setting, scan.spacing_mm, KeptFit.of(fitted) if len(scan) == 1 else None)]
 
     return attempt(name, look, lambda _error: [])
 

@@ -3,11 +3,13 @@
 import gc
 import multiprocessing
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
+from multiprocessing.context import BaseContext
 from typing import Any, TypeVar
 
 Task = TypeVar("Task")
@@ -36,12 +38,21 @@ def in_processes(
 def mapped(work: Callable[[Task], Done], tasks: Sequence[Task], jobs: int) -> Iterator[Done]:
     """Each process is given `work` once, so what that has loaded serves all of its tasks."""
     with _one_thread_each():
-        pool = ProcessPoolExecutor(min(jobs, len(tasks)), multiprocessing.get_context("spawn"), _start_worker, (work,))
+        pool = ProcessPoolExecutor(min(jobs, len(tasks)), _context(), _start_worker, (work,))
         results = pool.map(_do, tasks)
     try:
         yield from results
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _context() -> BaseContext:
+    """On Linux, torch is imported once for all the processes of a run. Elsewhere a fork is not safe."""
+    if sys.platform != "linux":
+        return multiprocessing.get_context("spawn")
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([f"{__package__}.batch"])
+    return context
 
 
 @contextmanager
