@@ -24,15 +24,15 @@ def entry_in_words(result: Result, interspace: Interspace, path: NeedlePath) -> 
 
 
 def _sideways(result: Result, interspace: Interspace, offset: np.ndarray, across: np.ndarray) -> str:
-    if interspace.path and interspace.midline_path and result.side:
+    if interspace.path and interspace.midline_path:
         lateral = np.subtract(interspace.path.aim_ras_mm, interspace.midline_path.aim_ras_mm)
+        mm = float(offset @ across * np.sign(lateral @ across))
+        if result.side is None:
+            return _towards(mm, ("the midline", "the flank"))
         other = "right" if result.side == "left" else "left"
-        return _towards(
-            float(offset @ across * np.sign(lateral @ across)),
-            (f"the patient's {other}", f"the patient's {result.side}"),
-        )
+        return _towards(mm, (f"the patient's {other}", f"the patient's {result.side}"))
     first, last = (result.planes[index].to_ras(np.array([0, 50.0])) for index in (0, len(result.planes) - 1))
-    ends = ("the first plane", "the last plane")
+    ends = ("the side where the volume begins", "the side where the volume ends")
     return _towards(float(offset @ across * np.sign((last - first) @ across)), ends)
 
 

@@ -54,8 +54,10 @@ def test_the_entry_is_said_from_the_probes_centre(mirrored, cephalad, way):
 def test_in_a_volume_the_entry_is_also_said_sideways():
     result = known_result(planes=9)
     (first,) = result.interspaces
-    assert "the feet and 8 mm towards the first plane" in entry_in_words(result, first, first.path)
-    first.midline_path, result.side = replace(first.path, aim_ras_mm=(52, 50, 10)), "left"
+    assert "the feet and 8 mm towards the side where the volume begins" in entry_in_words(result, first, first.path)
+    first.midline_path = replace(first.path, aim_ras_mm=(52, 50, 10))
+    assert "8 mm towards the flank" in entry_in_words(result, first, first.path)
+    result.side = "left"
     assert "8 mm towards the patient's left" in entry_in_words(result, first, first.path)
 
 
