@@ -55,11 +55,11 @@ def test_without_the_sacrum_only_the_operator_can_name_a_level():
     evidence = swept([4, 38, 72], sacrum=False, start=0, end=90)
     assert names(Count(evidence, True), [4, 38, 72]) == [None] * 3
     known = 38, Belief.at_interspace("L3-L4")
-    assert names(Count(evidence, True, known, corrected=True), [4, 38, 72]) == ["L4-L5", "L3-L4", "L2-L3"]
+    assert names(Count(evidence, True, known, by_sacrum=False), [4, 38, 72]) == ["L4-L5", "L3-L4", "L2-L3"]
 
 
 def test_the_operators_correction_overrules_the_sacrum():
-    count = Count(swept([4, 38, 72], end=90), True, (38, Belief.at_interspace("L3-L4")), corrected=True)
+    count = Count(swept([4, 38, 72], end=90), True, (38, Belief.at_interspace("L3-L4")), by_sacrum=False)
     assert names(count, [4, 38, 72]) == ["L4-L5", "L3-L4", "L2-L3"]
 
 

@@ -68,16 +68,16 @@ class Count:
     """The probability of each height at each place, given the evidence."""
 
     def __init__(
-        self, evidence: Evidence, measured: bool, known: tuple[float, Belief] | None = None, corrected: bool = False
+        self, evidence: Evidence, measured: bool, known: tuple[float, Belief] | None = None, by_sacrum: bool = True
     ) -> None:
-        """`known` is a position and its height. If the operator has `corrected` it, the sacrum has no say."""
+        """`known` is a position and its height. Unless it counts `by_sacrum`, only the spacing of the levels is used."""
         seen = np.flatnonzero(evidence.looks).tolist() + ([_bin(known[0])] if known else []) or [_MIDDLE]
         self._first = min(seen) - _AHEAD_BINS
         bins = slice(self._first, max(seen) + _AHEAD_BINS + 1)
         by_class, spacing = evidence.likelihoods[bins], _MEASURED if measured else _ESTIMATED
         by_step = by_class @ _between_interspaces() + _MISREAD / STEPS
         fits = by_class[:, CLASS_OF_HEIGHT] + _MISREAD / CLASSES + _ARCH_LIKE_SACRUM * by_class[:, :1]
-        fits = (by_step if corrected else fits) ** _WITNESS * by_step**spacing.trust_in_pictures
+        fits = (fits if by_sacrum else by_step) ** _WITNESS * by_step**spacing.trust_in_pictures
         fits **= np.minimum(evidence.looks[bins, None], 1)
         fits /= fits.max(axis=1, keepdims=True)
         if known:

@@ -63,9 +63,10 @@ class Stretch:
         self._known, self._corrected = (self.odometer.position, Belief.at_interspace(level)), True
 
     def recount(self) -> None:
-        self.count = Count(self._evidence, self._measured, self._known, self._corrected)
-        if not self._corrected and self.count.at(0).height() < self._lowest:  # a flat thoracic arch, and no sacrum
-            self.count = Count(self._evidence, self._measured, self._known, corrected=True)
+        self.count = Count(self._evidence, self._measured, self._known, by_sacrum=not self._corrected)
+        sacrum_is_out_of_reach = not self._corrected and self.count.at(0).height() < self._lowest
+        if sacrum_is_out_of_reach:  # it is a flat thoracic arch
+            self.count = Count(self._evidence, self._measured, self._known, by_sacrum=False)
 
     def replan(self, everywhere: bool) -> None:
         for window in self._windows.confirmed() if self.tracked else ():
