@@ -1,8 +1,10 @@
 """How likely a place is to lie at each height on the spine, and what may safely be said of it."""
 
 from dataclasses import dataclass
+from functools import cache, cached_property
 from itertools import pairwise
 from math import floor
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -23,11 +25,21 @@ _SURELY_SACRUM = -0.4  # any higher, a long piece of bone could still be an L5 t
 _BLIND_SHARE = 0.01  # per level of widening: the probe may also have gone anywhere at all
 
 
+class Heights(NamedTuple):
+    """Quantiles, in levels above L5-S1."""
+
+    low: float
+    likely: float
+    high: float
+    highest: float
+
+
 @dataclass(frozen=True, eq=False)
 class Belief:
     below: np.ndarray  # the probability that the place lies below each of HEIGHTS
 
     @classmethod
+    @cache
     def unknown(cls) -> "Belief":
         return cls(np.linspace(0, 1, len(HEIGHTS)))
 
@@ -35,23 +47,24 @@ class Belief:
     def at_interspace(cls, level: str) -> "Belief":
         return cls(np.interp(HEIGHTS - INTERSPACES.index(level), (-_POINTED_AT, _POINTED_AT), (0, 1)))
 
-    def height(self, quantile: float = 0.5) -> float:
-        return float(np.interp(quantile, self.below, HEIGHTS))
+    @cached_property
+    def heights(self) -> Heights:
+        return Heights(*np.interp((0.1, 0.5, 0.9, 1 - _RISK_TOO_LOW), self.below, HEIGHTS).tolist())
 
     @property
     def spread(self) -> float:
-        return self.height(0.9) - self.height(0.1)
+        return self.heights.high - self.heights.low
 
-    @property
+    @cached_property
     def interspace(self) -> str | None:
         """The nearest one, if there is little doubt which that is. It ends a little short of halfway to the next."""
-        index = round(self.height())
+        index = round(self.heights.likely)
         return INTERSPACES[index] if 0 <= index < len(INTERSPACES) and self._within(index - 0.5, index + 0.42) else None
 
     @property
     def level(self) -> str | None:
         """An interspace or a vertebra, if there is little doubt."""
-        height = self.height()
+        height = self.heights.likely
         if abs(height - round(height)) <= _AT_INTERSPACE and (interspace := self.interspace):
             return interspace
         index = max(floor(height) + 1, 0)
@@ -61,7 +74,7 @@ class Belief:
     @property
     def highest(self) -> str:
         """The highest level that it could be."""
-        height = min(self.height(1 - _RISK_TOO_LOW), len(INTERSPACES) - 0.5)
+        height = min(self.heights.highest, len(INTERSPACES) - 0.5)
         if height > -_AT_INTERSPACE and abs(height - round(height)) <= _AT_INTERSPACE:
             return INTERSPACES[round(height)]
         return VERTEBRAE[max(floor(height) + 1, 0)]
@@ -74,5 +87,6 @@ class Belief:
         return Belief(blurred + _BLIND_SHARE * levels * (self.unknown().below - blurred))
 
     def _within(self, low: float, high: float) -> bool:
-        under, up_to, counted = np.interp((low, high, self.height() + _MISCOUNTED), HEIGHTS, self.below, left=0)
-        return bool(under <= _RISK_TOO_HIGH and 1 - up_to <= _RISK_PAST_EDGE and 1 - counted <= _RISK_TOO_LOW)
+        missed = self.heights.likely + _MISCOUNTED
+        under, up_to, counted = np.interp((low, high, missed), HEIGHTS, self.below, left=0).tolist()
+        return under <= _RISK_TOO_HIGH and 1 - up_to <= _RISK_PAST_EDGE and 1 - counted <= _RISK_TOO_LOW

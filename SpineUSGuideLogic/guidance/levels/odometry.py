@@ -1,6 +1,7 @@
 """How far the probe has moved along the spine, from its poses or else from the pictures alone."""
 
 from functools import lru_cache
+from math import sqrt
 
 import numpy as np
 from scipy import ndimage
@@ -17,6 +18,7 @@ _FRAMES_PER_AXIS = 4  # the axis is a mean over the sweep, and changes slowly
 _ALIGNED = np.cos(np.radians(30))
 
 _CELL_MM, _SHIFTS_ACROSS, _SHIFTS_DOWN = 0.75, 14, 3  # the shifts are in cells, either way
+_AND_BESIDE = np.array([[-1], [0], [1]])
 _KEY_EVERY_MM = 4.0
 _NEIGHBOURS = 2  # keys that one frame can pass; any further, and the bone above a gap is taken for the one below
 # Likeness is a correlation, as a share of the best that this scanner's noise allows.
@@ -57,7 +59,7 @@ class TrackedOdometer:
             self._depth += 0.1 * (analysis.detections[0].target[1] - self._depth)
         moved = plane.to_ras(np.array([0, self._depth])) - self._origin
         self.position = float(moved @ self.axis)
-        return bool(self.axis @ self._first_axis > np.sqrt(0.5) and np.linalg.norm(moved) < REACH_MM)
+        return bool(self.axis @ self._first_axis > sqrt(0.5) and moved @ moved < REACH_MM**2)
 
     def heading(self, plane: Plane) -> int | None:
         """The sign of the plane's u along the way, 0 if the plane crosses it, and None if it is oblique."""
@@ -164,7 +166,8 @@ def _is_recognised(likeness: np.ndarray, places: np.ndarray, last: float, elapse
 
 def _across(plane: Plane) -> np.ndarray:
     assert plane.plane_to_ras is not None
-    return plane.plane_to_ras[:, 0] / np.linalg.norm(plane.plane_to_ras[:, 0])
+    across = plane.plane_to_ras[:, 0]
+    return across / sqrt(across @ across)
 
 
 def _bone_depth_mm(analysis: FrameAnalysis) -> float:
@@ -176,7 +179,7 @@ def _views_of(plane: Plane, bottom_mm: float) -> np.ndarray:
     """[shift down, shift across, unit vector]: the tissue and bone, without the speckle, the layers and the gain."""
     assert plane.sector is not None
     matrix = tuple(plane.plane_to_pixel.ravel().tolist())
-    values = plane.pixels[_patch_pixels(plane.sector, matrix, plane.pixels.shape, millimetre(plane), bottom_mm)]
+    values = plane.pixels.take(_patch_pixels(plane.sector, matrix, plane.pixels.shape, millimetre(plane), bottom_mm))
     (blur_down, _, mean_down), (_, detail_across, mean_across) = map(_filters, values.shape)
     values = blur_down @ values @ detail_across.T
     contrast = mean_down @ np.abs(values) @ mean_across.T
@@ -199,21 +202,21 @@ def _filters(size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 @lru_cache(maxsize=4)
 def _patch_pixels(
     sector: Sector, plane_to_pixel: tuple[float, ...], shape: tuple[int, int], unit: float, bottom_mm: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Rows and columns. Past the sector's edge the last beam is repeated, because an edge would look like no motion."""
+) -> np.ndarray:
+    """Flat indices. Past the sector's edge the last beam is repeated, because an edge would look like no motion."""
     half_width = 30 if sector.curvature else 24
     top = max(bottom_mm - 60, 4)
     u, v = np.arange(-half_width, half_width + 0.1, _CELL_MM), np.arange(top, max(bottom_mm, top + 20), _CELL_MM)
     beam = sector.plane_to_beam(np.stack(np.meshgrid(u, v), axis=-1) * unit).clip(0.03, 0.97)
     matrix = np.reshape(plane_to_pixel, (2, 3))
     pixels = (sector.beam_to_plane(beam) @ matrix[:, :2].T + matrix[:, 2]).round().astype(int)
-    return pixels[..., 1].clip(0, shape[0] - 1), pixels[..., 0].clip(0, shape[1] - 1)
+    return np.ravel_multi_index((pixels[..., 1], pixels[..., 0]), shape, mode="clip")
 
 
 def _match(shifted: np.ndarray, keys: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """For each key: the best correlation over the shifts, and how far the probe has then moved towards u."""
     across = (shifted.reshape(-1, shifted.shape[-1]) @ np.array(keys).T).reshape(*shifted.shape[:2], -1).max(axis=0)
     best = across[1:-1].argmax(axis=0) + 1
-    before, peak, after = np.take_along_axis(across, best + np.array([[-1], [0], [1]]), axis=0)
-    between = np.clip((before - after) / (2 * np.minimum(before - 2 * peak + after, -1e-6)), -1, 1)
+    before, peak, after = across[best + _AND_BESIDE, np.arange(len(keys))]
+    between = ((before - after) / (2 * np.minimum(before - 2 * peak + after, -1e-6))).clip(-1, 1)
     return peak, (_SHIFTS_ACROSS - best - between) * _CELL_MM

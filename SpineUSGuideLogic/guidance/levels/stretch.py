@@ -64,7 +64,7 @@ class Stretch:
 
     def recount(self) -> None:
         self.count = Count(self._evidence, self._measured, self._known, by_sacrum=not self._corrected)
-        sacrum_is_out_of_reach = not self._corrected and self.count.at(0).height() < self._lowest
+        sacrum_is_out_of_reach = not self._corrected and self.count.at(0).heights.likely < self._lowest
         if sacrum_is_out_of_reach:  # it is a flat thoracic arch
             self.count = Count(self._evidence, self._measured, self._known, by_sacrum=False)
 

@@ -79,7 +79,7 @@ class Sweep:
         self.belief = stretch.count.at(stretch.odometer.position)
         self._followed, level = (self.belief, time), self.belief.level
         if level:
-            self.has_counted, self._last_named = True, (self.belief.height(), time)
+            self.has_counted, self._last_named = True, (self.belief.heights.likely, time)
         return level
 
     def correct(self, level: str) -> None:
@@ -147,7 +147,7 @@ class Sweep:
                 return self._begin(analysis, time, False) if self._turned > _TURNED_S else None
             if analysis.result.view != "sacrum":
                 self._off_sacrum = time
-            elif time - self._off_sacrum > _ON_SACRUM_S and self.belief.height() > 0.5:  # down was taken for up
+            elif time - self._off_sacrum > _ON_SACRUM_S and self.belief.heights.likely > 0.5:  # down was taken for up
                 self._followed, self._last_named = (Belief.unknown(), time), (-inf, time)
                 stretch = self._begin(analysis, time, False)
                 self._unname_earlier()

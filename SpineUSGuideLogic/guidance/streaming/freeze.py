@@ -1,8 +1,8 @@
 """Noticing that the scanner is frozen, while its picture is still being sent."""
 
 from dataclasses import replace
-from functools import lru_cache
-from math import inf
+from functools import cached_property, lru_cache
+from math import ceil, inf
 
 import numpy as np
 
@@ -15,13 +15,41 @@ from ..results import FrameResult, Reason
 FROZEN_S = 0.4  # a frame grabber repeats a slow scanner's frames for less than this
 UNPLACED_S = 0.15  # after this, a moving probe may have left the level of the picture
 _BLOCK = 4  # pixels, over which a grabber's own noise averages out and speckle does not
-_CHANGED_GREYS, _CHANGED_SHARE = 2.5, 0.02  # a cursor or a caliper changes fewer blocks than this
+_CHANGED_GREYS, CHANGED_SHARE = 2.5, 0.02  # a cursor or a caliper changes fewer blocks than this
+_EVERY_ROW_OF_BLOCKS = 8
 _WATCHED = np.array([[0.2, 0.1], [0.8, 0.1], [0.2, 0.6], [0.8, 0.6]])  # beam coordinates, away from any clock
+
+
+class Picture:
+    """The watched part of a frame. A few rows of blocks are enough to tell most live frames apart."""
+
+    def __init__(self, pixels: np.ndarray) -> None:
+        self._pixels = pixels
+        self.some_blocks = _blocks(pixels[_some_rows(len(pixels))])
+
+    @cached_property
+    def _all_blocks(self) -> np.ndarray:
+        return _blocks(self._pixels)
+
+    def repeats(self, other: "Picture") -> bool:
+        rows, columns = self._pixels.shape
+        most = CHANGED_SHARE * ceil(rows / _BLOCK) * ceil(columns / _BLOCK)
+        return bool(
+            self._pixels.shape == other._pixels.shape
+            and changed(self.some_blocks, other.some_blocks) < most
+            and changed(self._all_blocks, other._all_blocks) < most
+        )
+
+
+def changed(blocks: np.ndarray, earlier: np.ndarray) -> np.ndarray:
+    """How many blocks differ, from one earlier picture or from each of several."""
+    return (np.abs(blocks - earlier) > _CHANGED_GREYS).sum(axis=-1)
 
 
 class FreezeWatch:
     def __init__(self) -> None:
-        self._blocks, self._since = np.zeros(0, np.float32), -inf
+        self.picture: Picture | None = None  # the last new one
+        self._since = -inf
         self._place: np.ndarray | None = None
 
     def see(self, plane: Plane, time: float) -> tuple[Plane, float | None]:
@@ -38,13 +66,20 @@ class FreezeWatch:
         watched = plane.pixels[_watched_box(plane.sector, tuple(plane.plane_to_pixel.ravel().tolist()))]
         if not watched.size:
             return None
-        blocks = block_means([watched], (_BLOCK, _BLOCK))
-        if blocks.shape == self._blocks.shape and time >= self._since:
-            changed = np.count_nonzero(np.abs(blocks - self._blocks) > _CHANGED_GREYS)
-            if changed < _CHANGED_SHARE * blocks.size:
-                return time - self._since
-        self._blocks, self._since = blocks, time
+        picture = Picture(watched)
+        if self.picture and time >= self._since and picture.repeats(self.picture):
+            return time - self._since
+        self.picture, self._since = picture, time
         return None
+
+
+def _blocks(pixels: np.ndarray) -> np.ndarray:
+    return block_means([pixels], (_BLOCK, _BLOCK)).ravel()
+
+
+@lru_cache(maxsize=4)
+def _some_rows(count: int) -> np.ndarray:
+    return np.flatnonzero(np.arange(count) // _BLOCK % _EVERY_ROW_OF_BLOCKS == 0)
 
 
 @lru_cache(maxsize=4)

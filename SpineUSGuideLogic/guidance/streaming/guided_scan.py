@@ -105,9 +105,9 @@ class GuidedScan:
             return Instruction(Step.SLOWER)
         if steady.slide and not analysis.sagittal:
             return Instruction(Step.CENTRE, steady.slide, steady.slide_mm)
-        if belief.spread > _FOLLOWABLE and belief.height(0.9) > 0:
+        if belief.spread > _FOLLOWABLE and belief.heights.high > 0:
             return Instruction(Step.BACK_TO_SACRUM if sweep.has_counted else Step.FIND_SACRUM)
-        above = belief.height() - INTERSPACES.index(self.level)
+        above = belief.heights.likely - INTERSPACES.index(self.level)
         window = analysis.detections[0] if analysis.detections and analysis.detections[0].is_open else None
         in_window = window is not None and not analysis.sagittal and belief.interspace == self.level
         if abs(above) > (_STAYS_AT_LEVEL if self.shown.step in _AT_THE_LEVEL else _AT_LEVEL) and not in_window:

@@ -19,7 +19,7 @@ class PoseWatch:
 
     def __init__(self) -> None:
         self._last: np.ndarray | None = None
-        self._moved, self._leapt = -inf, -inf
+        self._spacing, self._moved, self._leapt = np.zeros(2), -inf, -inf
 
     def read(
         self, matrix: np.ndarray, time: float, valid: bool = True
@@ -30,11 +30,11 @@ class PoseWatch:
             self._last = None
             return None, None
         if self._last is not None and not np.array_equal(matrix, self._last):
-            if np.allclose(spacing, spacing_of(self._last)[:2], rtol=2e-3):
+            if (np.abs(spacing - self._spacing) <= 2e-3 * self._spacing).all():
                 self._moved = time
             if np.linalg.norm(matrix[:3, 3] - self._last[:3, 3]) > _LEAP_MM:
                 self._leapt = time
-        self._last = matrix.copy()
+        self._last, self._spacing = matrix.copy(), spacing
         trusted = valid and 0 <= time - self._moved < LAPSE_S and not 0 <= time - self._leapt <= LAPSE_S
         return matrix if trusted else None, (float(spacing[0]), float(spacing[1]))
 

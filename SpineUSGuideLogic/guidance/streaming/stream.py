@@ -94,8 +94,8 @@ class Stream:
         `pose` is 4x4 from (column, row, 0, 1) to RAS. A `spacing_mm` holds from this frame on.
         """
         grey, pose = checked_frame(pixels, timestamp), None if pose is None else _checked_pose(pose)
-        if pose is not None and not is_unit(spacing_of(pose)[:2]).all():
-            self._of_poses = spacing_pair(spacing_of(pose)[:2])
+        if pose is not None and not is_unit(of_pose := spacing_of(pose)[:2]).all():
+            self._of_poses = spacing_pair(of_pose)
         self._spacing = spacing_pair(spacing_mm) or self._spacing
         geometry = self._geometry.of(grey, self._spacing or self._of_poses, timestamp)
         spacing = geometry.spacing_mm
