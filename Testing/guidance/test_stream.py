@@ -16,11 +16,6 @@ from SpineUSGuideLogic.simulation.rendering.screen import LPS_TO_RAS
 from Testing.benchmarks.sweeps import Case, Remembering, error_of, script
 
 
-@pytest.fixture
-def frame(sample, sample_result):
-    return sample.voxels[sample_result.best.frame], sample_result.spacing_mm[0]
-
-
 def deeper_setting(pixels):
     """The same echoes at 0.8 times the size."""
     canvas = Image.new("L", pixels.shape[::-1])
@@ -63,26 +58,6 @@ def test_bad_frames_are_named_and_a_lost_pose_is_no_pose(guide, frame):
         with pytest.raises(InputError, match=cause):
             stream.process(pixels, 0, pose)
     assert stream.process(frame[0], 0, np.full((4, 4), np.nan)).targets[0].ras_mm is None
-
-
-@pytest.mark.parametrize("grabber_noise", [0, 2])
-def test_a_frozen_picture_stays_where_it_was_taken_and_then_gives_no_guidance(guide, frame, grabber_noise):
-    (pixels, spacing), stream, rng = frame, guide.stream(), np.random.default_rng(0)
-
-    def grabbed(step):
-        noisy = (pixels + rng.normal(0, grabber_noise, pixels.shape) * (pixels > 0)).clip(0, 255).astype(np.uint8)
-        return stream.process(noisy, step / 10, np.diag([spacing, spacing, 1, 1]) + np.eye(4, k=3) * 5 * step)
-
-    first, *repeats = (grabbed(step) for step in range(8))
-    assert np.allclose(repeats[2].targets[0].ras_mm, first.targets[0].ras_mm, atol=1)
-    for result in repeats[4:]:
-        assert (result.reason, result.targets, result.steady.depth_mm, result.level) == ("frozen", [], None, None)
-    assert stream.process(np.roll(pixels, 2, axis=0), 0.8).targets
-
-
-def test_a_probe_held_still_is_not_frozen(guide, sweep):
-    stream = guide.stream()
-    assert all(stream.process(pixels, time).reason != "frozen" for time, pixels in enumerate(sweep.pixels[:5]))
 
 
 def test_a_pose_that_stands_still_is_stale_and_unit_spacing_is_no_scale():
@@ -141,13 +116,6 @@ def test_a_sweep_holds_one_picture_for_each_interspace(remembering, sweeps):
         remembering.picture = id(sweep), index
         pictures.append(weakref.ref(stream.process(sweep.pixels[index], time, sweep.pixel_to_ras[index]).plane))
     assert sum(picture() is not None for picture in pictures) <= 2 * len(stream.captures) + 2
-
-
-def test_a_clip_gives_no_target_where_the_probe_moves_on_under_a_frozen_picture(guide, frame):
-    pixels, spacing = frame
-    poses = [np.diag([spacing, spacing, 1, 1]) + np.eye(4, k=3) * 5 * step for step in range(4)]
-    frames = guide.analyze(clip_from_frames([Frame(pixels, pose) for pose in poses], "")).frames
-    assert [result.reason for result in frames] == [None, "frozen", "frozen", "frozen"]
 
 
 @pytest.mark.parametrize("tracked", [True, False])

@@ -70,7 +70,7 @@ class Count:
     def __init__(
         self, evidence: Evidence, measured: bool, known: tuple[float, Belief] | None = None, by_sacrum: bool = True
     ) -> None:
-        """`known` is a position and its height. Unless it counts `by_sacrum`, only the spacing of the levels is used."""
+        """`known` is a position and its height. Unless it counts `by_sacrum`, the sacrum has no say."""
         seen = np.flatnonzero(evidence.looks).tolist() + ([_bin(known[0])] if known else []) or [_MIDDLE]
         self._first = min(seen) - _AHEAD_BINS
         bins = slice(self._first, max(seen) + _AHEAD_BINS + 1)

@@ -16,6 +16,7 @@ from ..levels.belief import ABOVE_L3_L4
 from ..levels.captures import Capture, in_order
 from ..levels.sweep import Sweep
 from ..results import NOT_SAVED, FrameResult, plain
+from .cine import CineWatch
 from .freeze import FROZEN_S, UNPLACED_S, FreezeWatch, as_frozen
 from .guided_scan import GuidedScan, Instruction
 from .scale import Pair, ScaledGeometry
@@ -59,7 +60,7 @@ class Stream:
 
     def __init__(self, model: GuideModel, spacing_mm: Spacing | None = None, probe: str | None = None) -> None:
         self._model, self._smoother, self._count, self.probe = model, Smoother(), 0, probe
-        self._freeze = FreezeWatch()
+        self._freeze, self._cine = FreezeWatch(), CineWatch()
         self._begin("L3-L4")
         self.calibrate(spacing_mm, confirmed=False)
 
@@ -106,8 +107,10 @@ class Stream:
         analysis = analyze_frame(plane, prediction, self._model.card, self.probe)
         self._count += 1
         is_frozen = age is not None and age >= FROZEN_S
-        if is_frozen and analysis.result.view != "none":  # a probe in the air shows the same picture too
-            analysis, self._smoother = as_frozen(analysis), Smoother()
+        if analysis.result.view != "none" and self._freeze.picture:  # a probe in the air shows the same picture too
+            is_frozen |= self._cine.is_playing(self._freeze.picture, age, timestamp)
+            if is_frozen:
+                analysis, self._smoother = as_frozen(analysis), Smoother()
         result = analysis.result
         steady = self._smoother.add(result, plane.rightwards * (prediction.midline[0] - 0.5), timestamp)
         if age is None or is_frozen:  # a repeat tells nothing new
