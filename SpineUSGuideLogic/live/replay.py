@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 
+from ..errors import InputError
 from ..guidance.streaming.playback import LONGEST_PAUSE_S, as_sent
 from ..imaging.scan import Pose, Scan
 from .messages import image_content, pack, transform_content
@@ -22,6 +23,8 @@ def replay(scan: Scan, server: Server, rate: float | None = None) -> Iterator[in
 def _messages(scan: Scan) -> Iterator[tuple[bytes, float]]:
     """Those of each frame, with the pause that follows them."""
     if scan.volume:
+        if scan.volume.fan:
+            raise InputError("a fan of planes cannot be replayed: OpenIGTLink would carry them as parallel ones")
         content = image_content(scan.volume.voxels, scan.volume.ijk_to_ras)
         yield pack("IMAGE", "Volume_Reference", time.time(), content), LONGEST_PAUSE_S
         return

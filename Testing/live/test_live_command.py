@@ -7,9 +7,10 @@ import threading
 import numpy as np
 import pytest
 
-from SpineUSGuideLogic import read_scan
+from SpineUSGuideLogic import InputError, read_scan
 from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames, scan_from_array
+from SpineUSGuideLogic.imaging.volume import Fan
 from SpineUSGuideLogic.live.follow import STALE, follow, needle_matrix
 from SpineUSGuideLogic.live.messages import HEADER, read_header
 from SpineUSGuideLogic.live.receiver import Receiver
@@ -53,6 +54,12 @@ def test_results_follow_the_frames_and_go_stale_when_they_stop(guide, sample, sa
     best = first["best"] if kind == "volume" else first["targets"][0]
     assert best["depth_mm"] == pytest.approx(sample_result.best.depth_mm, abs=2)
     assert (best["ras_mm"] is None) == (kind == "frame")
+
+
+def test_a_fan_is_not_replayed_as_parallel_planes(sample):
+    scan = scan_from_array(sample.voxels, sample.ijk_to_ras, "", fan=Fan(44, 27))
+    with Server(0) as server, pytest.raises(InputError, match="fan"):
+        next(replay(scan, server))
 
 
 def test_a_hidden_probe_marker_is_not_tracked_and_a_hidden_stylus_is_no_matter(guide, sweeps):
