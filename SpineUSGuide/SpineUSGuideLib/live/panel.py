@@ -42,7 +42,7 @@ class LivePanel(JobPanel[LivePanelUi]):
         self.on_click(ui.open, self._play_recording)
         self.on_click(ui.replay, lambda: self._start(simulated(ui.sweep.currentText == "transverse")))
         self.on_click(ui.stop, self._stop)
-        self.on_click(ui.correct, lambda: self._on_spine().stream.sweep.correct(ui.level.currentText))
+        self.on_click(ui.correct, lambda: self._on_spine().correct(ui.level.currentText))
         self.on_click(ui.restart, self._new_count)
         self.on_click(ui.calibrate, self._toggle_calibration)
         self.on_click(ui.set_scale, lambda: self._running().end_calibration(ui.distance.value))
@@ -133,8 +133,13 @@ class LivePanel(JobPanel[LivePanelUi]):
             self.spine.identify(self.ui.study.id.text.strip())
             self.ui.study.id.setText("")
 
+    def _identify_captures(self) -> None:
+        """A count that has found nothing must not use up the id that was typed for the next."""
+        if self.spine and self.spine.captures:
+            self._identify()
+
     def _new_count(self) -> None:
-        self._identify()
+        self._identify_captures()
         self._on_spine().restart_count()
         self._identify()  # an id that was typed beforehand, as for a start
         if self._on_spine().needs_id:
@@ -142,7 +147,7 @@ class LivePanel(JobPanel[LivePanelUi]):
 
     def _stop(self, keep: bool = True) -> None:
         self.runner.cancel()
-        self._identify()
+        self._identify_captures()
         if self.spine and self.spine.unstored and keep:
             self.spine.store()
         elif self.session:
@@ -206,6 +211,7 @@ class LivePanel(JobPanel[LivePanelUi]):
         ui.point.setText("Find nerves by itself" if self.nerves and self.nerves.clicks else "Click on a nerve")
         ui.record.setText("Stop recording" if session and session.recording else "Record")
         ui.full_screen.setText("Leave full screen" if self._before_full_screen else "Full screen")
-        say(ui.status, "\n".join(filter(None, [self.message, session.message if session and not starting else ""])))
+        of_session = [session.notice, session.message] if session and not starting else []
+        say(ui.status, "\n".join(filter(None, [self.message, *of_session])))
         say(ui.speed, session.speed if session else "")
         say(ui.captures, spine.summary if spine else "")

@@ -15,6 +15,7 @@ from .feeds import remove
 from .models import new_model, set_cells
 
 MIDLINE, INTERSPACES, SITES, PATHS, SURFACE = "Midline", "Interspaces", "Puncture sites", "Needle paths", "Bone surface"
+EARLIER = "earlier count"
 _COLOURS = {
     MIDLINE: (0.8, 0.8, 0.8),
     INTERSPACES: TARGET_COLOR,
@@ -22,6 +23,7 @@ _COLOURS = {
     PATHS: DEPTH_COLOR,
     SURFACE: (0.95, 0.9, 0.78),
 }
+_ON_SHOW = "SpineUSGuide.BackMap"  # an attribute of the nodes of the last count
 _CURVE_STEP = 4  # bins of the sweep per control point
 _REFRAME_MM = 50.0  # that the surface grows before the 3D view is aimed at it again
 
@@ -32,7 +34,8 @@ class BackMap:
     def __init__(self, blinded: bool) -> None:
         self.nodes: dict[str, slicer.vtkMRMLDisplayableNode] = {}
         self._names = [MIDLINE, SITES] if blinded else list(_COLOURS)
-        self._turn, self._framed_mm = 0, -_REFRAME_MM
+        self._turn = 0
+        self.put_away()
 
     def update(self, sweep: Sweep, captures: Sequence[Capture]) -> None:
         for _ in self._names:
@@ -63,11 +66,13 @@ class BackMap:
         for node in self.nodes.values():
             node.SetDisplayVisibility(visible)
 
-    def put_away(self, whose: str) -> None:
-        """Leaves the nodes in the scene, but out of the way of another back's."""
-        self.set_visible(False)
-        for name, node in self.nodes.items():
-            node.SetName(f"{name} ({whose})")
+    def put_away(self, whose: str = EARLIER) -> None:
+        """Leaves the last count's nodes in the scene, whichever run made them, but out of the way of another back's."""
+        for node in slicer.util.getNodesByClass("vtkMRMLDisplayableNode"):
+            if node.GetAttribute(_ON_SHOW):
+                node.RemoveAttribute(_ON_SHOW)
+                node.SetDisplayVisibility(False)
+                node.SetName(f"{node.GetName()} ({whose})")
         self.nodes, self._framed_mm = {}, -_REFRAME_MM
 
     def clear(self) -> None:
@@ -81,6 +86,7 @@ class BackMap:
             return node
         if needed:
             self.nodes[name] = new_model(name, _COLOURS[name]) if name in (PATHS, SURFACE) else _new_markups(name)
+            self.nodes[name].SetAttribute(_ON_SHOW, "yes")
         return self.nodes[name] if needed else None
 
     def _set_points(self, name: str, points: Sequence[object], labels: Sequence[str]) -> None:

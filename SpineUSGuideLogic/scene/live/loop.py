@@ -48,6 +48,7 @@ class Loop(VTKObservationMixin, Generic[Outcome]):
         super().__init__()
         self._stream, self.screen = stream, Screen()
         self.device, self.message, self.running = device, feed.waiting, True
+        self.notice = ""  # why the recording stopped: unlike the message, it outlasts the next frame
         self.result: Outcome | None = None  # None unless it is live
         self.recording: Recording | None = None
         self.ruler: Ruler | None = None
@@ -112,9 +113,9 @@ class Loop(VTKObservationMixin, Generic[Outcome]):
         if self.recording:
             try:
                 self.recording.add(taken, now, self._noted(result) if result else None)
-            except InputError:
+            except InputError as error:
                 self.record(False)
-                raise
+                self.notice = str(error)
 
     def _blank(self, words: str) -> None:
         self._blanked = words
@@ -128,6 +129,7 @@ class Loop(VTKObservationMixin, Generic[Outcome]):
         if self.recording and not on:
             self.recording.finish()
         self.recording = (self.recording or Recording()) if on else None
+        self.notice = "" if on else self.notice
 
     def begin_calibration(self) -> None:
         """Holds the last frame still, without guidance, for the two points."""

@@ -14,11 +14,12 @@ from ...errors import InputError
 from ...guidance.guide import Guide
 from ...guidance.levels.captures import Capture
 from ...guidance.streaming.poses import frame_of
+from ...guidance.streaming.scale import SCALE_OUTDATED
 from ...guidance.streaming.stream import LiveResult
 from ...guidance.streaming.tracked_needle import NeedleGuidance
 from ..study_record import StudyRecord, sweep_name
 from . import models
-from .back_map import SURFACE, BackMap, add_best_frames, describe
+from .back_map import EARLIER, SURFACE, BackMap, add_best_frames, describe
 from .drawing import draw_blank, draw_guidance, draw_without_probe
 from .feeds import NEEDLE_NAME, Feed
 from .loop import Loop
@@ -41,6 +42,7 @@ class Session(Loop[LiveResult]):
         self.needle_node: slicer.vtkMRMLTransformNode | None = None  # in place of the feed's own
         self.needle_guidance: NeedleGuidance | None = None  # None unless it is live
         self._map_at, self._needle_at, self._had_frames, self.unstored = -inf, -inf, False, False
+        self._has_zoomed = False
 
     @property
     def mark(self) -> Capture | None:
@@ -75,12 +77,18 @@ class Session(Loop[LiveResult]):
         if self._study and self.needs_id:
             self._study = replace(self._study, id=study_id)
 
+    def correct(self, level: str) -> None:
+        """Names the interspace under the probe."""
+        if self.result is None:  # the probe may have moved since the last frame
+            raise InputError("There is no live picture, so the probe's place is not known.")
+        self.stream.sweep.correct(level)
+
     def restart_count(self) -> None:
         """Stores the count so far and leaves it in the scene, hidden, as stopping would. Then begins another."""
         self.stream.sweep.recount()
         self.store()
         self._keep()
-        self.map.put_away(whose := self._study.id if self._study else "earlier count")
+        self.map.put_away(whose := (self._study and self._study.id) or EARLIER)
         if self.needle.table:
             self.needle.table.SetName(f"Needle track ({whose})")
         self.needle.close()
@@ -92,7 +100,8 @@ class Session(Loop[LiveResult]):
             self.record(True)
 
     def store(self) -> None:
-        if self._had_frames and (study := self._identified_study()):
+        is_nobodys = self.needs_id and not self.stream.captures  # as after the day's last patient
+        if self._had_frames and not is_nobodys and (study := self._identified_study()):
             study.store_sweep(self._name, self.stream.captures, self._guide.provenance)
             self.message = f"{'' if self.unstored else self.message} Stored as {study.id}.".strip()
             self.unstored = False
@@ -109,9 +118,12 @@ class Session(Loop[LiveResult]):
         return self._study
 
     def _rescaled(self) -> None:
-        """What was measured with the old scale is wrong."""
-        self.stream.restart_count()
-        self.map.clear()
+        """What was measured with the old scale is wrong, unless that held until the depth setting changed."""
+        if not self._has_zoomed:
+            self.stream.restart_count()
+            self.map.clear()
+            self.needle.deepest = None
+        self._has_zoomed = False
 
     def _step(self, now: float) -> bool:
         if self.result is None and now >= self._needle_at and not self.ruler:  # the needle needs no picture
@@ -144,7 +156,7 @@ class Session(Loop[LiveResult]):
             self._map_at = now + _MAP_S
             self.map.update_one(self.stream.sweep, self.captures)
         self._follow_needle(result, now)
-        self._had_frames = True
+        self._had_frames, self._has_zoomed = True, SCALE_OUTDATED in result.warnings
         self.message = "\n".join(filter(None, [NEEDS_ID if self.needs_id else None, *result.warnings, result.advice]))
         return draw_guidance(result, self.needle_guidance, self.blinded)
 

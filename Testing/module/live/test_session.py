@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 import slicer
+from PIL import Image
 
+from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
 from SpineUSGuideLogic.live.receiver import Receiver
 from SpineUSGuideLogic.live.replay import replay
@@ -75,6 +77,40 @@ def test_two_points_give_a_scale_to_an_rgba_stream_without_one(scene, guide, swe
     assert rig.send(pixels, np.eye(4)).targets[0].depth_mm == pytest.approx(window.target[1], abs=1.5)
     rig.session.stop(keep=False)
     assert not slicer.util.getNodesByClass("vtkMRMLMarkupsNode")
+
+
+@pytest.mark.parametrize("zoom", [1, 0.8])
+def test_a_new_scale_keeps_the_depths_from_before_a_change_of_setting_and_no_others(rig, zoom):
+    rig.play(range(rig.good - 3, rig.good + 3))
+    rig.session.stream.sweep.recount()
+    depths = [capture.depth_mm for capture in rig.session.captures]
+    picture, matrix = Image.fromarray(rig.sweep.pixels[rig.good + 3]), rig.sweep.pixel_to_ras[rig.good + 3]
+    rig.send(np.asarray(picture.resize((round(400 * zoom), round(300 * zoom))))[None], matrix)
+    rig.session.begin_calibration()
+    for row in (20, 220):
+        rig.session.ruler.line.AddControlPoint((matrix @ [30, row, 0, 1])[:3])
+    rig.session.end_calibration(200 * np.linalg.norm(matrix[:3, 1]) / 0.8)
+    assert depths
+    assert [capture.depth_mm for capture in rig.session.captures] == ([] if zoom == 1 else depths)
+
+
+def test_a_level_cannot_be_named_once_the_frames_have_stopped(rig):
+    rig.play([rig.good - 1, rig.good])
+    rig.session.correct("L3-L4")
+    rig.wait(0.5)
+    with pytest.raises(InputError, match="no live picture"):
+        rig.session.correct("L5-S1")
+    assert rig.session.stream.sweep.belief.interspace == "L3-L4"
+
+
+def test_the_next_run_puts_the_last_patients_sites_out_of_sight(rig, guide):
+    rig.play(range(rig.good - 3, rig.good + 3))
+    rig.session.stop()
+    earlier = rig.session.map.nodes
+    assert earlier["Puncture sites"].GetDisplayVisibility()
+    Rig(guide, rig.sweep).session.stop()
+    assert not any(node.GetDisplayVisibility() for node in earlier.values())
+    assert earlier["Puncture sites"].GetName() == "Puncture sites (earlier count)"
 
 
 def test_a_cancelled_calibration_gives_the_mouse_back(rig):

@@ -42,7 +42,32 @@ def test_a_new_count_keeps_the_first_patient_and_never_takes_their_id(live_panel
     ui.stop.click()
     assert stored() == {"p1": first, "p2": second, "p3": third}
     assert not slicer.util.getNode("Puncture sites (p1)").GetDisplayVisibility()
-    assert len(slicer.util.getNodes("Best frame*", useLists=True)) >= 1
+    kept = slicer.util.getNodes("Best frame*", useLists=True)
+    assert sum(map(len, kept.values())) == len(first + second + third)
+
+
+def test_a_new_count_that_found_nothing_neither_holds_up_the_next_run_nor_takes_its_id(
+    live_panel, guide, sweeps, tmp_path
+):
+    rig, ui = Rig(guide, sweeps("transverse"), study=StudyRecord("p1", tmp_path)), live_panel.ui
+    live_panel.session = live_panel.spine = rig.session
+    live_panel.refresh()
+    rig.play([0])
+    ui.restart.click()
+    rig.play([1])
+    ui.study.id.setText("p2")
+    ui.stop.click()
+    assert (rig.session.unstored, ui.study.id.text) == (False, "p2")
+    assert [row["id"] for _, row in read_table(tmp_path / "summary.csv", ["id"])] == ["p1"]
+
+
+def test_a_full_recording_is_told_of_for_as_long_as_guidance_goes_on(live_panel, rig, monkeypatch):
+    monkeypatch.setattr("SpineUSGuideLogic.scene.live.recording.MAX_BYTES", 2 * rig.sweep.pixels[0].nbytes)
+    live_panel.session = rig.session
+    rig.session.record(True)
+    assert all(rig.play(range(5)))
+    live_panel.refresh()
+    assert "The recording has stopped" in live_panel.ui.status.text
 
 
 def test_a_recording_survives_a_bundle_and_analyses_to_the_same_results(rig, guide, scene, tmp_path):
