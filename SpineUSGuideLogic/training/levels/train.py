@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...errors import InputError
-from ...models.level_net import CLASS_OF_HEIGHT, CLASSES, HEIGHTS, STEPS, LevelNet
+from ...models.level_net import CLASS_OF_HEIGHT, CLASSES, HEIGHTS, METHOD, STEPS, LevelNet
 from ...models.model_file import ModelFile
 from ..guide.augment import augment
 from ..loop import Run, low_precision
@@ -17,6 +17,8 @@ _EPOCHS = 10
 
 def train_levels(start: ModelFile, samples: Samples, run: Run) -> LevelNet:
     """`start` is a guide model, or a level model that is to learn more."""
+    if start.card.method not in ("guide", METHOD):  # none of its weights would fit, and that would go unseen
+        raise InputError(f"the level network cannot start from a {start.card.method} model")
     samples = samples[samples.height.isfinite()]
     if not len(samples):
         raise InputError("no frame has a height: simulate a dataset with --view levels")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...io.atomic import replacing
+from ...io.atomic import write_bytes
 from ...io.read import read_scan
 from ...models.device import choose_device
 from ...models.model_file import ModelCard, ModelFile
@@ -27,5 +27,4 @@ for name in ("screen", "near-field", "lettering", "numerals"):
     card = ModelCard(
         name, {}, {}, training={"examples": len(examples), "seed": 0}, licence="Apache-2.0", credit=arguments.credit
     )
-    with replacing(arguments.out / f"{name}.safetensors") as temporary:
-        temporary.write_bytes(ModelFile(card, network.state_dict()).to_bytes())
+    write_bytes(arguments.out / f"{name}.safetensors", ModelFile(card, network.state_dict()).to_bytes())
