@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..errors import InputError
 from ..imaging.sector import Sector
 from .body.back import Back
 from .body.spine import Spine
-from .labels.truth import Truth, label_frame
+from .labels.truth import Truth, is_in_contact, label_frame
 from .probe import Pose, draw_counting_pose, draw_kind, draw_pose, draw_sector
 from .rendering.beams import trace_beams
 from .rendering.other_tissue import spineless_tissue
@@ -29,6 +30,10 @@ class Scope:
     same: str | None = None  # "probe" for lean backs under the usual sector, and "scanner" for the usual look too
     textures: Textures | None = None
     lean: bool = False  # only small or thin backs, and phantoms, which are otherwise rare
+
+    def __post_init__(self) -> None:
+        if self.lean and (self.view or self.same):
+            raise InputError("--lean draws its own views and probes, so it goes with neither --view nor --same")
 
 
 @dataclass
@@ -125,4 +130,4 @@ def _draw_spineless(
         rng,
         rng,
     )
-    return SimulatedFrame(lines, sector, Truth(contact=bool((contact > 0.35).mean() > 0.4), bone=np.zeros(shape, bool)))
+    return SimulatedFrame(lines, sector, Truth(contact=is_in_contact(contact), bone=np.zeros(shape, bool)))

@@ -1,5 +1,3 @@
-import io
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,17 +9,12 @@ from SpineUSGuideLogic.imaging.sector import Sector
 from SpineUSGuideLogic.imaging.sector_finding.sector_fit import find_plane
 from SpineUSGuideLogic.io.folders import find_scans
 from SpineUSGuideLogic.io.read import read_scan
+from SpineUSGuideLogic.simulation.rendering.screen import compress
 from Testing.imaging.synthetic import CURVED, LINEAR, frame, rotation
 
 
 def face_of(plane):
     return plane.plane_to_pixel[:, 2]
-
-
-def compressed(pixels, quality=40):
-    buffer = io.BytesIO()
-    Image.fromarray(pixels).save(buffer, "JPEG", quality=quality)
-    return np.asarray(Image.open(buffer))
 
 
 def annotated(pixels, banner=0):
@@ -41,11 +34,11 @@ def without_rows(pixels, rows):
 
 
 CHANGES = {
-    "JPEG": compressed,
+    "JPEG": lambda pixels: compress(pixels, 40),
     "bright": lambda pixels: (255 * (pixels / 255) ** 0.6).astype("u1"),
     "dark": lambda pixels: (255 * (pixels / 255) ** 1.6).astype("u1"),
     "text": annotated,
-    "banner": lambda pixels: compressed(annotated(pixels, 70), 80),
+    "banner": lambda pixels: compress(annotated(pixels, 70), 80),
     "video black": lambda pixels: (pixels * 0.86 + np.random.default_rng(0).normal(16, 1.5, pixels.shape)).astype("u1"),
     "black far field": lambda pixels: without_rows(pixels, range(130, len(pixels))),
     "black layer under the face": lambda pixels: without_rows(pixels, range(68, 76)),

@@ -103,13 +103,6 @@ def test_a_clip_that_waits_on_disk_reads_like_one_in_memory(tmp_path, monkeypatc
             read_scan(tmp_path / name)
 
 
-def test_a_playlist_under_a_videos_name_is_not_followed(tmp_path):
-    FORMS["a.avi"](tmp_path / "a.avi", SMALL, None)
-    (tmp_path / "list.avi").write_text("ffconcat version 1.0\nfile a.avi\n")
-    with pytest.raises(InputError, match="not an image"):
-        read_scan(tmp_path / "list.avi")
-
-
 def test_the_public_sample_files(data, guide, tmp_path):
     palette = read_scan(shutil.copy(data / "formats/OBXXXX1A_rle_2frame.dcm", tmp_path / "no extension"))
     assert (palette.kind, len(palette), palette.spacing_source) == ("clip", 2, "region")

@@ -12,6 +12,7 @@ MIDLINE_MM = (4.0, 10.0)  # within the spinous process, and clearly off centre; 
 BORDER_MM = 1.5  # a plane is on a border if its label changes when the edges of the parts move this far
 # A sonographer does not call a fainter lamina one. Its bases stay marginal targets until it is lost in the haze.
 LAMINA_CONTRAST, _CONTRAST_BORDER, _HAZE_CONTRAST = 1.05, 0.2, 0.7
+_TOUCHING, _TOUCHING_SHARE = 0.35, 0.4  # of a line, and of the lines of a probe that is on the skin
 _SAGITTAL, _TRANSVERSE = np.cos(np.radians(22)), np.sin(np.radians(22))
 
 
@@ -36,10 +37,14 @@ class Truth:
         return any(window.usable for window in self.windows)
 
 
+def is_in_contact(contact: np.ndarray) -> bool:
+    return bool((contact > _TOUCHING).mean() > _TOUCHING_SHARE)
+
+
 def label_frame(picture: np.ndarray, beams: Beams, contact: np.ndarray) -> Truth:
-    touching = contact > 0.35
+    touching = contact > _TOUCHING
     parts = _parts_hit(beams, touching)
-    truth = Truth(contact=bool(touching.mean() > 0.4), bone=_bone_surface(beams, touching))
+    truth = Truth(contact=is_in_contact(contact), bone=_bone_surface(beams, touching))
     truth.lamina_depth_mm = beams.back.lamina_depth_mm(beams.pose.origin)
     if not truth.contact or sum(parts.values()) < 4:
         return truth

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from ...errors import InputError
 from ...imaging.beam_grid import to_beam_grid
 from ...imaging.sector_finding.sector_fit import find_plane
 from ...io.read import read_scan
@@ -29,6 +30,8 @@ class Textures:
                 grid = to_beam_grid([replace(plane, sector=near_field)], _SHAPE)[0].numpy()
                 if (grid[:8].mean(axis=0) > 0.5 * np.median(grid)).mean() > 0.9:  # or the face was misplaced
                     self._images.append(Image.fromarray((grid * 255).astype(np.uint8)))
+        if paths and not self._images:
+            raise InputError("none of the textures can be used: each must show echoes all along the probe's face")
 
     def __len__(self) -> int:
         return len(self._images)

@@ -1,6 +1,5 @@
 """What scanners draw round and over their image: banners, settings, bars, rulers, icons and traces."""
 
-import io
 import string
 from collections.abc import Sequence
 from functools import cache
@@ -8,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+
+from ..rendering.screen import compress
 
 Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
 _CHARACTERS = (string.ascii_uppercase, string.ascii_lowercase, string.digits + "./:-%", string.ascii_letters + "0123")
@@ -88,5 +89,4 @@ class Pen:
 
 
 def compressed(picture: Image.Image, quality: float) -> Image.Image:
-    picture.save(buffer := io.BytesIO(), "JPEG", quality=int(quality))
-    return Image.open(buffer).convert("L")
+    return Image.fromarray(compress(np.asarray(picture), int(quality))).copy()
