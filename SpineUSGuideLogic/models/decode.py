@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from math import exp
 
 import numpy as np
@@ -49,7 +49,7 @@ class Prediction:
     mm_per_unit: float = 1.0  # of the plane, judged from the size of the anatomy
     from_midline_mm: float = 0.0  # of a sagittal plane, to a few millimetres
 
-    @property
+    @cached_property
     def spine(self) -> float:
         """The probability that the probe is on the skin and shows a spine."""
         return min(1 - self.views["none"], self.flags["contact"])

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import torch
 
-from ..imaging.beam_grid import in_fixed_range, streamed_grid
+from ..imaging.beam_grid import GRID_SHAPE, in_fixed_range, streamed_grid
 from ..imaging.plane import Plane
 from ..runtime.cpu import on_cpu
 from .layers import for_inference
@@ -22,6 +22,10 @@ class LevelModel:
         network = LevelNet()
         network.load_state_dict(file.weights)
         self._network = on_cpu(for_inference(network))
+
+    @torch.inference_mode()
+    def warm_up(self) -> None:
+        self._network(torch.zeros((1, *GRID_SHAPE)))
 
     @torch.inference_mode()
     def likelihoods(self, plane: Plane, mirrored: bool = False) -> np.ndarray:

@@ -92,6 +92,11 @@ def test_a_simulated_dataset_trains_a_model_that_analyses(still, tmp_path, capsy
     assert json.loads((tmp_path / "scores.json").read_text())["scores"]["all"]["view_accuracy"] > 0.7
 
 
+def test_an_option_for_datasets_is_refused_for_a_volume(tmp_path):
+    assert run("simulate", "volume", "--lean", "--out", tmp_path / "v.nrrd") == 1
+    assert not list(tmp_path.iterdir())
+
+
 def test_the_simulator_does_not_overwrite_someones_labels(tmp_path):
     (tmp_path / "labels.csv").write_text("file,subject\na.png,1\n")
     assert run("simulate", "dataset", "--out", tmp_path) == 1

@@ -73,4 +73,4 @@ def test_most_stills_of_backs_are_spine_and_their_bone_is_mostly_found(guide, da
 def test_nothing_that_is_not_a_spine_gets_a_target(guide, data):
     figures = real_frames.not_spine(guide, data)
     assert figures["not_spine_frames_with_a_target"].startswith("0 of")
-    assert figures["nerve_stills_with_a_target"].startswith(("0 of", "1 of"))
+    assert figures["nerve_stills_with_a_target"].startswith("0 of")

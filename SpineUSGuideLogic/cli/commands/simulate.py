@@ -31,6 +31,8 @@ def run(arguments: Namespace) -> int:
         return 0
     if arguments.view in ("levels", "sacrum"):
         raise InputError(f"--view {arguments.view} is only for a dataset")
+    if unused := [option for option in ("lean", "same", "textures") if getattr(arguments, option)]:
+        raise InputError(f"--{unused[0]} is only for a dataset")
     if arguments.what == "study":
         with_bar("Simulating", study_steps(out, anatomy, arguments.subjects, arguments.seed))
         say(f"Wrote {out / 'scans'} and {out / 'needle.csv'}. Both are simulated.")

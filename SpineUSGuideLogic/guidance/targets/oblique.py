@@ -1,38 +1,47 @@
 """Searching the oblique planes through a target for a better window than its own plane has."""
 
-from itertools import product
+from collections.abc import Iterator
 
 import numpy as np
 
 from ...imaging.layout import Layout
 from ...imaging.plane import Plane
 from ...models.guide_model import GuideModel
+from ...runtime.cores import on_every_core
 from ..frame_analysis import analyze_frame
 from .detection import Detection
 
-_TURNS_DEG = [(0, 0), *product((-10, 10), (-7, 7)), (-10, 0), (10, 0)]  # about the beam, and about the spine
+_YAW_DEG, _TILT_DEG = 10, 7  # about the beam, and about the spine
 _SAME_TARGET_MM = 4.0
 _CLEAR_GAIN = 0.05  # of merit: the best of several noisy scores flatters itself
 
 
 def better_oblique(layout: Layout, plane: Plane, target_ras: np.ndarray, model: GuideModel) -> Detection | None:
-    planes = [layout.reslice(_turned(plane, target_ras, *turn), plane) for turn in _TURNS_DEG]
-    found = []
-    for turned_plane, prediction in zip(planes, model.predict(planes, mirrored=False), strict=True):
-        detections = analyze_frame(turned_plane, prediction, model.card).detections
-        near = (
-            s
-            for s in detections
-            if s.sagittal and np.linalg.norm(turned_plane.to_ras(s.target) - target_ras) < _SAME_TARGET_MM
-        )
-        found.append(next(near, None))
-    own, *turned = found
-    best = max(
-        (found for found in turned if found and found.is_open), key=lambda detection: detection.merit, default=None
-    )
-    if not (own and best):
+    """The probe is turned either way, and then tilted from the better turn."""
+
+    def target_at(*turns: tuple[float, float]) -> list[Detection | None]:
+        planes = on_every_core(lambda turn: layout.reslice(_turned(plane, target_ras, *turn), plane), turns)
+        predictions = model.predict(planes, mirrored=False)
+        analyses = (analyze_frame(*pair, model.card) for pair in zip(planes, predictions, strict=True))
+        return [next(_at_target(analysis.detections, target_ras), None) for analysis in analyses]
+
+    own, left, right = target_at((0, 0), (-_YAW_DEG, 0), (_YAW_DEG, 0))
+    if own is None:
         return None
-    return best if best.merit > own.merit + _CLEAR_GAIN and (best.window or 0) > (own.window or 0) else None
+    yaw = _YAW_DEG if _merit(right) > _merit(left) else -_YAW_DEG
+    best = max(left, right, *target_at((yaw, -_TILT_DEG), (yaw, _TILT_DEG)), key=_merit)
+    is_better = best and _merit(best) > own.merit + _CLEAR_GAIN and (best.window or 0) > (own.window or 0)
+    return best if is_better else None
+
+
+def _at_target(detections: list[Detection], target_ras: np.ndarray) -> Iterator[Detection]:
+    for found in detections:
+        if found.sagittal and np.linalg.norm(found.plane.to_ras(found.target) - target_ras) < _SAME_TARGET_MM:
+            yield found
+
+
+def _merit(detection: Detection | None) -> float:
+    return detection.merit if detection and detection.is_open else 0.0
 
 
 def _turned(plane: Plane, pivot: np.ndarray, yaw_deg: float, tilt_deg: float) -> np.ndarray:

@@ -24,11 +24,12 @@ class KeptFit:
     def of(cls, geometry: Geometry) -> "KeptFit":
         screen = geometry.screen
         assert geometry.outline is not None
-        return cls(crc32(screen.pixels), screen.turn, screen.aspect, screen.panes, geometry.outline, geometry.ruler)
+        checksum = crc32(screen.pixels.data)
+        return cls(checksum, screen.turn, screen.aspect, screen.panes, geometry.outline, geometry.ruler)
 
     def geometry(self, pixels: np.ndarray, turn: Turn | None) -> Geometry | None:
         """None if the file has changed since, or is to be turned another way."""
         screen = screen_of(pixels, self.turn, self.aspect)
-        if turn not in (None, self.turn) or crc32(screen.pixels) != self.checksum:
+        if turn not in (None, self.turn) or crc32(screen.pixels.data) != self.checksum:
             return None
         return Geometry(replace(screen, known_panes=self.panes), self.outline, known_rulers={self.outline: self.ruler})

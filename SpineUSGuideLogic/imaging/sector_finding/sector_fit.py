@@ -1,7 +1,7 @@
 """Finding the sector in a frame, and holding it over many."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -36,7 +36,7 @@ class Geometry:
     pixel_mm: float | None = None  # an upright pixel's width
     zoom: float = 1.0  # of a stream's echoes since its first frame, where no edge shows it
     has_surround: bool = True  # a volume's slices have none, and differ in their outline
-    known_rulers: Mapping[Outline, Ruler | None] | None = None  # from an earlier fit of the same pixels
+    known_rulers: Mapping[Outline, Ruler | None] = field(default_factory=dict)  # from an earlier fit
 
     @property
     def scaled(self) -> bool:
@@ -60,9 +60,11 @@ class Geometry:
 
     @cached_property
     def ruler(self) -> Ruler | None:
-        if self.known_rulers and self.outline in self.known_rulers:
+        if self.outline is None:
+            return None
+        if self.outline in self.known_rulers:
             return self.known_rulers[self.outline]
-        return read_ruler(self.screen, self.outline) if self.outline else None
+        return read_ruler(self.screen, self.outline)
 
     @cached_property
     def plane_to_pixel(self) -> np.ndarray:
