@@ -3,8 +3,9 @@
 python -m Testing.benchmarks.thesis calibrate PLANES LDH    sets the lamina threshold in an ldh model's card
 python -m Testing.benchmarks.thesis shipped PLANES          scores --method thesis on the development planes
 python -m Testing.benchmarks.thesis 2.1 PLANES OUT          table 2.1 on the development planes
-python -m Testing.benchmarks.thesis 3.2 OUT DATASET SPINE...    CNN+LDH, with these spines held out
-python -m Testing.benchmarks.thesis table RUN OUT HELD_OUT TRAINING...    one of RUNS, on simulated frames
+python -m Testing.benchmarks.thesis 3.2 OUT DATASET SPINE...    the localisers, with these spines held out
+python -m Testing.benchmarks.thesis table NAME OUT HELD_OUT TRAINING...    one of RUNS, on simulated frames
+python -m Testing.benchmarks.thesis samples HELD_OUT TRAINING...    checks the ICVAE's frames
 """
 
 import json
@@ -22,20 +23,27 @@ from SpineUSGuideLogic.io.atomic import write_bytes
 from SpineUSGuideLogic.io.dataset import read_labels, subjects_of
 from SpineUSGuideLogic.models.model_file import read_model
 from SpineUSGuideLogic.models.thesis.catalogue import load_part
+from SpineUSGuideLogic.models.thesis.icvae import LATENT
+from SpineUSGuideLogic.models.thesis.midline import SymNet
+from SpineUSGuideLogic.models.thesis.part import Task
 from SpineUSGuideLogic.study.comparison.runner import compare
 from SpineUSGuideLogic.study.comparison.tables import TABLES
 from SpineUSGuideLogic.training.loop import Run
-from SpineUSGuideLogic.training.thesis.examples import datasets_for, load_frames
+from SpineUSGuideLogic.training.thesis.adatrain import train_generator
+from SpineUSGuideLogic.training.thesis.examples import datasets_for, frames_for, load_frames
+from SpineUSGuideLogic.training.thesis.scoring import answers, scores
+from SpineUSGuideLogic.training.thesis.train import examples_for, fit_part
 from Testing.benchmarks.planes import analysed, central_bases, grey, share
 
 CPU = torch.device("cpu")
-SHORT = Run(CPU, epoch_frames=100)  # about 700 steps for a classifier, whatever the number of frames
-RUNS = {  # tables, effort and seeds; the few labels are a fifth of the thesis's
-    "symnet": ({"4.1": TABLES["4.1"]}, SHORT, 5),
-    "symnet-adatrain": ({"5.2": TABLES["5.2"]}, SHORT, 1),
-    "maps": ({"6.1": replace(TABLES["6.1"], labels=(50, 50))}, SHORT, 1),
-    "adatrain": ({"5.1": replace(TABLES["5.1"], labels=(76, 24))}, replace(SHORT, epochs=70), 1),
+# The numbers of off-centre and midline labels were chosen for baselines of 78 to 86%, like the thesis's.
+RUNS = {
+    "4.1": ((50, 50), Run(CPU)),
+    "5.1": ((38, 12), Run(CPU, epoch_frames=64)),  # as uneven as the thesis's; synthetic frames add no steps
+    "5.2": ((50, 50), Run(CPU)),
+    "6.1": ((50, 50), Run(CPU, epoch_frames=220)),  # one frame in 44, as in the thesis; the map gets 5% of its steps
 }
+SEEDS = 5
 
 
 def calibrate(planes, path):
@@ -71,18 +79,45 @@ def random_split(planes, out):
     compare([(planes, labels)], {"2.1": TABLES["2.1"]}, 10, Run(CPU), out, print)
 
 
-def localiser(out, folder, *held_out):
-    table = replace(TABLES["3.2"], arms=TABLES["3.2"].arms[-1:])
-    datasets = datasets_for(table.task, [(folder, read_labels(folder))])
+def localisers(out, folder, *held_out):
+    """An epoch is as long as the thesis's 545 planes. The guide model shows how well the labels can be met at all."""
+    datasets = read_datasets(Task.TARGETS, [folder])
     subjects = [path.stem for path in held_out if path.stem in subjects_of(datasets)]
-    compare(datasets, {"3.2": table}, 1, Run(CPU, epochs=10), out, print, subjects)
+    compare(datasets, {"3.2": TABLES["3.2"]}, 1, Run(CPU, epoch_frames=545), out, print, subjects)
+    guide, labels, errors = Guide("cpu"), [label for label in datasets[0][1] if label.subject in subjects], []
+    for label in labels:
+        if best := analysed(guide, grey(folder / label.file), label.spacing_mm).best:
+            offsets = np.abs(np.subtract(label.targets + (label.marginal_targets or ()), best.pixel)) * label.spacing_mm
+            errors.append(min(offsets, key=np.linalg.norm))
+    print(f"Guide: answered {len(errors)} of {len(labels)}; lateral and vertical mm {np.mean(errors, axis=0)},")
+    print(f"medians {np.median(errors, axis=0)}; over 7 mm away {(np.linalg.norm(errors, axis=1) > 7).mean():.3f}")
 
 
 def simulated(name, out, *folders):
     """The subjects of the first dataset are held out, in every dataset."""
-    tables, run, seeds = RUNS[name]
-    datasets = datasets_for(next(iter(tables.values())).task, [(folder, read_labels(folder)) for folder in folders])
-    compare(datasets, tables, seeds, run, out, print, subjects_of(datasets[:1]))
+    (labels, run), datasets = RUNS[name], read_datasets(Task.MIDLINE, folders)
+    compare(datasets, {name: replace(TABLES[name], labels=labels)}, SEEDS, run, out, print, subjects_of(datasets[:1]))
+
+
+def samples(held_out, *folders):
+    """Whether the ICVAE draws the class that it is asked for, in the eyes of a SymNet that learned from every label."""
+    frames, judge = load_frames(read_datasets(Task.MIDLINE, folders), on_beam_grid=True), SymNet()
+    test = load_frames(read_datasets(Task.MIDLINE, [held_out]), on_beam_grid=True)
+    frames, test = (some[frames_for(Task.MIDLINE, some)] for some in (frames, test))
+    fit_part(judge, real := examples_for(judge, frames), frames.grids, Run(CPU, epochs=25))
+    print("The judge:", scores(Task.MIDLINE, answers(judge, examples_for(judge, test), test)))
+    for name in ("5.1", "5.2"):
+        rows = torch.cat([(real.labels[:, 0] == at).nonzero()[:count, 0] for at, count in enumerate(RUNS[name][0])])
+        generator = train_generator(frames.grids[rows], real.labels[rows], Run(CPU))
+        labels = (torch.arange(1000) % 2).float()[:, None]
+        for spread in (1, 2):
+            with torch.no_grad():
+                seen = judge.probabilities(judge.inputs(generator.generate(spread * torch.randn(1000, LATENT), labels)))
+            print(f"{name}, latent spread {spread}: {((seen >= 0.5) == labels).float().mean():.0%} show their class")
+
+
+def read_datasets(task, folders):
+    return datasets_for(task, [(folder, read_labels(folder)) for folder in folders])
 
 
 if __name__ == "__main__":
@@ -90,4 +125,5 @@ if __name__ == "__main__":
     if job == "table":
         simulated(words[0], *map(Path, words[1:]))
     else:
-        {"calibrate": calibrate, "shipped": shipped, "2.1": random_split, "3.2": localiser}[job](*map(Path, words))
+        jobs = {"calibrate": calibrate, "shipped": shipped, "2.1": random_split, "3.2": localisers, "samples": samples}
+        jobs[job](*map(Path, words))

@@ -154,6 +154,13 @@ def test_a_frame_in_a_cell_without_labels_takes_the_class_of_the_most_alike_cell
 def test_a_neural_map_of_version_0_1_0_keeps_its_rectified_codes(options):
     part = load_part(ModelFile(ModelCard("dnm", options, {}), NeuralMap().state_dict()))
     assert (part.encode(torch.rand(2, 64, 64)).min() < 0) == ("rectified" in options)
+    assert (part.prepare(torch.rand(2, 64, 64)).min() < 0) == ("levelled" in options)
+
+
+def test_a_neural_map_reads_where_the_echoes_lie_and_not_the_gain_at_each_depth():
+    frame, near_gain = torch.rand(1, 64, 64), torch.linspace(1, 0.3, 64)[:, None]
+    usual, fading, mirrored = NeuralMap().prepare(torch.cat([frame, frame * near_gain, frame.flip(-1)]))
+    assert (usual - fading).abs().mean() < 0.1 * (usual - mirrored).abs().mean()
 
 
 @pytest.mark.parametrize("method", ["ldh", "local-phase", "cnn-ldh"])

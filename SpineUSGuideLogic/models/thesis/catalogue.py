@@ -31,7 +31,7 @@ PARTS: dict[str, Callable[..., Part]] = {
 _UNSTATED: dict[str, dict[str, object]] = {  # what version 0.1.0 used, and did not write in its files
     "local-phase": {"wavelength": 0.07, "mirrors": False},
     **{method: {"mirrors": False} for method in ("ldh", "cnn-ldh", "cnn-only", "ldh-only")},
-    **{method: {"rectified": True} for method in ("dnm", "dnm-dense", "pretrained-dense")},
+    **{method: {"rectified": True, "levelled": False} for method in ("dnm", "dnm-dense", "pretrained-dense")},
 }
 
 

@@ -14,12 +14,16 @@ LATTICE = (20, 30)
 RADIUS, RATE, DECAY = 10.0, 0.3, 2000.0
 PARZEN_WINDOW = 2
 _CODE = KERNELS * CELLS**2
+_DARK, _CONTRAST = 0.15, 0.2  # keeps a black row's noise small; the spread of a levelled frame
 
 
 class NeuralMap(MidlineClassifier):
-    def __init__(self, classifier: str = "parzen", rectified: bool = False) -> None:
-        """`classifier` is parzen, on the lattice, or dense, on the codes. Version 0.1.0 `rectified` its codes."""
-        super().__init__(classifier=classifier, rectified=rectified)
+    def __init__(self, classifier: str = "parzen", rectified: bool = False, levelled: bool = True) -> None:
+        """`classifier` is parzen, on the lattice, or dense, on the codes.
+
+        Version 0.1.0 `rectified` its codes, and its frames were not `levelled`.
+        """
+        super().__init__(classifier=classifier, rectified=rectified, levelled=levelled)
         self.encoder = strided_path(dropout=False)
         if not rectified:  # behind a ReLU, a code unit that falls below zero never learns again
             self.encoder[-3] = nn.Identity()
@@ -33,6 +37,15 @@ class NeuralMap(MidlineClassifier):
         initialise_he(self)
         self.neurons = fixed(torch.zeros(LATTICE[0] * LATTICE[1], _CODE))
         self.likelihoods = fixed(torch.zeros(2, *LATTICE))  # of each cell, off centre and on the midline
+
+    def prepare(self, pictures: Tensor) -> Tensor:
+        """Each row against its own mean. Otherwise the map sorts frames by their gain and the depth of their fat."""
+        if not self.options["levelled"]:
+            return super().prepare(pictures)
+        lifted = super().prepare(pictures).clamp(min=0).sqrt()
+        rows = lifted.mean(dim=2, keepdim=True)
+        contrast = (lifted - rows) / (rows + _DARK)
+        return _CONTRAST * contrast / (contrast.std(dim=(1, 2), keepdim=True) + 1e-6)
 
     def encode(self, images: Tensor) -> Tensor:
         return self.encoder(as_maps(images))
@@ -77,4 +90,4 @@ class NeuralMap(MidlineClassifier):
 
     def atlas(self) -> Tensor:
         """Every neuron as a frame: [lattice row, lattice column, row, column]."""
-        return self.decoder(self.neurons).clamp(0, 1).reshape(*LATTICE, self.side, self.side)
+        return self.decoder(self.neurons).reshape(*LATTICE, self.side, self.side)

@@ -14,7 +14,8 @@ from .classifiers import fit_classifier
 from .examples import Examples
 
 _EPOCHS, _BATCH, _RATE = 500, 100, 1e-3
-_FIRST_SPREAD = 2.0
+# With the thesis's spread of 2, and an unweighted divergence, the latent code overrides the label in many frames.
+_FIRST_SPREAD, _DIVERGENCE_WEIGHT = 1.0, 4.0
 _ROUNDS, _SHARE_BEFORE_ROUNDS = 5, 200 / 450
 
 
@@ -75,4 +76,5 @@ def towards_hard(latents: Tensor, losses: Tensor) -> tuple[Tensor, Tensor]:
 
 def _objective(generator: Icvae, batch: Examples) -> dict[str, Tensor]:
     with low_precision(batch.inputs.device):
-        return generator.negative_bound(batch.inputs, batch.labels)
+        terms = generator.negative_bound(batch.inputs, batch.labels)
+    return terms | {"divergence": _DIVERGENCE_WEIGHT * terms["divergence"]}

@@ -12,6 +12,7 @@ from .examples import Examples
 
 _PRETRAINING_EPOCHS, _JOINT_EPOCHS, _BATCH = 500, 750, 64
 _MAP_STEPS = round(2 * DECAY)  # by when the neighbourhood has shrunk from 10 cells to about one
+_CODES_AT_ONCE = 8  # the neurons move by their mean pull. By a whole batch's, they would lag behind the codes
 _NOISE, _GAMMA, _BETA = 0.1, 0.5, 1e-6
 
 
@@ -28,7 +29,7 @@ def pretrain(part: NeuralMap, images: Tensor, run: Run) -> None:
         torch.manual_seed(run.seed)
         part.neurons.copy_(codes[torch.randint(len(codes), (len(part.neurons),))])
         for time in range(_MAP_STEPS):
-            part.adapt(codes[torch.randint(len(codes), (8,))], time)
+            part.adapt(codes[torch.randint(len(codes), (_CODES_AT_ONCE,))], time)
 
 
 def learn_jointly(part: NeuralMap, images: Tensor, run: Run) -> None:
@@ -43,7 +44,8 @@ def _denoising_objective(part: NeuralMap, batch: Examples) -> dict[str, Tensor]:
 
 def joint_objective(part: NeuralMap, batch: Examples) -> dict[str, Tensor]:
     codes = part.encode(batch.inputs)
-    part.adapt(codes.detach(), _MAP_STEPS)
+    for some in codes.detach().split(_CODES_AT_ONCE):
+        part.adapt(some, _MAP_STEPS)
     return {
         "divergence": part.divergence(codes),
         "reconstruction": _GAMMA * _squared_error(part, codes, batch.inputs),
