@@ -31,6 +31,14 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
         writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
 
 
+def rewrite_table(path: Path, columns: Iterable[str], rows: Sequence[Mapping[str, object]]) -> None:
+    """One that a user works in too: their own columns follow ours, and they may have it open."""
+    try:
+        write_table(path, list(dict.fromkeys([*columns, *(name for row in rows for name in row)])), rows)
+    except PermissionError:
+        raise InputError(f"{path} cannot be written. If it is open, close it and try again") from None
+
+
 def read_table(
     path: Path, *required: Sequence[str], on_broken: Callable[[int, Row, str], object] | None = None
 ) -> Iterator[tuple[int, Row]]:

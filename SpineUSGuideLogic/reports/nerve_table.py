@@ -1,14 +1,11 @@
 """nerves.csv: a row for each scan. Every run changes only the rows of its own scans, and a user's columns stay."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import InputError
-from ..io.atomic import turn
-from ..io.tables import read_table, write_table
+from ..io.tables import read_table, rewrite_table
 from .folders import NERVE_FILE, NERVES_TABLE, read_result
-from .summary import Rows, Values, as_written
+from .summary import Rows, ScanTables, Values, as_written
 
 _OF_A_RESULT = ("input", "id", "kind", "reason", "error", "spacing_source")
 _OF_THE_NERVE = ("nerves", "frames", "frames_with_main_nerve", "area_mm2", "area_pixels", "flattening", "confidence")
@@ -17,13 +14,13 @@ _OF_AN_EDIT = ("outlined", "reason", "error", "warnings", *(name for name in _OF
 _COLUMNS = dict.fromkeys(("input", "id", "subject", "kind", *_OF_THE_NERVE, "outlined", *_OF_A_RESULT, "warnings"))
 
 
-class NerveTable:
+class NerveTable(ScanTables):
     def __init__(self, out: Path) -> None:
-        """What the folder's table holds so far."""
-        self.out, path = out, out / NERVES_TABLE
+        super().__init__(out)
+        path = out / NERVES_TABLE
         rows = read_table(path, ["id"], ["area_mm2"]) if path.exists() else ()
         mended = ((line, as_written(row, ("area_mm2", "flattening", "confidence"))) for line, row in rows)
-        self.scans: dict[object, Rows] = {_key(row) or line: Rows(row) for line, row in mended}
+        self.scans = {_key(row) or line: Rows(row) for line, row in mended}
         self._edited = {
             row["checksum"]: row for row in self._rows() if row.get("outlined") == "edited" and row.get("checksum")
         }
@@ -71,20 +68,10 @@ class NerveTable:
         self.add(attempt, folder=folder.name, **kept)
 
     def write(self) -> None:
-        rows, path = self._rows(), self.out / NERVES_TABLE
-        try:
-            write_table(path, list(dict.fromkeys([*_COLUMNS, *(name for row in rows for name in row)])), rows)
-        except PermissionError:
-            raise InputError(f"{path} cannot be written. If it is open, close it and try again") from None
+        rewrite_table(self.out / NERVES_TABLE, _COLUMNS, self._rows())
 
 
-@contextmanager
-def editing_nerves(out: Path) -> Iterator[NerveTable]:
-    """The table as it is now, written back at the end. Other runs wait meanwhile."""
-    with turn(out, "nerves"):
-        table = NerveTable(out)
-        yield table
-        table.write()
+editing_nerves = NerveTable.editing
 
 
 def _key(row: Values) -> object:

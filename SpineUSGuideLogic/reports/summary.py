@@ -5,16 +5,16 @@ Every run changes only the rows of its own scans. Columns that a user has added 
 
 import json
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from ..errors import InputError
 from ..imaging.scan import scan_id
 from ..io.atomic import turn
-from ..io.tables import name_key, number, read_table, write_table
+from ..io.tables import name_key, number, read_table, rewrite_table
 from .folders import REVIEWS_FOLDER, read_result
 from .reviews import REVIEW_COLUMNS, Review, current_reviews, history_of
 
@@ -44,10 +44,27 @@ class Rows:
     interspaces: list[Values] = field(default_factory=list)
 
 
-class Summary:
+class ScanTables(ABC):
     def __init__(self, out: Path) -> None:
         """What the folder's tables hold so far."""
         self.out, self.scans = out, dict[object, Rows]()
+
+    @classmethod
+    @contextmanager
+    def editing(cls, out: Path) -> Iterator[Self]:
+        """The tables as they are now, written back at the end. Other runs wait meanwhile."""
+        with turn(out, "tables"):
+            tables = cls(out)
+            yield tables
+            tables.write()
+
+    @abstractmethod
+    def write(self) -> None: ...
+
+
+class Summary(ScanTables):
+    def __init__(self, out: Path) -> None:
+        super().__init__(out)
         of_input: dict[object, Rows] = {}
         for line, row in self._read(SUMMARY_FILE):
             key = _key(row)
@@ -101,13 +118,7 @@ class Summary:
         elif (self.out / REVIEWS_FILE).exists():
             next(read_table(self.out / REVIEWS_FILE, ["reviewed_at"]), None)  # which refuses a user's own of that name
         for name, table in tables.items():
-            columns = dict.fromkeys([*_COLUMNS[name], *(column for row in table for column in row)])
-            try:
-                write_table(self.out / name, list(columns), table)
-            except PermissionError:
-                raise InputError(
-                    f"{self.out / name} cannot be written. If it is open, close it and try again"
-                ) from None
+            rewrite_table(self.out / name, _COLUMNS[name], table)
 
     def _read(self, name: str) -> Iterator[tuple[int, Values]]:
         for line, row in read_table(self.out / name, ["id"], ["depth_mm"]) if (self.out / name).exists() else ():
@@ -123,13 +134,7 @@ def as_written(row: Values, decimals: Iterable[str]) -> Values:
     return row | {column: row[column].replace(",", ".") for column in commas}
 
 
-@contextmanager
-def editing(out: Path) -> Iterator[Summary]:
-    """The tables as they are now, written back at the end. Other runs wait meanwhile."""
-    with turn(out, "tables"):
-        summary = Summary(out)
-        yield summary
-        summary.write()
+editing = Summary.editing
 
 
 def update_tables(out: Path) -> None:

@@ -11,10 +11,10 @@ from ...imaging.scan import scan_id
 from ...io.atomic import turn
 from ...io.dataset import LABELS_FILE
 from ...io.folders import find_all_scans, slices_of, subfolder_of
-from ...io.tables import Row, name_key, read_table, write_table
+from ...io.tables import Row, name_key, read_table, rewrite_table
 from ...reports.folders import NERVES_TABLE, owners_in
-from ...reports.nerve_table import NerveTable, editing_nerves
-from ...reports.summary import SUMMARY_FILE, Summary, editing
+from ...reports.nerve_table import NerveTable
+from ...reports.summary import SUMMARY_FILE, ScanTables, Summary
 from ..spelling import family_of, given, level_named
 from .naming import Naming, understand
 
@@ -63,7 +63,7 @@ def read_roster(source: Path, out: Path) -> list[Entry]:
             _set(entry.naming, labelled[file])
             entries.append(_corrected(entry, own[file], source))
         if [{name: cell for name, cell in row.items() if cell} for row in rows] != before:
-            _write(path, rows)
+            rewrite_table(path, _COLUMNS, rows)
     return entries
 
 
@@ -75,16 +75,16 @@ def correct(source: Path, out: Path, file: str, column: str, text: str) -> list[
         for row in rows:
             if (row["file"], row.get("scans_folder")) == (file, str(source)):
                 row[column] = value or ""
-        _write(out / ROSTER_FILE, rows)
+        rewrite_table(out / ROSTER_FILE, _COLUMNS, rows)
     entries = read_roster(source, out)
-    for table, editor in ((SUMMARY_FILE, editing), (NERVES_TABLE, editing_nerves)):
+    for table, kind in ((SUMMARY_FILE, Summary), (NERVES_TABLE, NerveTable)):
         if (out / table).exists():
-            with editor(out) as summary:
+            with kind.editing(out) as summary:
                 name_rows(summary, source, entries)
     return entries
 
 
-def name_rows(summary: Summary | NerveTable, source: Path, entries: list[Entry]) -> None:
+def name_rows(summary: ScanTables, source: Path, entries: list[Entry]) -> None:
     """The row of a scan that has gone from the folder stays, but is marked, so that it is not counted."""
     owners, of_path = owners_in(summary.out), {(source / entry.file).resolve(): entry for entry in entries}
     for rows in summary.scans.values():
@@ -179,10 +179,3 @@ def _labelled(source: Path) -> dict[str, dict[str, str | None]]:
 
 def _rows(path: Path) -> list[Row]:
     return [row for _, row in read_table(path, ["file"], ["subject"]) if "file" in row] if path.exists() else []
-
-
-def _write(path: Path, rows: list[Row]) -> None:
-    try:
-        write_table(path, list(dict.fromkeys([*_COLUMNS, *(name for row in rows for name in row)])), rows)
-    except PermissionError:
-        raise InputError(f"{path} cannot be written. If it is open, close it and try again") from None
