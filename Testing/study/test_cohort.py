@@ -59,6 +59,22 @@ def test_a_killed_run_goes_on_and_redoes_only_what_changed(words, tmp_path, guid
     assert not list((tmp_path / "out").glob("[!.]*/.writing*"))
 
 
+def test_a_scans_view_says_how_the_probe_lay_unless_the_user_does(tmp_path, sample, sample_result, without_workers):
+    """All show the laminae, so a picture that is read as across the spine has no depth."""
+    scans, out, best = tmp_path / "scans", tmp_path / "out", sample_result.best.frame
+    write_volume(scans / "P4 TM.nrrd", sample.voxels[best - 4 : best + 4], sample.ijk_to_ras)
+    for name in ("P1 TM", "P2 PSO", "P3"):
+        write_volume(scans / f"{name}.nrrd", sample.voxels[best], sample.ijk_to_ras)
+
+    def run(*words):
+        assert main(["cohort", str(scans), f"--out={out}", *words]) == 0
+        rows = read_table(out / "summary.csv", ["id"])
+        return [(json.loads(row["settings"])["probe"], "depth_mm" in row) for _, row in rows]
+
+    assert run() == [("across", False), ("along", True), (None, True), (None, True)]
+    assert run("--probe=along") == [("along", True)] * 4
+
+
 def test_a_task_that_kills_its_process_fails_alone():
     tasks = ["1", "__import__('os')._exit(9)", "3"]
     assert list(in_processes(eval, tasks, 1, lambda task: "crashed")) == [1, "crashed", 3]

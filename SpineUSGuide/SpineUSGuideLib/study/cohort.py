@@ -44,6 +44,8 @@ class Cohort:
         words = ["cohort", host.scans(), f"--out={host.results()}", *host.model_option()]
         if profile := path_of(self.ui.settling.scanner):
             words.append(f"--scanner={profile}")
+        if self.ui.probe.currentIndex:
+            words.append(f"--probe={self.ui.probe.currentText}")
         host.free_keys()  # a review would go on showing the earlier answers
         report = host.results() / ("nerves.csv" if host.of_nerves else "gallery.html")
         host.run([*words, *([f"--spacing={spacing}"] if spacing else [])], report)
@@ -63,7 +65,8 @@ class Cohort:
             entries = correct(*self._folders, self._entries[row].file, column, text)
             of_file = {entry.file: entry for entry in entries}
             self._entries = [of_file.get(entry.file, entry) for entry in self._entries]
-            self._host.tell(in_words(entries))
+            again = "\nPress Run to measure this scan in that view." if column == "view" else ""
+            self._host.tell(in_words(entries) + again)
         finally:
             self._show()
 

@@ -12,6 +12,7 @@ from ...reports.folders import NERVES_TABLE, claim_folders, read_result
 from ...reports.gallery import write_gallery
 from ...reports.summary import SUMMARY_FILE, Summary, Values
 from ...study.cohort.batch import Task, finished_result, tabled
+from ...study.cohort.probes import with_probe
 from ...study.cohort.roster import ROSTER_FILE, in_words, name_rows, read_roster
 from ...study.cohort.scales import questions, scale_steps
 from ..batch import reported
@@ -28,8 +29,12 @@ def run(arguments: Namespace) -> int:
         return 0
     if arguments.model and (trained_as := read_model(arguments.model).card.method) in NERVE_METHODS:
         arguments.method = trained_as
-    options, names = options_of(arguments), [str(source / entry.file) for entry in roster if entry.use]
-    tasks = [Task(name, folder, options) for name, folder in zip(names, claim_folders(names, out), strict=True)]
+    options = options_of(arguments)
+    views = {str(source / entry.file): entry.naming.view for entry in roster if entry.use}
+    tasks = [
+        Task(name, folder, with_probe(options, name, views[name]))
+        for name, folder in zip(views, claim_folders(list(views), out), strict=True)
+    ]
     jobs = arguments.jobs or torch.get_num_threads()
     tasks = with_bar("Comparing the scales", scale_steps(tasks, [source], thorough=True, jobs=jobs))
     results = reported(resumed(tasks, jobs), len(tasks), None)
