@@ -8,9 +8,10 @@ from PIL import Image
 from ..errors import InputError
 from ..io.atomic import write_bytes
 from ..version import VERSION
+from .finding import finding_in_words
 from .page import TEMPLATES, as_jpeg
 from .result_files import OVERLAY_FILE
-from .summary import Summary, doubt, number_in
+from .summary import Summary, as_reviewed, doubt, number_in
 
 GALLERY_FILE = "gallery.html"
 _THUMBNAIL = (480, 360)
@@ -20,7 +21,8 @@ def write_gallery(out: Path) -> Path:
     rows = sorted((rows.scan for rows in Summary(out).scans.values() if "folder" in rows.scan), key=doubt)
     if not rows:
         raise InputError(f"{out}: it has no results yet. Run the cohort first")
-    page = TEMPLATES.get_template("gallery.html.jinja").render(cards=[_card(out, row) for row in rows], version=VERSION)
+    cards = [_card(out, as_reviewed(out, row)) for row in rows]
+    page = TEMPLATES.get_template("gallery.html.jinja").render(cards=cards, version=VERSION)
     write_bytes(out / GALLERY_FILE, page.encode(errors="replace"))
     return out / GALLERY_FILE
 
@@ -32,6 +34,7 @@ def _card(out: Path, row: dict[str, Any]) -> dict[str, Any]:
         "row": row,
         "picture": _thumbnail(out / row["folder"] / OVERLAY_FILE),
         "depth": depth,
+        "finding": finding_in_words(row),
         "reviewed": reviewed,
         "filters": {
             "answer": "left out" if "left_out" in row else answer,

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from ..errors import InputError
 from ..imaging.scan import scan_id
 from ..io.atomic import turn
 from ..io.tables import name_key, number, read_table, rewrite_table
@@ -19,6 +20,7 @@ from .folders import REVIEWS_FOLDER, read_result
 from .reviews import REVIEW_COLUMNS, Review, current_reviews, history_of
 
 SUMMARY_FILE, INTERSPACES_FILE, REVIEWS_FILE = "summary.csv", "interspaces.csv", "reviews.csv"
+EARLIER_RESULT = "This is an earlier run's result."
 _OF_A_SCAN = ("input", "id", "subfolder", "subject", "named_level", "named_view", "kind")
 _DEPTHS = ("depth_mm", "reviewer_depth_mm", "depth_low_mm", "depth_high_mm", "anterior_complex_depth_mm")
 _OF_AN_INTERSPACE = ("view", "level", *_DEPTHS, "window_mm", "confidence", "r_mm", "a_mm", "s_mm", "frame")
@@ -100,19 +102,17 @@ class Summary(ScanTables):
         """The result that is in the folder, which another run may have written since this `attempt`."""
         result = read_result(folder) or attempt
         if attempt["error"] and not result["error"]:
-            result["warnings"].insert(0, f"This is an earlier run's result. The last one failed: {attempt['error']}.")
+            result["warnings"].insert(0, f"{EARLIER_RESULT} The last one failed: {attempt['error']}.")
         self.add(result | {"input": attempt["input"]}, folder=folder.name, **columns)
 
     def write(self) -> None:
         tables: dict[str, list[Values]] = {REVIEWS_FILE: [], INTERSPACES_FILE: [], SUMMARY_FILE: []}
         for rows in self.scans.values():
-            reviews = current_reviews(self.out, checksum := rows.scan.get("checksum") or "")
+            reviews = current_reviews(self.out, rows.scan.get("checksum") or "")
             tables[REVIEWS_FILE] += [_cells(rows.scan | vars(one) | one.columns(), REVIEWS_FILE) for one in reviews]
-            tables[INTERSPACES_FILE] += [with_review(row, reviews) for row in rows.interspaces]
+            tables[INTERSPACES_FILE] += [_with_review(row, reviews) for row in rows.interspaces]
             if rows.scan:
-                tables[SUMMARY_FILE].append(
-                    with_review(rows.scan, reviews) if history_of(self.out, checksum) else rows.scan
-                )
+                tables[SUMMARY_FILE].append(as_reviewed(self.out, rows.scan))
         if not (self.out / REVIEWS_FOLDER).exists():
             del tables[REVIEWS_FILE]
         elif (self.out / REVIEWS_FILE).exists():
@@ -143,7 +143,25 @@ def update_tables(out: Path) -> None:
         pass
 
 
-def with_review(row: Values, reviews: list[Review]) -> Values:
+def catch_up(out: Path) -> None:
+    """Gives the tables the decisions of a review that was cut short, or is still going on, if they can be written."""
+    with suppress(InputError, OSError):  # as when a spreadsheet has them open. Nothing reads a review from them
+        table, decided = out / REVIEWS_FILE, (out / REVIEWS_FOLDER).stat().st_mtime_ns
+        if (out / SUMMARY_FILE).exists() and not (table.exists() and table.stat().st_mtime_ns > decided):
+            update_tables(out)
+
+
+def as_reviewed(out: Path, row: Values, checksum: str | None = None) -> Values:
+    """With the scan's reviews as they are now, which the tables may not have yet. Without any, what was typed stays."""
+    checksum = checksum or row.get("checksum") or ""
+    if not history_of(out, checksum):
+        return row
+    return {
+        column: cell for column, cell in _with_review(row, current_reviews(out, checksum)).items() if cell is not None
+    }
+
+
+def _with_review(row: Values, reviews: list[Review]) -> Values:
     """A row of either table, with the latest review that is of the same interspace."""
     rank = int(row["rank"]) if str(row.get("rank")).isdecimal() else 1
 

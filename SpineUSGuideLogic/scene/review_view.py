@@ -53,6 +53,7 @@ class ReviewView(VTKObservationMixin):
         stop_placing()
         remove(self.point)
         self._screen.close()
+        self.session.close()
 
     def _add_point(self) -> None:
         self.point = temporary_points("Posterior complex", _COLOR, "Cross2D")

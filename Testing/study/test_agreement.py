@@ -15,6 +15,7 @@ from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.evaluation.statistics import kappa
 from SpineUSGuideLogic.io.tables import MAX_TABLE_BYTES, read_table, write_table
 from SpineUSGuideLogic.reports.page import Page
+from SpineUSGuideLogic.reports.summary import EARLIER_RESULT
 from SpineUSGuideLogic.study.agreement.measures import bland_altman, concordance, pearson, share, single_limits
 from SpineUSGuideLogic.study.spelling import level_named
 
@@ -249,6 +250,36 @@ def test_a_scan_of_another_level_is_not_paired_with_the_puncture(agree, summary)
         "the puncture was at L3-L4, and its scans are of L2-L3",
         *["it shows L2-L3, and the puncture was at L3-L4"] * 2,
     ]
+
+
+@pytest.mark.parametrize(
+    ("scans", "header", "level"),
+    [
+        ("P1_L2-3,38\nP1_L4-5,52\n", "note", ""),
+        ("P1_L2-3,38\nP1_L4-5,52\n", "level", ""),
+        ("P1_L2-3,38\nP1 IMG_7,52\n", "level", "L3-4"),
+        ("P1,38\nP2_L2-3,44\n", "level", "L3-4"),
+    ],
+)
+def test_a_scan_that_may_be_of_another_level_is_not_paired(agree, scans, header, level):
+    reference = f"id,needle_depth_mm,{header}\nP1,45,{level}\nP2,50,L3-4\n"
+    figures = agree(f"id,depth_mm\n{scans}P2_L3-4,50\n", reference)
+    assert (figures["subjects"], figures["bias_mm"], figures["unmatched"][0]["id"]) == (1, 0, "P1")
+
+
+def test_a_sweep_over_several_levels_needs_the_punctured_one_but_its_count_is_judged(agree, tmp_path):
+    (tmp_path / "interspaces.csv").write_text("id,rank,level,depth_mm\na,2,L3-L4,45\n")
+    summary, header = "id,kind,level,last_level,depth_mm\na,clip,L5-S1,L3-L4,58\n", "id,needle_depth_mm,Level on MRI\n"
+    assert "for a (line 2), the level punctured is not given" in agree(summary, f"{header}a,45,L3-4\n")
+    figures = agree(f"{summary}b,still,,,50\n", f"{header}a,45,L3-4\nb,50,\n")
+    assert (figures["n"], figures["bias_mm"], figures["counted_level"]["exact"]["count"]) == (1, 0, 1)
+
+
+def test_a_level_that_was_assumed_and_a_depth_from_an_earlier_run_are_stated(agree, tmp_path):
+    summary = f"id,depth_mm,warnings\na,,\nb,50,{EARLIER_RESULT}\n"
+    agree(summary, "id,level,needle_depth_mm\na,L3-4,40\nb,L3-4,50\n", "--out", tmp_path / "out")
+    assert "1 scan(s) failed in the latest run" in agree.said
+    assert "level of 1 paired scan(s) was not recorded" in (tmp_path / "out" / "methods.txt").read_text("utf-8")
 
 
 def test_a_number_does_not_stand_for_an_id_where_two_letters_are_in_use(agree):

@@ -1,4 +1,6 @@
+import html
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -8,12 +10,18 @@ from PIL import Image
 
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.cli.main import main
+from SpineUSGuideLogic.guidance.results import Reason
+from SpineUSGuideLogic.imaging.views import VIEWS
+from SpineUSGuideLogic.io import tables
 from SpineUSGuideLogic.io.dataset import read_labels
 from SpineUSGuideLogic.io.dataset_frames import labelled_planes
 from SpineUSGuideLogic.io.tables import read_table
 from SpineUSGuideLogic.io.write import write_volume
 from SpineUSGuideLogic.models.model_file import SHIPPED_GUIDE, read_model
+from SpineUSGuideLogic.reports.finding import finding_in_words
+from SpineUSGuideLogic.reports.gallery import write_gallery
 from SpineUSGuideLogic.reports.reviews import current_reviews
+from SpineUSGuideLogic.study.agreement.scans import read_scans
 from SpineUSGuideLogic.study.review.session import ReviewSession
 
 
@@ -53,11 +61,13 @@ def test_decisions_stand_beside_the_model_and_outlive_a_new_model_and_a_new_scal
     session.place(at_depth(session, 20), dragged=False)
     session.accept()
     session.accept()
+    session.close()
     columns = "depth_mm", "reviewer_depth_mm", "review", "reviewer"
     assert table(out, *columns) == [(model, model, "accepted", "AB"), (None, "20.0", "placed", "AB")]
     session.place(at_depth(session, 48.6), dragged=True)
     session.reject("poor picture")
     session.undo()
+    session.close()
     reviewed = table(out, *columns[1:], "reviewed_at")
     assert reviewed[0][:2] == ("48.6", "moved")
 
@@ -89,6 +99,7 @@ def test_a_blind_reviewer_sees_nothing_of_the_model_or_of_another_reviewer(cohor
     with pytest.raises(InputError):
         second.accept()
     second.place(at_depth(second, 44), dragged=False)
+    second.close()
     rows = [row for _, row in read_table(out / "reviews.csv", ["reviewer"])]
     assert [(row["reviewer"], row["review_blind"]) for row in rows] == [("AB", "no"), ("CD", "yes")]
 
@@ -124,6 +135,7 @@ def test_a_kill_between_any_two_writes_loses_nothing(cohort, tmp_path, monkeypat
     session.move(1)
     session.accept()
     session.move(1)
+    session.close()
     checksum, before = session.row["checksum"], table(out, "id", "depth_mm", "reviewer")
 
     def copying_first(path, target):
@@ -135,6 +147,7 @@ def test_a_kill_between_any_two_writes_loses_nothing(cohort, tmp_path, monkeypat
         patch.setattr(Path, "replace", copying_first)
         run("--needle=20")
         session.place(at_depth(session, 48.6), dragged=True)
+        session.close()
     assert len(states) > 10
     for state in states:
         shutil.rmtree(out)
@@ -157,4 +170,48 @@ def test_a_reviewer_who_has_seen_the_models_answer_is_not_recorded_as_blind(coho
     for step in (-1, 1):
         blind.move(step)
         blind.place(at_depth(blind, 40), dragged=False)
+    blind.close()
     assert table(out, "subject", "review_blind") == [("P1", "no"), ("P2", "yes")]
+
+
+def test_a_decision_touches_no_table_and_counts_though_the_review_is_never_closed(cohort, tmp_path, capsys):
+    _, out, _ = cohort
+    session, needles = ReviewSession(out, "AB"), tmp_path / "needle.csv"
+    needles.write_text("id,needle_depth_mm\nP1,45\nP2,45\n")
+    session.reject("no spine")
+    session.close()
+    before = {path: path.read_bytes() for path in out.glob("*.csv")}
+    session.undo()
+    session.move(1)
+    session.place(at_depth(session, 48.6), dragged=True)
+    assert {path: path.read_bytes() for path in out.glob("*.csv")} == before
+
+    assert [scan.row.get("review") for scan in read_scans(out / "summary.csv")] == ["moved", None]
+    assert re.findall(r'data-review="(.*?)"', write_gallery(out).read_text("utf-8")) == ["not reviewed", "moved"]
+    assert main(["agreement", str(out), str(needles), "--json"]) == 0
+    reviewer = json.loads(capsys.readouterr().out)["comparisons"][0]
+    assert (reviewer["subjects"], reviewer["bias_mm"]) == (1, pytest.approx(3.6))
+    assert table(out, "review") == [("moved",), (None,)]
+
+
+def test_a_table_that_is_open_elsewhere_costs_no_decision(cohort, monkeypatch):
+    def locked(path, *_):
+        raise PermissionError(13, "in use", path)
+
+    session = ReviewSession(out := cohort[1], "AB")
+    with monkeypatch.context() as patch:
+        patch.setattr(tables, "write_table", locked)
+        session.reject("poor picture")
+        with pytest.raises(InputError, match=r"are saved.*close it"):
+            session.close()
+        assert len(ReviewSession(out, "AB").own) == 1
+    ReviewSession(out, "AB")
+    assert table(out, "review") == [(None,), ("rejected",)]
+
+
+def test_a_stored_scan_is_described_and_not_advised_on(cohort):
+    page = write_gallery(out := cohort[1]).read_text("utf-8")
+    assert "It saw the laminae. Its confidence in the target is" in page
+    assert not any(html.escape(advice, quote=False) in page for (advice,) in table(out, "advice"))
+    assert all(finding_in_words({"reason": reason}) for reason in Reason)
+    assert all(finding_in_words({"view": view}) for view in VIEWS if view != "none")

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.scene.jobs import Job
 from SpineUSGuideLogic.scene.mouse import is_placing
 from SpineUSGuideLogic.scene.own_models import own_models
@@ -32,15 +33,22 @@ class Review:
         self._refresh()
 
     def stop(self) -> None:
-        if self.view:
-            self.view.close()
-        self.view = None
+        """For another step's sake, which a table that is open in a spreadsheet must not hold up."""
+        try:
+            self._close()
+        except InputError as error:
+            self._host.tell(str(error))
+
+    def _close(self) -> None:
+        view, self.view = self.view, None
         self._refresh()
+        if view:
+            view.close()
 
     def _toggle(self) -> None:
         if self.view:
             blind = self.view.session.blind
-            self.stop()
+            self._close()
             if not blind:  # the gallery shows the model's answers
                 self._host.start(self._gallery_job(), self._on_gallery)
         else:
@@ -127,8 +135,7 @@ class Review:
         named = ", ".join(filter(None, map(row.get, ("subject", "named_level", "named_view")))) or row["id"]
         done = "All are reviewed." if len(session.own) == len(session.rows) else f"{len(session.own)} reviewed."
         say(ui.place, f"{named} (scan {session.position + 1} of {len(session.rows)}). {done}")
-        model = f"Model: {float(row['depth_mm']):.1f} mm." if "depth_mm" in row else "Model: no depth."
-        say(ui.answer, "" if session.blind else " ".join(filter(None, [model, row.get("advice"), row.get("warnings")])))
+        say(ui.answer, "" if session.blind else _models_answer(row))
         words = "not yet"
         if review:
             depth = f"{review.depth_mm:.1f} mm" if review.depth_mm else "no depth without the scale and the skin"
@@ -136,3 +143,11 @@ class Review:
         say(ui.decision, f"Your review: {words}.")
         for key in ("Up", "Down"):
             ui.keys[key].setVisible(row.get("kind") != "still")
+
+
+def _models_answer(row: dict[str, Any]) -> str:
+    from SpineUSGuideLogic.reports.finding import finding_in_words
+    from SpineUSGuideLogic.reports.summary import number_in
+
+    depth = f"{mm:.1f} mm" if (mm := number_in(row, "depth_mm")) else "no depth"
+    return " ".join(filter(None, [f"Model: {depth}.", finding_in_words(row), row.get("warnings")]))

@@ -4,13 +4,15 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...names import ROLES
+from ...reports.summary import catch_up
 from ...study.agreement.analysis import agreement
 from ...study.agreement.columns import read_sheet
 from ...study.agreement.pairing import pair_up
 from ...study.agreement.quantity import AREA, Quantity, quantity_in
 from ...study.agreement.reference import read_reference
-from ...study.agreement.report import TABLES, caveats, in_words, write_report
+from ...study.agreement.report import TABLES, write_report
 from ...study.agreement.scans import Scanned, read_scans
+from ...study.agreement.wording import caveats, in_words
 from ..batch import reported
 from ..console import say
 
@@ -22,6 +24,7 @@ def run(arguments: Namespace) -> int:
     chosen, quantity = {role: getattr(arguments, role) for role in ROLES}, quantity_in(arguments.summary)
     sheet = read_sheet(arguments.reference, filter(None, chosen.values()), quantity)
     reference = read_reference(sheet, chosen, arguments.unit and arguments.unit.removesuffix("2"))
+    catch_up(_folder_of(arguments.summary))
     scans = _scans(arguments.summary, quantity)
     second = _second_scans(arguments, quantity) if arguments.compare else []
     models = " and ".join(sorted({scan.row.get("model_sha256", "not recorded")[:12] for scan in second}))
@@ -42,18 +45,22 @@ def run(arguments: Namespace) -> int:
 
 def _second_scans(arguments: Namespace, quantity: Quantity) -> list[Scanned]:
     """Those of another summary, or else this one's scans analysed again with another model, just as they were read."""
-    summary, other = arguments.summary, arguments.compare
+    other = arguments.compare
     if other.suffix != ".safetensors" and other != Path("shipped"):
         return _scans(other, quantity)
     from ...study.cohort.batch import tabled, tasks_for_another_model  # only this needs torch
     from .cohort import resumed
 
-    first = summary if summary.is_dir() else summary.parent
+    first = _folder_of(arguments.summary)
     out = first / "second-model"
     model, method = str(other.absolute()) if other.suffix else None, "nerve" if quantity is AREA else "guide"
     tasks = tasks_for_another_model(first, out, model, method, arguments.device)
     tabled(out, tasks, reported(resumed(tasks, 0), len(tasks), None))
     return _scans(out, quantity)
+
+
+def _folder_of(summary: Path) -> Path:
+    return summary if summary.is_dir() else summary.parent
 
 
 def _scans(summary: Path, quantity: Quantity) -> list[Scanned]:

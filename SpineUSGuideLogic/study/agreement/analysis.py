@@ -12,7 +12,7 @@ from ...io.tables import column_name, number
 from ...names import LEVELS
 from ..spelling import given, level_named
 from .measures import bland_altman, concordance, paired_mean, pearson, share, single_limits, trend
-from .pairing import CALIPER, MODEL, NEEDLE, REVIEWER, SECOND, Pair, Pairing
+from .pairing import CALIPER, MODEL, NEEDLE, NO_FITTING_SCAN, REVIEWER, SECOND, Pair, Pairing
 from .participants import characteristics, flow, measure_in
 from .quantity import DEPTH, Quantity
 
@@ -20,16 +20,13 @@ _BMI_BANDS = (25.0, 30.0, 35.0, 40.0)
 _MOST_GROUPS = 8  # a column of more numbers than this is cut at its quartiles
 _NOT_GIVEN = "not given"
 _COMPARISONS = ((REVIEWER, NEEDLE), (CALIPER, NEEDLE), (SECOND, NEEDLE), (MODEL, CALIPER), (MODEL, REVIEWER))
+Figures = dict[str, Any]
 
 
-def agreement(pairing: Pairing, by: Sequence[str] = (), second_model: str = "") -> dict[str, Any]:
+def agreement(pairing: Pairing, by: Sequence[str] = (), second_model: str = "") -> Figures:
     pairs, quantity = pairing.pairs, pairing.quantity
     if not pairs:
-        ids = {row["table"]: row["id"] for row in reversed(pairing.unmatched) if row["id"]}
-        raise InputError(
-            f"no scan matches a {quantity.roles['depth']}: the summary has ids such as {ids.get('summary')!r}, "
-            f"and the reference such as {ids.get('reference')!r} ({pairing.unmatched[0]['why']})"
-        )
+        raise InputError(f"no scan matches a {quantity.roles['depth']}: {_why_no_pair(pairing)}")
     columns = dict.fromkeys(
         [quantity.site, "view", *(name for pair in pairs for name in pair.needle.row if _is_bmi(name))]
     )
@@ -52,6 +49,10 @@ def agreement(pairing: Pairing, by: Sequence[str] = (), second_model: str = "") 
     }
 
 
+def all_comparisons(figures: Figures) -> list[Figures]:
+    return [figures | {"of": MODEL, "against": NEEDLE}, *figures["comparisons"]]
+
+
 def subject_means(pairs: Sequence[Pair], of: str = MODEL, against: str = NEEDLE) -> tuple[np.ndarray, np.ndarray]:
     """The two depths, for each subject who has both."""
     depths = _by_subject(_tried(pairs, of, against), of, against)
@@ -59,7 +60,7 @@ def subject_means(pairs: Sequence[Pair], of: str = MODEL, against: str = NEEDLE)
     return measured, reference
 
 
-def figures_of(pairs: Sequence[Pair], quantity: Quantity, of: str = MODEL, against: str = NEEDLE) -> dict[str, Any]:
+def figures_of(pairs: Sequence[Pair], quantity: Quantity, of: str = MODEL, against: str = NEEDLE) -> Figures:
     """No answer counts against the shares within a limit. It is not taken for safe in those that are too deep."""
     pairs, limits = _tried(pairs, of, against), quantity.limits
     measured, reference = subject_means(pairs, of, against)
@@ -91,6 +92,20 @@ def figures_of(pairs: Sequence[Pair], quantity: Quantity, of: str = MODEL, again
     }
 
 
+def _why_no_pair(pairing: Pairing) -> str:
+    unfitting = [
+        needle.line for needle in pairing.reference.needles if pairing.excluded.get(needle.subject) == NO_FITTING_SCAN
+    ]
+    for row in pairing.unmatched:
+        if row["table"] == "reference" and row["line"] in unfitting:
+            return "for {id} (line {line}), {why}".format(**row)
+    ids = {row["table"]: row["id"] for row in reversed(pairing.unmatched) if row["id"]}
+    return (
+        f"the summary has ids such as {ids.get('summary')!r}, "
+        f"and the reference such as {ids.get('reference')!r} ({pairing.unmatched[0]['why']})"
+    )
+
+
 def _tried(pairs: Sequence[Pair], of: str, against: str) -> list[Pair]:
     tried = [pair for pair in pairs if of in pair.depths and pair.depths.get(against)]
     # A caliper was set once for each row of the table, however many scans that has.
@@ -106,7 +121,7 @@ def _by_subject(pairs: Sequence[Pair], *names: str) -> list[np.ndarray]:
     return list(map(np.array, depths.values()))
 
 
-def _two_models(pairs: Sequence[Pair]) -> dict[str, Any]:
+def _two_models(pairs: Sequence[Pair]) -> Figures:
     """The first model minus the second, on the scans that both answered."""
     if not (tried := _tried(pairs, SECOND, NEEDLE)):
         raise InputError("the results to compare with have none of the paired scans")
@@ -122,12 +137,11 @@ def _two_models(pairs: Sequence[Pair]) -> dict[str, Any]:
     }
 
 
-def _counted_level(pairing: Pairing) -> dict[str, Any] | None:
+def _counted_level(pairing: Pairing) -> Figures | None:
     """The level at which a sweep ended, against the confirmed one, or else the one that the scan is named by."""
-    confirmed = {pair.scan: pair.needle.true_level for pair in pairing.pairs}
     errors, subjects = list[int | None](), set()
     for scan in pairing.scans:
-        true = confirmed.get(scan) or scan.named_level
+        true = pairing.true_levels.get(scan) or scan.named_level
         counted = level_named(scan.row.get("last_level") or scan.row.get("level", ""))
         if true and (counted or scan.row.get("kind") == "clip"):
             errors.append(LEVELS.index(counted) - LEVELS.index(true) if counted else None)
@@ -154,7 +168,7 @@ def _is_bmi(column: str) -> bool:
     return column.split("_")[0] == "bmi" or column == "body_mass_index"
 
 
-def _by_group(pairs: Sequence[Pair], column: str, quantity: Quantity) -> dict[str, Any]:
+def _by_group(pairs: Sequence[Pair], column: str, quantity: Quantity) -> Figures:
     if column == "bmi":  # whose header often has a unit
         column = next((name for pair in pairs for name in pair.needle.row if _is_bmi(name)), column)
     cells = [_cell(pair, column) for pair in pairs]

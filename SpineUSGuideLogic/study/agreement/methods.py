@@ -48,6 +48,8 @@ def methods(pairing: Pairing, figures: dict[str, Any]) -> tuple[str, list[str]]:
             f"scans in 3D Slicer {cite('slicer')}, {how.get(blind, f'{blind} of them blind to the model')}; the "
             "model's results are reported uncorrected."
         )
+        if blind and any(scan.row.get("kind") in ("clip", "volume") for scan in reviewed):
+            sentences.append("Clips and volumes opened for review at the frame that the model had chosen.")
     if any(CALIPER in pair.depths for pair in pairs):
         sentences.append("The sonographer's caliper measurement was taken from the study's records.")
     if any(pair.needle.level for pair in pairs):
@@ -55,6 +57,10 @@ def methods(pairing: Pairing, figures: dict[str, Any]) -> tuple[str, list[str]]:
             "the other side than the one traced" if quantity is AREA else "another interspace than the one punctured"
         )
         sentences.append(f"Scans known to be of {other} were not paired with it.")
+    if count := figures["level_unconfirmed"]:
+        sentences.append(
+            f"The {quantity.site} of {count} paired scan(s) was not recorded, and was taken to be that one."
+        )
     sentences.append(
         f"Repeated scans were averaged to one pair for each participant. Agreement with the {quantity.roles['depth']} "
         f"is given as bias and 95% limits of agreement {cite('limits')}, with their confidence intervals "

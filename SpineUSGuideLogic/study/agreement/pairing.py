@@ -39,6 +39,7 @@ class Pairing:
     pairs: list[Pair] = field(default_factory=list)
     unmatched: list[dict[str, object]] = field(default_factory=list)
     excluded: dict[str, str] = field(default_factory=dict)  # the subjects without any pair, and at which step
+    true_levels: dict[Scanned, str] = field(default_factory=dict)  # as the table confirms them
 
     @property
     def quantity(self) -> Quantity:
@@ -58,13 +59,18 @@ def pair_up(
     for needle in needles:
         if not needle.problem:
             punctures[needle.id].append(needle)
+    scanned_widely = any(len({scan.named_level for scan in own} - {None}) > 1 for own in of_id.values())
     for needle in needles:
         step, why = NO_DEPTH, needle.problem
         if not why:
             fitting, why = _fitting(needle, of_id[needle.id], reference)
-            several = len({other.level for other in punctures[needle.id] if other.view == needle.view}) > 1
-            pairs = _pairs(needle, fitting, several, again, reference)
+            levels = {other.level for other in punctures[needle.id] if other.view == needle.view}
+            levels |= {scan.named_level for scan in of_id[needle.id] if scan.named_level}
+            pairs = _pairs(needle, fitting, scanned_widely or len(levels) > 1, again, reference)
             pairing.pairs += pairs
+            if needle.true_level:  # a count can be judged though the level punctured is not known
+                sweeps = [scan for scan in of_id[needle.id] if not (needle.level or scan.named_level)]
+                pairing.true_levels |= dict.fromkeys([*sweeps, *(pair.scan for pair in pairs)], needle.true_level)
             step, why = NO_FITTING_SCAN if of_id[needle.id] else NO_SCAN, None if pairs else why
         if why:
             pairing.leave("reference", needle.line, needle.id, why)
@@ -86,9 +92,8 @@ def _fitting(needle: Needle, scans: list[Scanned], reference: Reference) -> tupl
     """Those that may be of its level and view, and what to say if none gives a pair."""
     if not scans:
         return [], "no scan has this id"
-    named = sorted({scan.named_level for scan in scans if scan.named_level})
-    quantity = reference.sheet.quantity
-    if needle.level is None and ("level" in reference.columns or quantity is AREA) and len(named) > 1:
+    named, quantity = sorted({level for scan in scans for level in scan.levels}), reference.sheet.quantity
+    if needle.level is None and len(named) > 1:
         return [], f"the {quantity.roles['level']} is not given, and its scans are of {' and '.join(named)}"
     scans = [
         scan for scan in scans if not needle.level or scan.named_level in (None, needle.level) or scan.at(needle.level)
@@ -112,7 +117,7 @@ def _taken_at(level: str | None, quantity: Quantity) -> str:
 def _pairs(
     needle: Needle, scans: list[Scanned], several_levels: bool, again: dict[object, Scanned], reference: Reference
 ) -> list[Pair]:
-    """A scan of unknown level stands for the punctured one only if no other scan, and no other puncture, could."""
+    """A scan of unknown level stands for the punctured one only where nothing points to `several_levels`."""
     quantity, asked_view = reference.sheet.quantity, None if reference.view_is_approach else needle.view
     pairs, some_at_level = [], any(scan.at(needle.level) for scan in scans)
     for scan in scans:

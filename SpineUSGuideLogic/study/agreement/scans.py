@@ -8,8 +8,7 @@ from pathlib import Path, PurePosixPath
 from ...errors import InputError
 from ...imaging.scan import scan_id
 from ...io.tables import Row, number, read_table
-from ...reports.reviews import current_reviews
-from ...reports.summary import INTERSPACES_FILE, with_review
+from ...reports.summary import INTERSPACES_FILE, as_reviewed
 from ..cohort.naming import is_counter, understand
 from ..spelling import family_of, given, id_parts, level_named, side_in
 from .quantity import AREA, DEPTH, Quantity
@@ -41,6 +40,11 @@ class Scanned:
         folder, name = self.row.get("subfolder"), self.row.get("id", "")
         return f"{folder}/{name}" if folder and folder != name else name
 
+    @property
+    def levels(self) -> set[str]:
+        """The one that it is named by, or else those that were counted."""
+        return {self.named_level} if self.named_level else {found.level for found in self.found if found.level}
+
     def at(self, level: str | None) -> Measured | None:
         return next((found for found in self.found if level and found.level == level), None)
 
@@ -54,10 +58,9 @@ def read_scans(path: Path, quantity: Quantity = DEPTH) -> list[Scanned]:
                 further[row.get("input"), row.get("id")].append((line, row))
     rows, scans = list(read_table(path, ["id"], [quantity.column])), []
     for (line, row), naming in zip(rows, understand([_end_of_path(row) for _, row in rows]), strict=True):
-        reviews = current_reviews(path.parent, row.get("checksum", "")) if quantity is DEPTH else []
         others = [(beside, *other) for other in further[row.get("input"), row.get("id")]]
         found = [
-            _measured(table, at, _filled(with_review(cells, reviews)) if reviews else cells, quantity)
+            _measured(table, at, _reviewed(path, cells, row) if quantity is DEPTH else cells, quantity)
             for table, at, cells in [(path, line, row), *others]
         ]
         level, view = level_named(row.get("named_level", "")), family_of(row.get("named_view", ""))
@@ -168,8 +171,8 @@ def _without_copies(scans: list[Scanned]) -> list[Scanned]:
     ]
 
 
-def _filled(row: dict[str, object]) -> Row:
-    return {column: str(cell) for column, cell in row.items() if cell is not None}
+def _reviewed(summary: Path, row: Row, of_scan: Row) -> Row:
+    return {column: str(cell) for column, cell in as_reviewed(summary.parent, row, of_scan.get("checksum")).items()}
 
 
 def _measured(path: Path, line: int, row: Row, quantity: Quantity) -> Measured:

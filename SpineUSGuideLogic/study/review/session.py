@@ -1,6 +1,7 @@
-"""One reviewer's way through a cohort. Every decision is on disk before it returns."""
+"""One reviewer's way through a cohort. Every decision is on disk before it returns, and in the tables after `close`."""
 
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,7 @@ from ...reports.reviews import (
     current_reviews,
     history_of,
 )
-from ...reports.summary import Summary, Values, doubt, update_tables
+from ...reports.summary import Summary, Values, catch_up, doubt, update_tables
 from .labels import point_label, rejection_label
 from .measuring import depth_at, slicing_of
 
@@ -39,6 +40,7 @@ class ReviewSession:
         self.out, self.reviewer, self.blind = out, " ".join(reviewer.split()), blind
         if not self.reviewer:
             raise InputError("Give the reviewer's name or initials.")
+        catch_up(out)
         rows = (rows.scan for rows in Summary(out).scans.values())
         usable = {
             row["checksum"]: row for row in rows if {"checksum", "folder"} <= row.keys() and "left_out" not in row
@@ -48,6 +50,7 @@ class ReviewSession:
         self.rows = [usable[key] for key in sorted(usable, key=lambda key: key if blind else doubt(usable[key]))]
         self.own = {checksum: review for checksum in usable if (review := self._own_review(checksum))}
         self.position = next((at for at, row in enumerate(self.rows) if row["checksum"] not in self.own), 0)
+        self._paths, self._has_decided = owners_in(out), False
         self._opened: tuple[Scan, Result] | None = None
         self._frame: int | None = None
         self._undo: list[tuple[int, Review | None]] = []
@@ -98,7 +101,7 @@ class ReviewSession:
         self._go_to(min(max(self.position + by, 0), len(self.rows) - 1))
 
     def next_unreviewed(self) -> None:
-        order = [*range(self.position + 1, len(self.rows)), *range(self.position)]
+        order = chain(range(self.position + 1, len(self.rows)), range(self.position))
         self._go_to(next((at for at in order if self.rows[at]["checksum"] not in self.own), self.position))
 
     def turn_frame(self, by: int) -> None:
@@ -135,6 +138,14 @@ class ReviewSession:
         self._go_to(position)
         self._save(before or Review(self.reviewer, WITHDRAWN))
 
+    def close(self) -> None:
+        """Writing the tables takes as long as the cohort is large, so it is done once."""
+        if self._has_decided:
+            try:
+                update_tables(self.out)
+            except (InputError, OSError) as error:
+                raise InputError(f"Your decisions are saved, and count in the report, but {error}.") from None
+
     def _go_to(self, position: int) -> None:
         if position != self.position:
             self.position, self._opened = position, None
@@ -142,7 +153,7 @@ class ReviewSession:
 
     def _open(self) -> tuple[Scan, Result]:
         """Read and analysed again as the cohort did it, which gives the planes that a depth is measured in."""
-        stored, path = read_result(self.out / self.row["folder"]), owners_in(self.out).get(self.row["folder"])
+        stored, path = read_result(self.out / self.row["folder"]), self._paths.get(self.row["folder"])
         outdated = InputError(
             f"{self.row['id']} has changed since its analysis, or the model has. Run the cohort again."
         )
@@ -226,7 +237,4 @@ class ReviewSession:
         self.own.pop(checksum, None)
         if review.decision != WITHDRAWN:
             self.own[checksum] = review
-        try:
-            update_tables(self.out)
-        except InputError as error:
-            raise InputError(f"That is saved, and will reach the tables with the next decision. {error}.") from None
+        self._has_decided = True
