@@ -210,6 +210,12 @@ def share(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--keep-text", action="store_true", help="do not blank text that lies on the ultrasound image itself"
     )
+    parser.add_argument(
+        "--results",
+        type=Path,
+        metavar="DIR",
+        help="the cohort's results folder: scans that you left out there are not exported, and your corrections hold",
+    )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder for the copies")
     parser.add_argument(
         "--key",

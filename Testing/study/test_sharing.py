@@ -3,12 +3,18 @@ import json
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
+from scipy.ndimage import binary_closing
 
-from SpineUSGuideLogic import read_scan
+from SpineUSGuideLogic import InputError, read_scan
 from SpineUSGuideLogic.cli.main import main
+from SpineUSGuideLogic.imaging.native import NativeFrames
+from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.io.dataset import read_labels
 from SpineUSGuideLogic.io.dataset_frames import labelled_planes
 from SpineUSGuideLogic.io.write import write_plus_sequence, write_volume
+from SpineUSGuideLogic.study.cohort.roster import correct, read_roster
+from SpineUSGuideLogic.study.sharing.masking import Masking, _check_skin, mask_scan
+from SpineUSGuideLogic.study.sharing.text import Overview, find_text
 from Testing.io.writers import FORMS
 
 
@@ -87,6 +93,72 @@ def test_the_files_times_do_not_tell_the_order_of_their_names(tmp_path, sample):
     assert share(scans) == 0
     times = [path.stat().st_mtime_ns for path in sorted((tmp_path / "out").glob("*/*.nrrd"))]
     assert (len(times), times) == (8, sorted(times))
+
+
+def copy_of(tmp_path):
+    assert share(tmp_path / "scans") == 0
+    (label,) = read_labels(tmp_path / "out")
+    return read_scan(tmp_path / "out" / label.file)
+
+
+def lettered(pixels, place, turn=0):
+    """With a name in white, and where its strokes are."""
+    ink, layer = Image.new("L", (110, 20)), Image.new("L", pixels.shape[::-1])
+    ImageDraw.Draw(ink).text((2, 2), "DOE, JANE 0417", 255, font_size=14)
+    layer.paste(ink.rotate(turn, expand=True), place)
+    return np.maximum(pixels, layer), np.asarray(layer) > 100
+
+
+def test_a_volume_of_nothing_but_echoes_leaves_whole(tmp_path, sample):
+    """The probe sinks from plane to plane. Blanking its bright layers as text made the copy's depth 12 mm too small."""
+    voxels = np.stack([np.roll(plane, 2 * at, axis=0) for at, plane in enumerate(sample.voxels[18:38])])
+    write_volume(tmp_path / "scans" / "a.nrrd", voxels, sample.ijk_to_ras)
+    assert np.array_equal(copy_of(tmp_path).volume.voxels, voxels)
+
+
+def test_a_screens_text_goes_whichever_way_its_volume_is_cut_for_labelling(sample):
+    planes = [lettered(plane, (2, 2)) for plane in sample.voxels[24:33]]
+    scan = scan_from_array(np.stack([pixels for pixels, _ in planes]), sample.ijk_to_ras, "a")
+    assert not mask_scan(NativeFrames(scan, 0)).pixels()[:, planes[0][1]].any()
+
+
+def test_a_volume_of_screens_loses_its_text_and_keeps_its_depth(tmp_path, sample, guide):
+    planes = [lettered(plane, (2, 2)) for plane in sample.voxels[24:33]]
+    write_volume(path := tmp_path / "scans" / "a.nrrd", np.stack([pixels for pixels, _ in planes]), sample.ijk_to_ras)
+    copy = copy_of(tmp_path)
+    assert not copy.volume.voxels[:, planes[0][1]].any()
+    assert guide.analyze(copy).best.depth_mm == pytest.approx(guide.analyze(read_scan(path)).best.depth_mm, abs=0.3)
+
+
+def test_a_volume_whose_skin_would_move_is_refused(sample):
+    frames = NativeFrames(scan_from_array(sample.voxels[24:33], sample.ijk_to_ras, "a"), 2)
+    lower = np.roll(sample.voxels[28] > 0, 25, axis=0)
+    with pytest.raises(InputError, match="other depths"):
+        _check_skin(Masking(frames, binary_closing(lower, iterations=4), Overview.of(frames), None))
+
+
+@pytest.mark.parametrize(("turn", "shown_in"), [(90, range(12)), (0, [3]), (0, range(7, 11))])
+def test_text_is_found_sideways_and_in_part_of_a_clip(sample, turn, shown_in):
+    frames = sample.voxels[22:34].copy()
+    for at in shown_in:
+        frames[at], strokes = lettered(frames[at], (190, 215), turn)
+    clip = NativeFrames(scan_from_array(frames, np.eye(4), "a", kind="clip"))
+    found = find_text(clip, Overview.of(clip))
+    assert found[strokes].all()
+    assert not found[:190].any()
+
+
+def test_what_was_left_out_of_the_study_is_not_shared_and_corrections_hold(tmp_path, sample):
+    (scans := tmp_path / "scans").mkdir()
+    for name in ("P1", "P2", "IMG_7"):
+        Image.fromarray(sample.voxels[28]).save(scans / f"{name}.png")
+    read_roster(scans, results := tmp_path / "results")
+    correct(scans, results, "P2.png", "use", "no")
+    correct(scans, results, "IMG_7.png", "subject", "P1")
+    out, key = tmp_path / "out", tmp_path / "key.json"
+    assert main(["share", str(scans), f"--out={out}", f"--key={key}", f"--results={results}"]) == 0
+    assert sorted(json.loads(key.read_text())["names"].values()) == ["IMG_7.png", "P1", "P1.png"]
+    assert len(list(out.glob("*/*.nrrd"))) == 2
 
 
 def test_a_page_of_patient_details_is_left_out(scans, capsys):

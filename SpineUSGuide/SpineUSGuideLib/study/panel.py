@@ -173,7 +173,8 @@ class StudyPanel(JobPanel[StudyPanelUi]):
 
     def _share(self) -> None:
         out, key = unused(self.results() / "shared"), _needed(self.ui.commands.key, "a key file")
-        self.run(["share", self.scans(), f"--out={out}", f"--key={key}"], out / "contact-sheet.html")
+        listed = [f"--results={self.results()}"] if (self.results() / "scans.csv").exists() else []
+        self.run(["share", self.scans(), f"--out={out}", f"--key={key}", *listed], out / "contact-sheet.html")
 
     def run(self, words: Sequence[object], report: Path | None = None, then: Callable[[], str] | None = None) -> None:
         """`then` follows a success, and gives the last line of the message."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ...errors import InputError
 from ...guidance.guide import Guide
-from ...imaging.layout import find_layout
+from ...imaging.layout import Layout, find_layout
 from ...imaging.native import NativeFrames
 from ...imaging.scan import Scan, scan_id
 from ...io.atomic import read_note, write_note
@@ -92,7 +92,11 @@ def catalogue_steps(folder: Path) -> Generator[float, None, Catalogue]:
 
 
 def sagittal_axis(scan: Scan) -> str:
-    return find_layout(scan, _guide().model.sagittal_probability).reading["plane_axis"] if scan.volume else "k"
+    return layout_of(scan).reading["plane_axis"] if scan.volume else "k"
+
+
+def layout_of(scan: Scan) -> Layout:
+    return find_layout(scan, _guide().model.sagittal_probability)
 
 
 def place_of(label: Label) -> Place:

@@ -1,7 +1,7 @@
 """A copy of a folder of scans and labels that holds the sectors and their calibration, and nothing else."""
 
 from collections import defaultdict
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +9,6 @@ import numpy as np
 from PIL import Image
 
 from ...errors import InputError
-from ...imaging.native import NativeFrames
 from ...imaging.scan import PICTURE_TO_RAS, USUAL_RATE
 from ...imaging.spacing import with_spacing
 from ...io.dataset import SIMULATOR, SOURCES, Label, read_labels, write_labels
@@ -18,8 +17,9 @@ from ...io.folders import MASKS
 from ...io.tables import name_key
 from ...io.write import write_label_frames, write_plus_sequence, write_volume
 from ...reports.page import Page
-from ..agreement.reference import level_named
 from ..annotation.catalogue import Catalogue, Place
+from ..cohort.roster import Entry
+from ..spelling import level_named
 from .masking import Masking, mask_scan
 from .pseudonyms import Key
 
@@ -28,16 +28,22 @@ _Shown = tuple[Image.Image, str]
 
 
 def share_steps(
-    catalogue: Catalogue, out: Path, key_file: Path, keep_text: bool = False
+    catalogue: Catalogue, out: Path, key_file: Path, keep_text: bool = False, roster: Sequence[Entry] = ()
 ) -> Generator[float, None, list[str]]:
-    """Returns why each scan that was left out was. The key is saved before any file that needs it."""
-    folder, entries = catalogue.folder, catalogue.entries
+    """Returns why each scan that could not be exported was left out. The key is saved before any file that needs it.
+
+    The `roster` of a cohort has the scans that the user left out of the study, and the subjects that they corrected.
+    """
+    folder, unwanted = catalogue.folder, {entry.file for entry in roster if not entry.use}
     _check_places(folder.resolve(), out.resolve(), key_file.resolve())
-    key, labels, of_file = Key(key_file), read_labels(folder, may_be_empty=True), defaultdict[str, list[Label]](list)
+    key, of_file = Key(key_file), defaultdict[str, list[Label]](list)
+    labels = [label for label in read_labels(folder, may_be_empty=True) if label.file not in unwanted]
     for label in labels:
         of_file[label.file].append(label)
+    corrected = {entry.file: entry.naming.subject for entry in roster if entry.named_by == "user"}
+    whose = {file: corrected.get(file) or entry.subject for file, entry in catalogue.entries.items()}
     subjects = {
-        file: key.pseudonym("subject", entry.subject, name_key(entry.subject)) for file, entry in entries.items()
+        file: key.pseudonym("subject", name, name_key(name)) for file, name in whose.items() if file not in unwanted
     }
     names = {
         file: f"{subject}/{key.pseudonym('scan', file, f'{subject}/{file}')}" for file, subject in subjects.items()
@@ -58,14 +64,14 @@ def share_steps(
             frames = catalogue.frames(file)
             labelled_mm = [label.spacing_mm for label in own if label.spacing_mm]
             masking = mask_scan(frames, any(label.layout == "beam" for label in own), keep_text, labelled_mm)
-            kept = masking.kept
             # A mask that was painted over a copy of the screen may hold its text.
+            painted_on = masking.kept if masking.frames.axis == frames.axis else True
             label_of = {label.mask: label for label in own if label.mask}
-            masks = {mask: fitted_mask(folder, label_of[mask], frames) * kept for mask in sorted(label_of)}
+            masks = {mask: fitted_mask(folder, label_of[mask], frames) * painted_on for mask in sorted(label_of)}
         except InputError as error:
             problems.append(f"{file}: {error}")
             continue
-        name = _write_scan(out, names[file], frames, masking)
+        name = _write_scan(out, names[file], masking)
         caption = f"{name} (text was blanked)" if masking.has_blanked_text else name
         moved = {mask: f"{MASKS}/{names[file]}-{number}.nrrd" for number, mask in enumerate(masks)}
         for mask, values in masks.items():
@@ -75,16 +81,17 @@ def share_steps(
         for label in map(_without_free_text, own):
             rater, mask_file = raters.get(label.rater or "", label.rater), moved.get(label.mask or "")
             rows.append(replace(label, file=name, subject=subjects[file], rater=rater, mask=mask_file))
+        brightest = _thumbnail(masking, masking.overview.brightest)
         if len(frames) == 1:
-            of_stills.append((_thumbnail(frames, masking.brightest * kept), caption))
+            of_stills.append((brightest, caption))
         else:
-            of_clips.append(
-                (_thumbnail(frames, masking.brightest * kept), f"{caption}: the brightest of {len(frames)} frames")
-            )
-            of_clips.append((_thumbnail(frames, masking.mean * kept), "and their mean"))
+            of_clips.append((brightest, f"{caption}: the brightest of {len(masking.frames)} frames"))
+            of_clips.append((_thumbnail(masking, masking.overview.mean), "and their mean"))
         yield count / len(names)
     if not rows:
-        raise InputError(f"nothing could be exported: {problems[0]}")
+        raise InputError(
+            f"nothing could be exported: {problems[0] if problems else 'every scan is left out of the study'}"
+        )
     _write_contact_sheet(out, of_clips + of_stills)
     write_labels(out, rows)
     return problems
@@ -99,12 +106,11 @@ def _check_places(folder: Path, out: Path, key_file: Path) -> None:
         raise InputError(f"{out}: it is not empty, and what it holds would be shared too. Choose a new folder")
 
 
-def _write_scan(out: Path, name: str, frames: NativeFrames, masking: Masking) -> str:
+def _write_scan(out: Path, name: str, masking: Masking) -> str:
     """Returns `name` with its extension."""
-    scan, kept = frames.scan, masking.kept
-    pixels = np.fromiter((frame * kept for frame in frames), np.dtype((np.uint8, kept.shape)), len(frames))
+    scan, pixels = masking.frames.scan, masking.pixels()
     if scan.volume:
-        write_volume(out / (name := f"{name}.nrrd"), frames.stacked(pixels), scan.volume.ijk_to_ras, scan.volume.fan)
+        write_volume(out / (name := f"{name}.nrrd"), pixels, scan.volume.ijk_to_ras, scan.volume.fan)
     elif len(scan) == 1 and not any(scan.flipped):
         to_ras = with_spacing(PICTURE_TO_RAS, np.array(masking.spacing_mm or (1.0, 1.0)))
         write_volume(out / (name := f"{name}.nrrd"), pixels, to_ras, face=masking.face)
@@ -118,8 +124,8 @@ def _write_scan(out: Path, name: str, frames: NativeFrames, masking: Masking) ->
     return name
 
 
-def _thumbnail(frames: NativeFrames, pixels: np.ndarray) -> Image.Image:
-    picture = Image.fromarray(np.ascontiguousarray(frames.turn.apply(pixels)))
+def _thumbnail(masking: Masking, pixels: np.ndarray) -> Image.Image:
+    picture = Image.fromarray(np.ascontiguousarray(masking.frames.turn.apply(pixels * masking.kept)))
     picture.thumbnail((800, 800))
     return picture
 

@@ -1,0 +1,94 @@
+"""Where any frame of a scan has text."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from ...imaging.native import NativeFrames
+from ...imaging.sector_finding.lettering import find_lettering
+from ...imaging.turn import Turn
+
+_EVERY = 8  # frames. What a person types stays for longer than that
+# The network takes some layers of tissue for text, and most pictures of bone once they are on their side.
+_SHARP_IN_ONE_FRAME, _SHARP_SIDEWAYS = 0.02, 0.1
+_STROKE_CONTRAST, _LETTER_PIXELS = 25, 15
+_LOST_PIXELS = 45  # at either end of a sideways line, where it runs into bright layers
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    """Each pixel over all frames."""
+
+    brightest: np.ndarray
+    brightest_in: np.ndarray  # the frame
+    darkest: np.ndarray
+    mean: np.ndarray
+
+    @classmethod
+    def of(cls, frames: Sequence[np.ndarray]) -> "Overview":
+        brightest, darkest = np.array(frames[0]), np.array(frames[0])
+        total, brightest_in = np.zeros((2, *brightest.shape), np.uint32)
+        for index, pixels in enumerate(frames):
+            brightest_in[pixels > brightest] = index
+            np.maximum(brightest, pixels, out=brightest)
+            np.minimum(darkest, pixels, out=darkest)
+            total += pixels
+        return cls(brightest, brightest_in, darkest, (total // len(frames)).astype(np.uint8))
+
+
+def find_text(frames: NativeFrames, overview: Overview) -> np.ndarray:
+    """What is found in one frame counts for all, since brighter echoes may hide it in the next."""
+    found, last, turn = find_lasting_text(frames, overview), len(frames) - 1, frames.turn
+    if not last:
+        return found
+    is_volume = frames.scan.volume is not None  # which nobody types on, and whose slices may be as sharp as text
+    for index in () if is_volume else {*range(0, last, _EVERY), last}:
+        found |= _lines_in(frames[index], turn, _SHARP_IN_ONE_FRAME)
+    # The brightest values show text that one frame has. Bright layers merge there too, so that frame decides.
+    suspect = _lines_in(overview.brightest, turn)
+    for index in set(_sources(suspect & ~found, overview)):
+        for box in _boxes(in_frame := _lines_in(frames[index], turn, _SHARP_IN_ONE_FRAME if is_volume else 0)):
+            found[box] |= in_frame[box] & suspect[box].any()
+    return found
+
+
+def find_lasting_text(frames: NativeFrames, overview: Overview) -> np.ndarray:
+    """In the mean of the frames, also where it runs from top to bottom."""
+    turn = frames.turn
+    across = _lines_in(overview.mean, turn)
+    mean, rest = (turn.apply(pixels).T for pixels in (overview.mean, overview.mean * ~across))
+    down = _where_sharp(find_lettering(mean), rest, _SHARP_SIDEWAYS)
+    return across | turn.restore(ndimage.maximum_filter1d(down, 2 * _LOST_PIXELS + 1, axis=1).T)
+
+
+def _lines_in(pixels: np.ndarray, turn: Turn, least_sharpness: float = 0) -> np.ndarray:
+    """The network reads lines that run across the beam, also mirrored or upside down."""
+    upright = turn.apply(pixels)
+    return turn.restore(_where_sharp(find_lettering(upright), upright, least_sharpness))
+
+
+def _sources(found: np.ndarray, overview: Overview) -> Iterator[int]:
+    """For each box, the frame that stands out most."""
+    for box in _boxes(found):
+        weights = (overview.brightest[box] - overview.mean[box]).ravel() ** 2.0
+        yield int(np.bincount(overview.brightest_in[box].ravel(), weights).argmax())
+
+
+def _where_sharp(found: np.ndarray, pixels: np.ndarray, least_sharpness: float) -> np.ndarray:
+    for box in _boxes(found) if least_sharpness else ():
+        if _sharpness(pixels[box].astype(int)) < least_sharpness:
+            found[box] = False
+    return found
+
+
+def _sharpness(pixels: np.ndarray) -> float:
+    """The greatest density of thin strokes that run both ways. Echoes are blurred across the beam."""
+    strokes = (np.abs(pixels - ndimage.median_filter(pixels, size)) > _STROKE_CONTRAST for size in ((1, 5), (5, 1)))
+    across, down = (ndimage.uniform_filter(each.astype(float), _LETTER_PIXELS, mode="constant") for each in strokes)
+    return float(np.minimum(across, down).max())
+
+
+def _boxes(found: np.ndarray) -> list[tuple[slice, slice]]:
+    return ndimage.find_objects(ndimage.label(found)[0])
