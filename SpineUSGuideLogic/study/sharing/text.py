@@ -14,7 +14,6 @@ _EVERY = 8  # frames. What a person types stays for longer than that
 # The network takes some layers of tissue for text, and most pictures of bone once they are on their side.
 _SHARP_IN_ONE_FRAME, _SHARP_SIDEWAYS = 0.02, 0.1
 _STROKE_CONTRAST, _LETTER_PIXELS = 25, 15
-_LOST_PIXELS = 45  # at either end of a sideways line, where it runs into bright layers
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,11 +55,13 @@ def find_text(frames: NativeFrames, overview: Overview) -> np.ndarray:
 
 def find_lasting_text(frames: NativeFrames, overview: Overview) -> np.ndarray:
     """In the mean of the frames, also where it runs from top to bottom."""
-    turn = frames.turn
-    across = _lines_in(overview.mean, turn)
-    mean, rest = (turn.apply(pixels).T for pixels in (overview.mean, overview.mean * ~across))
-    down = _where_sharp(find_lettering(mean), rest, _SHARP_SIDEWAYS)
-    return across | turn.restore(ndimage.maximum_filter1d(down, 2 * _LOST_PIXELS + 1, axis=1).T)
+    upright = frames.turn.apply(overview.mean)
+    across, rest = find_lettering(upright), upright.copy()
+    for box in _boxes(across):
+        rows, columns = across[box].shape
+        if columns > rows:  # an ordinary line, whose sharpness must not speak for the echoes below it
+            rest[box] = 0
+    return frames.turn.restore(across | _where_sharp(find_lettering(upright.T), rest.T, _SHARP_SIDEWAYS).T)
 
 
 def _lines_in(pixels: np.ndarray, turn: Turn, least_sharpness: float = 0) -> np.ndarray:
