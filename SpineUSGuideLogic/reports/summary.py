@@ -166,7 +166,9 @@ def _with_review(row: Values, reviews: list[Review]) -> Values:
     rank = int(row["rank"]) if str(row.get("rank")).isdecimal() else 1
 
     def fits(review: Review) -> bool:
-        if review.rank != rank or (review.level and row.get("level") and review.level != row["level"]):
+        if review.level and row.get("level"):
+            return review.level == row["level"]
+        if review.rank != rank:
             return False
         # Another model may rank the further interspaces in another order.
         return rank == 1 or str(_rounded(review.model_depth_mm)) == str(row.get("depth_mm"))

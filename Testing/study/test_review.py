@@ -10,7 +10,7 @@ from PIL import Image
 
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.cli.main import main
-from SpineUSGuideLogic.guidance.results import Reason
+from SpineUSGuideLogic.guidance.results import Interspace, Reason, Result
 from SpineUSGuideLogic.imaging.views import VIEWS
 from SpineUSGuideLogic.io import tables
 from SpineUSGuideLogic.io.dataset import read_labels
@@ -20,8 +20,9 @@ from SpineUSGuideLogic.io.write import write_volume
 from SpineUSGuideLogic.models.model_file import SHIPPED_GUIDE, read_model
 from SpineUSGuideLogic.reports.finding import finding_in_words
 from SpineUSGuideLogic.reports.gallery import write_gallery
-from SpineUSGuideLogic.reports.reviews import current_reviews
+from SpineUSGuideLogic.reports.reviews import Review, add_reviews, current_reviews
 from SpineUSGuideLogic.study.agreement.scans import read_scans
+from SpineUSGuideLogic.study.review.measuring import level_at
 from SpineUSGuideLogic.study.review.session import ReviewSession
 
 
@@ -192,6 +193,16 @@ def test_a_decision_touches_no_table_and_counts_though_the_review_is_never_close
     reviewer = json.loads(capsys.readouterr().out)["comparisons"][0]
     assert (reviewer["subjects"], reviewer["bias_mm"]) == (1, pytest.approx(3.6))
     assert table(out, "review") == [("moved",), (None,)]
+
+
+def test_a_point_in_another_frame_of_a_sweep_counts_for_that_interspace(tmp_path):
+    seen = [Interspace(1, 10, (0, 0), 0.9, "L5-S1"), Interspace(2, 70, (0, 0), 0.8, "L3-L4")]
+    level = level_at(Result("a", "a", "clip", interspaces=seen), 62)
+    add_reviews(tmp_path, "px1", [Review("AB", "placed", 44.0, level=level)])
+    (tmp_path / "summary.csv").write_text("id,level,depth_mm,checksum\na,L5-S1,58,px1\n")
+    (tmp_path / "interspaces.csv").write_text("id,rank,level,depth_mm\na,2,L3-L4,45\n")
+    (scan,) = read_scans(tmp_path / "summary.csv")
+    assert [found.row.get("reviewer_depth_mm") for found in scan.found] == [None, "44.0"]
 
 
 def test_a_table_that_is_open_elsewhere_costs_no_decision(cohort, monkeypatch):

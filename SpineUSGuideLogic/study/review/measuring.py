@@ -15,6 +15,12 @@ def depth_at(result: Result, frame: int, pixel: Pixel) -> float | None:
     return plane.depth_mm(plane.from_pixel(np.array(pixel))) if plane.sector else None
 
 
+def level_at(result: Result, frame: int) -> str | None:
+    """In a sweep, a point in another frame than the model's may be of another interspace."""
+    nearest = min(result.interspaces, key=lambda interspace: abs(interspace.frame - frame), default=None)
+    return nearest.level if nearest else None
+
+
 def slicing_of(result: Result) -> str | None:
     """What a volume's frames and pixels depend on. Those of a still or a clip are the file's own."""
     names = ("beam_axis", "plane_axis", "geometry", "voxel_mm", "resliced")

@@ -31,7 +31,7 @@ from ...reports.reviews import (
 )
 from ...reports.summary import Summary, Values, catch_up, doubt, update_tables
 from .labels import point_label, rejection_label
-from .measuring import depth_at, slicing_of
+from .measuring import depth_at, level_at, slicing_of
 
 
 class ReviewSession:
@@ -203,7 +203,7 @@ class ReviewSession:
             view = "paramedian" if frame.view in SAGITTAL_VIEWS else "transverse"
         label = self._located(point_label(result.planes[self.frame], pixel, view, target, frame.targets))
         review = Review(self.reviewer, decision, depth_at(result, self.frame, pixel), label=label)
-        level = result.interspaces[0].level if target else None
+        level = level_at(result, self.frame)
         self._put(replace(review, frame=self.frame, pixel=pixel, slicing=slicing_of(result), level=level))
 
     def _located(self, label: dict[str, Any] | None) -> dict[str, Any] | None:
