@@ -92,7 +92,7 @@ class ReviewSession:
         if point := self._models_point():
             canvas.dot(point, 3, DEPTH)
         if len(result.frames) > 1:
-            canvas.caption(f"frame {self.frame} of {len(result.frames)}", "")
+            canvas.caption(f"frame {self.frame} (0 to {len(result.frames) - 1})", "")
         if not self.blind and result.cephalad and result.frames[self.frame].view in SAGITTAL_VIEWS:
             canvas.head_side(result.cephalad)
         return canvas.image
