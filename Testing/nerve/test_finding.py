@@ -1,6 +1,7 @@
 """The shipped models, on stills, synthetic clips and files."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,9 +11,11 @@ from scipy import ndimage
 
 from SpineUSGuideLogic import NerveFinder, read_scan
 from SpineUSGuideLogic.cli.main import main
+from SpineUSGuideLogic.guidance.nerve.confidence import THRESHOLDS, familiarity_of, thresholds_of
 from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.io.tables import read_table
 from SpineUSGuideLogic.io.write import write_volume
+from SpineUSGuideLogic.models.model_file import SHIPPED, ModelCard, read_model
 from SpineUSGuideLogic.models.nerve.nerve_model import VIEWS
 from SpineUSGuideLogic.training.nerve.scores import overlap
 from Testing.io.writers import FORMS
@@ -49,6 +52,20 @@ def test_two_nerves_have_two_numbers_and_one_that_has_gone_is_dropped(finder, st
     assert not stream.process(np.zeros_like(both), 1.0).outlines
 
 
+def test_a_doubtful_second_nerve_is_outlined_in_a_still_but_not_in_a_clip(still):
+    finder = NerveFinder("cpu")
+
+    def reading(plane, view):
+        maps = np.zeros((2, *finder.model.cells(plane)), np.float32)
+        maps[0, 20:28, 5:15], maps[0, 20:26, 25:33] = 0.99, 0.75
+        return maps
+
+    finder.model.reading = reading
+    sure, doubtful = finder.analyze(scan_from_array(still[0], np.eye(4), "")).frames[0].nerves
+    assert 0.5 < doubtful.confidence < 0.9 < sure.confidence
+    assert [nerve.box for nerve in finder.stream().process(still[0], 0.0).nerves] == [sure.box]
+
+
 def test_other_anatomy_gets_advice_and_no_nerve(finder, data):
     for file in sorted((data / "other-anatomy").glob("*/*.jpg"))[::150]:
         result = finder.analyze(read_scan(file)).to_dict()
@@ -63,6 +80,20 @@ def test_outlines_that_move_with_the_view_are_withheld_however_sure_the_network_
     result = finder.analyze(scan).to_dict()
     assert (result["frames"][0]["outlines"], result["reason"]) == ([], "unfamiliar")
     assert all(region in result["advice"] for region in ("neck", "axilla", "elbow", "groin", "knee"))
+
+
+def test_doubtful_readings_count_for_less_just_under_the_skin():
+    readings = np.zeros((len(VIEWS), 2, 48, 48))
+    readings[:, 0, 3:8, 20:30] = 1
+    readings[0] *= 0.15
+    assert familiarity_of(readings) < THRESHOLDS["familiar"] < familiarity_of(np.roll(readings, 15, axis=2))
+
+
+def test_a_model_taught_with_version_0_1_0_is_not_asked_whether_its_region_is_familiar():
+    taught = ModelCard("nerve", {}, {}, training={"started_from": {"sha256": "0"}}, format=1)
+    assert thresholds_of(taught)["familiar"] == 0
+    assert thresholds_of(replace(taught, training={}))["familiar"] == THRESHOLDS["familiar"]
+    assert thresholds_of(read_model(SHIPPED / "nerve.safetensors").card)["familiar"] == THRESHOLDS["familiar"]
 
 
 def test_nothing_is_shown_where_there_is_no_tissue(finder):

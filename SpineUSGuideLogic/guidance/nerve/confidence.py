@@ -8,25 +8,26 @@ from scipy import ndimage, special
 from ...models.model_file import ModelCard
 
 # Chosen on the development wrists and the cross-validated stills. A model's card may hold its own.
-THRESHOLDS = {"nerve_outline": 0.5, "vessel_outline": 0.45, "familiar": 0.245, "shown": 0.5}
+THRESHOLDS = {"nerve_outline": 0.5, "vessel_outline": 0.45, "familiar": 0.19, "shown": 0.5}
 # For each of `signs_of`, and a constant. `python -m Testing.benchmarks.nerves calibrate` fits them.
 CALIBRATION = {"nerve": [0.05, 2.12, 0.91, -0.98], "vessel": [0.04, 1.85, 0.61, -1.27]}
 _SURROUND = 3  # cells round an outline, in which another reading may draw it
-_SPECK = 10  # cells: agreement on a vessel smaller than this says little
+# Tendons, which pass for nerves, lie just under the skin. A find that is this many probe's widths deep is rarely one.
+_SHALLOW_AND_DEEP, _FOR_DEPTH = (0.17, 0.27), 0.1
 
 
 def thresholds_of(card: ModelCard) -> dict[str, float]:
-    return THRESHOLDS | card.thresholds
+    """A model that was taught with version 0.1.0 knows a region of its own, for which the test was never set."""
+    was_taught_untested = card.format == 1 and card.training.get("started_from")
+    return THRESHOLDS | ({"familiar": 0.0} if was_taught_untested else {}) | card.thresholds
 
 
 def familiarity_of(readings: np.ndarray) -> float:
-    """From 0 to 1, for [reading, nerve / vessel, row, column]: what all readings mark, over what any does.
-
-    A steady vessel speaks for the frame, but the lack of one does not speak against it.
-    """
-    by_all, by_any = readings.min(axis=0).sum(axis=(1, 2)), readings.max(axis=0).sum(axis=(1, 2))
-    nerves, vessels = by_all / (by_any + np.array([1e-6, _SPECK]))
-    return float(max(nerves, (nerves + vessels) / 2))
+    """For [reading, nerve / vessel, row, column]: what all readings mark over what any does, and more if it is deep."""
+    agreement = readings.min(axis=0).sum() / (readings.max(axis=0).sum() + 1e-6)
+    by_row = (readings[:, 0].mean(axis=0) ** 4).sum(axis=1)  # the power leaves only what may be outlined
+    depth = by_row @ np.arange(len(by_row)) / (by_row.sum() + 1e-9) / readings.shape[-1]
+    return float(agreement + np.interp(depth, _SHALLOW_AND_DEEP, (0, _FOR_DEPTH)))
 
 
 def signs_of(readings: np.ndarray, inside: np.ndarray) -> np.ndarray:

@@ -21,7 +21,10 @@ _TRUST_S = 0.5  # and that of the confidence and the familiarity
 _CONFIRM_S = 0.3  # for which a newcomer must last before it is shown
 _FORGET_S = 1.0  # after which a lost structure's number is not given back
 _TO_STAY = 0.75  # of the confidence and the familiarity that it takes to appear
+# In a moving picture, half of the nerves beside the surest one are look-alikes. So these need more, and less to stay.
+_ANOTHER_NERVE, _FOR_BEING_SHOWN = 0.92, 0.07
 _FEWEST_CELLS = 4
+_NERVE = CLASSES.index("nerve")
 
 
 @dataclass(eq=False)
@@ -31,7 +34,8 @@ class _Track:
     since: float
     seen: float
     confidence: float
-    number: int | None = None
+    number: int = 0  # until it is first shown
+    is_shown: bool = False
 
 
 class Consistency:
@@ -41,11 +45,11 @@ class Consistency:
         self._readings = np.zeros((len(VIEWS), 0, 0, 0), np.float32)  # the latest in each view
         self._evidence, self._weight, self._time = self._readings[0], 0.0, -inf
         self._tracks: list[_Track] = []
-        self._familiarity, self._is_familiar = 0.0, False
+        self._familiarity, self._is_familiar, self._is_still = 0.0, False, False
         self.is_unfamiliar = False  # whether it took something for a nerve in the last frame, and withheld all
 
     def still(self, plane: Plane) -> list[Outline]:
-        self._time = -inf
+        self._time, self._is_still = -inf, True
         return self.follow(plane, 0.0)
 
     def follow(self, plane: Plane, time: float, every_view: bool = False) -> list[Outline]:
@@ -99,24 +103,37 @@ class Consistency:
         self._familiarity += share * (familiarity_of(self._readings) - self._familiarity)
         leeway = _TO_STAY if self._is_familiar and not fresh else 1
         self._is_familiar = self._familiarity >= leeway * self._thresholds["familiar"]
-        outlines, taken, self.is_unfamiliar = [], dict[_Track, np.ndarray](), False
+        levels = self._followed(time, share, fresh)
+        self.is_unfamiliar = not self._is_familiar and any(track.kind == _NERVE for track in levels)
+        shown = [track for track in levels if self._is_familiar and self._is_believed(track, time)]
+        if not self._is_still:
+            shown = _without_doubtful_others(shown)
+        for track in self._tracks:
+            track.is_shown = track in shown
+        for track in shown:
+            track.number = track.number or next(self._numbers)
+        outlines = (outline_of(plane, levels[one], one.number, CLASSES[one.kind], one.confidence) for one in shown)
+        return [outline for outline in outlines if outline]
+
+    def _followed(self, time: float, share: float, fresh: bool) -> dict[_Track, np.ndarray]:
+        """The track of each region of this frame, with the region's level."""
+        levels, cells = dict[_Track, np.ndarray](), dict[_Track, np.ndarray]()
         for kind, name in enumerate(CLASSES):
             for inside, level, signs in self.regions(kind):
-                self.is_unfamiliar |= name == "nerve" and not self._is_familiar
                 chance = chance_of(name, signs)
-                track = self._continued(kind, inside, taken) or self._begun(kind, -inf if fresh else time, chance)
-                taken[track] = np.argwhere(inside)
+                track = self._continued(kind, inside, levels) or self._begun(kind, -inf if fresh else time, chance)
+                levels[track], cells[track] = level, np.argwhere(inside)
                 if not track.number and time - track.seen > _CONFIRM_S / 2:  # a newcomer that lapses starts again
                     track.since = time
                 track.seen = time
                 track.confidence += share * (chance - track.confidence)
-                is_likely = track.confidence >= (_TO_STAY if track.number else 1) * self._thresholds["shown"]
-                if self._is_familiar and is_likely and time - track.since >= _CONFIRM_S:
-                    track.number = track.number or next(self._numbers)
-                    outlines.append(outline_of(plane, level, track.number, name, track.confidence))
-        for track, cells in taken.items():
-            track.cells = cells
-        return [outline for outline in outlines if outline]
+        for track in cells:
+            track.cells = cells[track]
+        return levels
+
+    def _is_believed(self, track: _Track, time: float) -> bool:
+        least = (_TO_STAY if track.number else 1) * self._thresholds["shown"]
+        return track.confidence >= least and time - track.since >= _CONFIRM_S
 
     def _begun(self, kind: int, since: float, confidence: float) -> _Track:
         self._tracks.append(track := _Track(kind, np.zeros((0, 2)), since, self._time, confidence))
@@ -131,8 +148,14 @@ class Consistency:
             if track.kind == kind
         }
         touching = [track for track, cells in shared.items() if cells]
-        match = min(touching, key=lambda old: (old in taken, old.number is None, -shared[old]), default=None)
+        match = min(touching, key=lambda old: (old in taken, not old.number, -shared[old]), default=None)
         return self._begun(kind, match.since, match.confidence) if match in taken and match else match
+
+
+def _without_doubtful_others(tracks: list[_Track]) -> list[_Track]:
+    nerves = {track: track.confidence + _FOR_BEING_SHOWN * track.is_shown for track in tracks if track.kind == _NERVE}
+    least = min(max(nerves.values(), default=0), _ANOTHER_NERVE)
+    return [track for track in tracks if nerves.get(track, least) >= least]
 
 
 def _carried(maps: np.ndarray, shift: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .drawn import drawn_tendons
+from .drawn import drawn_bone, drawn_tendons
 from .noise import between, chance, smooth, speckle, uniform
 from .stills import Stills
 
@@ -41,7 +41,18 @@ def among_strangers(pictures: Tensor, masks: Tensor, others: Stills) -> tuple[Te
     masks = functional.pad(masks, (0, 0, 0, 0, 0, 0, 0, 2))
     hides_nerve = (lost * masks[:, :1]).amax(dim=(2, 3), keepdim=True) > 0.5
     crops = torch.where(chance(crops, 0.6) & ~hides_nerve, crops * (1 - lost) * uniform(crops, 1, 1.4), crops)
-    return crops.clamp(0, 1)[:, 0], masks
+    crest, shadow = drawn_bone(crops)
+    hides_any = (shadow * masks).amax(dim=(1, 2, 3), keepdim=True) > 0.3
+    crops = torch.where(chance(crops, 0.5) & ~hides_any, crops * (1 - shadow) + crest, crops)
+    return _as_a_harder_display(crops)[:, 0], masks
+
+
+def _as_a_harder_display(pictures: Tensor) -> Tensor:
+    """Bedside scanners sharpen edges, and clip the faint echoes to black and the strong ones to white."""
+    fine, wide = (functional.avg_pool2d(pictures, size, 1, size // 2, count_include_pad=False) for size in (3, 7))
+    sharpened = torch.lerp(pictures, fine, uniform(pictures, 0, 1)) + (fine - wide) * uniform(pictures, 0, 1.2)
+    hard = (sharpened - _mean(pictures) * uniform(pictures, 0, 0.6)) * uniform(pictures, 1, 2.2)
+    return torch.where(chance(pictures, 0.35), hard, pictures).clamp(0, 1)
 
 
 def _as_a_coarser_probe(pictures: Tensor) -> Tensor:

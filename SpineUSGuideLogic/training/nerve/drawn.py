@@ -1,4 +1,4 @@
-"""Nerves, tendons and fascia drawn into real tissue. The real stills show few of the ways that a nerve can look."""
+"""Nerves, tendons, bones and fascia drawn into real tissue. The real stills show few of their looks."""
 
 import torch
 from torch import Tensor
@@ -46,6 +46,16 @@ def drawn_tendons(tissue: Tensor) -> Tensor:
         across, down = x - uniform(tissue, -1, 1), y - uniform(tissue, -0.8, 0.2)
         grey = _with_tendon(grey, _distance(across / size, down / (size * uniform(tissue, 0.4, 0.9))), level)
     return _scanned(grey, y)
+
+
+def drawn_bone(tissue: Tensor) -> tuple[Tensor, Tensor]:
+    """The bright crest of a bone, and the share of each pixel that its shadow hides. It is no vessel."""
+    (x, y), half_width = _bent_grid(tissue), log_uniform(tissue, 0.12, 0.5)
+    across = (x - uniform(tissue, -1, 1)) / half_width
+    under = y - uniform(tissue, -0.5, 0.5) - across.clamp(-1.2, 1.2) ** 2 * half_width * uniform(tissue, 0.1, 0.7)
+    within, under = torch.sigmoid((1 - across.abs()) * uniform(tissue, 4, 14)), under * tissue.shape[-1] / 2
+    crest = _band(under, uniform(tissue, 1, 2.5)) * _patchy(tissue) * uniform(tissue, 0.2, 0.7)
+    return within * crest, within * torch.sigmoid(under / uniform(tissue, 1, 5)) * uniform(tissue, 0.6, 0.95)
 
 
 def _bent_grid(like: Tensor) -> tuple[Tensor, Tensor]:

@@ -33,7 +33,7 @@ _CLOSE_UP_STILL = 448  # pixels square
 _ASKED_STILLS = 30  # of a lesson, to tell whether its region is new
 _FIRST_SIDE = 128  # most of the learning needs no more, and takes half as long
 # Steps, for a few dozen stills. More only learn them by heart.
-_TEACHING_STEPS, _CLOSE_UP_TEACHING_STEPS, _STRANGER_STEPS = 250, 120, 320
+_TEACHING_STEPS, _CLOSE_UP_TEACHING_STEPS, _STRANGER_STEPS = 250, 120, 480
 
 
 def train_nerve(

@@ -4,6 +4,7 @@ split DATA WORK             writes the datasets
 click-model WORK FILE       trains the click network on train-0, from microsoft/resnet-18's weights in FILE
 calibrate WORK              fits the confidence to nerve-N on test-N
 stills WORK, clips WORK     score nerve-N on test-N
+scanners WORK               the same, on stills that are altered to look like other scanners'
 paper WORK                  the same for nerve-paper-N
 stock-unet WORK             trains and scores MONAI's U-Net on the same folds
 clicks WORK                 scores the shipped click network on test-0
@@ -23,7 +24,7 @@ from SpineUSGuideLogic.training.pipeline import Request, train
 
 from .paper import paper
 from .pointing import clicks, teach, wrists
-from .regions import calibrate, clips, stills
+from .regions import calibrate, clips, scanners, stills
 from .sets import split
 from .stock_unet import stock_unet
 
@@ -39,5 +40,5 @@ def click_model(work, encoder):
     train(request, Run(torch.device("cpu"), full=True, encoder=encoder), work / f"{CLICK_METHOD}.safetensors")
 
 
-STEPS = split, click_model, calibrate, stills, clips, paper, stock_unet, clicks, wrists, teach
+STEPS = split, click_model, calibrate, stills, scanners, clips, paper, stock_unet, clicks, wrists, teach
 {step.__name__.replace("_", "-"): step for step in STEPS}[sys.argv[1]](*(Path(name).resolve() for name in sys.argv[2:]))

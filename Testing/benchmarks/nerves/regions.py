@@ -1,6 +1,7 @@
 """The default method on the five known regions, cross-validated."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage, optimize, special
@@ -14,6 +15,7 @@ from SpineUSGuideLogic.models.nerve.nerve_net import CLASSES
 from SpineUSGuideLogic.training.nerve.scores import overlap
 from Testing.nerve.clips import RATE
 
+from .scanners import coarse, hard
 from .scoring import clips_of, detections, hits, print_detections, print_overlaps
 from .sets import FOLDS, stills_in
 
@@ -81,6 +83,17 @@ def stills(work):
         f"Dice of 0.3 or more in {len(ratios)}; their area over the true one:", np.quantile(ratios, (0.25, 0.5, 0.75))
     )
     print(dict(reasons), f"A nerve in {sum(outlined_strangers)} of {len(outlined_strangers)} frames of other anatomy")
+
+
+def scanners(work):
+    for alter in (coarse, hard):
+        rows, withheld, rng = [], 0, np.random.default_rng(0)
+        for finder, held_out in folds_in(work):
+            for plane, mask in held_out:
+                frame = finder.still(replace(plane, pixels=alter(plane.pixels.astype(float), rng).astype(np.uint8)))
+                rows.append(overlap(frame.mask(mask.shape) == 1, mask == 1))
+                withheld += frame.reason == "unfamiliar"
+        print_overlaps(f"{alter.__name__}, {withheld} withheld", rows)
 
 
 def clips(work):
