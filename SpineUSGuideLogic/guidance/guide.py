@@ -81,10 +81,11 @@ class Guide:
         yield 0.1
         planes, predictions = yield from part_of(self._predictions(layout, mirrored=scan.kind != "clip"), 0.1, 0.7)
         layout = witnessed(layout, planes, predictions)
+        probe = None if layout.reading.get("resliced") else settings.probe  # such cuts do not lie as the probe did
         analyses: list[FrameAnalysis] = []
         sweep, levels = ClipSweep(), dict[Detection, Callable[[], str | None]]()
         for plane, prediction in zip(planes, predictions, strict=True):
-            analyses.append(analyze_frame(plane, prediction, self.model.card, settings.probe))
+            analyses.append(analyze_frame(plane, prediction, self.model.card, probe))
             if scan.kind == "clip":  # read as the live stream that it was, so that both give the same results
                 time = plane.index / USUAL_RATE if (time := scan[plane.index].time) is None else time
                 analyses[-1].result.level = sweep.add(replace(analyses[-1], plane=layout.planes[plane.index]), time)

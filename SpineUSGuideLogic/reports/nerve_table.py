@@ -71,8 +71,5 @@ class NerveTable(ScanTables):
         rewrite_table(self.out / NERVES_TABLE, _COLUMNS, self._rows())
 
 
-editing_nerves = NerveTable.editing
-
-
 def _key(row: Values) -> object:
     return row.get("folder") or (row.get("input") and ("input", row["input"]))

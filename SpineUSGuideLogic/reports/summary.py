@@ -134,12 +134,9 @@ def as_written(row: Values, decimals: Iterable[str]) -> Values:
     return row | {column: row[column].replace(",", ".") for column in commas}
 
 
-editing = Summary.editing
-
-
 def update_tables(out: Path) -> None:
     """With the reviews as they are now."""
-    with editing(out):
+    with Summary.editing(out):
         pass
 
 

@@ -25,12 +25,12 @@ class StudyRecord:
 
     def store(self, result: dict[str, Any]) -> dict[str, str]:
         """A result for the same input replaces the earlier one. Returns what `store_corrections` needs."""
-        from ..reports.summary import editing
+        from ..reports.summary import Summary
 
         # A correction holds for as long as the patient, the voxels and their geometry are the same.
         identity = json.dumps([self.id, *map(result.get, ("input", "spacing_mm", "face"))])
         checksum = f"st{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
-        with _storing(self.folder), editing(self.folder) as summary:
+        with _storing(self.folder), Summary.editing(self.folder) as summary:
             summary.add(result | {"id": self.id}, checksum=checksum)
         return {"folder": str(self.folder), "checksum": checksum, "operator": self.operator}
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.io.tables import read_table
-from SpineUSGuideLogic.reports.nerve_table import editing_nerves
+from SpineUSGuideLogic.reports.nerve_table import NerveTable
 from Testing.nerve.clips import two_nerves
 
 MEASURED = """input,id,area_mm2,reason
@@ -69,7 +69,7 @@ def test_an_edited_area_outlasts_the_pointed_one_that_it_corrected(tmp_path):
     pointed = dict.fromkeys(("kind", "reason", "error", "spacing_source")) | {"input": "a.png", "id": "a"}
     pointed |= {"summary": {"area_mm2": 9.0}, "warnings": [], "provenance": {"checksum": "c1", "marks": [[3, 4]]}}
     for edit in (None, {"area_mm2": 12.0}, None):
-        with editing_nerves(tmp_path) as table:
+        with NerveTable.editing(tmp_path) as table:
             if edit:
                 table.add_edited("a", "c1", edit)
             else:

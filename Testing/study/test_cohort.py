@@ -15,7 +15,7 @@ from SpineUSGuideLogic.io.folders import find_all_scans
 from SpineUSGuideLogic.io.tables import read_table
 from SpineUSGuideLogic.io.write import write_volume
 from SpineUSGuideLogic.models.model_file import SHIPPED, read_model
-from SpineUSGuideLogic.reports.summary import editing
+from SpineUSGuideLogic.reports.summary import Summary
 from SpineUSGuideLogic.study.cohort.workers import in_processes
 
 
@@ -83,7 +83,7 @@ def test_a_task_that_kills_its_process_fails_alone():
 def test_depths_that_a_module_stored_outlive_a_cohort_run(tmp_path, sample, sample_result):
     (tmp_path / "scans").mkdir()
     Image.fromarray(sample.voxels[0]).save(tmp_path / "scans" / "a.png")
-    with editing(tmp_path / "out") as summary:
+    with Summary.editing(tmp_path / "out") as summary:
         summary.add(sample_result.to_dict() | {"id": "blinded"})
     before = (tmp_path / "out" / "interspaces.csv").read_text()
     for _ in range(2):

@@ -70,14 +70,14 @@ class Areas(VTKObservationMixin):
 
     def add_to_table(self, out: Path, name: str, nerve: str | None = None) -> Row:
         """A row of nerves.csv, with one nerve: by default the first. It replaces the same scan's earlier area."""
-        from ...reports.nerve_table import editing_nerves
+        from ...reports.nerve_table import NerveTable
         from ...version import VERSION
 
         if not (rows := self.by_nerve()):
             raise InputError("No nerve is outlined.")
         row = next((row for row in rows if row["nerve"] == nerve), rows[0])
         cells = {"nerves": len(rows), "frames_with_main_nerve": row["frames"], "version": VERSION}
-        with editing_nerves(out) as table:
+        with NerveTable.editing(out) as table:
             table.add_edited(name, self.node.GetAttribute(CHECKSUM), cells | {key: row[key] for key in _COLUMNS[2:]})
         return row
 

@@ -20,9 +20,9 @@ from ...io.fingerprint import fingerprint, pixel_checksum
 from ...models.model_file import read_model
 from ...reports.folders import NERVE_FILE, RESULT_FILE, claim_folders, input_stamp, owners_in, read_result
 from ...reports.nerve_files import write_nerves
-from ...reports.nerve_table import NerveTable, editing_nerves
+from ...reports.nerve_table import NerveTable
 from ...reports.result_files import write_result
-from ...reports.summary import Summary, Values, editing
+from ...reports.summary import Summary, Values
 from ...steps import finish
 from ...version import VERSION
 from ..review.measuring import remeasure
@@ -123,14 +123,14 @@ def tabled(
     then: Callable[[Summary | NerveTable], None] | None = None,
 ) -> int:
     """Puts each task's result in the tables, also when the run is stopped. Returns how many failed."""
-    kind, editor = (NerveTable, editing_nerves) if tasks and tasks[0].options.of_nerves else (Summary, editing)
+    kind = NerveTable if tasks and tasks[0].options.of_nerves else Summary
     kind(out)  # a table that cannot be added to is named before the run, not after it
     attempts: list[Values] = []
     try:
         for result in results:
             attempts.append(result | {"frames": []})  # a cohort of clips would fill the memory
     finally:
-        with editor(out) as summary:
+        with kind.editing(out) as summary:
             for task, result in zip(tasks, attempts, strict=False):
                 assert task.folder is not None
                 summary.add_folder(task.folder, result)
