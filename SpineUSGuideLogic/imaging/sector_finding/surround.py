@@ -34,7 +34,8 @@ class Surround:
         furniture &= beams & (pixels > FAINT)
         if furniture.any():  # a saturated echo can pass for a mark, but nothing that the image encloses is its surround
             is_imaged = imaged >= int(255 * _NOT_IMAGED)
-            furniture &= is_imaged | ~ndimage.binary_fill_holes(is_imaged)
+            parts, _ = ndimage.label(np.pad(~is_imaged, 1, constant_values=True))  # far quicker than filling holes
+            furniture &= is_imaged | (parts == parts[0, 0])[1:-1, 1:-1]
         self._furniture, self._as_learnt = np.flatnonzero(furniture), pixels[furniture]
 
     def kept(self, pixels: np.ndarray) -> np.ndarray:
