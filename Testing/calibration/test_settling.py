@@ -1,6 +1,7 @@
 """Scanner profiles, cohorts and the clicks in the panel."""
 
 import json
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +18,7 @@ from SpineUSGuideLogic.scene.results.analysis import current_analysis
 from SpineUSGuideLogic.steps import finish
 from SpineUSGuideLogic.study.cohort import scales
 from SpineUSGuideLogic.study.cohort.batch import Task, analyse
+from SpineUSGuideLogic.study.cohort.workers import Workers
 from Testing.calibration.test_ruler import at_setting
 from Testing.imaging.alterations import as_linear, padded
 from Testing.io.writers import write_dicom
@@ -71,10 +73,10 @@ def test_one_spacing_for_two_depth_settings_gives_no_millimetres(scans, plane, d
     assert depths(scans / "a.png", scans / "b.png", "--spacing", plane.mm) == [pytest.approx(depth, abs=1)] * 2
 
 
-def test_the_scales_of_many_scans_are_compared_in_processes(scans, plane, monkeypatch):
-    monkeypatch.setattr(scales, "_WORTH_PROCESSES", 3)
+def test_the_scales_of_many_scans_are_compared_in_processes(scans, plane):
     tasks = [Task(str(path), None, Options(spacing_mm=(plane.mm,) * 2)) for path in sorted(scans.glob("*.png"))]
-    checked = finish(scales.scale_steps(tasks, [scans], thorough=False, jobs=2))
+    with closing(Workers(2)) as workers:
+        checked = finish(scales.scale_steps(tasks, [scans], thorough=False, workers=workers))
     assert ["different depth settings" in task.options.settings.doubt for task in checked] == [True] * 3
 
 

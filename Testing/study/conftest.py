@@ -3,12 +3,11 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from SpineUSGuideLogic.cli.commands import analyze
 from SpineUSGuideLogic.io.atomic import write_bytes
 from SpineUSGuideLogic.io.dataset import read_labels
 from SpineUSGuideLogic.simulation.body.anatomy import Anatomy
 from SpineUSGuideLogic.simulation.dataset import simulate_dataset
-from SpineUSGuideLogic.study.cohort.batch import analyse
+from SpineUSGuideLogic.study.cohort.workers import Workers
 from SpineUSGuideLogic.training.samples import load_samples
 
 
@@ -37,4 +36,4 @@ def samples(dataset):
 @pytest.fixture
 def without_workers(monkeypatch):
     """A cohort in this process. Each worker takes seconds to start, and test_cohort.py tests them."""
-    monkeypatch.setattr(analyze, "analyse_in_processes", lambda tasks, jobs: map(analyse, tasks))
+    monkeypatch.setattr(Workers, "map", lambda self, work, tasks, crashed: map(work, tasks))

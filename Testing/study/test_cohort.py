@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import pytest
 from PIL import Image
@@ -16,7 +17,7 @@ from SpineUSGuideLogic.io.tables import read_table
 from SpineUSGuideLogic.io.write import write_volume
 from SpineUSGuideLogic.models.model_file import SHIPPED, read_model
 from SpineUSGuideLogic.reports.summary import Summary
-from SpineUSGuideLogic.study.cohort.workers import in_processes
+from SpineUSGuideLogic.study.cohort.workers import Workers
 
 
 @pytest.fixture
@@ -77,7 +78,9 @@ def test_a_scans_view_says_how_the_probe_lay_unless_the_user_does(tmp_path, samp
 
 def test_a_task_that_kills_its_process_fails_alone():
     tasks = ["1", "__import__('os')._exit(9)", "3"]
-    assert list(in_processes(eval, tasks, 1, lambda task: "crashed")) == [1, "crashed", 3]
+    with closing(Workers(1)) as workers:
+        assert list(workers.map(eval, tasks, lambda task: "crashed")) == [1, "crashed", 3]
+        assert len({pid for _ in range(2) for pid in workers.map(eval, ["__import__('os').getpid()"], None)}) == 1
 
 
 def test_depths_that_a_module_stored_outlive_a_cohort_run(tmp_path, sample, sample_result):

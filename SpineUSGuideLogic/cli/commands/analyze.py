@@ -1,5 +1,6 @@
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from ...reports.folders import claim_folders
 from ...reports.summary import SUMMARY_FILE
 from ...study.cohort.batch import Task, analyse, analyse_in_processes, model_of, tabled
 from ...study.cohort.scales import scale_steps
+from ...study.cohort.workers import Workers
 from ..batch import reported
 from ..console import say, with_bar
 from ..shared_options import settings_of
@@ -26,9 +28,10 @@ def run(arguments: Namespace) -> int:
     folders = claim_folders(names, out) if out else [None] * len(names)
     tasks = [Task(name, folder, options) for name, folder in zip(names, folders, strict=True)]
     jobs = arguments.jobs or (torch.get_num_threads() if len(tasks) >= _WORTH_PROCESSES else 1)
-    tasks = with_bar("Comparing the scales", scale_steps(tasks, arguments.inputs, thorough=False, jobs=jobs))
-    results = reported(results_of(tasks, jobs if jobs > 1 else 0), len(tasks), describe, arguments.json)
-    return concluded(tasks, results, out, SUMMARY_FILE)
+    with closing(Workers(jobs)) if jobs > 1 else nullcontext() as workers:
+        tasks = with_bar("Comparing the scales", scale_steps(tasks, arguments.inputs, thorough=False, workers=workers))
+        results = reported(results_of(tasks, workers), len(tasks), describe, arguments.json)
+        return concluded(tasks, results, out, SUMMARY_FILE)
 
 
 def concluded(tasks: Sequence[Task], results: Iterator[dict[str, Any]], out: Path | None, table: str) -> int:
@@ -48,10 +51,10 @@ def options_of(arguments: Namespace) -> Options:
     return options
 
 
-def results_of(tasks: Sequence[Task], jobs: int) -> Iterator[dict[str, Any]]:
-    """With no jobs, or on a GPU, in this process."""
-    if jobs and tasks and model_of(tasks[0].options).device == "cpu":
-        return analyse_in_processes(tasks, jobs)
+def results_of(tasks: Sequence[Task], workers: Workers | None = None) -> Iterator[dict[str, Any]]:
+    """Without workers, or on a GPU, in this process."""
+    if workers and tasks and model_of(tasks[0].options).device == "cpu":
+        return analyse_in_processes(tasks, workers)
     return (analyse(task, partial(with_bar, scan_id(task.name))) for task in tasks)
 
 

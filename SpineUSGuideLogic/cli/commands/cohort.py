@@ -1,6 +1,7 @@
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 import torch
@@ -15,6 +16,7 @@ from ...study.cohort.batch import Task, finished_result, tabled
 from ...study.cohort.probes import with_probe
 from ...study.cohort.roster import ROSTER_FILE, in_words, name_rows, read_roster
 from ...study.cohort.scales import questions, scale_steps
+from ...study.cohort.workers import Workers
 from ..batch import reported
 from ..console import say, with_bar
 from .analyze import options_of, results_of
@@ -35,10 +37,10 @@ def run(arguments: Namespace) -> int:
         Task(name, folder, with_probe(options, name, views[name]))
         for name, folder in zip(views, claim_folders(list(views), out), strict=True)
     ]
-    jobs = arguments.jobs or torch.get_num_threads()
-    tasks = with_bar("Comparing the scales", scale_steps(tasks, [source], thorough=True, jobs=jobs))
-    results = reported(resumed(tasks, jobs), len(tasks), None)
-    failed = tabled(out, tasks, results, lambda summary: name_rows(summary, source, roster))
+    with closing(Workers(arguments.jobs or torch.get_num_threads())) as workers:
+        tasks = with_bar("Comparing the scales", scale_steps(tasks, [source], thorough=True, workers=workers))
+        results = reported(resumed(tasks, workers), len(tasks), None)
+        failed = tabled(out, tasks, results, lambda summary: name_rows(summary, source, roster))
     if options.of_nerves:
         _tell_of_nerves(out, tasks, failed)
         return int(failed > 0)
@@ -62,10 +64,10 @@ def _tell_of_nerves(out: Path, tasks: list[Task], failed: int) -> None:
     say(f"{len(tasks)} scans: {measured} with an area, {failed} failed.\nResults: {out / NERVES_TABLE}")
 
 
-def resumed(tasks: list[Task], jobs: int) -> Iterator[Values]:
+def resumed(tasks: list[Task], workers: Workers) -> Iterator[Values]:
     """In the order of the tasks, analysing only those that no earlier run has finished."""
     finished = [(result := finished_result(task)) and result | {"frames": []} for task in tasks]
     if count := sum(map(bool, finished)):
         say(f"{count} of {len(tasks)} scans were done by an earlier run.")
-    fresh = results_of([task for task, result in zip(tasks, finished, strict=True) if not result], jobs)
+    fresh = results_of([task for task, result in zip(tasks, finished, strict=True) if not result], workers)
     return (result or next(fresh) for result in finished)

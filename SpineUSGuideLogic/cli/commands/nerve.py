@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> int:
     folders = claim_folders(names, out) if out else [None] * len(names)
     tasks = [Task(name, folder, options, marks) for name, folder in zip(names, folders, strict=True)]
     tasks = with_bar("Comparing the scales", scale_steps(tasks, arguments.inputs, thorough=False))
-    results = reported(results_of(tasks, 0), len(tasks), _describe, arguments.json)
+    results = reported(results_of(tasks), len(tasks), _describe, arguments.json)
     return concluded(tasks, results, out, NERVES_TABLE)
 
 

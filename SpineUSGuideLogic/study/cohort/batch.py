@@ -26,7 +26,7 @@ from ...reports.summary import Summary, Values
 from ...steps import finish
 from ...version import VERSION
 from ..review.measuring import remeasure
-from .workers import in_processes
+from .workers import Workers
 
 T = TypeVar("T")
 
@@ -82,11 +82,11 @@ def analyse(task: Task, run: Callable[[Generator[float, None, Any]], Any] = fini
     return attempt(name, work, partial(_failed, task))
 
 
-def analyse_in_processes(tasks: Sequence[Task], jobs: int) -> Iterator[Values]:
+def analyse_in_processes(tasks: Sequence[Task], workers: Workers) -> Iterator[Values]:
     def crashed(task: Task) -> Values:
         return _failed(task, f"{task.name}: its analysis crashed, or ran out of memory")
 
-    return in_processes(analyse, tasks, jobs, crashed)
+    return workers.map(analyse, tasks, crashed)
 
 
 def finished_result(task: Task) -> Values | None:

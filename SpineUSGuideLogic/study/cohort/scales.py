@@ -21,7 +21,7 @@ from ...io.formats import Format, format_of
 from ...io.scanner_file import depth_setting_from
 from ...io.tables import number, read_table
 from .batch import Task, attempt
-from .workers import in_processes
+from .workers import Workers
 
 T = TypeVar("T")
 _SCREENS = (Format.PICTURE, Format.VIDEO, Format.DICOM)
@@ -29,7 +29,6 @@ _OTHER_SIZE = 0.04  # a scanner's smallest step of depth is about 5%
 _SAME_ANGLE = np.radians(1.5)
 _USUAL = 0.8  # of a probe's scans: a setting with fewer cannot be taken for the one that a pixel size was meant for
 _FEWEST_WITNESSES = 5
-_WORTH_PROCESSES = 100  # scans; a look takes a hundredth of a second
 _ODD_RADIUS = 0.08  # fits of one probe's radius scatter by about 2%
 _ONE_FOR_ALL = (
     "One pixel size was given for scans at different depth settings, and it cannot be right for all, so no millimetres "
@@ -46,7 +45,7 @@ class _Seen:
 
 
 def scale_steps(
-    tasks: Sequence[Task], inputs: Iterable[str | Path], thorough: bool, jobs: int = 1
+    tasks: Sequence[Task], inputs: Iterable[str | Path], thorough: bool, workers: Workers | None = None
 ) -> Generator[float, None, list[Task]]:
     """The tasks with the spacing that their folder's labels give them, and with the doubts that other scans raise.
 
@@ -66,7 +65,7 @@ def scale_steps(
             looks.append((tasks[index], of_one_spacing))
         elif thorough and len(tasks) >= _FEWEST_WITNESSES:
             looks.append((tasks[index], of_their_own))
-    for index, seen in enumerate(_looked_at([task for task, _ in looks], jobs)):
+    for index, seen in enumerate(_looked_at([task for task, _ in looks], workers)):
         looks[index][1].extend(seen)
         yield (index + 1) / len(looks)
     doubts |= dict.fromkeys(_at_doubtful_settings(of_one_spacing), _ONE_FOR_ALL) | dict(_odd_scales(of_their_own))
@@ -119,10 +118,8 @@ def _labelled_spacings(inputs: Iterable[str | Path]) -> Iterator[tuple[Path, flo
                         yield path.resolve(), spacing
 
 
-def _looked_at(tasks: Sequence[Task], jobs: int) -> Iterator[list[_Seen]]:
-    if jobs > 1 and len(tasks) >= _WORTH_PROCESSES:
-        return in_processes(_look_at, tasks, jobs, crashed=lambda _task: [])
-    return map(_look_at, tasks)
+def _looked_at(tasks: Sequence[Task], workers: Workers | None) -> Iterator[list[_Seen]]:
+    return workers.map(_look_at, tasks, crashed=lambda _task: []) if workers else map(_look_at, tasks)
 
 
 def _look_at(task: Task) -> list[_Seen]:

@@ -3,13 +3,11 @@
 import gc
 import multiprocessing
 import os
-import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
-from multiprocessing.context import BaseContext
 from typing import Any, TypeVar
 
 Task = TypeVar("Task")
@@ -17,42 +15,52 @@ Done = TypeVar("Done")
 _work: Callable[[Any], Any]  # of this process
 
 
-def in_processes(
-    work: Callable[[Task], Done], tasks: Sequence[Task], jobs: int, crashed: Callable[[Task], Done]
-) -> Iterator[Done]:
-    """In the order of the tasks."""
-    count = 0
-    while count < len(tasks):
-        with suppress(BrokenProcessPool):
-            for done in mapped(work, tasks[count:], jobs):
+class Workers:
+    """Up to `jobs` processes. They take seconds to start, so they serve every pass over the scans, until closed."""
+
+    def __init__(self, jobs: int) -> None:
+        self.jobs = jobs
+        self._pool: ProcessPoolExecutor | None = None
+
+    def map(
+        self, work: Callable[[Task], Done], tasks: Sequence[Task], crashed: Callable[[Task], Done]
+    ) -> Iterator[Done]:
+        """In the order of the tasks."""
+        count = 0
+        while count < len(tasks):
+            with suppress(BrokenProcessPool):
+                self._pool = self._pool or _new_pool(self.jobs, work)
+                with _one_thread_each():
+                    results = self._pool.map(work, tasks[count:])
+                for done in results:
+                    count += 1
+                    yield done
+            if count < len(tasks):  # any running task may have been the cause, so the first is tried by itself
+                self.close()
+                try:
+                    yield from mapped(work, tasks[count : count + 1], 1)
+                except BrokenProcessPool:
+                    yield crashed(tasks[count])
                 count += 1
-                yield done
-        if count < len(tasks):  # any running task may have been the cause, so the first is tried by itself
-            try:
-                yield from mapped(work, tasks[count : count + 1], 1)
-            except BrokenProcessPool:
-                yield crashed(tasks[count])
-            count += 1
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+        self._pool = None
 
 
 def mapped(work: Callable[[Task], Done], tasks: Sequence[Task], jobs: int) -> Iterator[Done]:
     """Each process is given `work` once, so what that has loaded serves all of its tasks."""
     with _one_thread_each():
-        pool = ProcessPoolExecutor(min(jobs, len(tasks)), _context(), _start_worker, (work,))
-        results = pool.map(_do, tasks)
+        results = (pool := _new_pool(jobs, work)).map(_do, tasks)
     try:
         yield from results
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _context() -> BaseContext:
-    """On Linux, torch is imported once for all the processes of a run. Elsewhere a fork is not safe."""
-    if sys.platform != "linux":
-        return multiprocessing.get_context("spawn")
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([f"{__package__}.batch"])
-    return context
+def _new_pool(jobs: int, work: Callable[[Any], Any]) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker, (work,))
 
 
 @contextmanager
