@@ -55,7 +55,7 @@ def _second_scans(arguments: Namespace, quantity: Quantity) -> list[Scanned]:
     out = first / "second-model"
     model, method = str(other.absolute()) if other.suffix else None, "nerve" if quantity is AREA else "guide"
     tasks = tasks_for_another_model(first, out, model, method, arguments.device)
-    tabled(out, tasks, reported(resumed(tasks, 0), len(tasks), None))
+    tabled(out, tasks, reported(resumed(tasks), len(tasks), None))
     return _scans(out, quantity)
 
 

@@ -64,7 +64,7 @@ def _tell_of_nerves(out: Path, tasks: list[Task], failed: int) -> None:
     say(f"{len(tasks)} scans: {measured} with an area, {failed} failed.\nResults: {out / NERVES_TABLE}")
 
 
-def resumed(tasks: list[Task], workers: Workers) -> Iterator[Values]:
+def resumed(tasks: list[Task], workers: Workers | None = None) -> Iterator[Values]:
     """In the order of the tasks, analysing only those that no earlier run has finished."""
     finished = [(result := finished_result(task)) and result | {"frames": []} for task in tasks]
     if count := sum(map(bool, finished)):

@@ -10,7 +10,7 @@ from ...models.model_file import ModelCard
 # Chosen on the development wrists and the cross-validated stills. A model's card may hold its own.
 THRESHOLDS = {"nerve_outline": 0.5, "vessel_outline": 0.45, "familiar": 0.19, "shown": 0.5}
 # For each of `signs_of`, and a constant. `python -m Testing.benchmarks.nerves calibrate` fits them.
-CALIBRATION = {"nerve": [0.05, 2.12, 0.91, -0.98], "vessel": [0.04, 1.85, 0.61, -1.27]}
+CALIBRATION = {"nerve": [1.1, 2.58, 0.71, -1.35], "vessel": [-0.71, 3.35, -0.43, -1.79]}
 _SURROUND = 3  # cells round an outline, in which another reading may draw it
 # Tendons, which pass for nerves, lie just under the skin. A find that is this many probe's widths deep is rarely one.
 _SHALLOW_AND_DEEP, _FOR_DEPTH = (0.17, 0.27), 0.1

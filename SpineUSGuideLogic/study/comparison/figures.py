@@ -71,7 +71,8 @@ def save_generated(path: Path, generator: Icvae) -> None:
 def save_atlas(path: Path, part: NeuralMap) -> None:
     figure = new_figure(13, 6.2)
     panels = figure.subplot_mosaic("AAAB\nAAAC")
-    images = (_sheet(part.atlas()), *part.likelihoods.cpu().numpy())
+    atlas = _sheet(part.atlas())
+    images = (atlas.clip(*np.quantile(atlas, (0.005, 0.995))), *part.likelihoods.cpu().numpy())
     titles = "Each neuron, decoded", "Likelihood: off centre", "Likelihood: midline"
     for axes, image, title, colours in zip(panels.values(), images, titles, ("gray", "magma", "magma"), strict=True):
         axes.imshow(image, colours)
