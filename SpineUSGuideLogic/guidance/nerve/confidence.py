@@ -8,7 +8,8 @@ from scipy import ndimage, special
 from ...models.model_file import ModelCard
 
 # Chosen on the development wrists and the cross-validated stills. A model's card may hold its own.
-THRESHOLDS = {"nerve_outline": 0.5, "vessel_outline": 0.45, "familiar": 0.19, "shown": 0.5}
+# A doubtful vessel is shown sooner than a doubtful nerve: to miss one is the worse mistake.
+THRESHOLDS = {"nerve_outline": 0.5, "vessel_outline": 0.45, "nerve_shown": 0.5, "vessel_shown": 0.35, "familiar": 0.19}
 # For each of `signs_of`, and a constant. `python -m Testing.benchmarks.nerves calibrate` fits them.
 CALIBRATION = {"nerve": [1.1, 2.58, 0.71, -1.35], "vessel": [-0.71, 3.35, -0.43, -1.79]}
 _SURROUND = 3  # cells round an outline, in which another reading may draw it

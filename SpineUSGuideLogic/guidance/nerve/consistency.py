@@ -22,7 +22,7 @@ _CONFIRM_S = 0.3  # for which a newcomer must last before it is shown
 _FORGET_S = 1.0  # after which a lost structure's number is not given back
 _TO_STAY = 0.75  # of the confidence and the familiarity that it takes to appear
 # In a moving picture, half of the nerves beside the surest one are look-alikes. So these need more, and less to stay.
-_ANOTHER_NERVE, _FOR_BEING_SHOWN = 0.92, 0.07
+_ANOTHER_NERVE, _FOR_BEING_SHOWN = 0.95, 0.05
 _FEWEST_CELLS = 4
 _NERVE = CLASSES.index("nerve")
 
@@ -132,7 +132,7 @@ class Consistency:
         return levels
 
     def _is_believed(self, track: _Track, time: float) -> bool:
-        least = (_TO_STAY if track.number else 1) * self._thresholds["shown"]
+        least = (_TO_STAY if track.number else 1) * self._thresholds[f"{CLASSES[track.kind]}_shown"]
         return track.confidence >= least and time - track.since >= _CONFIRM_S
 
     def _begun(self, kind: int, since: float, confidence: float) -> _Track:

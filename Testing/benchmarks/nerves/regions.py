@@ -7,7 +7,6 @@ import numpy as np
 from scipy import ndimage, optimize, special
 
 from SpineUSGuideLogic import NerveFinder
-from SpineUSGuideLogic.guidance.nerve.confidence import THRESHOLDS
 from SpineUSGuideLogic.guidance.nerve.consistency import Consistency
 from SpineUSGuideLogic.guidance.nerve.outline import outline_of
 from SpineUSGuideLogic.imaging.sector_finding.sector_fit import hold_geometry
@@ -49,7 +48,7 @@ def calibrate(work):
                 signs[folds == fold] @ fitted(signs[folds != fold], right[folds != fold])
             )
         print(name, fitted(signs, right).round(2).tolist())
-        for low, high in ((0, THRESHOLDS["shown"]), (THRESHOLDS["shown"], 0.75), (0.75, 0.9), (0.9, 1)):
+        for low, high in ((0, 0.5), (0.5, 0.75), (0.75, 0.9), (0.9, 1)):
             among = (chances > low) & (chances <= high)
             print(
                 f"  {low} to {high}: mean {chances[among].mean():.2f}, {right[among].sum():.0f} of {among.sum()} right"
