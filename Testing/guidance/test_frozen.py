@@ -50,5 +50,15 @@ def test_a_cine_loop_stays_frozen_until_the_scanner_is_live_again(guide, sweeps,
     assert told == [False] * 7 + [True] * (2 + len(loop) + 3) + [False] * 2
 
 
+def test_a_cine_loop_that_begins_off_the_back_is_frozen_live_and_in_a_clip(guide, sweeps):
+    sweep, stream = sweeps("transverse"), guide.stream()
+    buffer = [*[0 * sweep.pixels[0]] * 10, *sweep.pixels[20:24]]
+    pictures = [*buffer[10:], *[buffer[-1]] * 5, *buffer]
+    live = [stream.process(pixels, step / 8) for step, pixels in enumerate(pictures)]
+    clip = guide.analyze(clip_from_frames([Frame(pixels, None, step / 8) for step, pixels in enumerate(pictures)], ""))
+    for frames in (live, clip.frames):
+        assert [frame.reason == "frozen" for frame in (*frames[:4], *frames[-4:])] == [False] * 4 + [True] * 4
+
+
 def test_a_recording_that_plays_again_or_backwards_is_still_guided(guide, sweeps):
     assert not any(frozen(guide, sweeps("transverse"), [20, 21, 22, 23, 20, 21, 22, 23, 22, 21, 20]))
