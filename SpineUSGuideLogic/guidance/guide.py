@@ -81,7 +81,8 @@ class Guide:
         yield 0.1
         planes, predictions = yield from part_of(self._predictions(layout, mirrored=scan.kind != "clip"), 0.1, 0.7)
         layout = witnessed(layout, planes, predictions)
-        probe = None if layout.reading.get("resliced") else settings.probe  # such cuts do not lie as the probe did
+        # A volume that can be cut is cut along the spine, however the probe lay.
+        probe = None if layout.can_reslice or layout.reading.get("resliced") else settings.probe
         analyses: list[FrameAnalysis] = []
         sweep, levels = ClipSweep(), dict[Detection, Callable[[], str | None]]()
         for plane, prediction in zip(planes, predictions, strict=True):

@@ -120,6 +120,7 @@ class Interspace:
     path: NeedlePath | None = None
     midline_path: NeedlePath | None = None
     frames: list[int] = field(default_factory=list)  # those in which it was seen
+    pixels: list[Pixel] = field(default_factory=list, metadata=NOT_SAVED, repr=False)  # its target in each of them
 
 
 @dataclass

@@ -94,11 +94,8 @@ def test_a_motorised_probe_gives_the_same_depth(guide, back, pose, result, geome
     assert best.depth_mm == pytest.approx(same_interspace(result, best.ras_mm).depth_mm, abs=1.5)
 
 
-def test_saying_how_the_probe_lay_does_not_rule_out_the_cuts_through_its_volume(guide, back, pose):
-    volume = simulate(back, pose, "cartesian")
-    result = analyze(guide, volume, probe="across")
-    assert result.reading["resliced"]
-    assert result.best == analyze(guide, volume).best is not None
+def test_saying_how_the_probe_lay_does_not_rule_out_the_cuts_through_its_volume(guide, parallel, result):
+    assert analyze(guide, parallel, probe="across").best == result.best is not None
 
 
 def test_needle_paths_run_from_the_skin_to_the_window_past_the_bone(guide, back, pose):

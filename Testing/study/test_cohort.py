@@ -64,7 +64,7 @@ def test_a_scans_view_says_how_the_probe_lay_unless_the_user_does(tmp_path, samp
     """All show the laminae, so a picture that is read as across the spine has no depth."""
     scans, out, best = tmp_path / "scans", tmp_path / "out", sample_result.best.frame
     write_volume(scans / "P4 TM.nrrd", sample.voxels[best - 4 : best + 4], sample.ijk_to_ras)
-    for name in ("P1 TM", "P2 PSO", "P3"):
+    for name in ("P1 TM", "P2 PSO", "P3", "P5 midline", "Technician TM/P6"):
         write_volume(scans / f"{name}.nrrd", sample.voxels[best], sample.ijk_to_ras)
 
     def run(*words):
@@ -72,8 +72,8 @@ def test_a_scans_view_says_how_the_probe_lay_unless_the_user_does(tmp_path, samp
         rows = read_table(out / "summary.csv", ["id"])
         return [(json.loads(row["settings"])["probe"], "depth_mm" in row) for _, row in rows]
 
-    assert run() == [("across", False), ("along", True), (None, True), (None, True)]
-    assert run("--probe=along") == [("along", True)] * 4
+    assert run() == [("across", False), ("along", True), (None, True), ("across", True), *[(None, True)] * 2]
+    assert run("--probe=along") == [("along", True)] * 6
 
 
 def test_a_task_that_kills_its_process_fails_alone():

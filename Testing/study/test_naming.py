@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.study.agreement.scans import read_scans, scans_by_id
-from SpineUSGuideLogic.study.cohort.naming import understand
+from SpineUSGuideLogic.study.cohort.naming import Naming, understand
 from SpineUSGuideLogic.study.cohort.roster import correct, read_roster
 
 
@@ -54,7 +54,7 @@ def test_corrections_outrank_labels_and_names_and_follow_a_moved_folder(tmp_path
     entries = {entry.file: entry for entry in read_roster(source, out)}
     assert "P01 and P02" in entries["P01/P02_L3-4.png"].left_out
     assert "L2-L3 and L3-L4" in entries["L2-3/P03_L3-4.png"].left_out
-    assert vars(entries["x.png"].naming) == {"subject": "P09", "level": "L4-L5", "view": "paramedian", "doubts": {}}
+    assert entries["x.png"].naming == Naming("P09", "L4-L5", "paramedian")
     with pytest.raises(InputError, match="not an interspace"):
         correct(source, out, "x.png", "level", "L3")
     for change in (("P01/P02_L3-4.png", "subject", "P02"), ("x.png", "level", ""), ("L2-3/P03_L3-4.png", "use", "no")):

@@ -10,7 +10,8 @@ from PIL import Image
 
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.cli.main import main
-from SpineUSGuideLogic.guidance.results import Interspace, Reason, Result
+from SpineUSGuideLogic.guidance.results import Reason
+from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
 from SpineUSGuideLogic.imaging.views import VIEWS
 from SpineUSGuideLogic.io import tables
 from SpineUSGuideLogic.io.dataset import read_labels
@@ -195,10 +196,21 @@ def test_a_decision_touches_no_table_and_counts_though_the_review_is_never_close
     assert table(out, "review") == [("moved",), (None,)]
 
 
-def test_a_point_in_another_frame_of_a_sweep_counts_for_that_interspace(tmp_path):
-    seen = [Interspace(1, 10, (0, 0), 0.9, "L5-S1"), Interspace(2, 70, (0, 0), 0.8, "L3-L4")]
-    level = level_at(Result("a", "a", "clip", interspaces=seen), 62)
-    add_reviews(tmp_path, "px1", [Review("AB", "placed", 44.0, level=level)])
+def test_a_point_in_a_sweep_is_at_the_level_that_it_lies_on_whichever_frame_was_best(guide, sweeps):
+    sweep = sweeps("paramedian")
+    frames = [Frame(*frame) for frame in zip(sweep.pixels, sweep.pixel_to_ras, sweep.times, strict=True)]
+    result = guide.analyze(clip_from_frames(frames, ""))
+    first, second = sorted(result.interspaces, key=lambda interspace: min(interspace.frames))[:2]
+    assert first.level != second.level
+    for interspace in (first, second):
+        for frame, pixel in zip(interspace.frames, interspace.pixels, strict=True):
+            assert level_at(result, frame, pixel) == interspace.level
+    with pytest.raises(InputError, match="which interspace"):
+        level_at(result, first.frames[0], (-900, 0))
+
+
+def test_a_review_counts_for_the_interspace_of_its_level(tmp_path):
+    add_reviews(tmp_path, "px1", [Review("AB", "placed", 44.0, level="L3-L4")])
     (tmp_path / "summary.csv").write_text("id,level,depth_mm,checksum\na,L5-S1,58,px1\n")
     (tmp_path / "interspaces.csv").write_text("id,rank,level,depth_mm\na,2,L3-L4,45\n")
     (scan,) = read_scans(tmp_path / "summary.csv")

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -159,6 +160,20 @@ def test_what_was_left_out_of_the_study_is_not_shared_and_corrections_hold(tmp_p
     assert main(["share", str(scans), f"--out={out}", f"--key={key}", f"--results={results}"]) == 0
     assert sorted(json.loads(key.read_text())["names"].values()) == ["IMG_7.png", "P1", "P1.png"]
     assert len(list(out.glob("*/*.nrrd"))) == 2
+
+
+def test_a_scan_that_was_left_out_is_known_in_a_copy_and_under_another_name(tmp_path, sample):
+    (scans := tmp_path / "scans").mkdir()
+    for number in (1, 2):
+        Image.fromarray(sample.voxels[28 + number]).save(scans / f"P{number}.png")
+    read_roster(scans, results := tmp_path / "results")
+    correct(scans, results, "P2.png", "use", "no")
+    table, copy = (results / "scans.csv").read_bytes(), shutil.copytree(scans, tmp_path / "copy")
+    (copy / "P2.png").rename(copy / "P3.png")
+    out, key = tmp_path / "out", tmp_path / "key.json"
+    assert main(["share", str(copy), f"--out={out}", f"--key={key}", f"--results={results}"]) == 0
+    assert sorted(json.loads(key.read_text())["names"].values()) == ["P1", "P1.png"]
+    assert (results / "scans.csv").read_bytes() == table
 
 
 def test_a_page_of_patient_details_is_left_out(scans, capsys):

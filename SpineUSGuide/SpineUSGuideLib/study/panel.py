@@ -172,8 +172,10 @@ class StudyPanel(JobPanel[StudyPanelUi]):
         self.run([*words, self._labelled(), f"--out={out}"], out / page)
 
     def _share(self) -> None:
+        from SpineUSGuideLogic.study.cohort.roster import ROSTER_FILE
+
         out, key = unused(self.results() / "shared"), _needed(self.ui.commands.key, "a key file")
-        listed = [f"--results={self.results()}"] if (self.results() / "scans.csv").exists() else []
+        listed = [f"--results={self.results()}"] if (self.results() / ROSTER_FILE).exists() else []
         self.run(["share", self.scans(), f"--out={out}", f"--key={key}", *listed], out / "contact-sheet.html")
 
     def run(self, words: Sequence[object], report: Path | None = None, then: Callable[[], str] | None = None) -> None:

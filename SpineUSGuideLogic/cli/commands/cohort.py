@@ -32,10 +32,10 @@ def run(arguments: Namespace) -> int:
     if arguments.model and (trained_as := read_model(arguments.model).card.method) in NERVE_METHODS:
         arguments.method = trained_as
     options = options_of(arguments)
-    views = {str(source / entry.file): entry.naming.view for entry in roster if entry.use}
+    namings = {str(source / entry.file): entry.naming for entry in roster if entry.use}
     tasks = [
-        Task(name, folder, with_probe(options, name, views[name]))
-        for name, folder in zip(views, claim_folders(list(views), out), strict=True)
+        Task(name, folder, with_probe(options, namings[name]))
+        for name, folder in zip(namings, claim_folders(list(namings), out), strict=True)
     ]
     with closing(Workers(arguments.jobs or torch.get_num_threads())) as workers:
         tasks = with_bar("Comparing the scales", scale_steps(tasks, [source], thorough=True, workers=workers))

@@ -2,7 +2,7 @@ from argparse import Namespace
 
 from ...errors import InputError
 from ...study.annotation.catalogue import catalogue_steps
-from ...study.cohort.roster import ROSTER_FILE, read_roster
+from ...study.cohort.roster import ROSTER_FILE, recorded_roster
 from ...study.sharing.export import CONTACT_SHEET, share_steps
 from ..console import say, with_bar
 
@@ -10,7 +10,7 @@ from ..console import say, with_bar
 def run(arguments: Namespace) -> int:
     if (results := arguments.results) and not (results / ROSTER_FILE).exists():
         raise InputError(f"{results}: it has no {ROSTER_FILE}, so it is not the results folder of a cohort")
-    roster = read_roster(arguments.folder.resolve(), results.resolve()) if results else []
+    roster = recorded_roster(arguments.folder.resolve(), results.resolve()) if results else []
     catalogue = with_bar("Reading the scans", catalogue_steps(arguments.folder))
     steps = share_steps(catalogue, arguments.out, arguments.key, arguments.keep_text, roster)
     problems = with_bar("Exporting", steps)

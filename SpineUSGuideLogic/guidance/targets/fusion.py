@@ -20,6 +20,7 @@ def fuse(track: Track, rank: int, kind: str, interval_factor: float) -> Interspa
     plane = shown.plane
     interspace = Interspace(rank, plane.index, pixel_of(plane, shown.target), shown.confidence, track.level)
     interspace.frames = track.frames
+    interspace.pixels = [pixel_of(detection.plane, detection.target) for detection in track.detections]
     if not plane.scaled:
         return interspace
     interspace.window_mm = shown.window

@@ -47,6 +47,7 @@ class Naming:
     level: str | None = None
     view: str | None = None  # paramedian or transverse
     doubts: dict[str, str] = field(default_factory=dict)  # by field: why the names leave it open
+    view_is_vague: bool = False  # "midline" may be the needle's approach, and "Operator TM" a person
 
 
 def understand(files: Sequence[str], folder: str = "") -> list[Naming]:
@@ -100,17 +101,19 @@ def _without_level_and_view(parts: list[str], l_is_id: bool) -> tuple[Naming, li
         said["level"].append(level)
         return " "
 
-    rests = []
-    for part in parts:
+    rests, is_plain = [], False
+    for depth, part in enumerate(parts, 1):
         rest = _LEVEL.sub(take_level, part)
         words = [word.casefold() for word in _VIEW.findall(rest)]
         # Beside another word, as in "midline sagittal", midline does not name the view.
         said["view"] += filter(None, map(family_of, [word for word in words if word != "midline"] or words))
+        is_own = depth == len(parts) or part.casefold() in words
+        is_plain |= any(word != "midline" and (is_own or len(word) > 2) for word in words)
         rest = _VIEW.sub(" ", rest)
         said["subject"] += _PERSON.findall(rest)
         rests.append(" ".join(_FILLER.sub(" ", rest).split()).strip("-_ ."))
     said["subject"] = list({id_parts(name): name for name in reversed(said["subject"])}.values())
-    naming = Naming(None)
+    naming = Naming(None, view_is_vague=bool(said["view"]) and not is_plain)
     for name, values in said.items():
         if len(distinct := sorted(set(values))) > 1:
             naming.doubts[name] = f"its names give more than one {name}: {' and '.join(distinct)}"

@@ -3,16 +3,13 @@
 from dataclasses import replace
 
 from ...guidance.options import Options
-from .batch import attempt
+from .naming import Naming
 
 _PROBE_IN = {"transverse": "across", "paramedian": "along"}
 
 
-def with_probe(options: Options, name: str, view: str | None) -> Options:
+def with_probe(options: Options, naming: Naming) -> Options:
     """A probe that the user has given holds for every scan."""
-    if view is None or options.settings.probe or options.of_nerves:
+    if naming.view is None or naming.view_is_vague or options.settings.probe or options.of_nerves:
         return options
-    # A volume is cut along the spine however the probe lay, so "across" would rule out each of its planes.
-    if view == "transverse" and attempt(name, lambda: options.read(name).kind == "volume", lambda _error: False):
-        return options
-    return replace(options, settings=replace(options.settings, probe=_PROBE_IN[view]))
+    return replace(options, settings=replace(options.settings, probe=_PROBE_IN[naming.view]))

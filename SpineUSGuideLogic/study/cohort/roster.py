@@ -67,6 +67,23 @@ def read_roster(source: Path, out: Path) -> list[Entry]:
     return entries
 
 
+def recorded_roster(source: Path, out: Path) -> list[Entry]:
+    """Those scans in `source` that the table in `out` knows, also as copies or under other names. It is not changed."""
+    rows, entries = defaultdict[str, list[Row]](list), []
+    for row in _rows(out / ROSTER_FILE):
+        rows[row.get("content", "")].append(row)
+        rows[str(Path(row.get("scans_folder", ""), row["file"]))].append(row)
+    for path in find_all_scans(source, without=out):
+        file = path.relative_to(source).as_posix()
+        alike = rows[str(path)] or rows[_content_mark(path) or "?"]
+        named = [row for row in alike if row["file"] == file]
+        found = [_corrected(Entry(file, Naming(None), "name"), dict(row), source) for row in named or alike]
+        entries += sorted(found, key=lambda entry: entry.use)[:1]  # in doubt, it was left out
+    if not entries:
+        raise InputError(f"{out}: its {ROSTER_FILE} lists none of the scans in {source}")
+    return entries
+
+
 def correct(source: Path, out: Path, file: str, column: str, text: str) -> list[Entry]:
     """One cell of the table, and the results that are there already."""
     value = _PARSERS[column](text.strip()) if column in _PARSERS else text
@@ -158,6 +175,7 @@ def _set(naming: Naming, values: dict[str, str | None]) -> None:
     for name, value in values.items():
         setattr(naming, name, value)
         naming.doubts.pop(name, None)
+    naming.view_is_vague &= "view" not in values
 
 
 def _labelled(source: Path) -> dict[str, dict[str, str | None]]:

@@ -86,6 +86,8 @@ def _add_table(page: Page, name: str, trials: Trials, seeds: int, say: Callable[
     ]
     held_out = "each subject held out in turn" if table.leave_one_out else f"{trials.test_count} subject(s) held out"
     page.text(f"{len(trials.samples)} frames; {held_out}.")
+    if table.labels:
+        page.text("The labels of at most {} off-centre and {} midline frames are learned from.".format(*table.labels))
     cells = {(row["arm"], row["figure"]): _cell(row) for row in rows}
     figures = list(dict.fromkeys(row["figure"] for row in rows))
     page.grid(["", *figures], [[arm, *(cells.get((arm, figure), "") for figure in figures)] for arm in pooled])

@@ -6,8 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from ...errors import InputError
 from ...guidance.results import Pixel, Result, plain
+from ...guidance.targets.detection import millimetre
 from ...reports.reviews import add_reviews, current_reviews
+
+_NEAR_FRAMES, _SAME_INTERSPACE_MM = 3, 14.0  # levels are 25 mm or more apart
 
 
 def depth_at(result: Result, frame: int, pixel: Pixel) -> float | None:
@@ -15,10 +19,20 @@ def depth_at(result: Result, frame: int, pixel: Pixel) -> float | None:
     return plane.depth_mm(plane.from_pixel(np.array(pixel))) if plane.sector else None
 
 
-def level_at(result: Result, frame: int) -> str | None:
-    """In a sweep, a point in another frame than the model's may be of another interspace."""
-    nearest = min(result.interspaces, key=lambda interspace: abs(interspace.frame - frame), default=None)
-    return nearest.level if nearest else None
+def level_at(result: Result, frame: int, pixel: Pixel) -> str | None:
+    """A sweep passes several interspaces, and a frame along the spine shows two or three at once."""
+    if not any(interspace.level for interspace in result.interspaces):
+        return None
+    plane = result.planes[frame]
+    apart_mm = {
+        abs(np.diff(plane.from_pixel(np.array([pixel, target]))[:, 0])[0]) / millimetre(plane): interspace.level
+        for interspace in result.interspaces
+        for seen_in, target in zip(interspace.frames, interspace.pixels, strict=True)
+        if abs(seen_in - frame) <= _NEAR_FRAMES
+    }
+    if min(apart_mm, default=np.inf) > _SAME_INTERSPACE_MM:
+        raise InputError("It is not known which interspace of the sweep this point is at. Choose another frame.")
+    return apart_mm[min(apart_mm)]
 
 
 def slicing_of(result: Result) -> str | None:

@@ -203,7 +203,7 @@ class ReviewSession:
             view = "paramedian" if frame.view in SAGITTAL_VIEWS else "transverse"
         label = self._located(point_label(result.planes[self.frame], pixel, view, target, frame.targets))
         review = Review(self.reviewer, decision, depth_at(result, self.frame, pixel), label=label)
-        level = level_at(result, self.frame)
+        level = level_at(result, self.frame, pixel)
         self._put(replace(review, frame=self.frame, pixel=pixel, slicing=slicing_of(result), level=level))
 
     def _located(self, label: dict[str, Any] | None) -> dict[str, Any] | None:
