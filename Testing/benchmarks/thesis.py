@@ -6,6 +6,7 @@ python -m Testing.benchmarks.thesis 2.1 PLANES OUT          table 2.1 on the dev
 python -m Testing.benchmarks.thesis 3.2 OUT DATASET SPINE...    the localisers, with these spines held out
 python -m Testing.benchmarks.thesis table NAME OUT HELD_OUT TRAINING...    one of RUNS, on simulated frames
 python -m Testing.benchmarks.thesis samples HELD_OUT TRAINING...    checks the ICVAE's frames
+python -m Testing.benchmarks.thesis pictures OUT_5_2 OUT_6_1    puts two of those tables' pictures in the manual
 """
 
 import json
@@ -15,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from PIL import Image
 from scipy import special
 
 from SpineUSGuideLogic import Guide
@@ -34,6 +36,7 @@ from SpineUSGuideLogic.training.thesis.examples import datasets_for, frames_for,
 from SpineUSGuideLogic.training.thesis.scoring import answers, scores
 from SpineUSGuideLogic.training.thesis.train import examples_for, fit_part
 from Testing.benchmarks.planes import analysed, central_bases, grey, share
+from Testing.pictures.files import save
 
 CPU = torch.device("cpu")
 # The numbers of off-centre and midline labels were chosen for baselines of 78 to 86%, like the thesis's.
@@ -116,14 +119,28 @@ def samples(held_out, *folders):
             print(f"{name}, latent spread {spread}: {((seen >= 0.5) == labels).float().mean():.0%} show their class")
 
 
+def pictures(of_adatrain, of_maps):
+    save(Image.open(of_adatrain / "icvae-few.png"), "icvae")
+    before, after = (np.asarray(Image.open(of_maps / name)) for name in ("atlas-pretrained.png", "atlas.png"))
+    save(Image.fromarray(np.vstack([before, after])).reduce(2), "neural-map")
+
+
 def read_datasets(task, folders):
     return datasets_for(task, [(folder, read_labels(folder)) for folder in folders])
 
+
+JOBS = {
+    "calibrate": calibrate,
+    "shipped": shipped,
+    "2.1": random_split,
+    "3.2": localisers,
+    "samples": samples,
+    "pictures": pictures,
+}
 
 if __name__ == "__main__":
     job, *words = sys.argv[1:]
     if job == "table":
         simulated(words[0], *map(Path, words[1:]))
     else:
-        jobs = {"calibrate": calibrate, "shipped": shipped, "2.1": random_split, "3.2": localisers, "samples": samples}
-        jobs[job](*map(Path, words))
+        JOBS[job](*map(Path, words))

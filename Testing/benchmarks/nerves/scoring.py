@@ -12,7 +12,9 @@ def clips_of(stills):
     """For each still, 40 frames with their masks. Another still's nerve passes by."""
     small = [cropped(*still) for still in stills]
     for number, (pixels, mask) in enumerate(small):
-        yield list(clip(pixels, mask, np.random.default_rng(number), nerve_patch(*small[number - len(small) // 2])))
+        other = small[number - len(small) // 2]
+        other = other if (other[1] == 1).any() else (pixels, mask)  # one still is cut off short of its nerve
+        yield list(clip(pixels, mask, np.random.default_rng(number), nerve_patch(*other)))
 
 
 def hits(boxes, mask):
