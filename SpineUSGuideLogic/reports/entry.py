@@ -4,6 +4,8 @@ import numpy as np
 
 from ..guidance.results import Interspace, NeedlePath, Result
 
+_BESIDE_MIDLINE_MM = 3.0  # any nearer, and an operator cannot tell which way the midline lies
+
 
 def entry_in_words(result: Result, interspace: Interspace, path: NeedlePath) -> str:
     """Such as "12 mm towards the feet from the probe's centre"."""
@@ -18,19 +20,23 @@ def entry_in_words(result: Result, interspace: Interspace, path: NeedlePath) -> 
         ends = ("the head", "the feet") if result.cephalad == "left" else ("the feet", "the head")
     parts = [_towards(float(offset @ right), ends)]
     if result.kind == "volume":
-        parts.append(_sideways(result, interspace, offset, np.cross(right, down)))
+        parts.append(_sideways(result, interspace, centre, offset, np.cross(right, down)))
     words = " and ".join(filter(None, parts))
     return f"{words} from the probe's centre" if words else "at the probe's centre"
 
 
-def _sideways(result: Result, interspace: Interspace, offset: np.ndarray, across: np.ndarray) -> str:
+def _sideways(
+    result: Result, interspace: Interspace, centre: np.ndarray, offset: np.ndarray, across: np.ndarray
+) -> str:
     if interspace.path and interspace.midline_path:
-        lateral = np.subtract(interspace.path.aim_ras_mm, interspace.midline_path.aim_ras_mm)
-        mm = float(offset @ across * np.sign(lateral @ across))
-        if result.side is None:
-            return _towards(mm, ("the midline", "the flank"))
-        other = "right" if result.side == "left" else "left"
-        return _towards(mm, (f"the patient's {other}", f"the patient's {result.side}"))
+        midline = np.array(interspace.midline_path.aim_ras_mm)
+        if result.side:
+            other = "right" if result.side == "left" else "left"
+            lateral = across * np.sign((interspace.path.aim_ras_mm - midline) @ across)
+            return _towards(float(offset @ lateral), (f"the patient's {other}", f"the patient's {result.side}"))
+        # As seen from the probe, which may lie on the other side of the midline than the target.
+        if abs(beside := (centre - midline) @ across) >= _BESIDE_MIDLINE_MM:
+            return _towards(float(offset @ across * np.sign(beside)), ("the midline", "the flank"))
     first, last = (result.planes[index].to_ras(np.array([0, 50.0])) for index in (0, len(result.planes) - 1))
     ends = ("the side where the volume begins", "the side where the volume ends")
     return _towards(float(offset @ across * np.sign((last - first) @ across)), ends)

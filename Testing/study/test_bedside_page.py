@@ -55,8 +55,9 @@ def test_in_a_volume_the_entry_is_also_said_sideways():
     result = known_result(planes=9)
     (first,) = result.interspaces
     assert "the feet and 8 mm towards the side where the volume begins" in entry_in_words(result, first, first.path)
-    first.midline_path = replace(first.path, aim_ras_mm=(52, 50, 10))
-    assert "8 mm towards the flank" in entry_in_words(result, first, first.path)
+    for midline, way in ((14, "the flank"), (4, "the midline"), (10, "the side where the volume begins")):
+        first.midline_path = replace(first.path, aim_ras_mm=(52, 50, midline))  # the probe's centre is at 8
+        assert f"8 mm towards {way}" in entry_in_words(result, first, first.path)
     result.side = "left"
     assert "8 mm towards the patient's left" in entry_in_words(result, first, first.path)
 
