@@ -57,7 +57,7 @@ def test_a_doubtful_second_nerve_is_outlined_in_a_still_but_not_in_a_clip(still)
 
     def reading(plane, view):
         maps = np.zeros((2, *finder.model.cells(plane)), np.float32)
-        maps[0, 20:28, 5:15], maps[0, 20:26, 25:33] = 0.99, 0.75
+        maps[0, 20:28, 5:15], maps[0, 20:26, 25:33] = 0.99, 0.58
         return maps
 
     finder.model.reading = reading
