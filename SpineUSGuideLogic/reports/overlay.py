@@ -50,11 +50,15 @@ def draw_overlay(result: Result, index: int | None = None) -> Image.Image:
         canvas.head_side(result.cephalad)
     title = frame.view.replace("_", " ") if frame.view != "none" else "no spine view"
     if len(result.frames) > 1:
-        title += f"   frame {frame.index} (0 to {len(result.frames) - 1})"
+        title += f"   {frame_in_words(result, frame.index)}"
     canvas.caption(title, result.advice or "For research only. It does not replace loss of resistance.")
     if result.calibration:
         canvas.footnote(result.calibration)
     return canvas.image
+
+
+def frame_in_words(result: Result, index: int) -> str:
+    return f"frame {index} (0 to {len(result.frames) - 1})"
 
 
 def nearest_target(frame: FrameResult, pixel: Pixel) -> Target:

@@ -12,9 +12,8 @@ from .detection import Detection, millimetre
 
 _STEP_MM = 7.0  # that a target may move between neighbours
 _GAP = 3  # frames that a track may skip, less one
-_SAME_INTERSPACE_MM = (
-    19.0  # along the spine: an interspace climbs towards the facet joint, and levels are 25 to 45 apart
-)
+# Along the spine. An interspace climbs towards the facet joint, and levels are 25 to 45 mm apart.
+_SAME_INTERSPACE_MM = 19.0
 _CLOSE_PLANES_MM = 2.5
 # A network errs on a frame now and then, even over a lung; it seldom does so on most frames for a quarter of a second.
 _LEAST_CLIP_FRAMES, _LEAST_CLIP_DENSITY = 8, 0.6

@@ -29,7 +29,9 @@ class KeptFit:
 
     def geometry(self, pixels: np.ndarray, turn: Turn | None) -> Geometry | None:
         """None if the file has changed since, or is to be turned another way."""
+        if turn not in (None, self.turn):
+            return None
         screen = screen_of(pixels, self.turn, self.aspect)
-        if turn not in (None, self.turn) or crc32(screen.pixels.data) != self.checksum:
+        if crc32(screen.pixels.data) != self.checksum:
             return None
         return Geometry(replace(screen, known_panes=self.panes), self.outline, known_rulers={self.outline: self.ruler})

@@ -22,7 +22,7 @@ from ...reports.folders import NERVE_FILE, RESULT_FILE, claim_folders, input_sta
 from ...reports.nerve_files import write_nerves
 from ...reports.nerve_table import NerveTable
 from ...reports.result_files import write_result
-from ...reports.summary import Summary, Values
+from ...reports.summary import ScanTables, Summary, Values
 from ...steps import finish
 from ...version import VERSION
 from ..review.measuring import remeasure
@@ -120,7 +120,7 @@ def tabled(
     out: Path,
     tasks: Sequence[Task],
     results: Iterable[Values],
-    then: Callable[[Summary | NerveTable], None] | None = None,
+    then: Callable[[ScanTables], None] | None = None,
 ) -> int:
     """Puts each task's result in the tables, also when the run is stopped. Returns how many failed."""
     kind = NerveTable if tasks and tasks[0].options.of_nerves else Summary

@@ -17,7 +17,7 @@ from ...imaging.views import SAGITTAL_VIEWS
 from ...io.fingerprint import pixel_checksum
 from ...reports.canvas import Canvas
 from ...reports.folders import owners_in, read_result
-from ...reports.overlay import DEPTH, nearest_target, shown_frame
+from ...reports.overlay import DEPTH, frame_in_words, nearest_target, shown_frame
 from ...reports.reviews import (
     ACCEPTED,
     MOVED,
@@ -92,7 +92,7 @@ class ReviewSession:
         if point := self._models_point():
             canvas.dot(point, 3, DEPTH)
         if len(result.frames) > 1:
-            canvas.caption(f"frame {self.frame} (0 to {len(result.frames) - 1})", "")
+            canvas.caption(frame_in_words(result, self.frame), "")
         if not self.blind and result.cephalad and result.frames[self.frame].view in SAGITTAL_VIEWS:
             canvas.head_side(result.cephalad)
         return canvas.image
