@@ -1,5 +1,6 @@
 """Click, accept, next; then train."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,20 +15,22 @@ from SpineUSGuideLogic.scene.nerves.segments import classes_in, scan_behind
 from SpineUSGuideLogic.scene.own_models import path_to_train
 
 from ..dependencies import STUDY_REQUIREMENTS, with_dependencies
+from ..job_panel import JobPanel
 from ..widgets import chosen_device, path_of
-from .teaching_ui import TeachingUi
+from .panel_ui import NervePanelUi
 
 if TYPE_CHECKING:
     from SpineUSGuideLogic.study.annotation.lesson import Lesson
-
-    from .panel import NervePanel
 
 _LINES_SHOWN = 30
 
 
 class Teaching:
-    def __init__(self, ui: TeachingUi, panel: "NervePanel") -> None:
-        self.ui, self._panel = ui, panel
+    def __init__(
+        self, panel: JobPanel[NervePanelUi], start_pointing: Callable[[str], None], stop_pointing: Callable[[], None]
+    ) -> None:
+        self.ui = ui = panel.ui.teaching
+        self._panel, self._start_pointing, self._stop_pointing = panel, start_pointing, stop_pointing
         self._lesson: Lesson | None = None
         self._shown: slicer.vtkMRMLScalarVolumeNode | None = None  # the frame in turn
         panel.on_click(ui.start, lambda: panel.start(_with_packages(self._lesson_job()), lambda _: self._next()))
@@ -55,7 +58,7 @@ class Teaching:
     def _next(self) -> None:
         lesson, panel = self._lesson, self._panel
         assert lesson is not None
-        panel.stop_pointing()
+        self._stop_pointing()
         for node in slicer.util.getNodesByClass("vtkMRMLSegmentationNode") if self.is_under_way else ():
             if scan_behind(node) is self._shown:
                 remove(node)
@@ -67,7 +70,7 @@ class Teaching:
         self._shown = upright_node(lesson.frames, label.frame or 0, Path(label.file).stem)
         self.ui.subject.setText(label.subject)
         panel.ui.volume.setCurrentNode(self._shown)
-        panel.start_pointing(f"{lesson.progress} This is {label.file}. ")
+        self._start_pointing(f"{lesson.progress} This is {label.file}. ")
 
     def _accept(self) -> None:
         lesson, node = self._lesson, self._panel.ui.segmentation.currentNode()
@@ -88,7 +91,7 @@ class Teaching:
     def _import(self) -> None:
         labels = [f"--nerve={name.strip()}" for name in self.ui.nerve_labels.text.split(",") if name.strip()]
         words = ["labels", "import", self._folder(), f"--rater={self.ui.rater.text.strip() or 'imported'}", *labels]
-        self._panel.stop_pointing()
+        self._stop_pointing()
         self._panel.start(_with_packages(command_job(words)), lambda ending: self._panel.tell(_told(ending)))
 
     def _train(self) -> None:
@@ -102,7 +105,7 @@ class Teaching:
                 ending.messages.append(f'"{out.stem}" is now the Model. Spine US Live and Study offer it too.')
             panel.tell(_told(ending))
 
-        panel.stop_pointing()
+        self._stop_pointing()
         words = ["train", "nerve", self._folder(), f"--out={out}", f"--device={chosen_device(panel.ui.device)}"]
         panel.start(_with_packages(command_job(words)), on_done)
 
