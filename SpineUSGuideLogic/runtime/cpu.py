@@ -1,7 +1,7 @@
 """A torch network's weights in the graph that was exported from its class.
 
 The graphs hold no weights, so one serves every model of its kind, the user's own included. They are shipped because
-exporting takes a second in each process. `python -m SpineUSGuideLogic.training.graphs` writes them.
+exporting takes a second in each process. `python -m Tools.graphs` writes them.
 """
 
 import hashlib

@@ -19,7 +19,7 @@ from SpineUSGuideLogic import Guide, read_scan
 from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.imaging.views import TRANSVERSE_VIEWS
 from SpineUSGuideLogic.io.dataset import read_labels
-from Testing.benchmarks.real_sets import other_anatomy
+from Tools.real_sets import other_anatomy
 
 FOUND_WITHIN_MM, SAME_DEPTH_MM = 5.0, 0.3
 

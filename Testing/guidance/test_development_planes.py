@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from SpineUSGuideLogic import read_scan
-from Testing.benchmarks import planes, real_sets
+from Testing.benchmarks import planes
+from Tools import real_sets
 
 
 @pytest.fixture(scope="module")

@@ -8,9 +8,9 @@ from SpineUSGuideLogic.imaging.beam_grid import GRID_SHAPE
 from SpineUSGuideLogic.models.guide_net import GuideNet
 from SpineUSGuideLogic.models.layers import for_inference
 from SpineUSGuideLogic.runtime.cpu import GRAPHS, graph_of, on_cpu
-from SpineUSGuideLogic.training.graphs import ANY_SHAPE, networks
+from Tools.graphs import ANY_SHAPE, networks
 
-OUTDATED = "run python -m SpineUSGuideLogic.training.graphs"
+OUTDATED = "run python -m Tools.graphs"
 
 
 @torch.no_grad()

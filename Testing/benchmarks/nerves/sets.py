@@ -12,7 +12,7 @@ from SpineUSGuideLogic.imaging.beam_grid import to_beam_grid
 from SpineUSGuideLogic.imaging.sector_finding.sector_fit import fit_geometry
 from SpineUSGuideLogic.io.dataset import Label, read_labels, write_labels
 from SpineUSGuideLogic.training.nerve.stills import load_stills, outlined
-from Testing.benchmarks.real_sets import other_anatomy
+from Tools.real_sets import other_anatomy
 
 FOLDS, STRANGER_SHAPE = 4, (256, 256)
 

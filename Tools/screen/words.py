@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
-from ...imaging.networks import ALPHABET
-from ...imaging.ruler.numerals import word_picture
+from SpineUSGuideLogic.imaging.networks import ALPHABET
+from SpineUSGuideLogic.imaging.ruler.numerals import word_picture
+
 from .furniture import Pen, compressed
 
 PATCH_SIDE = 64

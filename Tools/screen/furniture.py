@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from ..rendering.screen import compress
+from SpineUSGuideLogic.simulation.rendering.screen import compress
 
 Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
 _CHARACTERS = (string.ascii_uppercase, string.ascii_lowercase, string.digits + "./:-%", string.ascii_letters + "0123")

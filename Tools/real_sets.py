@@ -1,13 +1,15 @@
 """Sorts the public real frames into what the guide network learns from and what it is checked on.
 
-python -m Testing.benchmarks.real_sets DATA OUT writes the datasets OUT/real and OUT/real-held-out, and OUT/textures.
+python -m Tools.real_sets DATA OUT writes the datasets OUT/real and OUT/real-held-out, and OUT/textures.
 """
 
 import csv
 import shutil
 import sys
+from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from SpineUSGuideLogic.io.dataset import Label, write_labels
 
@@ -15,32 +17,32 @@ NERVE_STILLS_LEARNED = 80  # the first by name
 HELD_OUT_EVERY = 4  # groups of each organ
 
 
-def other_anatomy(data):
+def other_anatomy(data: Path) -> Iterator[tuple[Path, str, bool]]:
     """Each frame's path, its group, and whether that group is held out."""
     with (data / "other-anatomy" / "index.csv").open(newline="") as table:
         rows = sorted(csv.DictReader(table), key=lambda row: row["file"])
-    for organ, frames in groupby(rows, key=lambda row: row["file"].split("/")[0]):
-        frames = list(frames)
+    for organ, of_organ in groupby(rows, key=lambda row: row["file"].split("/")[0]):
+        frames = list(of_organ)
         held_out = sorted({row["group"] for row in frames})[::HELD_OUT_EVERY]
         for row in frames:
             yield data / "other-anatomy" / row["file"], f"{organ}-{row['group']}", row["group"] in held_out
 
 
-def copied(path, folder):
+def copied(path: Path, folder: Path) -> str:
     name = f"{path.parent.name}-{path.name}"
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(path, folder / name)
     return name
 
 
-def main(data, out):
+def main(data: Path, out: Path) -> None:
     frames = list(other_anatomy(data))
     frames += [(path, "nerve", False) for path in sorted((data / "nerve/images").glob("*.png"))[:NERVE_STILLS_LEARNED]]
     frames += [(path, "backs", False) for path in sorted((data / "spine/backs").glob("back-*.png"))]
-    labels = {"real": [], "real-held-out": []}
+    labels: dict[str, list[Label]] = {"real": [], "real-held-out": []}
     for path, group, held_out in frames:
         name = "real-held-out" if held_out else "real"
-        shows = {"spine": True, "contact": True} if group == "backs" else {"view": "none"}
+        shows: dict[str, Any] = {"spine": True, "contact": True} if group == "backs" else {"view": "none"}
         labels[name].append(Label(copied(path, out / name), group, rater="source of the set", **shows))
         if not held_out and not group.startswith("fetal"):  # those are zoomed, and show no skin
             copied(path, out / "textures")

@@ -1,22 +1,23 @@
-"""Exports the graphs that run on the CPU. Run it after any change to a network's code. It needs `pip install onnx`.
+"""Exports the graphs that run on the CPU. Run it after any change to a network's code.
 
-python -m SpineUSGuideLogic.training.graphs
+python -m Tools.graphs
 """
 
 from collections.abc import Iterator
 from io import BytesIO
 
+import onnx
 import torch
 from torch import nn
 
-from ..imaging.beam_grid import GRID_SHAPE
-from ..imaging.networks import SCREEN_SIDE, STRIP_SHAPE, WORD_SHAPE, shipped_network
-from ..models.guide_net import GuideNet
-from ..models.layers import for_inference
-from ..models.level_net import LevelNet
-from ..models.nerve.click_net import LAYERS_SHAPE, ClickNet
-from ..models.nerve.nerve_model import NERVE_METHODS
-from ..runtime.cpu import GRAPHS, INPUT, graph_of, weights_of
+from SpineUSGuideLogic.imaging.beam_grid import GRID_SHAPE
+from SpineUSGuideLogic.imaging.networks import SCREEN_SIDE, STRIP_SHAPE, WORD_SHAPE, shipped_network
+from SpineUSGuideLogic.models.guide_net import GuideNet
+from SpineUSGuideLogic.models.layers import for_inference
+from SpineUSGuideLogic.models.level_net import LevelNet
+from SpineUSGuideLogic.models.nerve.click_net import LAYERS_SHAPE, ClickNet
+from SpineUSGuideLogic.models.nerve.nerve_model import NERVE_METHODS
+from SpineUSGuideLogic.runtime.cpu import GRAPHS, INPUT, graph_of, weights_of
 
 ANY_SHAPE = (192, 192)  # stands for pictures of every size
 _OPSET = 17
@@ -37,8 +38,6 @@ def networks() -> Iterator[tuple[nn.Module, tuple[int, ...]]]:
 
 
 def without_weights(network: nn.Module, shape: tuple[int, ...]) -> bytes:
-    import onnx
-
     for tensor in weights_of(network).values():
         tensor.uniform_()  # the exporter would merge weights that happen to be equal
     free = {INPUT: {1: "rows", 2: "columns"}} if shape == ANY_SHAPE else None

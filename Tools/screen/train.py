@@ -8,15 +8,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...imaging.beam_grid import to_beam_grid
-from ...imaging.networks import ALPHABET, new_network
-from ...imaging.sector_finding.sector_fit import fit_geometry
-from ...simulation.screens.furniture import Pen
-from ...simulation.screens.near_fields import draw_near_field
-from ...simulation.screens.screen import draw_screen
-from ...simulation.screens.words import draw_lettered_patch, draw_word
-from ..loop import Run, low_precision
-from ..samples import Rows
+from SpineUSGuideLogic.imaging.beam_grid import to_beam_grid
+from SpineUSGuideLogic.imaging.networks import ALPHABET, new_network
+from SpineUSGuideLogic.imaging.sector_finding.sector_fit import fit_geometry
+from SpineUSGuideLogic.training.loop import Run, low_precision
+from SpineUSGuideLogic.training.samples import Rows
+
+from .furniture import Pen
+from .near_fields import draw_near_field
+from .whole_screens import draw_screen
+from .words import draw_lettered_patch, draw_word
 
 _LONGEST_WORD = 6
 

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from PIL import Image, ImageDraw
 
-from ...imaging.networks import SCREEN_SIDE
+from SpineUSGuideLogic.imaging.networks import SCREEN_SIDE
+
 from .furniture import Pen, compressed
 
 _SHAPES = {"curved": 0.5, "endocavity": 0.04, "phased": 0.08, "linear": 0.26, "trapezoid": 0.12}

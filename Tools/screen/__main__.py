@@ -5,12 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ...io.atomic import write_bytes
-from ...io.read import read_scan
-from ...models.device import choose_device
-from ...models.model_file import ModelCard, ModelFile
-from ...simulation.screens.furniture import Pen
-from ..loop import Run
+from SpineUSGuideLogic.io.atomic import write_bytes
+from SpineUSGuideLogic.io.read import read_scan
+from SpineUSGuideLogic.models.device import choose_device
+from SpineUSGuideLogic.models.model_file import ModelCard, ModelFile
+from SpineUSGuideLogic.training.loop import Run
+
+from .furniture import Pen
 from .train import draw_examples, textures_of, train
 
 parser = ArgumentParser(description=__doc__)

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import ndimage
 
-from ...imaging.networks import STRIP_SHAPE
-from ...imaging.sector import Sector
-from ...imaging.sector_finding.near_field import STRIP_DEPTH, near_field
-from ...imaging.sector_finding.outline import Outline
+from SpineUSGuideLogic.imaging.networks import STRIP_SHAPE
+from SpineUSGuideLogic.imaging.sector import Sector
+from SpineUSGuideLogic.imaging.sector_finding.near_field import STRIP_DEPTH, near_field
+from SpineUSGuideLogic.imaging.sector_finding.outline import Outline
 
 
 def draw_near_field(rng: np.random.Generator, pixels: np.ndarray, outline: Outline) -> tuple[np.ndarray, bool]:

@@ -1,1 +1,0 @@
-"""Made-up scanner screens around real and simulated echoes, from which the screen's readers learn."""

@@ -1,1 +1,0 @@
-"""Training the networks that read a scanner's screen."""

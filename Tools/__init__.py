@@ -1,0 +1,1 @@
+"""What builds the shipped weights and graphs. `./rebuild` runs it, and none of it is installed."""
