@@ -3,6 +3,7 @@ import os
 import pickle
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
@@ -13,15 +14,19 @@ import SpineUSGuideLogic
 from SpineUSGuideLogic import Guide
 from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.io.atomic import write_bytes
+from SpineUSGuideLogic.io.dataset import read_labels
+from SpineUSGuideLogic.simulation.body.anatomy import Anatomy
 from SpineUSGuideLogic.simulation.body.back import Back
 from SpineUSGuideLogic.simulation.body.parametric import parametric_vertebrae
 from SpineUSGuideLogic.simulation.body.spine import stack_spine
+from SpineUSGuideLogic.simulation.dataset import simulate_dataset
 from SpineUSGuideLogic.simulation.sample import sample_sweep_steps, sample_volume_steps
 from SpineUSGuideLogic.steps import finish
+from SpineUSGuideLogic.training.samples import load_samples
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")
-_SLOWEST = ("module/test_study", "extension/", "study/test_adaptation", "nerve/", "study/test_thesis", "module/live/")
+_SLOWEST = ("module/test_study", "extension/", "test_adaptation", "nerve/", "training/test_thesis", "module/live/")
 
 
 def pytest_collection_modifyitems(items):
@@ -97,3 +102,25 @@ def sweeps(simulated):
 @pytest.fixture(params=["transverse", "paramedian"])
 def sweep(request, sweeps):
     return sweeps(request.param)
+
+
+def dataset_steps():
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        assert sum(simulate_dataset(folder, Anatomy(), 75, seed=1)) == 75
+        yield 1.0
+        return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="session")
+def dataset(tmp_path_factory, simulated):
+    """Pictures of three parametric subjects."""
+    folder = tmp_path_factory.mktemp("dataset")
+    for name, content in simulated(dataset_steps).items():
+        write_bytes(folder / name, content)
+    return folder, read_labels(folder)
+
+
+@pytest.fixture(scope="session")
+def samples(dataset):
+    return load_samples([dataset])

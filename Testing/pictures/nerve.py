@@ -3,7 +3,7 @@
 import numpy as np
 import slicer
 
-from Testing.nerve.clips import LEFT, RIGHT, two_nerves
+from Testing.guidance.nerve.clips import LEFT, RIGHT, two_nerves
 
 from .desktop import panel_of, picture_of_widget, press, red_view, side_by_side, wait_for
 from .files import save

@@ -12,7 +12,7 @@ from SpineUSGuideLogic.models.device import choose_device
 from SpineUSGuideLogic.training.loop import Run
 from SpineUSGuideLogic.training.nerve.stills import outlined
 from SpineUSGuideLogic.training.pipeline import Request, train
-from Testing.nerve.clips import RATE, clip, cropped
+from Testing.guidance.nerve.clips import RATE, clip, cropped
 
 from .sets import stills_in, wrist_labels
 

@@ -12,7 +12,7 @@ from SpineUSGuideLogic.guidance.nerve.outline import outline_of
 from SpineUSGuideLogic.imaging.sector_finding.sector_fit import hold_geometry
 from SpineUSGuideLogic.models.nerve.nerve_net import CLASSES
 from SpineUSGuideLogic.training.nerve.scores import overlap
-from Testing.nerve.clips import RATE
+from Testing.guidance.nerve.clips import RATE
 
 from .scanners import coarse, hard
 from .scoring import clips_of, detections, hits, print_detections, print_overlaps

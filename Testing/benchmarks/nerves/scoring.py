@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 from scipy import ndimage
 
-from Testing.nerve.clips import clip, cropped, nerve_patch
+from Testing.guidance.nerve.clips import clip, cropped, nerve_patch
 
 
 def clips_of(stills):

@@ -10,8 +10,8 @@ from PIL import Image
 from SpineUSGuideLogic import Click, NerveFinder
 from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.imaging.sector_finding.sector_fit import fit_geometry
+from Testing.guidance.nerve.clips import clip, cropped
 from Testing.io.writers import write_video
-from Testing.nerve.clips import clip, cropped
 
 from . import inputs
 from .live import ticks

@@ -9,7 +9,7 @@ from PIL import Image
 from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.io.tables import read_table
 from SpineUSGuideLogic.reports.nerve_table import NerveTable
-from Testing.nerve.clips import two_nerves
+from Testing.guidance.nerve.clips import two_nerves
 
 MEASURED = """input,id,area_mm2,reason
 s/P01_L.png,P01_L,9.0,

@@ -5,7 +5,7 @@ from PIL import Image
 from SpineUSGuideLogic import NerveFinder
 from SpineUSGuideLogic.imaging.sector_finding.sector_fit import fit_geometry
 from SpineUSGuideLogic.io.masks import read_mask
-from Testing.nerve.clips import cropped
+from Testing.guidance.nerve.clips import cropped
 from Testing.slicer_harness.fixtures import entry, scene, swallowed
 
 __all__ = ["entry", "scene", "swallowed"]

@@ -11,7 +11,7 @@ from SpineUSGuideLogic.scene.live.nerve_session import NerveSession
 from SpineUSGuideLogic.scene.volumes import ijk_to_world
 from SpineUSGuideLogic.training.nerve.scores import overlap
 from SpineUSGuideLogic.training.nerve.stills import outlined
-from Testing.nerve.clips import LEFT, RIGHT, two_nerves
+from Testing.guidance.nerve.clips import LEFT, RIGHT, two_nerves
 from Testing.slicer_harness.connector import write_as_a_connector_does
 from Testing.slicer_harness.desktop import load_module
 from Testing.slicer_harness.fixtures import opened, press

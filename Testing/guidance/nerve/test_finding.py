@@ -18,9 +18,9 @@ from SpineUSGuideLogic.io.write import write_volume
 from SpineUSGuideLogic.models.model_file import SHIPPED, ModelCard, read_model
 from SpineUSGuideLogic.models.nerve.nerve_model import VIEWS
 from SpineUSGuideLogic.training.nerve.scores import overlap
+from Testing.guidance.nerve.clips import RATE, clip, nerve_patch
+from Testing.guidance.nerve.conftest import ONE_NERVE
 from Testing.io.writers import FORMS
-from Testing.nerve.clips import RATE, clip, nerve_patch
-from Testing.nerve.conftest import ONE_NERVE
 
 
 def follows_its_nerve(finder, pixels, mask):

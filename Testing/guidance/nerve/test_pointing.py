@@ -19,7 +19,7 @@ from SpineUSGuideLogic.imaging.sector_finding.sector_fit import Turn, fit_geomet
 from SpineUSGuideLogic.io.tables import read_table
 from SpineUSGuideLogic.io.write import write_volume
 from SpineUSGuideLogic.training.nerve.scores import overlap
-from Testing.nerve.clips import LEFT, RATE, RIGHT, two_nerves
+from Testing.guidance.nerve.clips import LEFT, RATE, RIGHT, two_nerves
 
 
 def dice(frame, true):
