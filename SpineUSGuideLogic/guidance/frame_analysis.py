@@ -36,7 +36,7 @@ def analyze_frame(plane: Plane, prediction: Prediction, card: ModelCard, probe: 
     flags, sector = prediction.flags, plane.sector
     spine = 0.0 if sector is None else prediction.spine
     probabilities = {"spine": spine} | {name: min(flags[name], spine) for name in ("lamina", "facet", "midline")}
-    result = FrameResult(plane.index, "none", 0.0, None, probabilities, [])
+    result = FrameResult(plane.index, "none", 0.0, None, probabilities, [], views=prediction.views)
     if sector is None or spine < 0.5:
         result.reason = (
             Reason.NO_SECTOR if sector is None else Reason.NO_CONTACT if flags["contact"] < 0.5 else Reason.NO_SPINE

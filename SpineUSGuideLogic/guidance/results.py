@@ -70,6 +70,7 @@ class FrameResult:
     level: str | None = None
     advice: str | None = None  # one sentence on what to do next
     bone_pixels: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)), metadata=NOT_SAVED, repr=False)
+    views: dict[str, float] = field(default_factory=dict, metadata=NOT_SAVED, repr=False)  # the probability of each
 
 
 @dataclass

@@ -17,10 +17,12 @@ from ..imaging.spacing import is_unit, print_resolution, spacing_of
 from ..io.formats import Format, format_of
 from .options import Options
 from .recordings import recording_of
+from .stacks import refuse_stacked_scans
 from .volumes import Snapshot, ijk_to_ras, voxels_of
 
 
 def scan_of(volume: slicer.vtkMRMLVolumeNode, snapshot: Snapshot, options: Options) -> Scan:
+    refuse_stacked_scans(volume)
     sequence = _sequence_of(volume) if len(snapshot.voxels) == 1 else None
     if sequence and (recording := recording_of(volume, browser_of(volume), sequence, options.spacing_mm)):
         return recording

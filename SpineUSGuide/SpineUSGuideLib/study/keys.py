@@ -8,6 +8,8 @@ import slicer
 
 from ..widgets import button, plain_label, row
 
+_ARROWS = ("Left", "Right", "Up", "Down")
+
 
 def key_buttons(texts: Mapping[str, str]) -> dict[str, qt.QPushButton]:
     return {key: button(f"{text} ({key})", f"Or press {key}.") for key, text in texts.items()}
@@ -30,6 +32,7 @@ class Keys:
         self._active, self._entered = False, True
         for key, widget in buttons.items():
             shortcut = qt.QShortcut(qt.QKeySequence(key), slicer.util.mainWindow() or widget)
+            shortcut.setAutoRepeat(key in _ARROWS)  # a held key would decide on scan after scan, unseen
             shortcut.connect("activated()", partial(press, key))
             widget.clicked.connect(partial(lambda key, _checked: press(key), key))
             self._shortcuts.append(shortcut)
