@@ -22,6 +22,7 @@ from SpineUSGuideLogic.simulation.body.spine import stack_spine
 from SpineUSGuideLogic.simulation.dataset import simulate_dataset
 from SpineUSGuideLogic.simulation.sample import sample_sweep_steps, sample_volume_steps
 from SpineUSGuideLogic.steps import finish
+from SpineUSGuideLogic.study.cohort.workers import Workers
 from SpineUSGuideLogic.training.samples import load_samples
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
@@ -124,3 +125,9 @@ def dataset(tmp_path_factory, simulated):
 @pytest.fixture(scope="session")
 def samples(dataset):
     return load_samples([dataset])
+
+
+@pytest.fixture
+def without_workers(monkeypatch):
+    """A cohort in this process. Each worker takes seconds to start, and test_cohort.py tests them."""
+    monkeypatch.setattr(Workers, "map", lambda self, work, tasks, crashed: map(work, tasks))

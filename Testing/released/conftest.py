@@ -9,5 +9,5 @@ __all__ = ["entry", "panel", "scene", "swallowed"]
 
 
 @pytest.fixture(autouse=True)
-def in_a_copy_of_the_stored_files(tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(Path(__file__).with_name("0.1.0"), tmp_path / "stored"))
+def in_a_copy_of_the_stored_files(tmp_path, monkeypatch, request):
+    monkeypatch.chdir(shutil.copytree(Path(__file__).with_name(request.module.RELEASE), tmp_path / "stored"))

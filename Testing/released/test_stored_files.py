@@ -27,6 +27,8 @@ from SpineUSGuideLogic.study.annotation.annotator import Annotator
 from SpineUSGuideLogic.study.annotation.catalogue import Place, catalogue_steps
 from Testing.slicer_harness.examples import push, world_points
 
+RELEASE = "0.1.0"
+
 
 def json_of(path):
     return json.loads(Path(path).read_bytes())
