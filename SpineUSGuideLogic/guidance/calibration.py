@@ -1,34 +1,36 @@
-"""What a result says of its face and its scale."""
+"""Calibration as the user meets it: the settings that go in, and what a result says of its face and its scale."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
-from ..imaging.calibration.scanner import Settled
-from ..imaging.calibration.sources import SOURCE_NAMES, Claims
-from ..imaging.calibration.stretches import calibrate_scan
-from ..imaging.layout import Layout, Stretch
+from ..imaging.calibration.record import SOURCE_NAMES, Sources
+from ..imaging.calibration.recorded import calibrate_scan
+from ..imaging.calibration.scanner import SavedSetting
+from ..imaging.calibration.validation import validate_calibration
+from ..imaging.layout import Layout
 from ..imaging.lazy import LazySequence
 from ..imaging.plane import Plane
+from ..imaging.ruler.ruler import Ruler
 from ..imaging.scan import Scan
 from ..io.scanner_file import add_to_scanner, read_scanner
 from ..models.decode import Prediction
 from .results import Face, Result
 from .settings import Settings
-from .witnesses import objections
 
 _FACE_WORDS = {"fitted": "fitted", "file": "from the file", "scanner": "from the scanner profile", "user": "as given"}
 
 
-def claims_of(settings: Settings) -> Claims:
+def sources_of(settings: Settings) -> Sources:
     scanner = read_scanner(settings.scanner) if settings.scanner else None
-    return Claims(
+    return Sources(
         face=settings.face,
         scanner=scanner,
         scale_confirmed=settings.scale_confirmed,
         skin_confirmed=settings.skin_confirmed,
         doubt=settings.doubt,
+        probe_radius_mm=settings.probe_radius_mm,
     )
 
 
@@ -39,71 +41,54 @@ def save_to_scanner(path: str | Path, scan: Scan, face: tuple[float, float] | No
         raise InputError("there is nothing to save: give the probe's face, the scale, or both")
     if scan.volume:
         raise InputError(f"{scan.name}: a profile is made from a picture or a clip, not from a volume")
-    calibration, *others = calibrate_scan(scan, Claims(face=face)).values()
+    calibration, *others = calibrate_scan(scan, Sources(face=face)).values()
     if calibration.setting is None or others:
         raise InputError(f"{scan.name}: " + ("its depth setting changes" if others else "it shows no ultrasound"))
     column, row = calibration.geometry.plane_to_pixel[:, 2].tolist()
-    add_to_scanner(path, Settled(calibration.setting, (column, row) if face else None, spacing))
+    add_to_scanner(path, SavedSetting(calibration.setting, (column, row) if face else None, spacing))
     said = f"Saved in {path}, for screens of {calibration.setting.describe()}."
-    if spacing and (ruler := calibration.ruler) and ruler.row_mm and not calibration.spacing_source:
+    if spacing and (ruler := calibration.ruler) and ruler.row_mm and not calibration.scale.source:
         said += f" It overrules the ruler, which was read as {ruler.row_mm:.3g} mm per pixel, not {spacing[1]:.3g}."
     return said
 
 
-def witnessed(layout: Layout, planes: list[Plane], predictions: Sequence[Prediction]) -> Layout:
-    """The layout without the faces and scales that the network does not believe. `planes` lose them too."""
-    stretches, heard = [], []
-    for stretch in layout.stretches:
-        skin_odds = stretch.skin_odds if stretch.face_source and not stretch.face_is_settled else None
-        ask_scale = bool(stretch.spacing_source) and not stretch.scale_is_settled
-        against = objections(
-            [predictions[index] for index in stretch.planes if planes[index].sector],
-            skin_odds,
-            ask_scale,
-            bool(layout.reading.get("resliced")),
+def validate_layout(layout: Layout, planes: list[Plane], predictions: Sequence[Prediction]) -> Layout:
+    """The layout without the faces and scales that the spine model does not believe. `planes` lose them too."""
+    calibrations, starts = {}, list(layout.calibrations)
+    for start, end in zip(starts, [*starts[1:], len(planes)], strict=True):
+        heard = [predictions[index] for index in range(start, end) if planes[index].sector]
+        calibrations[start] = validate_calibration(
+            layout.calibrations[start], heard, bool(layout.reading.get("resliced"))
         )
-        heard += [against] * len(stretch.planes)
-        stretches.append(
-            replace(
-                stretch,
-                face_source=None if against.to_face else stretch.face_source,
-                spacing_source=None if against.to_scale else stretch.spacing_source,
-                doubts=(*stretch.doubts, *against.sentences),
-            )
-        )
-    planes[:] = [against.applied_to(plane) for against, plane in zip(heard, planes, strict=True)]
-    return replace(
-        layout,
-        planes=LazySequence(len(planes), lambda index: heard[index].applied_to(layout.planes[index])),
-        stretches=stretches,
-    )
+    checked = replace(layout, calibrations=calibrations)
+    planes[:] = [checked.calibration_of(index).applied_to(plane) for index, plane in enumerate(planes)]
+    lazy = LazySequence(len(planes), lambda index: checked.calibration_of(index).applied_to(layout.planes[index]))
+    return replace(checked, planes=lazy)
 
 
 def describe_calibration(result: Result, layout: Layout, planes: Sequence[Plane]) -> None:
-    """That of the stretch with the best target, or else of the first one."""
-    frame = result.best.frame if result.best else 0
-    stretch = next(stretch for stretch in layout.stretches if frame in stretch.planes)
-    if stretch.spacing_source:
-        result.spacing_mm, result.spacing_source = stretch.spacing_mm, stretch.spacing_source
-    if stretch.face_source:
+    """Puts in the result the calibration of the frame with the best target, or else that of the first frame."""
+    calibration = layout.calibration_of(frame := result.best.frame if result.best else 0)
+    if calibration.scale.source:
+        result.spacing_mm, result.spacing_source = calibration.spacing_mm, calibration.scale.source
+    if calibration.face.source:
         column, row = planes[frame].plane_to_pixel[:, 2].tolist()
-        result.face = Face((column, row), stretch.face_source)
-    if stretch.spacing_source in ("ruler", "scanner"):
+        result.face = Face((column, row), calibration.face.source)
+    if calibration.scale.source in ("ruler", "scanner"):
         result.matches_header = False
-    result.depth_setting, result.calibration = stretch.setting, _summary(result, stretch)
-    doubts = [doubt for stretch in layout.stretches for doubt in stretch.doubts]
-    result.warnings += dict.fromkeys(doubts)
-    if result.best and stretch.doubts:
-        result.advice = stretch.doubts[0]
+    result.depth_setting, result.calibration = calibration.setting, _summary(result, calibration.ruler)
+    result.warnings += dict.fromkeys(doubt for each in layout.calibrations.values() for doubt in each.doubts)
+    if result.best and calibration.doubts:
+        result.advice = calibration.doubts[0]
 
 
-def _summary(result: Result, stretch: Stretch) -> str:
+def _summary(result: Result, ruler: Ruler | None) -> str:
     parts = ["No scale", "no face"]
     if result.spacing_mm:
         parts[0] = f"{result.spacing_mm[1]:.3g} mm per pixel, from {SOURCE_NAMES[result.spacing_source or 'user']}"
     if face := result.face:
         parts[1] = f"face at {face.pixel[0]:.0f}, {face.pixel[1]:.0f} ({_FACE_WORDS[face.source]})"
-    if (ruler := stretch.ruler) and ruler.step_mm:
+    if ruler and ruler.step_mm:
         numbers = ", ".join(f"{depth / 10:g}" for depth in sorted(depth for _, depth in ruler.numbers))
         parts.append(f"ruler read as {numbers} cm, a tick every {abs(ruler.step_mm):g} mm")
     return "; ".join(parts)

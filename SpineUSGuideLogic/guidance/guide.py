@@ -16,7 +16,7 @@ from ..models.device import choose_device
 from ..models.level_model import shipped_level_model
 from ..models.thesis.part import Task
 from ..steps import finish, part_of
-from .calibration import claims_of, describe_calibration, witnessed
+from .calibration import describe_calibration, sources_of, validate_layout
 from .frame_analysis import FrameAnalysis, analyze_frame
 from .inference import process_noise, provenance_of
 from .levels.belief import ABOVE_L3_L4
@@ -76,11 +76,11 @@ class Guide:
     def steps(self, scan: Scan, settings: Settings | None = None) -> Generator[float, None, Result]:
         """The analysis in short steps, for progress and cancelling. Each yields the share that is done."""
         settings = settings or Settings()
-        score, claims = self.model.sagittal_probability, claims_of(settings)
-        layout = find_layout(scan, score, settings.beam_axis, settings.plane_axis, claims)
+        score, sources = self.model.sagittal_probability, sources_of(settings)
+        layout = find_layout(scan, score, settings.beam_axis, settings.plane_axis, sources)
         yield 0.1
         planes, predictions = yield from part_of(self._predictions(layout, mirrored=scan.kind != "clip"), 0.1, 0.7)
-        layout = witnessed(layout, planes, predictions)
+        layout = validate_layout(layout, planes, predictions)
         # A volume that can be cut is cut along the spine, however the probe lay.
         probe = None if layout.can_reslice or layout.reading.get("resliced") else settings.probe
         analyses: list[FrameAnalysis] = []

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..imaging.calibration.depth_setting import DepthSetting
 from ..imaging.plane import Plane
+from ..imaging.sector_finding.depth_setting import DepthSetting
 
 RESULT_FORMAT = 1
 Pixel = tuple[float, float]

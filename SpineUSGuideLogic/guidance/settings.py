@@ -25,6 +25,7 @@ class Settings:
     scale_confirmed: bool = False  # the user has checked the scale, so no other source overrules it
     skin_confirmed: bool = False  # the user has checked that the echoes begin at the skin
     doubt: str | None = None  # what the other scans of a cohort say against this one's scale
+    probe_radius_mm: float | None = None  # what they show of its probe, where this one's differs
 
     def __post_init__(self) -> None:
         if self.face is not None:

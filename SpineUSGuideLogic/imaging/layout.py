@@ -1,7 +1,7 @@
 """From a scan to the upright planes that the network reads."""
 
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -9,19 +9,16 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from .calibration.depth_setting import DepthSetting
-from .calibration.sources import NO_SCALE, Claims
-from .calibration.stretches import calibrate_scan
+from .calibration.record import NO_SCALE, Calibration, Sources, Verdict
+from .calibration.recorded import calibrate_scan
 from .lazy import LazySequence
 from .plane import Plane
 from .reslicing.axes import Beam, axis_name, axis_named
 from .reslicing.beam_direction import CLEAR_LEAD, rank_beams
 from .reslicing.interpretations import CONVINCING, Score, Slicing, choose_slicing
 from .reslicing.reslicer import Reslicer
-from .ruler.ruler import Ruler
 from .scan import Scan
 from .sector import Sector
-from .sector_finding.outline import BELIEVED_SKIN
 from .spacing import with_spacing
 from .turn import Turn
 from .volume import Volume
@@ -30,23 +27,7 @@ __all__ = ["Layout", "Score", "find_layout"]
 
 _OBLIQUE_PIXEL_MM = 0.6
 _NO_SKIN = "The skin is not in view (the volume is zoomed or cropped), so no depth is given. Export the whole volume."
-NOTHING_TOLD = Claims()
-
-
-@dataclass(frozen=True)
-class Stretch:
-    """Planes that share their face and scale, and on whose word. A source is None where there is none."""
-
-    planes: range
-    spacing_mm: tuple[float, float] | None  # of their pixels: column, row
-    face_source: str | None
-    spacing_source: str | None
-    face_is_settled: bool
-    scale_is_settled: bool
-    doubts: tuple[str, ...]
-    setting: DepthSetting | None = None
-    ruler: Ruler | None = None
-    skin_odds: float = BELIEVED_SKIN  # from the near field; in a volume the guide network decides alone
+NOTHING_TOLD = Sources()
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,13 +35,16 @@ class Layout:
     planes: Sequence[Plane]
     reading: dict[str, Any]
     warnings: list[str]  # in addition to the scan's
-    stretches: list[Stretch]
+    calibrations: Mapping[int, Calibration]  # by the plane from which each holds
     can_reslice: bool = False  # whether this is a volume whose voxels all have a true place in millimetres
     _reslicer: Reslicer | None = None
 
     @property
     def spacing_mm(self) -> tuple[float, float] | None:
-        return self.stretches[0].spacing_mm
+        return self.calibrations[0].spacing_mm
+
+    def calibration_of(self, index: int) -> Calibration:
+        return self.calibrations[max(start for start in self.calibrations if start <= index)]
 
     def reslice(self, plane_to_ras: np.ndarray, like: Plane) -> Plane:
         """Any plane through a volume, in coarse pixels, with the index, sector and probe axis of `like`."""
@@ -71,7 +55,7 @@ class Layout:
 
 
 def find_layout(
-    scan: Scan, score: Score, beam_axis: str | None = None, plane_axis: str | None = None, told: Claims = NOTHING_TOLD
+    scan: Scan, score: Score, beam_axis: str | None = None, plane_axis: str | None = None, told: Sources = NOTHING_TOLD
 ) -> Layout:
     """`score` gives each plane's probability of being an upright sagittal view."""
     beam = None if beam_axis is None else Beam.named(beam_axis)
@@ -83,7 +67,7 @@ def find_layout(
     return _volume_layout(scan.volume, score, beam, axis, replace(told, spacing_source=scan.spacing_source))
 
 
-def _frames_layout(scan: Scan, beam: Beam | None, told: Claims) -> Layout:
+def _frames_layout(scan: Scan, beam: Beam | None, told: Sources) -> Layout:
     if beam and beam.axis == 2:
         raise InputError(f"the beam of a {scan.kind} runs along its columns (i) or its rows (j), not along k")
     turn = beam and Turn(beam.axis == 0, scan.flipped[0], beam.sign < 0)
@@ -98,22 +82,7 @@ def _frames_layout(scan: Scan, beam: Beam | None, told: Claims) -> Layout:
             pose = with_spacing(pose, np.array(geometry.spacing_mm))
         return geometry.plane(frame.pixels, index, pose)
 
-    first, stretches = calibrations[0], []
-    for (start, calibration), end in zip(calibrations.items(), [*starts[1:], len(scan)], strict=True):
-        sources = calibration.face_source, calibration.spacing_source
-        settled = calibration.face_is_settled, calibration.scale_is_settled
-        stretches.append(
-            Stretch(
-                range(start, end),
-                calibration.geometry.spacing_mm,
-                *sources,
-                *settled,
-                calibration.doubts,
-                calibration.setting,
-                calibration.ruler,
-                calibration.geometry.skin_odds,
-            )
-        )
+    first = calibrations[0]
     turn, warnings = first.geometry.screen.turn, []
     reading = {
         "beam_axis": Beam(int(not turn.transposed), -1 if turn.flip_rows else 1).name,
@@ -124,26 +93,20 @@ def _frames_layout(scan: Scan, beam: Beam | None, told: Claims) -> Layout:
         warnings.append(f"Of the picture's images, only the one round column {column:.0f} was read.")
 
     if len(starts) > 1:
-        warnings.append(f"The depth setting changes at frame {starts[1]}. A scale holds only for its own setting.")
-    return Layout(LazySequence(len(scan), plane), reading, warnings, stretches)
+        warnings.append(f"The depth setting may change at frame {starts[1]}. A scale holds only for its own setting.")
+    return Layout(LazySequence(len(scan), plane), reading, warnings, calibrations)
 
 
-def _volume_layout(volume: Volume, score: Score, beam: Beam | None, axis: int | None, told: Claims) -> Layout:
+def _volume_layout(volume: Volume, score: Score, beam: Beam | None, axis: int | None, told: Sources) -> Layout:
     chosen, warnings = (
         (choose_slicing(volume, beam, axis, score), []) if beam else _read_by_content(volume, score, axis)
     )
     warnings += chosen.warnings + _scale_warnings(volume, chosen)
     if told.face:
         warnings.append("A face can be given for pictures and clips only, so this volume's own was used.")
-    has_face, doubts = bool(chosen.sector) and chosen.planes[len(chosen.planes) // 2].has_face, []
-    if chosen.spacing_mm is None:
-        doubts.append(NO_SCALE)
-    if chosen.sector and not has_face:
-        doubts.append(_NO_SKIN)
-    sources = "fitted" if has_face else None, told.spacing_source if chosen.spacing_mm else None
-    stretch = Stretch(
-        range(len(chosen.planes)), chosen.spacing_mm, *sources, told.skin_confirmed, told.scale_confirmed, tuple(doubts)
-    )
+    has_face = bool(chosen.sector) and chosen.planes[len(chosen.planes) // 2].has_face
+    face = Verdict("fitted", told.skin_confirmed) if has_face else Verdict(doubt=_NO_SKIN if chosen.sector else None)
+    scale = Verdict(told.spacing_source, told.scale_confirmed) if chosen.spacing_mm else Verdict(doubt=NO_SCALE)
     reading = {
         "beam_axis": chosen.beam.name,
         "beam_axis_from": "user" if beam else "content",
@@ -157,7 +120,9 @@ def _volume_layout(volume: Volume, score: Score, beam: Beam | None, axis: int | 
         "probe": _probe(chosen.sector),
     }
     can_reslice = chosen.sector is not None and (all(volume.known) or chosen.geometry == "fan")
-    return Layout(chosen.planes, reading, warnings, [stretch], can_reslice, chosen.reslicer)
+    return Layout(
+        chosen.planes, reading, warnings, {0: Calibration(face, scale, chosen.spacing_mm)}, can_reslice, chosen.reslicer
+    )
 
 
 def _read_by_content(volume: Volume, score: Score, axis: int | None) -> tuple[Slicing, list[str]]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,6 @@ from .spacing import Spacing, checked_spacing, is_unit, print_resolution, spacin
 from .volume import Fan, Volume
 
 __all__ = ["KINDS", "Fan", "Frame", "Pose", "Scan", "clip_from_frames", "scan_from_array", "scan_id"]
-
-if TYPE_CHECKING:
-    from .sector_finding.kept_fit import KeptFit
 
 KINDS = ("still", "clip", "volume")
 USUAL_RATE = 15.0  # frames a second, for a clip without times
@@ -69,7 +66,6 @@ class Scan(Sequence[Frame]):
     reference_pixel: tuple[float, float] | None = None  # DICOM's, which some makers put at the probe's face
     noted_face: NotedFace | None = None
     pixel_aspect: float = 1.0  # a pixel's width over its height, where the file gives that but no scale
-    fit: "KeptFit | None" = None  # of a still that has been looked at before
 
     @property
     def id(self) -> str:

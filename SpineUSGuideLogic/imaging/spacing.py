@@ -7,6 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 
+Pair = tuple[float, float]  # the width of a column, and the height of a row
 Spacing = float | Sequence[float]
 _CLOSEST_MARKS = 50  # pixels; a click is good to about one, which is then 1 mm at a usual depth
 _USUAL_DPI = (72, 75, 90, 96, 100, 110, 120, 144, 150, 180, 192, 200, 220, 240, 300, 400, 600)

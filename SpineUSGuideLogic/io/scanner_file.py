@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..imaging.calibration.depth_setting import DepthSetting
-from ..imaging.calibration.scanner import Scanner, Settled
+from ..imaging.calibration.scanner import SavedSetting, ScannerProfile
+from ..imaging.sector_finding.depth_setting import DepthSetting
 from .atomic import replacing
 
 SCANNER_FORMAT = 1
 _MAX_BYTES = 1 << 20
 
 
-def read_scanner(path: str | Path) -> Scanner:
+def read_scanner(path: str | Path) -> ScannerProfile:
     if not Path(path).is_file():
         raise InputError(f"{path}: the scanner profile does not exist")
     try:
@@ -24,14 +24,14 @@ def read_scanner(path: str | Path) -> Scanner:
             saved = json.loads(file.read(_MAX_BYTES))
         if saved["format"] > SCANNER_FORMAT:
             raise InputError(f"{path}: the scanner profile needs a newer version of SpineUSGuide")
-        return Scanner(tuple(map(_settled, saved["depth_settings"])))
+        return ScannerProfile(tuple(map(_settled, saved["depth_settings"])))
     except (ValueError, KeyError, TypeError, IndexError, RecursionError):
         raise InputError(f"{path}: not a scanner profile, or a damaged one") from None
 
 
-def add_to_scanner(path: str | Path, settled: Settled) -> None:
+def add_to_scanner(path: str | Path, settled: SavedSetting) -> None:
     """Starts the profile, or keeps its other depth settings."""
-    scanner = (read_scanner(path) if Path(path).exists() else Scanner()).with_setting(settled)
+    scanner = (read_scanner(path) if Path(path).exists() else ScannerProfile()).with_setting(settled)
     saved = {"format": SCANNER_FORMAT, "depth_settings": list(map(asdict, scanner.settings))}
     with replacing(Path(path)) as temporary:
         temporary.write_text(json.dumps(saved, indent=1), "utf-8")
@@ -47,9 +47,9 @@ def depth_setting_from(saved: dict[str, Any]) -> DepthSetting:
     return DepthSetting((int(columns), int(rows)), _pair(saved["face"]), radius, half_width, ticks, ruler_mm)
 
 
-def _settled(saved: dict[str, Any]) -> Settled:
+def _settled(saved: dict[str, Any]) -> SavedSetting:
     face, spacing = saved["face"], saved["spacing_mm"]
-    return Settled(depth_setting_from(saved["setting"]), face and _pair(face), spacing and _sizes(spacing))
+    return SavedSetting(depth_setting_from(saved["setting"]), face and _pair(face), spacing and _sizes(spacing))
 
 
 def _pair(values: Any) -> tuple[float, float]:

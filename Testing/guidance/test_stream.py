@@ -8,9 +8,9 @@ from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.guidance.levels.belief import INTERSPACES
 from SpineUSGuideLogic.guidance.results import FrameResult
 from SpineUSGuideLogic.guidance.streaming.poses import PoseWatch
-from SpineUSGuideLogic.guidance.streaming.scale import SCALE_OUTDATED
 from SpineUSGuideLogic.guidance.streaming.smoothing import Smoother
 from SpineUSGuideLogic.guidance.streaming.stream import MAY_BE_TOO_HIGH, TOO_HIGH, Stream
+from SpineUSGuideLogic.imaging.calibration.stream import SCALE_OUTDATED
 from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
 from SpineUSGuideLogic.simulation.rendering.screen import LPS_TO_RAS
 from Testing.benchmarks.sweeps import Case, Remembering, error_of, script

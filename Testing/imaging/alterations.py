@@ -74,7 +74,7 @@ def resized(export, factor):
 
 
 def drawn_on(export, draw):
-    picture = Image.fromarray(export.pixels)
+    picture = Image.fromarray(export.pixels).copy()  # or Pillow would draw on the array itself
     draw(ImageDraw.Draw(picture))
     return replace(export, pixels=np.asarray(picture))
 

@@ -180,7 +180,7 @@ def test_a_volume_cropped_below_the_skin_gives_no_depth():
     voxels, matrix = volume("cartesian")
     layout = layout_of("cartesian", stored=(voxels[:, 40:], matrix))
     assert bead_in(layout.planes)[1] is None
-    assert any("skin is not in view" in doubt for doubt in layout.stretches[0].doubts)
+    assert any("skin is not in view" in doubt for doubt in layout.calibrations[0].doubts)
 
 
 def test_the_user_overrules_the_content():

@@ -18,7 +18,7 @@ def face_of(plane):
 
 
 def annotated(pixels, banner=0):
-    picture = Image.fromarray(pixels)
+    picture = Image.fromarray(pixels).copy()
     draw = ImageDraw.Draw(picture)
     draw.rectangle([0, 0, picture.width, 15], banner)
     draw.text((4, 2), "General Hospital  C5-2  MI 1.1  TIS 0.4  12:30:05", 255)

@@ -6,10 +6,10 @@ from scipy import ndimage
 from SpineUSGuideLogic.imaging.networks import STRIP_SHAPE
 from SpineUSGuideLogic.imaging.sector import Sector
 from SpineUSGuideLogic.imaging.sector_finding.near_field import STRIP_DEPTH, near_field
-from SpineUSGuideLogic.imaging.sector_finding.outline import Outline
+from SpineUSGuideLogic.imaging.sector_finding.outline import SectorOutline
 
 
-def draw_near_field(rng: np.random.Generator, pixels: np.ndarray, outline: Outline) -> tuple[np.ndarray, bool]:
+def draw_near_field(rng: np.random.Generator, pixels: np.ndarray, outline: SectorOutline) -> tuple[np.ndarray, bool]:
     """From a picture whose outline begins at the skin: a strip, and whether that still does."""
     kind = rng.choice(["face", "dim face", "zoom", "box", "faded"], p=(0.36, 0.14, 0.26, 0.1, 0.14))
     width = outline.half_width

@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import InputError
-from ...imaging.calibration.stretches import with_checked_scale
+from ...imaging.calibration.record import Sources
+from ...imaging.calibration.recorded import may_change_unseen, with_checked_scale
+from ...imaging.calibration.stream import StreamCalibration
 from ...imaging.native import NativeFrames
 from ...imaging.plane import Plane
 from ...imaging.scan import USUAL_RATE, Scan
-from ...imaging.sector_finding.held_geometry import HeldGeometry
 from ...imaging.sector_finding.sector_fit import UPRIGHT, Turn
 from ...imaging.spacing import Spacing
 from ...models.device import choose_device
@@ -20,11 +21,10 @@ from ...models.model_file import SHIPPED, read_model
 from ...models.nerve.click_model import ClickModel, has_click_part
 from ...models.nerve.nerve_model import NerveModel
 from ...steps import finish
-from ..calibration import claims_of
+from ..calibration import sources_of
 from ..inference import process_noise, provenance_of
 from ..results import plain
 from ..settings import Settings
-from ..streaming.scale import ScaleWatch
 from ..streaming.stream import checked_frame, spacing_pair
 from .close_up import redrawn
 from .consistency import Consistency
@@ -37,6 +37,10 @@ from .result import NerveResult
 
 WEIGHTS = {"guide": "nerve", "paper": "nerve-paper"}
 _SLICE_S = 0.2  # a volume's slices lie further apart than a clip's frames
+_OTHER_SETTING = (
+    "The depth setting changes, or could have while the probe was lifted. Only the frames that are known to be at the "
+    "first setting have square millimetres."
+)
 _NO_SCALE = "The scale is unknown, so no areas are given in square millimetres. Set the pixel spacing to get them."
 
 
@@ -103,7 +107,7 @@ class NerveFinder:
         self, scan: Scan, settings: Settings | None = None, marks: Sequence[Mark] = ()
     ) -> Generator[float, None, NerveResult]:
         """`analyze`, yielding the share done. A clip is read as a stream, and a volume as a slide along its slices."""
-        scan = with_checked_scale(scan, claims_of(settings or Settings()))
+        scan = with_checked_scale(scan, told := sources_of(settings or Settings()))
         pictures, frames = NativeFrames(scan), list[NerveFrame]()
         if stray := [mark.frame for mark in marks if not 0 <= mark.frame < len(pictures)]:
             raise InputError(f"{scan.name}: it has no frame {stray[0]}. Its frames are 0 to {len(pictures) - 1}")
@@ -111,7 +115,7 @@ class NerveFinder:
         preferred = sorted(marks, key=lambda mark: isinstance(mark, Click) and not mark.inside)
         starts = {mark.nerve: mark.frame for mark in reversed(preferred)}
         work = len(pictures) + sum(starts.values())
-        for frame in self._forwards(pictures, [mark for mark in marks if mark.frame >= starts[mark.nerve]]):
+        for frame in self._forwards(pictures, told, [mark for mark in marks if mark.frame >= starts[mark.nerve]]):
             assert frame.plane is not None
             frames.append(replace(frame, plane=replace(frame.plane, pixels=np.empty((0, 0), np.uint8))))
             yield len(frames) / work
@@ -123,21 +127,24 @@ class NerveFinder:
         if result.spacing_mm is None:
             result.warnings.append(_NO_SCALE)
         elif not all(frame.spacing_mm for frame in frames):
-            result.warnings.append("The depth setting changes. Only the first setting has square millimetres.")
+            result.warnings.append(_OTHER_SETTING)
         result.spacing_source = scan.spacing_source if result.spacing_mm else None
         return result
 
-    def _forwards(self, pictures: NativeFrames, marks: Sequence[Mark]) -> Iterator[NerveFrame]:
+    def _forwards(self, pictures: NativeFrames, told: Sources, marks: Sequence[Mark]) -> Iterator[NerveFrame]:
         if len(pictures) == 1:
             yield self.still(pictures.plane(0, scaled=False), marks).measured(pictures.spacing_mm)
             return
         scan = pictures.scan
         stream = NerveStream(self, pictures.spacing_mm, pictures.turn, thorough=scan.volume is not None)
+        checked = Sources(pictures.spacing_mm, scan.spacing_source, scale_confirmed=True)
+        stream.calibration.restart(checked, lifts=may_change_unseen(scan, told))
         for index, pixels in enumerate(pictures):
             if marks:
                 stream.point(*(mark for mark in marks if mark.frame == index))
             time = index * _SLICE_S if scan.volume else scan[index].time
-            yield stream.process(pixels, index / USUAL_RATE if time is None else time)
+            frame = stream.process(pixels, index / USUAL_RATE if time is None else time)
+            yield frame.measured(pictures.spacing_mm if stream.calibration.watch.sources == checked else None)
 
     def _backwards(
         self, pictures: NativeFrames, frames: list[NerveFrame], marks: Sequence[Mark], starts: dict[int, int]
@@ -160,13 +167,15 @@ class NerveFinder:
 class NerveStream:
     def __init__(self, finder: NerveFinder, spacing_mm: Spacing | None, turn: Turn, thorough: bool = False) -> None:
         """If `thorough`, each frame is read in every way: a volume's slices differ too much to take turns."""
-        self._finder, self._held, self._count, self._thorough = finder, HeldGeometry(turn), 0, thorough
+        self._finder, self.calibration, self._count, self._thorough = finder, StreamCalibration(turn), 0, thorough
         self._tracker, self._marks = finder.tracker(), list[Mark]()
         self._following: Following | None = None
-        self.calibrate(spacing_mm)
+        self.calibrate(spacing_mm, confirmed=False)
 
-    def calibrate(self, spacing_mm: Spacing | None) -> None:
-        self._spacing, self._scale = spacing_pair(spacing_mm), ScaleWatch()
+    def calibrate(self, spacing_mm: Spacing | None, confirmed: bool = True) -> None:
+        """Sets the scale of the picture as it is now. If `confirmed`, it overrules the ruler."""
+        spacing = spacing_pair(spacing_mm)
+        self.calibration.restart(Sources(spacing, "stream", scale_confirmed=confirmed and bool(spacing)))
 
     def point(self, *marks: Mark) -> None:
         """From the next frame on, it follows what is pointed at, and looks for nothing else. `frame` is not read."""
@@ -180,18 +189,16 @@ class NerveStream:
         self, pixels: np.ndarray, timestamp: float, pose: np.ndarray | None = None, spacing_mm: Spacing | None = None
     ) -> NerveFrame:
         """As `Stream.process`. The pose is not used: the picture tells how the probe has slid."""
-        grey, self._spacing = checked_frame(pixels, timestamp), spacing_pair(spacing_mm) or self._spacing
-        self._held.follow(grey)
-        assert self._held.geometry is not None
-        plane, self._count = self._held.geometry.plane(grey, self._count), self._count + 1
-        self._scale.follow(self._held.geometry, self._spacing, timestamp)
+        self.calibration.follow(grey := checked_frame(pixels, timestamp), timestamp, spacing_pair(spacing_mm))
+        plane, self._count = self.calibration.watch.fitted.plane(grey, self._count), self._count + 1
         if self._following:
             marks, self._marks = self._marks, []
             frame = _followed(plane, timestamp, self._following.outlines(plane, timestamp, marks))
         else:
             outlines = self._tracker.follow(plane, timestamp, self._thorough) if plane.sector else []
             frame = self._finder.found(plane, timestamp, self._tracker, outlines, self._thorough)
-        return frame.measured(None if self._scale.outdated else self._spacing)
+        frame.warnings = [doubt for doubt in self.calibration.doubts if doubt == self.calibration.current.scale.doubt]
+        return frame.measured(self.calibration.current.spacing_mm)
 
 
 def _followed(plane: Plane, time: float, outlines: list[Outline]) -> NerveFrame:

@@ -41,6 +41,7 @@ class NerveFrame:
     spacing_mm: tuple[float, float] | None = None
     plane: Plane | None = field(default=None, metadata=NOT_SAVED, repr=False)
     reason: NoNerve | None = None
+    warnings: list[str] = field(default_factory=list, metadata=NOT_SAVED)  # why it has no millimetres
 
     @property
     def nerves(self) -> list[Outline]:

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
+from ...imaging.calibration.record import Sources
+from ...imaging.calibration.stream import StreamCalibration
 from ...imaging.grey import to_grey
 from ...imaging.plane import Plane
-from ...imaging.spacing import Spacing, checked_spacing, is_unit, spacing_of, with_spacing
+from ...imaging.spacing import Pair, Spacing, checked_spacing, is_unit, spacing_of, with_spacing
 from ...models.guide_model import GuideModel
 from ..frame_analysis import analyze_frame
 from ..levels.belief import ABOVE_L3_L4
@@ -19,7 +21,6 @@ from ..results import NOT_SAVED, FrameResult, plain
 from .cine import CineWatch
 from .freeze import FROZEN_S, UNPLACED_S, FreezeWatch, as_frozen
 from .guided_scan import GuidedScan, Instruction
-from .scale import Pair, ScaledGeometry
 from .smoothing import Smoother, Steady
 from .tracked_needle import NeedleGuidance, entry_offset, guide_needle
 
@@ -62,12 +63,13 @@ class Stream:
         self._model, self._smoother, self._count, self.probe = model, Smoother(), 0, probe
         self._freeze, self._cine = FreezeWatch(), CineWatch()
         self._begin("L3-L4")
+        self._calibration = StreamCalibration()
         self.calibrate(spacing_mm, confirmed=False)
 
     def calibrate(self, spacing_mm: Spacing | None, confirmed: bool = True) -> None:
         """Sets the scale of the picture as it is now. It replaces the poses', and if `confirmed` the ruler's."""
         self._spacing = spacing_pair(spacing_mm)
-        self._geometry = ScaledGeometry(confirmed=confirmed and spacing_mm is not None)
+        self._calibration.restart(Sources(self._spacing, "stream", scale_confirmed=confirmed and bool(self._spacing)))
         self._of_poses: Pair | None = None
 
     def restart_count(self) -> None:
@@ -98,12 +100,12 @@ class Stream:
         if pose is not None and not is_unit(of_pose := spacing_of(pose)[:2]).all():
             self._of_poses = spacing_pair(of_pose)
         self._spacing = spacing_pair(spacing_mm) or self._spacing
-        geometry = self._geometry.of(grey, self._spacing or self._of_poses, timestamp)
+        geometry = self._calibration.follow(grey, timestamp, self._spacing or self._of_poses)
         spacing = geometry.spacing_mm
         pose = with_spacing(pose, np.array(spacing)) if pose is not None and geometry.scaled else None
         plane, age = self._freeze.see(geometry.plane(grey, self._count, pose), timestamp)
         (prediction,) = self._model.predict([plane], mirrored=False)
-        plane = self._geometry.checked(plane, prediction)
+        plane = self._calibration.validate(plane, prediction)
         analysis = analyze_frame(plane, prediction, self._model.card, self.probe)
         self._count += 1
         is_frozen = age is not None and age >= FROZEN_S
@@ -121,7 +123,7 @@ class Stream:
         self._began = min(self._began, timestamp) if result.view != "none" else self._began
         result.level, result.advice = self._level, self.scan.shown.advice(result.advice, bool(result.targets))
         highest = None if result.view == "none" else self.sweep.belief.highest
-        warnings = list(self._geometry.doubts)
+        warnings = list(self._calibration.doubts)
         if highest in ABOVE_L3_L4 and (result.level or timestamp - self._began >= _FIRST_LOOK_S):
             warnings.insert(0, TOO_HIGH if result.level in ABOVE_L3_L4 else MAY_BE_TOO_HIGH)
         return LiveResult(

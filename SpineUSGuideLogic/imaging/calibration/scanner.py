@@ -1,31 +1,43 @@
 """A scanner profile: the face and the scale that the user settled, once for each depth setting."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...errors import InputError
-from .depth_setting import DepthSetting
+from ..sector_finding.depth_setting import CurvedProbe, DepthSetting
 
 
 @dataclass(frozen=True)
-class Settled:
+class SavedSetting:
     setting: DepthSetting
     face: tuple[float, float] | None  # column, row
     spacing_mm: tuple[float, float] | None
 
+    @property
+    def probe(self) -> CurvedProbe | None:
+        size = self.spacing_mm[0] if self.spacing_mm else self.setting.ruler_mm
+        if not (size and (probe := self.setting.probe(size))):
+            return None
+        hidden_mm = abs(self.face[1] - self.setting.face[1]) * size if self.face else 0
+        return replace(probe, radius_mm=probe.radius_mm - hidden_mm)
+
 
 @dataclass(frozen=True)
-class Scanner:
-    settings: tuple[Settled, ...] = ()
+class ScannerProfile:
+    settings: tuple[SavedSetting, ...] = ()
 
-    def settled_for(self, setting: DepthSetting | None) -> Settled | None:
-        return next((known for known in self.settings if setting and known.setting.matches(setting)), None)
+    @property
+    def probes(self) -> list[CurvedProbe]:
+        return [probe for saved in self.settings if (probe := saved.probe)]
 
-    def with_setting(self, new: Settled) -> "Scanner":
+    def saved_for(self, setting: DepthSetting | None) -> SavedSetting | None:
+        return next((saved for saved in self.settings if setting and saved.setting.matches(setting)), None)
+
+    def with_setting(self, new: SavedSetting) -> "ScannerProfile":
         """What the user leaves open now stays as it was settled before."""
         if not new.setting.is_telling:
             raise InputError(
                 "nothing on this screen shows its depth setting, so a profile could not tell which scans it is for"
             )
-        if old := self.settled_for(new.setting):
-            new = Settled(new.setting, new.face or old.face, new.spacing_mm or old.spacing_mm)
-        return Scanner((*(known for known in self.settings if known is not old), new))
+        if old := self.saved_for(new.setting):
+            new = SavedSetting(new.setting, new.face or old.face, new.spacing_mm or old.spacing_mm)
+        return ScannerProfile((*(saved for saved in self.settings if saved is not old), new))

@@ -5,8 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from ..sector_finding.outline import Outline
-from ..sector_finding.screen import Screen
+from ..sector_finding.outline import SectorOutline
+from ..sector_finding.screen import FittedScreen
 from .numerals import Box, Numeral, read_numerals
 from .ticks import Marks, Ticks, find_marks, find_ticks
 
@@ -46,7 +46,7 @@ class Ruler:
         return self.first_row + self.pitch * np.arange(self.count)
 
 
-def read_ruler(screen: Screen, pane: Outline) -> Ruler | None:
+def read_ruler(screen: FittedScreen, pane: SectorOutline) -> Ruler | None:
     """The upright ruler beside a pane: with a scale if its numbers leave no doubt. None if there are no ticks."""
     if screen.maps is None or screen.maps.is_bare or screen.turn.transposed:
         return None
@@ -68,7 +68,7 @@ def read_ruler(screen: Screen, pane: Outline) -> Ruler | None:
 
 
 def _read(
-    pixels: np.ndarray, marks: Marks, ticks: Ticks, face_row: float, downwards: int, pane: Outline, aspect: float
+    pixels: np.ndarray, marks: Marks, ticks: Ticks, face_row: float, downwards: int, pane: SectorOutline, aspect: float
 ) -> Ruler:
     reach = max(40, len(pixels) // 12)
     box = max(ticks.left - reach, 0), max(int(ticks.first) - 12, 0), ticks.right + reach, int(ticks.rows[-1]) + 12
@@ -155,7 +155,7 @@ def _agreeing(
 
 
 def _millimetres_per_unit(
-    numbers: dict[int, Numeral], step: float, ticks: Ticks, pane: Outline, aspect: float
+    numbers: dict[int, Numeral], step: float, ticks: Ticks, pane: SectorOutline, aspect: float
 ) -> int | None:
     """10 for centimetres, 1 for millimetres, and None if both or neither could be."""
     written = {numeral.unit for numeral in numbers.values()} - {None}

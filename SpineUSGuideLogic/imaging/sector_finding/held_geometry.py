@@ -1,18 +1,15 @@
 """The sector of a stream: held from frame to frame, and fitted again when the scanner's setting changes."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..turn import UPRIGHT, Turn
 from .edges import FAINT
 from .sector_fit import Geometry, fit_geometry, is_blank
-from .stretch import StretchWatch
 
 _MARGIN_PIXELS = 4
 _NOTICEABLE = 0.2  # of the watched pixels
 _RETRY_FRAMES = 15
-_ZOOM = 0.04  # a scanner's smallest step of depth is about 5%
+_SAME_RULER = 0.02
 
 
 class HeldGeometry:
@@ -24,7 +21,6 @@ class HeldGeometry:
         self._watched, self._lit = np.zeros((2, 4, 0), int), np.zeros(4)
         self._shown, self._unlit = np.zeros((4, 0), bool), np.zeros((4, 0), int)
         self._last_fitted, self._is_unsure = np.zeros((0, 0), np.uint8), False
-        self._stretch = StretchWatch()
 
     def follow(self, pixels: np.ndarray, pixel_aspect: float = 1.0) -> bool:
         """Whether the geometry has changed."""
@@ -33,15 +29,11 @@ class HeldGeometry:
         held = self.geometry if is_same_form else None
         if held and is_blank(pixels):
             return False
-        if held and held.outline and not held.outline.is_arc:
-            self._stretch.follow(held.screen.turn.apply(pixels), held.outline)
         if held and not self._needs_fit(held, pixels):
             return False
-        fitted = replace(fit_geometry(pixels, None, self._turn, pixel_aspect), zoom=self._stretch.zoom)
+        fitted = fit_geometry(pixels, None, self._turn, pixel_aspect)
         if held is None or self._replaces(fitted, held, pixels):
             self.geometry, self._form = fitted, (pixels.shape, pixel_aspect)
-            if held is None and fitted.outline and not fitted.outline.is_arc:
-                self._stretch.follow(fitted.screen.turn.apply(pixels), fitted.outline)
         # While the probe is in the air the setting may change unseen, so the next picture is fitted whatever it shows.
         self._age, self._last_fitted, self._is_unsure = 0, pixels.copy(), not fitted.has_face
         self._watch(pixels)
@@ -52,7 +44,7 @@ class HeldGeometry:
             return (
                 self._age % _RETRY_FRAMES == 1 or _differ(pixels[::16, ::16], self._last_fitted[::16, ::16], 20) > 0.3
             )
-        if held.zoom != self._stretch.zoom or np.abs(self._lit_shares(pixels) - self._lit).max() > _NOTICEABLE:
+        if np.abs(self._lit_shares(pixels) - self._lit).max() > _NOTICEABLE:
             return True
         if ruler := held.ruler:
             left, top, right, bottom = ruler.box
@@ -66,7 +58,7 @@ class HeldGeometry:
     def _replaces(self, fitted: Geometry, held: Geometry, pixels: np.ndarray) -> bool:
         if not (fitted.outline and held.outline):
             return fitted.outline is not None
-        if held.has_face and not fitted.has_face and held.zoom == fitted.zoom and not _rulers_differ(fitted, held):
+        if held.has_face and not fitted.has_face and not _rulers_differ(fitted, held):
             # A lifted probe leaves the held face as it was. A zoom puts echoes above it, or takes them from under it.
             _, _, above, under = self._lit_shares(pixels)
             return bool(above > 0.5 or (under < 0.25 and (pixels[::8, ::8] > 32).mean() > 0.05))
@@ -99,28 +91,24 @@ class HeldGeometry:
 
 def is_zoomed(one: Geometry, other: Geometry) -> bool:
     """Whether two fits in pixels show different probes or scales. An end that lost contact only narrows the sector."""
-    if not (one.outline and other.outline):
+    if not (one.setting and other.setting):
         return False
-    if abs(np.log(one.zoom / other.zoom)) > _ZOOM or _rulers_differ(one, other):
+    if _rulers_differ(one, other):
         return True
     if not (one.has_face and other.has_face):
         return one.has_face != other.has_face and _has_moved(one, other)
-    width = np.log(one.outline.half_width / other.outline.half_width)
-    if one.outline.curvature and other.outline.curvature:
-        radius = np.log(other.outline.curvature / one.outline.curvature)
-        return bool(abs(width) > _ZOOM and radius * np.sign(width) > 0.6 * _ZOOM)
-    is_centred = abs(one.outline.x - other.outline.x) < abs(width) * other.outline.half_width / 2
-    is_resized = one.screen.pixels.shape != other.screen.pixels.shape
-    return bool(one.outline.curvature or other.outline.curvature or (abs(width) > _ZOOM and (is_centred or is_resized)))
+    now, then = one.setting, other.setting
+    is_centred = abs(now.face[0] - then.face[0]) < abs(now.half_width - then.half_width) / 2
+    return now.change_of_size(then) > 0 and bool(now.radius or then.radius or is_centred or now.screen != then.screen)
 
 
 def _rulers_differ(one: Geometry, other: Geometry) -> bool:
     if not (one.ruler and other.ruler):
         return False
     if one.ruler.row_mm and other.ruler.row_mm:
-        return abs(one.ruler.row_mm / other.ruler.row_mm - 1) > _ZOOM / 2
+        return abs(one.ruler.row_mm / other.ruler.row_mm - 1) > _SAME_RULER
     is_same_ruler = abs(one.ruler.column - other.ruler.column) < 4 and min(one.ruler.count, other.ruler.count) > 4
-    return is_same_ruler and abs(one.ruler.pitch / other.ruler.pitch - 1) > _ZOOM / 2
+    return is_same_ruler and abs(one.ruler.pitch / other.ruler.pitch - 1) > _SAME_RULER
 
 
 def _has_moved(one: Geometry, other: Geometry) -> bool:

@@ -20,7 +20,7 @@ _MOST_POINTS = 80  # that the search for an arc is given
 
 
 @dataclass(frozen=True)
-class Outline:
+class SectorOutline:
     """A sector's place and shape, in pixel widths."""
 
     x: float  # the centre of the face
@@ -43,7 +43,7 @@ class Outline:
         """Along its own beam."""
         return float(self.sector().plane_to_beam(point - (self.x, self.y))[1])
 
-    def with_face_at(self, point: np.ndarray) -> "Outline":
+    def with_face_at(self, point: np.ndarray) -> "SectorOutline":
         """The same beams, which begin at the depth of a point that is known to lie on the face."""
         down = self.depth_of(point) if self.is_arc else float(point[1] - self.y)
         if not self.curvature:
@@ -53,7 +53,7 @@ class Outline:
         return replace(self, y=self.y + down, curvature=1 / radius, half_width=half_width, skin=inf)
 
 
-def fit_outline(pixels: np.ndarray, aspect: float, maps: ScreenMaps, edge: NearEdge) -> Outline:
+def fit_outline(pixels: np.ndarray, aspect: float, maps: ScreenMaps, edge: NearEdge) -> SectorOutline:
     """`aspect` is a pixel's height over its width."""
     tolerance, (left, right) = max(1.0, aspect, max(pixels.shape) / 900), edge.points[[0, -1], 0]
     columns = np.unique(np.linspace(left, right, _MOST_POINTS).round().clip(0, pixels.shape[1] - 1).astype(int))
@@ -83,7 +83,9 @@ def _is_bowl(arc: Arc, points: np.ndarray, tolerance: float) -> bool:
     return bool(across.min() < 0 < across.max() and arc.radius - down.min() > 2 * tolerance)
 
 
-def _curved(pixels: np.ndarray, aspect: float, maps: ScreenMaps, edge: NearEdge, arc: Arc, tolerance: float) -> Outline:
+def _curved(
+    pixels: np.ndarray, aspect: float, maps: ScreenMaps, edge: NearEdge, arc: Arc, tolerance: float
+) -> SectorOutline:
     """Fitted again to every column between the sides, so that the network's rough place leaves no trace."""
     (x, apex_y), angles = arc.centre, rough_angles(maps, arc)
     reach = arc.radius * np.sin(min(0.96 * max(angles), 1.1))
@@ -99,7 +101,7 @@ def _curved(pixels: np.ndarray, aspect: float, maps: ScreenMaps, edge: NearEdge,
     sides = straight_sides(pixels, aspect, maps, edge.points[[0, -1], 0], outline.y)
     if max(angles) < 1 and all(abs(side.slope) < 0.05 and 1 < side.x < pixels.shape[1] - 2 for side in sides):
         # Beams spread from a curved face. Under hollow skin in a reconstructed volume the sides drop straight down.
-        return Outline(outline.x, outline.y, 0.0, max(sides[1].x - sides[0].x, 2) / 2, -inf)
+        return SectorOutline(outline.x, outline.y, 0.0, max(sides[1].x - sides[0].x, 2) / 2, -inf)
     if outline.sides_seen:
         return replace(outline, is_sharp=True)
     if not (all(side.is_seen for side in sides) and sides[0].slope < -0.2 and sides[1].slope > 0.2):
@@ -110,13 +112,13 @@ def _curved(pixels: np.ndarray, aspect: float, maps: ScreenMaps, edge: NearEdge,
     return replace(outline, curvature=1 / radius, half_width=float(np.arctan(slope)) * radius)
 
 
-def _fan_of(pixels: np.ndarray, aspect: float, maps: ScreenMaps, arc: Arc, angles: list[float]) -> Outline:
+def _fan_of(pixels: np.ndarray, aspect: float, maps: ScreenMaps, arc: Arc, angles: list[float]) -> SectorOutline:
     half_angle, sides_seen = fan_half_angle(pixels, aspect, maps, arc, angles)
     x, apex_y = arc.centre.tolist()
-    return Outline(x, apex_y + arc.radius, 1 / arc.radius, half_angle * arc.radius, -inf, True, sides_seen)
+    return SectorOutline(x, apex_y + arc.radius, 1 / arc.radius, half_angle * arc.radius, -inf, True, sides_seen)
 
 
-def _flat(pixels: np.ndarray, aspect: float, maps: ScreenMaps, ends: np.ndarray, y: float) -> Outline:
+def _flat(pixels: np.ndarray, aspect: float, maps: ScreenMaps, ends: np.ndarray, y: float) -> SectorOutline:
     """A linear probe's rectangle, a fan from a flat probe or a point, or what a zoom or crop leaves of any of them."""
     left, right = straight_sides(pixels, aspect, maps, ends, y)
     x, half_width = (left.x + right.x) / 2, (right.x - left.x) / 2
@@ -124,7 +126,7 @@ def _flat(pixels: np.ndarray, aspect: float, maps: ScreenMaps, ends: np.ndarray,
     slopes = seen or [min(-left.slope, right.slope)]
     slope = float(np.mean(slopes) if min(slopes) > 0.8 * max(slopes) else max(slopes))
     if slope < np.tan(NARROWEST_FAN) or min(-left.slope, right.slope) < 0.02 < 0.2 - slope:
-        return Outline(x, y, 0.0, max(half_width, 1), -inf)
+        return SectorOutline(x, y, 0.0, max(half_width, 1), -inf)
     apex = y - half_width / slope
     if y - apex < 4 * maps.cell[1]:  # a phased array, whose narrow top only the middle columns show
         columns = np.arange(round(x) - 1, round(x) + 2).clip(0, pixels.shape[1] - 1)
@@ -132,16 +134,16 @@ def _flat(pixels: np.ndarray, aspect: float, maps: ScreenMaps, ends: np.ndarray,
         y = max(np.nanmin([*rows * aspect, y]), apex + 0.5)
         y = apex + 0.5 if -1 < apex > y - maps.cell[1] else y
     radius = max(y - apex, 0.5)
-    return Outline(x, y, 1 / radius, float(np.arctan(slope)) * radius, -inf)
+    return SectorOutline(x, y, 1 / radius, float(np.arctan(slope)) * radius, -inf)
 
 
-def _near_field_odds(pixels: np.ndarray, aspect: float, outline: Outline, edge: NearEdge) -> float:
+def _near_field_odds(pixels: np.ndarray, aspect: float, outline: SectorOutline, edge: NearEdge) -> float:
     """The screen network sees the near field only coarsely, so its word counts for little."""
     beams = Sector(outline.curvature if outline.is_arc else 0.0, outline.half_width, STRIP_DEPTH * outline.half_width)
     return skin_odds(near_field(pixels, aspect, (outline.x, outline.y), beams)) + edge.skin / 4
 
 
-def _skin_of_flat(pixels: np.ndarray, aspect: float, outline: Outline, edge: NearEdge) -> float:
+def _skin_of_flat(pixels: np.ndarray, aspect: float, outline: SectorOutline, edge: NearEdge) -> float:
     """Any crop leaves a flat top, so it takes the straight lines of lens and skin, or more of other proof."""
     has_margin = outline.y / aspect > 1
     if outline.half_width < 4:  # a point has no near field to look at

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..turn import Turn
-from .outline import Outline, fit_outline
+from .outline import SectorOutline, fit_outline
 from .screen_maps import ScreenMaps
 from .surround import Surround
 
@@ -15,21 +15,18 @@ _SURELY_IMAGED = 230  # of 255
 
 
 @dataclass(frozen=True, eq=False)
-class Screen:
+class FittedScreen:
     """An upright frame, with what the network made of it."""
 
     pixels: np.ndarray
     turn: Turn
     aspect: float  # a pixel's height over its width
     maps: ScreenMaps | None
-    known_panes: list[Outline] | None = None  # from an earlier fit of the same pixels
 
     @cached_property
-    def panes(self) -> list[Outline]:
+    def panes(self) -> list[SectorOutline]:
         """The main one first."""
-        if self.known_panes is not None:
-            return self.known_panes
-        panes: list[Outline] = []
+        panes: list[SectorOutline] = []
         for edge in self.maps.near_edges if self.maps else ():
             if self.maps and not any(pane.holds(edge.points).mean() > 0.5 for pane in panes):
                 panes.append(fit_outline(self.pixels, self.aspect, self.maps, edge))
@@ -48,7 +45,7 @@ class Screen:
         imaged |= self.maps.enlarged(self.pixels.shape) > _SURELY_IMAGED
         return self.turn.restore(Surround(self.pixels, self.maps, imaged).kept(self.turn.apply(pixels)))
 
-    def beams(self, pane: Outline) -> np.ndarray:
+    def beams(self, pane: SectorOutline) -> np.ndarray:
         """Marks the pixels past the pane's face and between its sides, up to halfway to any other pane."""
         to_pixel = np.array([[1, 0, pane.x], [0, 1 / self.aspect, pane.y / self.aspect]])
         mask = pane.sector(2 * max(self.pixels.shape) * max(self.aspect, 1)).mask(to_pixel, self.pixels.shape)

@@ -1,7 +1,7 @@
 """Finding the sector in a frame, and holding it over many."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -13,9 +13,10 @@ from ..scan import PICTURE_TO_RAS
 from ..sector import Sector
 from ..spacing import Spacing, checked_spacing, with_spacing
 from ..turn import UPRIGHT, Turn
+from .depth_setting import DepthSetting
 from .edges import FAINT
-from .outline import POSSIBLE_SKIN, Outline
-from .screen import Screen
+from .outline import POSSIBLE_SKIN, SectorOutline
+from .screen import FittedScreen
 from .screen_maps import map_screen
 from .shapes import commonest
 from .surround import Surround
@@ -31,12 +32,10 @@ _SMALLEST_SIDE = 8  # pixels
 class Geometry:
     """What the frames of one probe at one setting share."""
 
-    screen: Screen
-    outline: Outline | None
+    screen: FittedScreen
+    outline: SectorOutline | None
     pixel_mm: float | None = None  # an upright pixel's width
-    zoom: float = 1.0  # of a stream's echoes since its first frame, where no edge shows it
     has_surround: bool = True  # a volume's slices have none, and differ in their outline
-    known_rulers: Mapping[Outline, Ruler | None] = field(default_factory=dict)  # from an earlier fit
 
     @property
     def scaled(self) -> bool:
@@ -60,11 +59,17 @@ class Geometry:
 
     @cached_property
     def ruler(self) -> Ruler | None:
-        if self.outline is None:
+        return read_ruler(self.screen, self.outline) if self.outline else None
+
+    @cached_property
+    def setting(self) -> DepthSetting | None:
+        if (outline := self.outline) is None:
             return None
-        if self.outline in self.known_rulers:
-            return self.known_rulers[self.outline]
-        return read_ruler(self.screen, self.outline)
+        rows, columns = self.screen.turn.restore(self.screen.pixels).shape
+        column, row = self.plane_to_pixel[:, 2].tolist()
+        radius = 1 / outline.curvature if outline.curvature else None
+        ticks, ruler_mm = ((self.ruler.pitch, self.ruler.count), self.ruler.row_mm) if self.ruler else (None, None)
+        return DepthSetting((columns, rows), (column, row), radius, float(outline.half_width), ticks, ruler_mm)
 
     @cached_property
     def plane_to_pixel(self) -> np.ndarray:
@@ -100,7 +105,7 @@ class Geometry:
         assert self.screen.maps and self.outline
         return Surround(self.screen.pixels, self.screen.maps, self.screen.beams(self.outline))
 
-    def _depth_to_sharp_edge(self, outline: Outline, depth: float) -> float:
+    def _depth_to_sharp_edge(self, outline: SectorOutline, depth: float) -> float:
         """Where most beams end together, which is the display's limit and not the tissue's; else `depth`."""
         echoes = self._surround.blacked_out(self.screen.pixels)
         points = (outline.sector(depth).grid((200, 24))[:, 2:-2] + (outline.x, outline.y)) / (1, self.screen.aspect)
@@ -135,18 +140,18 @@ def fit_geometry(
     """
     spacing = np.array([pixel_aspect, 1]) if spacing_mm is None else checked_spacing(spacing_mm)[:2]
     width, height = (spacing[::-1] if turn and turn.transposed else spacing).tolist()
-    screen = screen_of(pixels, turn or UPRIGHT, height / width)
+    screen = _screen_of(pixels, turn or UPRIGHT, height / width)
     if turn is None and screen.maps and screen.maps.near_edges and screen.maps.near_edges[0].is_below:
-        inverted = screen_of(pixels, Turn(flip_rows=True), height / width)
+        inverted = _screen_of(pixels, Turn(flip_rows=True), height / width)
         screen = inverted if inverted.panes and inverted.panes[0].is_arc else screen
     outline = next((pane for pane in screen.panes if pane.y < (len(screen.pixels) - 4) * screen.aspect), None)
     return Geometry(screen, outline, None if spacing_mm is None else width)
 
 
-def screen_of(pixels: np.ndarray, turn: Turn, aspect: float) -> Screen:
+def _screen_of(pixels: np.ndarray, turn: Turn, aspect: float) -> FittedScreen:
     upright = turn.apply(pixels).copy()  # a source may reuse its buffer
     is_empty = min(upright.shape) < _SMALLEST_SIDE or is_blank(upright)
-    return Screen(upright, turn, aspect, None if is_empty else map_screen(upright, aspect))
+    return FittedScreen(upright, turn, aspect, None if is_empty else map_screen(upright, aspect))
 
 
 def hold_geometry(

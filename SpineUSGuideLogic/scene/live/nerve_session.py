@@ -42,7 +42,7 @@ class NerveSession(Loop[NerveFrame]):
 
     def _draw(self, result: NerveFrame, now: float) -> Image.Image:
         assert result.plane is not None
-        self.message = result.reason.advice if result.reason else ""
+        self.message = "\n".join([*result.warnings, result.reason.advice] if result.reason else result.warnings)
         if self.clicks and not self._last_clicked:
             self.message = "Click on the nerve in the red view."
         return draw_outlines(result.plane.pixels, result)

@@ -14,9 +14,9 @@ from ...errors import InputError
 from ...guidance.guide import Guide
 from ...guidance.levels.captures import Capture
 from ...guidance.streaming.poses import frame_of
-from ...guidance.streaming.scale import SCALE_OUTDATED
 from ...guidance.streaming.stream import LiveResult
 from ...guidance.streaming.tracked_needle import NeedleGuidance
+from ...imaging.calibration.stream import SCALE_OUTDATED
 from ..study_record import StudyRecord, sweep_name
 from . import models
 from .back_map import EARLIER, SURFACE, BackMap, add_best_frames, describe

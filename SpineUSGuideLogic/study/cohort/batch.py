@@ -15,7 +15,6 @@ from ...guidance.nerve.result import NerveResult
 from ...guidance.options import Options
 from ...guidance.results import Result, plain
 from ...imaging.scan import scan_id
-from ...imaging.sector_finding.kept_fit import KeptFit
 from ...io.fingerprint import fingerprint, pixel_checksum
 from ...models.model_file import read_model
 from ...reports.folders import NERVE_FILE, RESULT_FILE, claim_folders, input_stamp, owners_in, read_result
@@ -36,7 +35,6 @@ class Task(NamedTuple):
     folder: Path | None  # for its files
     options: Options
     marks: tuple[Mark, ...] = ()  # at the nerves to outline
-    fit: KeptFit | None = None
 
     @property
     def record(self) -> str:
@@ -61,10 +59,10 @@ def attempt(name: str, work: Callable[[], T], failed: Callable[[str], T]) -> T:
 
 def analyse(task: Task, run: Callable[[Generator[float, None, Any]], Any] = finish) -> Values:
     """The contents of result.json, or of nerve.json."""
-    (name, folder, options, marks, fit), provenance, model = task, _provenance(task), model_of(task.options)
+    (name, folder, options, marks), provenance, model = task, _provenance(task), model_of(task.options)
 
     def work() -> Values:
-        scan = replace(options.read(name), fit=fit)
+        scan = options.read(name)
         steps = partial(model.steps, marks=marks) if isinstance(model, NerveFinder) else model.steps
         result = run(steps(scan, options.settings))
         result.provenance |= provenance

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...errors import InputError
-from ...imaging.calibration.sources import SAME_SCALE, Calibration, Claims
-from ...imaging.calibration.stretches import calibrate_scan
+from ...imaging.calibration.frame import FrameCalibration
+from ...imaging.calibration.record import SAME_SCALE, Sources
+from ...imaging.calibration.recorded import calibrate_scan
 from ...imaging.lazy import LazySequence
 from ...imaging.native import NativeFrames
 from ...imaging.scan import NotedFace, Scan
@@ -42,7 +43,7 @@ def mask_scan(
     if frames.scan.volume and not is_all_echo:
         return _mask_volume(frames, keep_text)
     masking = _whole(frames)
-    calibrations = {} if is_all_echo else calibrate_scan(frames.scan, Claims())
+    calibrations = {} if is_all_echo else calibrate_scan(frames.scan, Sources())
     if calibrations:
         brightest = masking.overview.brightest
         kept = np.any([each.geometry.screen.echoes(brightest) for each in calibrations.values()], axis=0)
@@ -96,9 +97,9 @@ def _check_skin(masking: Masking) -> None:
     assert scan.volume is not None
     before = layout_of(scan)
     after = layout_of(replace(scan, volume=replace(scan.volume, voxels=np.ascontiguousarray(masking.pixels()))))
-    if after.stretches[0].face_source is None:
+    if after.calibrations[0].face.source is None:
         return
-    if before.stretches[0].face_source and len(before.planes) == len(after.planes):
+    if before.calibrations[0].face.source and len(before.planes) == len(after.planes):
         pairs = ((before.planes[at], after.planes[at]) for at in (0, len(after.planes) // 2, len(after.planes) - 1))
         shifts = (old.to_ras(np.zeros(2)) - new.to_ras(np.zeros(2)) for old, new in pairs)
         down = before.planes[len(before.planes) // 2].depth_axis[1]
@@ -108,7 +109,7 @@ def _check_skin(masking: Masking) -> None:
 
 
 def _calibrated(
-    masking: Masking, scan: Scan, calibrations: dict[int, Calibration], labelled_mm: Sequence[float]
+    masking: Masking, scan: Scan, calibrations: dict[int, FrameCalibration], labelled_mm: Sequence[float]
 ) -> Masking:
     """With the face and the scale of the first depth setting, as far as the copy can be trusted with them."""
     geometry, ruler = calibrations[0].geometry, calibrations[0].ruler
@@ -123,4 +124,4 @@ def _calibrated(
 def _hides_a_change(scan: Scan, kept: np.ndarray, starts: list[int]) -> bool:
     """Whether only the surround showed a change of depth setting, so that the first scale would pass for all."""
     masked = LazySequence(len(scan), lambda index: replace(scan[index], pixels=scan[index].pixels * kept))
-    return len(starts) > 1 and list(calibrate_scan(replace(scan, frames=masked), Claims())) != starts
+    return len(starts) > 1 and list(calibrate_scan(replace(scan, frames=masked), Sources())) != starts

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from SpineUSGuideLogic import read_scan
-from SpineUSGuideLogic.guidance.streaming.scale import SCALE_OUTDATED, ScaledGeometry
+from SpineUSGuideLogic.imaging.calibration.record import Sources
+from SpineUSGuideLogic.imaging.calibration.stream import SCALE_OUTDATED, StreamCalibration
 from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
 from SpineUSGuideLogic.imaging.sector_finding.sector_fit import fit_geometry
 from Testing.imaging.alterations import KINDS, as_linear, compressed, cropped, drawn_on, padded, resized, with_ruler
@@ -63,8 +64,9 @@ def test_a_clip_and_a_stream_follow_the_ruler(guide, plane, depth):
 
 
 def scales(frames, spacing):
-    held = ScaledGeometry()
-    return [held.of(pixels, (spacing, spacing), index / 30).scaled for index, pixels in enumerate(frames)], held.doubts
+    stream = StreamCalibration()
+    stream.restart(Sources((spacing, spacing), "stream"))
+    return [stream.follow(pixels, index / 30).scaled for index, pixels in enumerate(frames)], stream.doubts
 
 
 @pytest.mark.parametrize("air", ["black", "ring-down", "noise"])

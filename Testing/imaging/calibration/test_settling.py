@@ -12,12 +12,11 @@ from PIL import Image
 from SpineUSGuideLogic import InputError, Settings, read_scan
 from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.guidance.options import Options
-from SpineUSGuideLogic.imaging.sector_finding import screen
 from SpineUSGuideLogic.io.scanner_file import read_scanner
 from SpineUSGuideLogic.scene.results.analysis import current_analysis
 from SpineUSGuideLogic.steps import finish
 from SpineUSGuideLogic.study.cohort import scales
-from SpineUSGuideLogic.study.cohort.batch import Task, analyse
+from SpineUSGuideLogic.study.cohort.batch import Task
 from SpineUSGuideLogic.study.cohort.workers import Workers
 from Testing.imaging.alterations import as_linear, padded
 from Testing.imaging.calibration.test_ruler import at_setting
@@ -80,17 +79,6 @@ def test_the_scales_of_many_scans_are_compared_in_processes(scans, plane):
     assert ["different depth settings" in task.options.settings.doubt for task in checked] == [True] * 3
 
 
-def test_a_still_is_fitted_once_unless_its_file_changes(scans, plane, monkeypatch):
-    (scans / "c.png").rename(other := scans.parent / "c.png")
-    tasks = [Task(str(scans / name), None, Options(spacing_mm=(plane.mm,) * 2)) for name in ("a.png", "b.png")]
-    first, afresh = finish(scales.scale_steps(tasks, [scans], thorough=False))[0], analyse(tasks[0])
-    with monkeypatch.context() as patched:
-        patched.delattr(screen, "fit_outline")
-        assert analyse(first) == afresh
-    other.replace(first.name)
-    assert analyse(first)["face"] == analyse(tasks[0])["face"] != afresh["face"]
-
-
 def test_the_spacing_of_the_labels_is_used(scans, plane, depth, depths):
     (scans / "labels.csv").write_text(
         f"file,subject,spacing_mm\na.png,1,{plane.mm}\nb.png,2,\nc.png,3,{plane.mm / 0.8}\n"
@@ -106,7 +94,7 @@ def test_a_cohort_asks_once_for_each_setting_and_doubts_an_odd_scale(scans, plan
     assert main(["cohort", str(scans), "--out", str(scans.parent / "out"), "--jobs", "1", "--device", "cpu"]) == 0
     said = capsys.readouterr().err
     assert all(words in said for words in ("2 scan(s) like", "1 scan(s) like", "4 with a depth"))
-    assert "in the cohort's other scans" in json.loads((scans.parent / "out/4/result.json").read_text())["advice"]
+    assert "against 40.0 mm" in json.loads((scans.parent / "out/4/result.json").read_text())["advice"]
 
 
 @pytest.mark.parametrize(("factor", "has_depth"), [(1, True), (1.25, False)])

@@ -1,15 +1,16 @@
 """Each kind of export gives the untouched picture's depth, or none."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from SpineUSGuideLogic import InputError, Settings, read_scan
-from SpineUSGuideLogic.guidance.witnesses import objections
+from SpineUSGuideLogic.imaging.calibration.record import Calibration, Verdict
+from SpineUSGuideLogic.imaging.calibration.validation import validate_calibration
 from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.imaging.sector_finding.sector_fit import find_plane
-from SpineUSGuideLogic.models.decode import Prediction
 from Testing.imaging.alterations import KINDS, Export, cropped, padded, with_ruler
 
 FLAT = ("linear", "flat_probe_fan")
@@ -92,14 +93,15 @@ def test_the_beam_axis_turns_a_picture(analyze, plane, depth):
     assert analyze(sideways, beam_axis="-i").best.depth_mm == pytest.approx(depth, abs=0.1)
 
 
-def test_only_frames_with_a_spine_bear_witness():
-    def prediction(none, **witnesses):
-        return Prediction({"none": none}, {"contact": 1.0}, [], [], np.zeros(2), 0, np.zeros((0, 2)), **witnesses)
+def test_only_frames_of_a_spine_count_and_only_against_what_is_unconfirmed():
+    def doubts(opinions, confirmed=False):
+        calibration = Calibration(Verdict("fitted", confirmed), Verdict("user", confirmed), (0.2, 0.2))
+        return validate_calibration(calibration, opinions).doubts
 
-    odd = {"skin_at_top": 0.1, "mm_per_unit": 0.6}
-    assert len(objections([prediction(0, **odd)], 1.5, True).sentences) == 2
-    assert not objections([prediction(0, **odd)], None, False).sentences
-    assert not objections([prediction(1, **odd), prediction(1, **odd), prediction(0)], 1.5, True).sentences
+    odd, elsewhere = (SimpleNamespace(spine=spine, skin_at_top=0.1, mm_per_unit=0.6) for spine in (1, 0))
+    assert len(doubts([odd])) == 2
+    assert not doubts([odd], confirmed=True)
+    assert not doubts([elsewhere, elsewhere, SimpleNamespace(spine=1, skin_at_top=0.9, mm_per_unit=1)])
 
 
 def test_a_volume_that_is_cropped_under_the_skin_or_wrongly_scaled_has_no_depth(guide, sample, sample_result, plane):

@@ -1,0 +1,162 @@
+"""The face and the scale of one fitted picture. Where two sources disagree there is none, until the user settles it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...errors import InputError
+from ..sector_finding.depth_setting import CurvedProbe
+from ..sector_finding.outline import POSSIBLE_SKIN, SectorOutline
+from ..sector_finding.sector_fit import Geometry
+from .record import CLICK_FACE, CONFIRM, NO_SCALE, SAME_SCALE, SOURCE_NAMES, Calibration, Sources, Verdict
+
+_SAME_FACE_MM = 1.5
+_LARGEST_RADIUS_MM, _WIDEST_ARC_MM, _NARROWEST_ARC_MM = 95.0, 110.0, 6.0  # of any curved probe, with room for the fit
+NO_FACE = (
+    "The probe's face is not in view (the picture is zoomed or cropped, or its near field is dark), "
+    f"so no depth is given. {CLICK_FACE}"
+)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FrameCalibration(Calibration):
+    geometry: Geometry  # which makes planes with this face and scale
+    probe: CurvedProbe | None  # if it has a curved face and a scale
+
+
+def calibrate(fitted: Geometry, sources: Sources) -> FrameCalibration:
+    """`fitted` is in pixels, with the claimed spacing's ratio of width to height."""
+    fitted = _pane_of(fitted, sources.face)
+    saved = sources.scanner and sources.scanner.saved_for(fitted.setting)
+    if saved and saved.spacing_mm and sources.spacing_source != "user":
+        sources = replace(sources, spacing_mm=saved.spacing_mm, spacing_source="scanner", scale_confirmed=True)
+    outline, face = _face(fitted, sources, saved.face if saved else None)
+    pixel_mm, scale = _scale(fitted, sources)
+    probe = None
+    if outline and outline.is_arc and face.source and fitted.setting:
+        as_judged = replace(fitted.setting, radius=1 / outline.curvature, half_width=outline.half_width)
+        if probe := as_judged.probe(pixel_mm):
+            face, scale = _against_probe(probe, sources, face, scale)
+    if sources.scanner and fitted.setting and not saved:
+        unsaved = f"The scanner profile has nothing for this screen and depth setting ({fitted.setting.describe()})."
+        if face.doubt:
+            face = Verdict(doubt=f"{face.doubt} {unsaved}")
+        elif scale.doubt:
+            scale = Verdict(doubt=f"{scale.doubt} {unsaved}")
+    if outline and face.doubt:
+        outline = replace(outline, skin=min(outline.skin, POSSIBLE_SKIN))
+    geometry = replace(fitted, outline=outline, pixel_mm=pixel_mm if scale.source else None)
+    return FrameCalibration(
+        face,
+        scale,
+        geometry.spacing_mm,
+        geometry.skin_odds,
+        fitted.setting,
+        fitted.ruler,
+        geometry=geometry,
+        probe=probe if face.source and scale.source else None,
+    )
+
+
+def _pane_of(fitted: Geometry, face: tuple[float, float] | None) -> Geometry:
+    """Of two panes, the user's click chooses one."""
+    if face is None or fitted.outline is None:
+        return fitted
+    point = fitted.screen.to_upright(face)
+    pane = min(fitted.screen.panes, key=lambda pane: abs(pane.x - point[0]))
+    return fitted if pane is fitted.outline else replace(fitted, outline=pane)
+
+
+def _face(
+    fitted: Geometry, sources: Sources, saved_face: tuple[float, float] | None
+) -> tuple[SectorOutline | None, Verdict]:
+    if (outline := fitted.outline) is None:
+        return None, Verdict()
+    if given := sources.face or saved_face:
+        return _from_given_face(fitted, outline, given), Verdict("user" if sources.face else "scanner", True)
+    if sources.skin_confirmed:
+        return replace(outline, skin=np.inf), Verdict("user", True)
+    ruler, screen = fitted.ruler, fitted.screen
+    row_mm = sources.spacing_mm[1] if sources.spacing_mm else ruler and ruler.row_mm
+    tolerance, offsets = max(_SAME_FACE_MM / (row_mm or np.inf), 3) * screen.aspect, {}
+    if noted := sources.noted_face:  # as for the screen that it was copied from, unless it has been cropped since
+        point = screen.to_upright((noted.column, noted.row))
+        if noted.skin_odds > POSSIBLE_SKIN and abs(point[1] - outline.y) <= tolerance:
+            return replace(outline.with_face_at(point), skin=noted.skin_odds), Verdict(
+                "file", noted.skin_odds == np.inf
+            )
+        return outline, Verdict(doubt=NO_FACE)
+    if ruler and ruler.zero_row is not None:
+        offsets["The ruler's zero"] = screen.to_upright((0, ruler.zero_row))[1] - outline.y
+    if sources.reference_pixel and not screen.turn.transposed:
+        across, down = screen.to_upright(sources.reference_pixel) - (outline.x, outline.y)
+        # Some makers put it in a corner, and some where the beams would meet.
+        is_apex = outline.is_arc and abs(down * outline.curvature + 1) < 0.12
+        if abs(across) < max(0.3 * outline.half_width, 4) and not is_apex:
+            offsets["The file's reference pixel"] = down
+    for name, offset in offsets.items():
+        if abs(offset) > tolerance:
+            way, apart = "above" if offset < 0 else "below", abs(offset) / screen.aspect * (row_mm or 1)
+            doubt = f"{name} lies {apart:.0f} mm {way} the top of the echoes, so no depth is given. {CLICK_FACE}"
+            return outline, Verdict(doubt=doubt)
+    if offsets:
+        is_files = not fitted.has_face and "The file's reference pixel" in offsets
+        return replace(outline, skin=np.inf), Verdict("file" if is_files else "fitted", True)
+    return outline, Verdict("fitted") if fitted.has_face else Verdict(doubt=NO_FACE)
+
+
+def _from_given_face(fitted: Geometry, outline: SectorOutline, face: tuple[float, float]) -> SectorOutline:
+    """A click a little off the centre still tells the face's depth; the beams' middle is better known from the fit."""
+    point, (rows, _) = fitted.screen.to_upright(face), fitted.screen.pixels.shape
+    is_beside = abs(point[0] - outline.x) > outline.half_width + 8
+    is_past_apex = outline.curvature and point[1] < outline.y - 1 / outline.curvature - 8
+    if is_beside or is_past_apex or not -rows < point[1] / fitted.screen.aspect < rows - 4:
+        column, row = fitted.plane_to_pixel[:, 2]
+        raise InputError(
+            f"the probe's face cannot be at column {face[0]:g}, row {face[1]:g}: "
+            f"the echoes begin at column {column:.0f}, row {row:.0f}"
+        )
+    return outline.with_face_at(point)
+
+
+def _scale(fitted: Geometry, sources: Sources) -> tuple[float | None, Verdict]:
+    """The width of an upright pixel, and the verdict on it."""
+    ruler, screen, source = fitted.ruler, fitted.screen, sources.spacing_source
+    ruler_mm = ruler and ruler.row_mm
+    if sources.spacing_mm is None:
+        if ruler_mm:
+            return ruler_mm / screen.aspect, Verdict("ruler", True)
+        unread = "The ruler's numbers could not be read, and ticks alone cannot tell 5 mm from 10. " if ruler else ""
+        return None, Verdict(doubt=sources.doubt or unread + NO_SCALE)
+    width, row_mm = sources.spacing_mm[screen.turn.transposed], sources.spacing_mm[1]
+    if sources.scale_confirmed or (ruler_mm and abs(row_mm / ruler_mm - 1) < SAME_SCALE):
+        return width, Verdict(source, True)
+    if ruler_mm:
+        return None, Verdict(
+            doubt=f"The ruler gives {ruler_mm:.3g} mm per pixel, against {row_mm:.3g} from "
+            f"{SOURCE_NAMES[source or 'user']}, so no millimetres are given. Give the right pixel spacing. {CONFIRM}"
+        )
+    return (None, Verdict(doubt=sources.doubt)) if sources.doubt else (width, Verdict(source))
+
+
+def _against_probe(probe: CurvedProbe, sources: Sources, face: Verdict, scale: Verdict) -> tuple[Verdict, Verdict]:
+    """The face and the scale together give the probe's size, which must be that of a probe, and of this one."""
+    radius, width = probe.radius_mm, 2 * probe.half_angle * probe.radius_mm
+    if scale.is_open and not (radius < _LARGEST_RADIUS_MM and _NARROWEST_ARC_MM < width < _WIDEST_ARC_MM):
+        return face, Verdict(
+            doubt=f"With the scale from {SOURCE_NAMES[scale.source or 'header']}, the probe would be {width:.0f} mm "
+            f"wide with a radius of {radius:.0f} mm. No probe is, so no millimetres are given. "
+            f"Correct the pixel spacing. {CONFIRM}"
+        )
+    others = (*sources.earlier_probes, *(sources.scanner.probes if sources.scanner else ()))
+    known = probe.unzoomed_radius_mm(others) or sources.probe_radius_mm
+    if known is None or probe.has_radius(known):
+        return face, scale
+    differs = f"The probe's radius would be {radius:.1f} mm here, against {known:.1f} mm in its other pictures"
+    may_be_zoomed = face.is_open and radius > known
+    if scale.is_open:
+        cure = "Export it without zoom, or correct" if may_be_zoomed else "Correct"
+        return face, Verdict(doubt=f"{differs}, so no millimetres are given. {cure} the pixel spacing. {CONFIRM}")
+    if may_be_zoomed:
+        face = Verdict(doubt=f"{differs}: a zoom may hide the skin, so no depth is given. {CLICK_FACE}")
+    return face, scale

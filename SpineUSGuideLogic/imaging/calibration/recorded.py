@@ -1,0 +1,56 @@
+"""The calibrations of a still or a clip, one for each run of frames at one depth setting."""
+
+from dataclasses import replace
+
+from ..lazy import LazySequence
+from ..scan import Scan
+from ..sector_finding.held_geometry import is_zoomed
+from ..sector_finding.sector_fit import Geometry, hold_geometry
+from ..turn import Turn
+from .frame import FrameCalibration, calibrate
+from .record import NO_SCALE, Sources
+from .stream import SettingWatch
+
+
+def may_change_unseen(scan: Scan, told: Sources) -> bool:
+    """A scanner ends a DICOM loop when its depth is changed. A video or a tracked recording runs on."""
+    return not (scan.volume or scan.spacing_source == "region" or told.scale_confirmed)
+
+
+def calibrate_scan(scan: Scan, told: Sources, turn: Turn | None = None) -> dict[int, FrameCalibration]:
+    """By the frame at which each starts. What the file and the user say holds for the first one's setting.
+
+    A clip is watched as the stream that it was. Each run is then fitted as a whole.
+    """
+    sources = replace(
+        told,
+        spacing_mm=scan.spacing_mm,
+        spacing_source=scan.spacing_source,
+        reference_pixel=scan.reference_pixel,
+        noted_face=scan.noted_face,
+    )
+    turn = turn or (Turn(False, *scan.flipped) if any(scan.flipped) else None)
+    aspect = scan.spacing_mm[0] / scan.spacing_mm[1] if scan.spacing_mm else scan.pixel_aspect
+    pixels, starts = LazySequence(len(scan), lambda index: scan[index].pixels), {0: sources}
+    watch = SettingWatch(sources, turn, aspect, may_change_unseen(scan, told))
+    last: tuple[Geometry, Sources] | None = None
+    for index, frame in enumerate(pixels if len(scan) > 1 else ()):
+        watch.follow(frame, 0.0)
+        if last and (watch.sources != last[1] or is_zoomed(watch.fitted, last[0])):
+            starts[index] = watch.sources
+        last = (watch.fitted, watch.sources) if watch.fitted.outline else last
+    return {
+        start: calibrate(hold_geometry(pixels.part(start, end), None, turn, aspect), starts[start])
+        for start, end in zip(starts, [*list(starts)[1:], len(scan)], strict=True)
+    }
+
+
+def with_checked_scale(scan: Scan, told: Sources) -> Scan:
+    """For measures that need no face: with the scale of the ruler or the profile, or without one that is in doubt."""
+    if scan.volume:
+        return scan
+    first = calibrate_scan(scan, told, Turn(False, *scan.flipped))[0]
+    doubts = [first.scale.doubt] if first.scale.doubt and NO_SCALE not in first.scale.doubt else []
+    return replace(
+        scan, spacing_mm=first.spacing_mm, spacing_source=first.scale.source, warnings=scan.warnings + doubts
+    )

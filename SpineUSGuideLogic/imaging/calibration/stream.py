@@ -1,0 +1,110 @@
+"""A stream's face and scale, for as long as they can be trusted."""
+
+from collections import deque
+from dataclasses import replace
+from math import inf
+
+import numpy as np
+
+from ..plane import Plane
+from ..sector_finding.held_geometry import HeldGeometry, is_zoomed
+from ..sector_finding.sector_fit import Geometry
+from ..turn import Turn
+from .echoes import EchoWatch
+from .frame import FrameCalibration, calibrate
+from .record import NO_SCALE, Sources
+from .validation import ModelOpinion, shows_spine, validate_calibration
+
+SCALE_OUTDATED = "The depth setting has changed and the scale has not, so there are no millimetres. Calibrate again."
+LIFTED = (
+    "The probe was lifted, and this screen has no ruler to show that the depth setting is still the same, so there "
+    "are no millimetres. Put the probe back where it was, or confirm the scale."
+)
+_GRACE_S = 1.0  # a server may announce a new scale a few frames before the picture changes
+_VALIDATED_FRAMES = 31
+
+
+class SettingWatch:
+    """Follows the sector, and says whether the depth setting is still the one that the sources speak of."""
+
+    def __init__(self, sources: Sources, turn: Turn | None, pixel_aspect: float = 1.0, lifts: bool = True) -> None:
+        """Without `lifts`, the setting is known not to change unseen."""
+        self._held, self._aspect, self._lifts, self._announced = HeldGeometry(turn), pixel_aspect, lifts, -inf
+        self._begin(sources)
+
+    def _begin(self, sources: Sources) -> None:
+        self.given = self.sources = sources  # the second leaves out what no longer holds
+        self._echoes = EchoWatch()
+        self._when_scaled: Geometry | None = None
+
+    @property
+    def fitted(self) -> Geometry:
+        """In pixels."""
+        assert self._held.geometry is not None
+        return self._held.geometry
+
+    def follow(self, pixels: np.ndarray, time: float, announced_mm: tuple[float, float] | None = None) -> None:
+        """`announced_mm` is a spacing that comes with the frame. A new one holds for the picture as it is now."""
+        old = self.given.spacing_mm
+        spacing = announced_mm or old
+        self._held.follow(pixels, spacing[0] / spacing[1] if spacing else self._aspect)
+        if spacing:
+            self._echoes.follow(pixels, self.fitted)
+        zoomed = self._echoes.is_stretched or bool(self._when_scaled and is_zoomed(self.fitted, self._when_scaled))
+        is_new = spacing and not (old and abs(spacing[0] - old[0]) + abs(spacing[1] - old[1]) <= 2e-3 * spacing[0])
+        if is_new or (zoomed and 0 <= time - self._announced < _GRACE_S):
+            self._announced, zoomed = time if is_new and old and not zoomed else -inf, False
+            self._begin(replace(self.given, spacing_mm=spacing))
+            self._echoes.follow(pixels, self.fitted)
+        if self._when_scaled is None or not (self._when_scaled.has_face or zoomed):
+            self._when_scaled = self.fitted
+        if zoomed or (self._lifts and self._echoes.was_lifted):
+            doubt = SCALE_OUTDATED if zoomed else LIFTED
+            self.sources = Sources(scanner=self.given.scanner, doubt=doubt if spacing else None)
+        else:
+            self.sources = self.given
+
+
+class StreamCalibration:
+    """Calibrates each frame of a stream. `current` is the last one's."""
+
+    def __init__(self, turn: Turn | None = None) -> None:
+        self._turn, self.watch = turn, SettingWatch(Sources(), turn)
+        self._basis: tuple[Geometry, Sources] | None = None
+        self._opinions = deque[ModelOpinion](maxlen=_VALIDATED_FRAMES)
+        self._with_probe: FrameCalibration | None = None  # the last one that showed the size of a curved probe
+
+    def restart(self, sources: Sources, lifts: bool = True) -> None:
+        """The sources speak of the next frame. The probe's radius is not forgotten."""
+        self.watch = SettingWatch(sources, self._turn, lifts=lifts)
+
+    def follow(self, pixels: np.ndarray, time: float, announced_mm: tuple[float, float] | None = None) -> Geometry:
+        """The frame's geometry. Its scale is the ruler's where none is given, or the depth setting has changed."""
+        self.watch.follow(pixels, time, announced_mm)
+        if self._basis != (basis := (self.watch.fitted, self.watch.sources)):
+            fitted, sources = self._basis = basis
+            self._unvalidated = self.current = calibrate(fitted, self._with_earlier_probe(sources, fitted))
+            self._opinions.clear()
+            if self.current.probe:
+                self._with_probe = self.current
+        return self._unvalidated.geometry
+
+    def _with_earlier_probe(self, sources: Sources, fitted: Geometry) -> Sources:
+        """A new scale for the very same picture corrects the probe's size, and is no zoom."""
+        earlier = self._with_probe
+        if not (earlier and earlier.probe and earlier.setting and fitted.setting):
+            return sources
+        is_same = earlier.setting.matches(fitted.setting) and not earlier.setting.change_of_size(fitted.setting)
+        return sources if is_same else replace(sources, earlier_probes=(earlier.probe,))
+
+    def validate(self, plane: Plane, opinion: ModelOpinion) -> Plane:
+        """The plane without a face or a scale that the spine model, over the last frames, does not believe."""
+        if plane.sector and shows_spine(opinion):
+            self._opinions.append(opinion)
+            self.current = validate_calibration(self._unvalidated, self._opinions)
+        return self.current.applied_to(plane)
+
+    @property
+    def doubts(self) -> list[str]:
+        """Why millimetres are withheld, other than that nothing has given a scale."""
+        return [doubt for doubt in self.current.doubts if NO_SCALE not in doubt and self.current.setting]
