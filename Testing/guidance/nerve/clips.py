@@ -23,7 +23,7 @@ def two_nerves(slide=0, seed=0, radii=((36, 13), (26, 18))):
 
 def cropped(plane, mask):
     """The sector's box, about SIDE pixels wide."""
-    box = (*plane.to_pixel(plane.sector.beam_to_plane(np.array([[0.0, 0], [1, 1]]))).round().astype(int).ravel(),)
+    box = plane.to_pixel(plane.sector.beam_to_plane(np.array([[0.0, 0], [1, 1]]))).round().astype(int).ravel().tolist()
     size = SIDE, round(SIDE * (box[3] - box[1]) / (box[2] - box[0]))
     return (
         np.asarray(Image.fromarray(plane.pixels).crop(box).resize(size, Image.Resampling.BILINEAR)),
