@@ -23,6 +23,7 @@ class FrameAnalysis:
     detections: list[Detection]
     views: dict[str, float]
     head_right: float = 0.5  # on the image's right
+    from_midline_mm: float = 0.0  # of a sagittal plane
 
     @property
     def sagittal(self) -> bool:
@@ -63,7 +64,7 @@ def analyze_frame(plane: Plane, prediction: Prediction, card: ModelCard, probe: 
         result.targets = [detection.to_target() for detection in detections]
         result.reason = None if detections else Reason.NO_WINDOW
     result.advice = frame_advice(result, prediction, detections, plane)
-    return FrameAnalysis(plane, result, detections, prediction.views, head_right)
+    return FrameAnalysis(plane, result, detections, prediction.views, head_right, prediction.from_midline_mm)
 
 
 def _given_probe(prediction: Prediction, probe: str) -> Prediction:

@@ -1,6 +1,6 @@
 """The one pipeline from a scan to its result."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -19,17 +19,14 @@ from ..steps import finish, part_of
 from .calibration import describe_calibration, sources_of, validate_layout
 from .frame_analysis import FrameAnalysis, analyze_frame
 from .inference import process_noise, provenance_of
-from .levels.belief import ABOVE_L3_L4
 from .results import Best, Interspace, Result
 from .settings import Settings
-from .streaming.clip import ClipSweep
 from .streaming.stream import MAY_BE_TOO_HIGH, TOO_HIGH, Stream
 from .summary import best_plane, depth_warnings, reason_for_none, scan_advice, vote_on_head
-from .targets.detection import Detection
-from .targets.fusion import fuse, pose_of
-from .targets.needle import plan_paths
+from .targets.fusion import fuse, pose_of, ranked
 from .targets.oblique import better_oblique
-from .targets.tracks import Track, find_tracks
+from .targets.planner import plan_in_volume
+from .targets.tracks import find_tracks
 
 _PLANES_PER_STEP = {"cpu": 8, "mps": 32, "cuda": 64}
 _FRAMES_PER_STEP = 16
@@ -81,38 +78,30 @@ class Guide:
         yield 0.1
         planes, predictions = yield from part_of(self._predictions(layout, mirrored=scan.kind != "clip"), 0.1, 0.7)
         layout = validate_layout(layout, planes, predictions)
-        # A volume that can be cut is cut along the spine, however the probe lay.
-        probe = None if layout.can_reslice or layout.reading.get("resliced") else settings.probe
-        analyses: list[FrameAnalysis] = []
-        sweep, levels = ClipSweep(), dict[Detection, Callable[[], str | None]]()
-        for plane, prediction in zip(planes, predictions, strict=True):
-            analyses.append(analyze_frame(plane, prediction, self.model.card, probe))
-            if scan.kind == "clip":  # read as the live stream that it was, so that both give the same results
-                time = plane.index / USUAL_RATE if (time := scan[plane.index].time) is None else time
-                analyses[-1].result.level = sweep.add(replace(analyses[-1], plane=layout.planes[plane.index]), time)
-                levels |= {detection: sweep.later_level_of(detection) for detection in analyses[-1].detections}
-            if len(analyses) % _FRAMES_PER_STEP == 0:
-                yield 0.7 + 0.15 * len(analyses) / len(planes)
-
-        result = self._describe(scan, layout, analyses, settings)
         if scan.kind == "clip":
-            sweep.recount()
-        tracks = find_tracks(analyses, scan.kind, {detection: level() for detection, level in levels.items()})
-        for rank, track in enumerate(tracks, 1):
-            result.interspaces.append(self._interspace(track, rank, layout, analyses, result, settings))
-            yield 0.85 + 0.15 * rank / len(tracks)
+            stream = Stream(self.model, settings=settings)
+            analyses = yield from part_of(_replay(stream, scan, layout, planes, predictions), 0.7, 1.0)
+            result = self._describe(scan, layout, analyses, settings)
+            result.interspaces = sorted(stream.sweep.interspaces, key=lambda interspace: interspace.rank)
+            for interspace in result.interspaces if not stream.sweep.has_counted else ():
+                interspace.level_warning = None  # nobody is guided by a recording that never counted
+        else:
+            # A volume that can be cut is cut along the spine, however the probe lay.
+            probe = None if layout.can_reslice or layout.reading.get("resliced") else settings.probe
+            analyses = [analyze_frame(*pair, self.model.card, probe) for pair in zip(planes, predictions, strict=True)]
+            result = self._describe(scan, layout, analyses, settings)
+            steps = self._interspaces(layout, analyses, result.cephalad, settings.needle_mm)
+            result.interspaces = yield from part_of(steps, 0.75, 1.0)
         if result.interspaces:
             first = result.interspaces[0]
             result.best = Best(first.frame, first.pixel, first.ras_mm, first.depth_mm, first.confidence)
-            result.lamina_plane = first.plane if tracks[0].best.sagittal else result.lamina_plane
+            result.lamina_plane = first.plane if analyses[first.frame].sagittal else result.lamina_plane
             result.warnings += depth_warnings(result.interspaces)
-            if first.level in ABOVE_L3_L4:
-                result.warnings.append(TOO_HIGH)
-            elif first.level is None and sweep.has_counted:
-                result.warnings.append(MAY_BE_TOO_HIGH)
+            if first.level_warning:
+                result.warnings.append(TOO_HIGH if first.level else MAY_BE_TOO_HIGH)
         else:
             result.reason = reason_for_none(analyses, scan.kind)
-        result.advice = scan_advice(result, tracks)
+        result.advice = scan_advice(result, analyses)
         describe_calibration(result, layout, planes)
         return result
 
@@ -152,15 +141,31 @@ class Guide:
             planes=layout.planes,
         )
 
-    def _interspace(
-        self, track: Track, rank: int, layout: Layout, analyses: list[FrameAnalysis], result: Result, settings: Settings
-    ) -> Interspace:
-        assert result.kind is not None
-        interspace = fuse(track, rank, result.kind, self.model.card.thresholds["interval"])
-        paths = plan_paths(track, analyses, result.kind, result.cephalad, settings.needle_mm)
-        interspace.path, interspace.midline_path = paths
-        if layout.can_reslice and interspace.ras_mm is not None and track.central.window is not None:
-            oblique = better_oblique(layout, track.central.plane, np.array(interspace.ras_mm), self.model)
-            if oblique:
-                interspace.plane, interspace.window_mm = pose_of(oblique.plane), oblique.window
-        return interspace
+    def _interspaces(
+        self, layout: Layout, analyses: list[FrameAnalysis], cephalad: str | None, needle_mm: float
+    ) -> Generator[float, None, list[Interspace]]:
+        interspaces, tracks = list[Interspace](), find_tracks(analyses)
+        for track in tracks:
+            interspaces.append(interspace := fuse(track, self.model.card.thresholds["interval"]))
+            interspace.path, interspace.midline_path = plan_in_volume(track, analyses, cephalad, needle_mm)
+            if layout.can_reslice and interspace.ras_mm is not None and track.shown.window is not None:
+                oblique = better_oblique(layout, track.shown.plane, np.array(interspace.ras_mm), self.model)
+                if oblique:
+                    interspace.plane, interspace.window_mm = pose_of(oblique.plane), oblique.window
+            yield len(interspaces) / len(tracks)
+        return ranked(interspaces)
+
+
+def _replay(
+    stream: Stream, scan: Scan, layout: Layout, planes: list[Plane], predictions: list[Prediction]
+) -> Generator[float, None, list[FrameAnalysis]]:
+    """Plays a clip into a stream. The analyses get `planes`, which have no pixels, and lose their detections."""
+    analyses = []
+    for index, prediction in enumerate(predictions):
+        time = index / USUAL_RATE if (time := scan[index].time) is None else time
+        analysis, _ = stream.follow(layout.planes[index], prediction, time)
+        analyses.append(replace(analysis, plane=planes[index], detections=[]))
+        if index % _FRAMES_PER_STEP == 0:
+            yield index / len(planes)
+    stream.sweep.recount()
+    return analyses

@@ -1,14 +1,17 @@
 """What an analysis gives. Pixels are (column, row), positions are RAS millimetres, and what is unknown is None."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from enum import StrEnum
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..imaging.plane import Plane
 from ..imaging.sector_finding.depth_setting import DepthSetting
+
+if TYPE_CHECKING:
+    from .targets.detection import Detection
 
 RESULT_FORMAT = 1
 Pixel = tuple[float, float]
@@ -39,7 +42,7 @@ _ADVICE = {
     Reason.WRONG_VIEW: "The spine is in view, but neither a lamina plane nor a transverse interspace.",
     Reason.NO_WINDOW: "No clear window between the bones. Flex the back, tilt the probe or try another level.",
     Reason.UNSTABLE: "Neighbouring planes or frames do not agree on a target. Hold the probe still, and scan again.",
-    Reason.FROZEN: "The picture is frozen. Unfreeze the scanner.",
+    Reason.FROZEN: "The picture is frozen, or does not move as the probe does. Unfreeze the scanner.",
 }
 
 
@@ -101,6 +104,8 @@ class NeedlePath:
     medial_angle_deg: float | None
     clearance_mm: float | None  # from the nearest bone surface that the scan shows
     longer_than_needle: bool
+    skin_angle_deg: float | None = None  # cephalad, from the perpendicular to the skin, which only a sweep shows
+    headwards: np.ndarray | None = field(default=None, metadata=NOT_SAVED, repr=False, compare=False)
 
 
 @dataclass
@@ -122,6 +127,29 @@ class Interspace:
     midline_path: NeedlePath | None = None
     frames: list[int] = field(default_factory=list)  # those in which it was seen
     pixels: list[Pixel] = field(default_factory=list, metadata=NOT_SAVED, repr=False)  # its target in each of them
+    last_frame: int | None = None  # of a sweep, the last in which it lay under the probe
+    level_warning: str | None = None  # of a sweep: TOO HIGH or MAY BE TOO HIGH
+    score: float = field(default=0.0, metadata=NOT_SAVED)  # by which it is ranked
+    detection: "Detection | None" = field(default=None, metadata=NOT_SAVED, repr=False, compare=False)  # in `frame`
+
+    @property
+    def label(self) -> str:
+        """The level as it is shown, which is never without its warning."""
+        return (" " if self.level else ": ").join(filter(None, [self.level or "level unknown", self.level_warning]))
+
+    @property
+    def needle_path(self) -> NeedlePath | None:
+        """The path to offer first."""
+        return self.path or self.midline_path
+
+    def without_depth(self) -> "Interspace":
+        """What the operator of a blinded study may see: each path ends where it begins, on the skin."""
+        path, midline = (
+            each and replace(each, aim_ras_mm=each.entry_ras_mm, length_mm=0.0)
+            for each in (self.path, self.midline_path)
+        )
+        blinded = Interspace(self.rank, self.frame, (0, 0), self.confidence, self.level, detection=self.detection)
+        return replace(blinded, level_warning=self.level_warning, path=path, midline_path=midline)
 
 
 @dataclass

@@ -5,18 +5,18 @@ from statistics import mode
 
 import numpy as np
 
-from .advice import HOLD, NO_CLEAR_PATH, OPEN_IN_VOLUME
+from .advice import HOLD, NO_CLEAR_PATH, OPEN_IN_VOLUME, target_advice
 from .frame_analysis import FrameAnalysis, side_of_head
 from .results import Interspace, PlanePose, Reason, Result
 from .targets.fusion import pose_of
-from .targets.tracks import Track
+from .targets.planner import can_plan
 
 _USUAL_DEPTH_MM = (30.0, 90.0)
 _LEAST_SHARE_ON_SKIN = 0.2
 
 
 def vote_on_head(analyses: Sequence[FrameAnalysis]) -> str | None:
-    """The saw teeth of the laminae tell best, but any sagittal view of bone has a say."""
+    """The image's side towards the head. The laminae tell best, but any sagittal view of bone has a say."""
     weights = np.array([analysis.result.probabilities["lamina"] + 0.1 for analysis in analyses])
     votes = np.array([analysis.head_right for analysis in analyses])
     weights *= np.abs(votes - 0.5)
@@ -31,7 +31,7 @@ def best_plane(analyses: Sequence[FrameAnalysis], name: str) -> PlanePose | None
 
 
 def reason_for_none(analyses: Sequence[FrameAnalysis], kind: str = "volume") -> Reason:
-    """Of a volume, that of the plane which came nearest to a target. Of a clip, the prevailing one on the skin."""
+    """A volume has the reason of the plane that came nearest to a target, and a clip the commonest on the skin."""
     reasons = [analysis.result.reason or Reason.UNSTABLE for analysis in analyses]
     if kind == "volume":
         return max(reasons, key=list(Reason).index)
@@ -39,16 +39,15 @@ def reason_for_none(analyses: Sequence[FrameAnalysis], kind: str = "volume") -> 
     return mode(on_skin if len(on_skin) >= _LEAST_SHARE_ON_SKIN * len(reasons) else reasons)
 
 
-def scan_advice(result: Result, tracks: Sequence[Track]) -> str | None:
+def scan_advice(result: Result, analyses: Sequence[FrameAnalysis]) -> str | None:
+    """What to do next: about the best interspace, or else about the reason why there is none."""
     if result.reason is None:
         first = result.interspaces[0]
-        advice = result.frames[first.frame].advice
-        could_plan = first.depth_mm is not None and first.ras_mm is not None and tracks[0].best.aim is not None
-        has_path = bool(first.path or first.midline_path)
-        if advice == HOLD and could_plan and not has_path:
-            return NO_CLEAR_PATH
-        # A volume's best plane need not be the one under the probe.
-        return OPEN_IN_VOLUME if result.kind == "volume" and has_path else advice
+        assert first.detection is not None
+        if first.needle_path and result.kind == "volume":  # its best plane need not be the one under the probe
+            return OPEN_IN_VOLUME
+        advice = target_advice(first.detection, analyses[first.frame].from_midline_mm)
+        return NO_CLEAR_PATH if advice == HOLD and can_plan(first.detection) and not first.needle_path else advice
     frames = [frame for frame in result.frames if frame.reason == result.reason]
     if not frames:
         return result.reason.advice

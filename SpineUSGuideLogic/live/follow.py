@@ -13,7 +13,7 @@ from ..guidance.nerve.finder import NerveFinder
 from ..guidance.results import plain
 from ..guidance.streaming.poses import NEEDLE, NeedleWatch, PoseWatch, frame_of, markers_in_sight, statuses_in
 from ..guidance.streaming.smoothing import STALE_S
-from ..guidance.streaming.stream import LiveResult, Stream
+from ..guidance.streaming.stream import MAY_BE_TOO_HIGH, TOO_HIGH, LiveResult, Stream
 from ..imaging.scan import scan_from_array
 from ..imaging.spacing import Spacing
 from ..io.readers.transforms import Link, chain, find_routes, fixed_end, link_named
@@ -67,15 +67,24 @@ def follow(
 def result_messages(result: dict[str, Any]) -> bytes:
     """The result as JSON, and whatever has a place in space as points."""
     found = result.get("interspaces") or result.get("targets", ())
-    points = {f"Target {rank}": target["ras_mm"] for rank, target in enumerate(found, 1) if target["ras_mm"]}
+    too_high = (
+        "TOO HIGH"
+        if TOO_HIGH in (said := result.get("warnings", ()))
+        else MAY_BE_TOO_HIGH in said and "MAY BE TOO HIGH"
+    )
+    points = {_name("Target", rank, too_high): each["ras_mm"] for rank, each in enumerate(found, 1) if each["ras_mm"]}
     for number, capture in enumerate(result["captures"] if result.get("tracked") else (), 1):
-        if capture["puncture"]:
-            points[f"Puncture {capture['level'] or number}"] = capture["puncture"]["ras_mm"]
+        if path := capture["path"] or capture["midline_path"]:
+            points[_name("Puncture", capture["level"] or number, capture["level_warning"])] = path["entry_ras_mm"]
     text = json.dumps({name: value for name, value in result.items() if name != "frames"})  # a STRING holds 64 KiB
     now = time.time()
     return pack("STRING", "SpineUSGuide", now, string_content(text)) + pack(
         "POINT", "SpineUSPoints", now, points_content(points)
     )
+
+
+def _name(*words: object) -> str:
+    return " ".join(str(word) for word in words if word)
 
 
 def world_matrix(arrival: Arrival) -> tuple[np.ndarray, bool]:

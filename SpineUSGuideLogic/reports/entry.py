@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..guidance.results import Interspace, NeedlePath, Result
+from ..imaging.views import TRANSVERSE_VIEWS
 
 _BESIDE_MIDLINE_MM = 3.0  # any nearer, and an operator cannot tell which way the midline lies
 
@@ -16,9 +17,10 @@ def entry_in_words(result: Result, interspace: Interspace, path: NeedlePath) -> 
     offset = np.subtract(path.entry_ras_mm, centre)
     right = plane.plane_to_ras[:, 0] * plane.rightwards / np.linalg.norm(plane.plane_to_ras[:, 0])
     ends = ("the left of the picture", "the right of the picture")
-    if path.cephalad_angle_deg is not None:
-        ends = ("the head", "the feet") if result.cephalad == "left" else ("the feet", "the head")
-    parts = [_towards(float(offset @ right), ends)]
+    is_across = result.frames[interspace.frame].view in TRANSVERSE_VIEWS
+    parts = [_towards(float(offset @ right), ends)] if is_across or path.headwards is None else []
+    if path.headwards is not None:
+        parts.insert(0, _towards(float(offset @ path.headwards), ("the feet", "the head")))
     if result.kind == "volume":
         parts.append(_sideways(result, interspace, centre, offset, np.cross(right, down)))
     words = " and ".join(filter(None, parts))

@@ -82,7 +82,7 @@ class Summary(ScanTables):
         scan = {name: earlier.scan.get(name) for name in _OF_A_COHORT} | result | result["provenance"] | columns
         scan["trained_on"] = "yes" if scan.get("trained_on") else None
         interspaces = [scan | _of_interspace(interspace, result["frames"]) for interspace in result["interspaces"]]
-        last: Values = max(result["interspaces"], key=lambda seen: max(seen["frames"] or [seen["frame"]]), default={})
+        last: Values = max(result["interspaces"], key=_last_frame, default={})
         likeliest: Values = max(result["frames"], key=promise, default={})
         row = (interspaces[0] if interspaces else scan | {"view": likeliest.get("view")}) | {
             "interspaces": None if result["error"] else len(interspaces),
@@ -123,6 +123,10 @@ class Summary(ScanTables):
     def _read(self, name: str) -> Iterator[tuple[int, Values]]:
         for line, row in read_table(self.out / name, ["id"], ["depth_mm"]) if (self.out / name).exists() else ():
             yield line, as_written(row, _DECIMALS)
+
+
+def _last_frame(interspace: Values) -> int:
+    return interspace.get("last_frame") or max(interspace["frames"] or [interspace["frame"]])
 
 
 def as_written(row: Values, decimals: Iterable[str]) -> Values:

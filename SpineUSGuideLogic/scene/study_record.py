@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Any
 from ..errors import InputError
 
 if TYPE_CHECKING:
-    from ..guidance.levels.sweep import Capture
-    from ..guidance.results import Result
+    from ..guidance.results import Interspace, Result
 
 
 @dataclass(frozen=True)
@@ -34,14 +33,12 @@ class StudyRecord:
             summary.add(result | {"id": self.id}, checksum=checksum)
         return {"folder": str(self.folder), "checksum": checksum, "operator": self.operator}
 
-    def store_sweep(self, name: str, captures: Sequence["Capture"], provenance: dict[str, Any]) -> None:
-        from ..guidance.results import Interspace, Reason, Result, plain
+    def store_sweep(self, name: str, captures: Sequence["Interspace"], provenance: dict[str, Any]) -> None:
+        from ..guidance.results import Reason, Result, plain
 
-        ranked = sorted(captures, key=lambda capture: -capture.detection.merit)
         interspaces = [
-            plain(Interspace(rank, best.frame, (0, 0), best.confidence, best.level, depth_mm=best.depth_mm))
-            | {"view": "lamina" if best.detection.sagittal else "interspace", "frames": [best.last_frame]}
-            for rank, best in enumerate(ranked, 1)
+            plain(each) | {"view": "lamina" if each.detection and each.detection.sagittal else "interspace"}
+            for each in sorted(captures, key=lambda capture: capture.rank)
         ]
         result = Result(name, self.id, "clip", reason=None if captures else Reason.NO_WINDOW, provenance=provenance)
         self.store(result.to_dict() | {"interspaces": interspaces})

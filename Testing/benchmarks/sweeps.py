@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from SpineUSGuideLogic import Guide
-from SpineUSGuideLogic.guidance.levels.belief import ABOVE_L3_L4, INTERSPACES, VERTEBRAE
+from SpineUSGuideLogic.guidance.levels.posterior import ABOVE_L3_L4, INTERSPACES, VERTEBRAE
 from SpineUSGuideLogic.guidance.streaming.stream import Stream
 from SpineUSGuideLogic.simulation.body.anatomy import Anatomy
 from SpineUSGuideLogic.simulation.body.back import Back
@@ -144,7 +144,7 @@ def play(model, case, frames, tracked):
             judged = result.captures
             errors |= {error_of(capture.level, level_of(capture)) for capture in judged if capture.level}
     stream.sweep.recount()
-    captures = [(level_of(capture), capture) for capture in stream.sweep.captures]
+    captures = [(level_of(capture), capture) for capture in stream.sweep.interspaces]
     errors |= {error_of(capture.level, level) for level, capture in captures if capture.level}
     return stream.sweep, errors, [(level, capture) for level, capture in captures if level < LUMBAR]
 
@@ -152,13 +152,13 @@ def play(model, case, frames, tracked):
 def site_misses(case, captures):
     """How far each planned path passes from the true middle of its window."""
     for level, capture in captures:
-        if capture.puncture and level in case.aims:
-            way = np.subtract(capture.puncture.aim_ras_mm, capture.puncture.ras_mm)
-            yield np.linalg.norm(np.cross(case.aims[level] - capture.puncture.aim_ras_mm, way / np.linalg.norm(way)))
+        if capture.needle_path and level in case.aims:
+            way = np.subtract(capture.needle_path.aim_ras_mm, capture.needle_path.entry_ras_mm)
+            yield np.linalg.norm(np.cross(case.aims[level] - capture.needle_path.aim_ras_mm, way / np.linalg.norm(way)))
 
 
 def surface_error(case, sweep):
-    points = sweep.surface.mesh()[0] * LPS_TO_RAS
+    points = sweep.back.surface.mesh()[0] * LPS_TO_RAS
     return np.abs(case.back.spine.distance.at(*case.back.to_spine(*points.T))).mean()
 
 
@@ -179,7 +179,7 @@ def measure(model, case, index, counts, distances, mishaps=MISHAPS):
         row["unwarned above L2-L3"] += "unwarned" in errors
         if mishap == "clean" and tracked:
             distances[f"{view} sites"] += site_misses(case, captures)
-            distances[f"{view} surfaces"] += [surface_error(case, sweep)] if sweep.surface.seen else []
+            distances[f"{view} surfaces"] += [surface_error(case, sweep)] if sweep.back.surface.seen else []
 
 
 def report(counts, distances):

@@ -36,11 +36,12 @@ def test_a_probe_held_still_is_not_frozen(guide, sweep):
     assert all(stream.process(pixels, time).reason != "frozen" for time, pixels in enumerate(sweep.pixels[:5]))
 
 
-def test_a_clip_gives_no_target_where_the_probe_moves_on_under_a_frozen_picture(guide, frame):
+def test_a_clips_target_stays_put_where_the_probe_moves_on_under_a_frozen_picture(guide, frame):
     pixels, spacing = frame
-    poses = [np.diag([spacing, spacing, 1, 1]) + np.eye(4, k=3) * 5 * step for step in range(4)]
+    poses = [np.diag([spacing, spacing, 1, 1]) + np.eye(4, k=3) * 5 * step for step in range(9)]
     frames = guide.analyze(clip_from_frames([Frame(pixels, pose) for pose in poses], "")).frames
-    assert [result.reason for result in frames] == [None, "frozen", "frozen", "frozen"]
+    assert {result.targets[0].ras_mm for result in frames if result.targets} == {frames[0].targets[0].ras_mm}
+    assert frames[-1].reason == "frozen"
 
 
 @pytest.mark.parametrize("grabber_noise", [0, 2])

@@ -6,11 +6,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from SpineUSGuideLogic.guidance.levels.belief import ABOVE_L3_L4, INTERSPACES, Belief
-from SpineUSGuideLogic.guidance.levels.captures import Puncture
-from SpineUSGuideLogic.guidance.levels.counting import Count, Evidence
-from SpineUSGuideLogic.guidance.levels.odometry import _is_recognised
+from SpineUSGuideLogic.guidance.levels.counting import HeightEvidence, LevelCount
+from SpineUSGuideLogic.guidance.levels.odometry import _is_same_place
+from SpineUSGuideLogic.guidance.levels.posterior import ABOVE_L3_L4, INTERSPACES, LevelPosterior
 from SpineUSGuideLogic.guidance.levels.surface import BoneSurface
+from SpineUSGuideLogic.guidance.results import NeedlePath
 from SpineUSGuideLogic.guidance.streaming.tracked_needle import guide_needle
 from SpineUSGuideLogic.imaging.plane import Plane
 from SpineUSGuideLogic.models.level_net import CLASSES
@@ -19,11 +19,11 @@ from SpineUSGuideLogic.training.levels.train import class_shares
 
 def swept(gaps, sacrum=True, hidden=(), way=1, start=-35, end=180):
     """As a good network would read it. `gaps` are the heights of the interspaces, and nothing shows near `hidden`."""
-    evidence, places = Evidence(), np.arange(start, end)
+    evidence, places = HeightEvidence(), np.arange(start, end)
     heights = np.interp(places, [gaps[0] - 60, *gaps, gaps[-1] + 66], [-2, *range(len(gaps)), len(gaps) + 1])
     for place, shares in zip(places, class_shares(torch.tensor(heights + (0 if sacrum else 3))).numpy(), strict=True):
         is_hazy = any(low < place < high for low, high in hidden)
-        evidence.see(way * place, np.full(CLASSES, 1 / CLASSES) if is_hazy else 0.9 * shares + 0.1 / CLASSES)
+        evidence.add(way * place, np.full(CLASSES, 1 / CLASSES) if is_hazy else 0.9 * shares + 0.1 / CLASSES)
     return evidence
 
 
@@ -33,7 +33,7 @@ def names(count, heights):
 
 @pytest.mark.parametrize("way", [1, -1])
 def test_levels_count_from_the_sacrum_across_an_interspace_that_does_not_show(way):
-    count = Count(swept([4, 36, 70, 104, 140], hidden=[(55, 85)], way=way), measured=True)
+    count = LevelCount(swept([4, 36, 70, 104, 140], hidden=[(55, 85)], way=way), measured=True)
     assert names(count, way * np.array([4, 36, 104, 140])) == ["L5-S1", "L4-L5", "L2-L3", "L1-L2"]
     assert [count.at(way * height).level for height in (-28, 38, 52)] == ["S1", "L4-L5", "L4"]
     assert count.headwards == way
@@ -41,43 +41,43 @@ def test_levels_count_from_the_sacrum_across_an_interspace_that_does_not_show(wa
 
 @pytest.mark.parametrize("edge", [-8, -4, -2, 0, 2, 4, 8])
 def test_with_l5_s1_hidden_the_sacrums_edge_renames_nothing(edge):
-    count = Count(swept([4 + edge, 36, 70, 104, 138], hidden=[(edge - 4, edge + 14)]), measured=True)
+    count = LevelCount(swept([4 + edge, 36, 70, 104, 138], hidden=[(edge - 4, edge + 14)]), measured=True)
     assert names(count, [36, 70, 104]) == ["L4-L5", "L3-L4", "L2-L3"]
 
 
 def test_past_a_doubtful_step_nothing_is_named_and_the_warning_goes_by_the_highest_level():
-    count = Count(swept([4, 38, 72, 122, 156], hidden=[(45, 115)], end=165), measured=True)
+    count = LevelCount(swept([4, 38, 72, 122, 156], hidden=[(45, 115)], end=165), measured=True)
     assert names(count, [4, 38, 122, 156]) == ["L5-S1", "L4-L5", None, None]
     assert [count.at(height).highest in ABOVE_L3_L4 for height in (38, 122, 190, 300)] == [False, True, True, True]
 
 
 def test_without_the_sacrum_only_the_operator_can_name_a_level():
     evidence = swept([4, 38, 72], sacrum=False, start=0, end=90)
-    assert names(Count(evidence, True), [4, 38, 72]) == [None] * 3
-    known = 38, Belief.at_interspace("L3-L4")
-    assert names(Count(evidence, True, known, by_sacrum=False), [4, 38, 72]) == ["L4-L5", "L3-L4", "L2-L3"]
+    assert names(LevelCount(evidence, True), [4, 38, 72]) == [None] * 3
+    known = 38, LevelPosterior.at_interspace("L3-L4")
+    assert names(LevelCount(evidence, True, known, by_sacrum=False), [4, 38, 72]) == ["L4-L5", "L3-L4", "L2-L3"]
 
 
 def test_the_operators_correction_overrules_the_sacrum():
-    count = Count(swept([4, 38, 72], end=90), True, (38, Belief.at_interspace("L3-L4")), by_sacrum=False)
+    count = LevelCount(swept([4, 38, 72], end=90), True, (38, LevelPosterior.at_interspace("L3-L4")), by_sacrum=False)
     assert names(count, [4, 38, 72]) == ["L4-L5", "L3-L4", "L2-L3"]
 
 
 def test_a_glimpse_of_what_looks_like_a_sacrum_names_nothing():
-    count = Count(swept([30], start=0, end=7), measured=True)
+    count = LevelCount(swept([30], start=0, end=7), measured=True)
     assert (count.at(4).level, count.at(4).highest in ABOVE_L3_L4) == (None, True)
 
 
 @given(st.floats(29, 41), st.lists(st.floats(-0.1, 0.1), min_size=5, max_size=5), st.floats(0, 150), st.floats(0, 90))
 def test_no_spine_of_usual_proportions_is_named_too_low_or_left_unwarned(pitch, wobbles, haze, haze_mm):
     gaps = 4 + np.r_[0, np.cumsum(pitch * (1 + np.array(wobbles)))]
-    count = Count(swept(gaps, hidden=[(haze, haze + haze_mm)], end=round(gaps[-1]) + 10), measured=True)
+    count = LevelCount(swept(gaps, hidden=[(haze, haze + haze_mm)], end=round(gaps[-1]) + 10), measured=True)
     assert all(name in (None, *INTERSPACES[index:]) for index, name in enumerate(names(count, gaps)))
     assert all(count.at(gap).highest in ABOVE_L3_L4 for gap in gaps[3:])
 
 
 def test_an_unseen_movement_takes_the_name_and_raises_the_warning():
-    belief = Belief.at_interspace("L3-L4")
+    belief = LevelPosterior.at_interspace("L3-L4")
     assert (belief.level, belief.widened(0.05).level, belief.widened(0.5).level) == ("L3-L4", "L3-L4", None)
     assert belief.widened(0.5).highest in ABOVE_L3_L4
 
@@ -102,18 +102,16 @@ def test_the_surface_outvotes_a_stray_echo_and_leaves_a_gap_open():
 
 
 def test_a_needle_is_measured_against_its_path_and_placed_on_the_image():
-    puncture, tip = Puncture("midline", (0, 0, 0), (0, 50, 0), 50, 0), np.eye(4)
+    path, tip = NeedlePath("midline", (0, 0, 0), (0, 50, 0), 50, 0, None, 3, False), np.eye(4)
     tip[:3, 2], tip[:3, 3] = (0, np.cos(0.1), np.sin(0.1)), (3, 20, -1)  # it points along its +z
-    needle = guide_needle(tip, "L3-L4", puncture, across_at(0))
+    needle = guide_needle(tip, "L3-L4", path, across_at(0))
     assert (needle.remaining_mm, needle.angle_deg) == pytest.approx((30, np.degrees(0.1)))
     assert needle.entry_offset_mm == pytest.approx(np.hypot(3, (1 + 20 * np.tan(0.1)) * np.cos(0.1)))
     assert needle.crossing_pixel == pytest.approx((3, 20 + 1 / np.tan(0.1)))
 
 
 @pytest.mark.parametrize(
-    ("likeness", "recognised"),
-    [([0.4, 0.86], False), ([0.4, 0.95], True), ([0.4, 0.4, 0.4, 0.86], True), ([0.5, 0.5, 0.5, 0.86], False)],
+    ("ncc", "recognised"), [([0.4, 0.86], False), ([0.4, 0.95], True), ([0.8, 0.95], False), ([0.95, 0.4], False)]
 )
-def test_after_a_break_a_picture_that_the_next_level_could_give_is_not_recognised(likeness, recognised):
-    places = 35.0 * np.arange(len(likeness))
-    assert _is_recognised(np.array(likeness), places, places[-1], elapsed=1.0) == recognised
+def test_after_a_lift_a_picture_that_another_level_could_give_is_not_recognised(ncc, recognised):
+    assert _is_same_place(np.array(ncc), np.array([0, 35.0]), last=35) == recognised

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from SpineUSGuideLogic.guidance.frame_analysis import analyze_frame
+from SpineUSGuideLogic.guidance.levels.sweep import Sweep
 from SpineUSGuideLogic.guidance.results import Reason, Result
 from SpineUSGuideLogic.guidance.summary import reason_for_none, scan_advice
 from SpineUSGuideLogic.guidance.targets.fusion import fuse
-from SpineUSGuideLogic.guidance.targets.needle import plan_paths
+from SpineUSGuideLogic.guidance.targets.planner import plan_in_volume
 from SpineUSGuideLogic.guidance.targets.tracks import find_tracks
 from SpineUSGuideLogic.imaging.plane import Plane
 from SpineUSGuideLogic.imaging.sector import Sector
@@ -76,20 +77,20 @@ def test_a_peak_that_the_network_doubts_is_dropped():
 def test_planes_fuse_into_one_point_per_interspace_and_a_lone_detection_is_dropped():
     readings = [read(peak(-16, 44 + 0.2 * index), peak(17, 46), index=index) for index in range(5)]
     readings.append(read(peak(0, 70), index=5))
-    fused = sorted((fuse(track, 1, "volume", 2) for track in find_tracks(readings, "volume")), key=lambda e: e.depth_mm)
+    fused = sorted((fuse(track, 2) for track in find_tracks(readings)), key=lambda e: e.depth_mm)
     assert np.allclose([each.ras_mm for each in fused], [(1.6, 44.4, -16), (1.6, 46, 17)])
     spreads = [np.ptp(each.depth_interval_mm) for each in fused]
     assert spreads[0] > spreads[1]
 
 
 def test_a_still_has_no_interval():
-    (track,) = find_tracks([read(peak(0, 45))], "still")
-    assert fuse(track, 1, "still", 2).depth_interval_mm is None
+    (track,) = find_tracks([read(peak(0, 45))])
+    assert fuse(track, 2).depth_interval_mm is None
 
 
 def paths_of(analysis):
-    (track,) = find_tracks([analysis], "still")
-    return plan_paths(track, [analysis], "still", "right", 80)
+    (track,) = find_tracks([analysis])
+    return plan_in_volume(track, [analysis], "right", 80)
 
 
 def test_an_open_window_gets_a_path():
@@ -114,14 +115,19 @@ def test_a_path_that_grazes_bone_is_withheld_with_a_word():
     roof = SECTOR.plane_to_beam(np.column_stack([np.arange(-25, 25, 0.5), np.full(100, 38)]))
     analysis = read(peak(0, 45), extra={"bone": roof})
     assert paths_of(analysis) == (None, None)
-    tracks = find_tracks([analysis], "still")
-    result = Result("", "", "still", interspaces=[fuse(tracks[0], 1, "still", 2)], frames=[analysis.result])
-    assert "No straight path" in scan_advice(result, tracks)
+    tracks = find_tracks([analysis])
+    result = Result("", "", "still", interspaces=[fuse(tracks[0], 2)], frames=[analysis.result])
+    assert "No straight path" in scan_advice(result, [analysis])
 
 
 def test_the_interspace_under_the_probe_comes_before_a_better_one_at_the_edge():
     targets = read(peak(33, 45, 1.0, window_mm=14), peak(-2, 44, 0.7, window_mm=2)).result.targets
     assert [round(target.pixel[0]) for target in targets] == [-2, 33]
+
+
+def test_an_open_window_outranks_a_shut_one_under_the_probe():
+    planes = [read(peak(30, 45, 0.8, window_mm=11), peak(-2, 44, 1.0, window_mm=2), index=at) for at in range(5)]
+    assert [round(fuse(track, 2).window_mm) for track in find_tracks(planes)] == [11, 2]
 
 
 def test_a_lone_target_at_the_edge_says_which_way_to_slide():
@@ -161,15 +167,26 @@ def clip(*with_target, frames=40):
     return [read(peak(0, 45), index=at) if at in with_target else read(index=at, **spinous) for at in range(frames)]
 
 
+def swept(analyses, rate=15):
+    """Without a tracker, and with pictures that cannot be followed."""
+    sweep = Sweep(2, 80)
+    for at, analysis in enumerate(analyses):
+        plane = replace(analysis.plane, plane_to_ras=None, pixels=np.zeros((9, 9), np.uint8))
+        detections = [replace(each, plane=plane) for each in analysis.detections]
+        sweep.add(replace(analysis, plane=plane, detections=detections), at / rate)
+    sweep.recount()
+    return sweep.interspaces
+
+
 @pytest.mark.parametrize("stray", [(3, 4, 5), range(10, 16), range(0, 40, 3)])
 def test_stray_frames_give_a_clip_neither_a_target_nor_its_view(stray):
     analyses = clip(*stray)
-    assert not find_tracks(analyses, "clip")
+    assert not swept(analyses)
     result = Result("", "", "clip", reason=reason_for_none(analyses, "clip"), frames=[one.result for one in analyses])
     assert result.reason is Reason.WRONG_VIEW
-    assert "spinous process" in scan_advice(result, [])
+    assert "spinous process" in scan_advice(result, analyses)
 
 
 def test_a_clip_that_rests_on_a_target_gets_it():
-    assert find_tracks(clip(*range(10, 22)), "clip")
-    assert find_tracks(clip(0, 1, frames=3), "clip")
+    assert swept(clip(*range(10, 22)))
+    assert swept(clip(0, 1, frames=3))

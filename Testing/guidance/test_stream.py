@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from SpineUSGuideLogic import InputError
-from SpineUSGuideLogic.guidance.levels.belief import INTERSPACES
-from SpineUSGuideLogic.guidance.results import FrameResult
+from SpineUSGuideLogic.guidance.levels.posterior import INTERSPACES
+from SpineUSGuideLogic.guidance.results import FrameResult, plain
 from SpineUSGuideLogic.guidance.streaming.poses import PoseWatch
 from SpineUSGuideLogic.guidance.streaming.smoothing import Smoother
 from SpineUSGuideLogic.guidance.streaming.stream import MAY_BE_TOO_HIGH, TOO_HIGH, Stream
@@ -115,7 +115,7 @@ def test_a_sweep_holds_one_picture_for_each_interspace(remembering, sweeps):
     for index, time in enumerate(sweep.times):
         remembering.picture = id(sweep), index
         pictures.append(weakref.ref(stream.process(sweep.pixels[index], time, sweep.pixel_to_ras[index]).plane))
-    assert sum(picture() is not None for picture in pictures) <= 2 * len(stream.captures) + 2
+    assert sum(picture() is not None for picture in pictures) <= 2 * len(stream.sweep.interspaces) + 2
 
 
 @pytest.mark.parametrize("tracked", [True, False])
@@ -138,7 +138,7 @@ def test_a_freehand_sweep_gives_levels_and_analyze_agrees(guide, sweep, tracked)
         seen = sweep.frames[capture.frame]
         window = min(seen.truth.windows, key=lambda each: np.linalg.norm(each.aim - capture.detection.aim))
         assert (window.level, window.posterior_complex[1]) == (capture.level, pytest.approx(capture.depth_mm, abs=2))
-        assert (capture.puncture is not None) == tracked
+        assert (capture.needle_path is not None) == tracked
         if tracked:
             aims = [
                 frame.pose.to_world(each.aim) * LPS_TO_RAS
@@ -146,10 +146,19 @@ def test_a_freehand_sweep_gives_levels_and_analyze_agrees(guide, sweep, tracked)
                 for each in frame.truth.windows
                 if each.level == capture.level
             ]
-            assert np.linalg.norm(np.subtract(aims, capture.puncture.aim_ras_mm), axis=1).min() < 3
+            assert np.linalg.norm(np.subtract(aims, capture.needle_path.aim_ras_mm), axis=1).min() < 3
 
+    stream.sweep.recount()
     result = guide.analyze(clip_from_frames(frames, "", spacing_mm=spacing))
-    assert np.mean([one.view == other.view for one, other in zip(live, result.frames, strict=True)]) > 0.97
-    both = [(one, other) for one, other in zip(live, result.frames, strict=True) if one.targets and other.targets]
-    assert np.median([abs(one.targets[0].depth_mm - other.targets[0].depth_mm) for one, other in both]) < 0.2
-    assert {each.level for each in result.interspaces} >= {"L5-S1", "L4-L5", "L3-L4"}
+    assert [(each.view, each.level) for each in result.frames] == [(each.view, each.level) for each in live]
+    played = sorted(stream.sweep.interspaces, key=lambda each: each.rank)
+    recorded, played = (dict(leaves(plain(each))) for each in (result.interspaces, played))
+    assert recorded == pytest.approx(played, abs=0.3)  # a recording's sector is fitted to several frames
+
+
+def leaves(value, name=""):
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(item, f"{name}/{key}")
+    else:
+        yield name, value

@@ -34,6 +34,7 @@ def known_result(mirrored=False, planes=1, cephalad="left"):
         for at in range(planes)
     ]
     path = NeedlePath("paramedian", (62, 0, 0), (52, 50, 0), 51, 11.3 if cephalad else None, None, 3, False)
+    path.headwards = cephalad and np.array([1.0 if cephalad == "right" else -1.0, 0, 0])
     result = Result("a.png", "a", "volume" if planes > 1 else "still", (0.5, 0.5), "user")
     result.reading, result.cephalad = {"beam_axis": "+j"}, cephalad
     result.interspaces = [Interspace(1, 0, target.pixel, 0.9, depth_mm=50.0, path=path, frames=[0])]

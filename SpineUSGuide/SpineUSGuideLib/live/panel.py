@@ -160,7 +160,7 @@ class LivePanel(JobPanel[LivePanelUi]):
         except Exception as error:  # a timer would raise it again many times a second, over a frozen picture
             logging.exception("SpineUSLive failed")
             self.session.stop(f"Failed: {type(error).__name__}: {error}", keep=False)
-        if self.spine and (mark := self.spine.stream.scan.mark) is not self._announced:
+        if self.spine and (mark := self.spine.stream.sweep.mark) is not self._announced:
             self._announced = mark
             if mark and self.ui.tone.checked:
                 slicer.app.beep()

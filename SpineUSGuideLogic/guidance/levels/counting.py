@@ -14,8 +14,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import special
 
 from ...models.level_net import CLASS_OF_HEIGHT, CLASSES, HEIGHTS, STEPS
-from .belief import Belief
 from .odometry import REACH_MM
+from .posterior import LevelPosterior
 
 _BIN_MM = 4.0  # about one step of height
 _MOST_STEPS = 3  # that the height rises from one bin to the next
@@ -23,28 +23,31 @@ _AHEAD_BINS = 10  # a probe along the spine shows interspaces this far beyond it
 _MIDDLE = round(REACH_MM / _BIN_MM) + _AHEAD_BINS
 
 
-class _Spacing(NamedTuple):
+class _PitchModel(NamedTuple):
     pitches: tuple[float, ...]  # that a spine may have, in millimetres
     spread: float  # of the rise from one bin to the next, in steps
-    trust_in_pictures: float  # added to _WITNESS for the way between two interspaces, which rough distances cannot give
+    trust_in_pictures: float  # added to _TEMPERING for the way between interspaces, which rough distances miss
 
 
-_MEASURED = _Spacing((27.0, 32.0, 38.0), 0.43, 0.0)
-_ESTIMATED = _Spacing((25.0, 33.0, 43.0, 57.0), 0.52, 0.35)  # where distances are only roughly millimetres
+_MEASURED = _PitchModel((27.0, 32.0, 38.0), 0.43, 0.0)
+_ESTIMATED = _PitchModel((25.0, 33.0, 43.0, 57.0), 0.52, 0.35)  # where distances are only roughly millimetres
 
 # Neighbouring places show the same bone and mislead in the same way, so each counts as a part of one witness.
-_WITNESS = 0.5
+_TEMPERING = 0.5
 _MISREAD = 0.02  # the share of places at which the network is sure and wrong
 _ARCH_LIKE_SACRUM = 0.06  # a flat arch can look like the sacrum, so a short piece of that must prove little
-_MOST_LOOKS = 6.0  # that a place remembers, so that a better picture can outvote them
+_MOST_OBSERVATIONS = 6.0  # that a place remembers, so that a better picture can outvote them
 _SURE_OF_HEAD = 7.0  # log odds, at most, from the slope of the laminae
 
 
-class Evidence:
+class HeightEvidence:
     """The mean of what the level network said at each place. Positions are millimetres along the spine."""
 
     def __init__(self) -> None:
-        self.looks, self.likelihoods = np.zeros(2 * _MIDDLE + 1), np.full((2 * _MIDDLE + 1, CLASSES), 1 / CLASSES)
+        self.observations, self.likelihoods = (
+            np.zeros(2 * _MIDDLE + 1),
+            np.full((2 * _MIDDLE + 1, CLASSES), 1 / CLASSES),
+        )
         self._head_votes, self._head_frames = 0.0, 0
 
     @property
@@ -52,33 +55,37 @@ class Evidence:
         """The log odds that the head is towards greater positions."""
         return _SURE_OF_HEAD * self._head_votes / (self._head_frames + 3)
 
-    def looks_at(self, position: float) -> float:
-        return float(self.looks[_bin(position)])
+    def observations_at(self, position: float) -> float:
+        return float(self.observations[_bin(position)])
 
-    def see(self, position: float, likelihoods: np.ndarray, weight: float = 1.0) -> None:
+    def add(self, position: float, likelihoods: np.ndarray, weight: float = 1.0) -> None:
         at = _bin(position)
-        self.likelihoods[at] += weight / (self.looks[at] + weight) * (likelihoods - self.likelihoods[at])
-        self.looks[at] = min(self.looks[at] + weight, _MOST_LOOKS)
+        self.likelihoods[at] += weight / (self.observations[at] + weight) * (likelihoods - self.likelihoods[at])
+        self.observations[at] = min(self.observations[at] + weight, _MOST_OBSERVATIONS)
 
-    def see_head(self, probability: float) -> None:
+    def add_head(self, probability: float) -> None:
         self._head_votes, self._head_frames = self._head_votes + 2 * probability - 1, self._head_frames + 1
 
 
-class Count:
+class LevelCount:
     """The probability of each height at each place, given the evidence."""
 
     def __init__(
-        self, evidence: Evidence, measured: bool, known: tuple[float, Belief] | None = None, by_sacrum: bool = True
+        self,
+        evidence: HeightEvidence,
+        measured: bool,
+        known: tuple[float, LevelPosterior] | None = None,
+        by_sacrum: bool = True,
     ) -> None:
         """`known` is a position and its height. Unless it counts `by_sacrum`, the sacrum has no say."""
-        seen = np.flatnonzero(evidence.looks).tolist() + ([_bin(known[0])] if known else []) or [_MIDDLE]
+        seen = np.flatnonzero(evidence.observations).tolist() + ([_bin(known[0])] if known else []) or [_MIDDLE]
         self._first = min(seen) - _AHEAD_BINS
         bins = slice(self._first, max(seen) + _AHEAD_BINS + 1)
         by_class, spacing = evidence.likelihoods[bins], _MEASURED if measured else _ESTIMATED
         by_step = by_class @ _between_interspaces() + _MISREAD / STEPS
         fits = by_class[:, CLASS_OF_HEIGHT] + _MISREAD / CLASSES + _ARCH_LIKE_SACRUM * by_class[:, :1]
-        fits = (fits if by_sacrum else by_step) ** _WITNESS * by_step**spacing.trust_in_pictures
-        fits **= np.minimum(evidence.looks[bins, None], 1)
+        fits = (fits if by_sacrum else by_step) ** _TEMPERING * by_step**spacing.trust_in_pictures
+        fits **= np.minimum(evidence.observations[bins, None], 1)
         fits /= fits.max(axis=1, keepdims=True)
         if known:
             fits[_bin(known[0]) - self._first] *= np.gradient(known[1].below) + 1e-9
@@ -90,12 +97,12 @@ class Count:
         self._below = heights.cumsum(axis=1) - heights / 2
         self.headwards = 1 if share_upwards > 0.99 else -1 if share_upwards < 0.01 else 0
 
-    def at(self, position: float) -> Belief:
+    def at(self, position: float) -> LevelPosterior:
         place = position / _BIN_MM + _MIDDLE - self._first
         if not 0 <= place < len(self._below) - 1:
-            return Belief.unknown()
+            return LevelPosterior.unknown()
         before, after = self._below[int(place)], self._below[int(place) + 1]
-        return Belief(before + place % 1 * (after - before))
+        return LevelPosterior(before + place % 1 * (after - before))
 
 
 @cache
@@ -109,7 +116,7 @@ def _between_interspaces() -> np.ndarray:
 
 
 @cache
-def _rises(spacing: _Spacing) -> np.ndarray:
+def _rises(spacing: _PitchModel) -> np.ndarray:
     """[pitch, steps]: the probability of rising by so many steps from one bin to the next."""
     steps, usual = np.arange(_MOST_STEPS + 1), _BIN_MM * STEPS / np.array(spacing.pitches)
     return special.softmax(-(((steps - usual[:, None]) / spacing.spread) ** 2) / 2, axis=1)

@@ -21,19 +21,20 @@ _CELL_MM, _SHIFTS_ACROSS, _SHIFTS_DOWN = 0.75, 14, 3  # the shifts are in cells,
 _AND_BESIDE = np.array([[-1], [0], [1]])
 _KEY_EVERY_MM = 4.0
 _NEIGHBOURS = 2  # keys that one frame can pass; any further, and the bone above a gap is taken for the one below
-# Likeness is a correlation, as a share of the best that this scanner's noise allows.
+# Pictures are compared by their normalised cross-correlation (NCC), as a share of the best that the noise allows.
 _SAME_PLACE, _UNRELATED = 0.85, 0.35
 # From one frame to the next, and on average over a few. Below either the probe has outrun the pictures.
 _FOLLOWED, _KEPT_UP = 0.45, 0.7
-# One level can look much like the next: on the validation spines, up to 0.89. So after a break a place must be more
-# like a key picture than that, and must lead every key that lies elsewhere.
+# One level can look much like the next: on the validation spines, up to 0.89. So a probe that is put down again must
+# show a picture that is more like the last ones than that, and much less like any from elsewhere.
 _RECOGNISED, _LEAD, _ELSEWHERE_MM = 0.9, 0.2, 20.0
 # Less will do once three levels have been passed, if the lead over them shows that this back's levels do differ.
 _RESEMBLED, _AMPLE_LEAD, _THREE_LEVELS_MM = 0.75, 0.4, 100.0
-_MM_PER_UNLIKENESS = 20.0  # across the spine, pictures differ in proportion to the distance between them
-_LONGEST_STEP_MM, _FASTEST_MM_PER_S = 10.0, 100.0
+_MM_PER_DECORRELATION = 20.0  # across the spine, pictures differ in proportion to the distance between them
+_LONGEST_STEP_MM = 10.0
+_AT_REST_MM, _UNEXPLAINED_MM = 2.0, 5.0  # the second allows for a tracker that is 0.1 s ahead of the pictures
 _SOON_S, _SMALL_STEP_MM = 0.055, 2.0  # a fast stream shows a slow hand more often than the count needs
-_BREAK_S = 0.3  # in a longer one the probe may have gone anywhere
+BREAK_S = 0.3  # in a longer one the probe may have gone anywhere
 
 
 class TrackedOdometer:
@@ -77,7 +78,7 @@ class PictureOdometer:
     def __init__(self, analysis: FrameAnalysis, time: float) -> None:
         self.position, self.sagittal = 0.0, analysis.sagittal
         self._bottom_mm = _bone_depth_mm(analysis) + 22
-        self._last = _views_of(analysis.plane, self._bottom_mm)[_SHIFTS_DOWN, _SHIFTS_ACROSS].copy()
+        self._last = _shifted_patches(analysis.plane, self._bottom_mm)[_SHIFTS_DOWN, _SHIFTS_ACROSS].copy()
         self._keys, self._positions, self._at = [self._last], [0.0], 0
         self._ceiling, self._pace, self._speed, self._followed = 0.75, 1.0, 0.0, time
 
@@ -86,13 +87,13 @@ class PictureOdometer:
         elapsed, before = time - self._followed, self.position
         if 0 < elapsed < _SOON_S and self._speed * elapsed < _SMALL_STEP_MM:
             return True
-        shifted = _views_of(analysis.plane, self._bottom_mm)
+        shifted = _shifted_patches(analysis.plane, self._bottom_mm)
         if shifted.shape[-1] != len(self._last):  # another probe or depth setting
             return False
         if not self._find(shifted, elapsed):
             return False
         self._last, self._followed = shifted[_SHIFTS_DOWN, _SHIFTS_ACROSS].copy(), time
-        if 0 < elapsed <= _BREAK_S:
+        if 0 < elapsed <= BREAK_S:
             self._speed += 0.3 * (abs(self.position - before) / elapsed - self._speed)
         return abs(self.position) < REACH_MM
 
@@ -100,51 +101,51 @@ class PictureOdometer:
         return int(self.sagittal)
 
     def _find(self, shifted: np.ndarray, elapsed: float) -> bool:
-        """Among the nearest keys while each frame follows from the last; after a break, among all."""
+        """Places the probe among the nearest keys. After a break, it must plainly be where it was."""
         (step,), (slid,) = _match(shifted, [self._last])
         pace = self._pace + 0.3 * (step / self._ceiling - self._pace)
-        soon = 0 <= elapsed <= _BREAK_S and self._speed * elapsed <= _LONGEST_STEP_MM
+        soon = 0 <= elapsed <= BREAK_S and self._speed * elapsed <= _LONGEST_STEP_MM
         unbroken = soon and step >= _FOLLOWED * self._ceiling and pace >= _KEPT_UP
         if unbroken:
             self._pace, self._ceiling = pace, self._ceiling + 0.4 * max(step - self._ceiling, 0)
         near = slice(max(self._at - _NEIGHBOURS, 0), self._at + _NEIGHBOURS + 1) if unbroken else slice(0, None)
-        likeness, shifts = _match(shifted, self._keys[near])
-        likeness, step = likeness / self._ceiling, step / self._ceiling
+        ncc, shifts = _match(shifted, self._keys[near])
+        ncc, step = ncc / self._ceiling, step / self._ceiling
         places, from_last = np.array(self._positions[near]), self.position
         if self.sagittal:
             places, from_last = places + shifts, from_last + float(slid)
         if unbroken and self.sagittal:  # a key that says otherwise has met the next lamina
-            likeness[np.abs(places - from_last) > _KEY_EVERY_MM] = 0
+            ncc[np.abs(places - from_last) > _KEY_EVERY_MM] = 0
         elif not unbroken:
-            if not _is_recognised(np.r_[likeness, step], np.r_[places, from_last], self.position, elapsed):
+            if not _is_same_place(np.r_[ncc, step], np.r_[places, from_last], self.position):
                 return False
-            if step >= likeness.max():
+            if step >= ncc.max():
                 self.position = from_last
                 return True
-        best, picture = int(likeness.argmax()), shifted[_SHIFTS_DOWN, _SHIFTS_ACROSS].copy()
+        best, picture = int(ncc.argmax()), shifted[_SHIFTS_DOWN, _SHIFTS_ACROSS].copy()
         if not self.sagittal:
             self._at = near.start + best
-            return self._pass(picture, float(likeness[best]))
-        self._slide(picture, float(places[best]) if likeness[best] > _FOLLOWED else from_last, float(likeness[best]))
+            return self._pass(picture, float(ncc[best]))
+        self._slide(picture, float(places[best]) if ncc[best] > _FOLLOWED else from_last, float(ncc[best]))
         return True
 
-    def _slide(self, picture: np.ndarray, position: float, likeness: float) -> None:
+    def _slide(self, picture: np.ndarray, position: float, ncc: float) -> None:
         self.position, self._at = position, int(np.abs(np.array(self._positions) - position).argmin())
         if position > self._positions[-1] + _KEY_EVERY_MM:
             self._extend(picture, 1)
         elif position < self._positions[0] - _KEY_EVERY_MM:
             self._extend(picture, -1)
-        elif likeness < _SAME_PLACE:  # the probe is being tilted or turned
+        elif ncc < _SAME_PLACE:  # the probe is being tilted or turned
             self._keys[self._at], self._positions[self._at] = picture, position
 
-    def _pass(self, picture: np.ndarray, likeness: float) -> bool:
+    def _pass(self, picture: np.ndarray, ncc: float) -> bool:
         below, above = self._at, len(self._keys) - 1 - self._at
         way, to_end = (1, above) if above <= below else (-1, below)
-        is_new = likeness < _KEPT_UP if to_end else likeness < _SAME_PLACE
+        is_new = ncc < _KEPT_UP if to_end else ncc < _SAME_PLACE
         if is_new and to_end > _NEIGHBOURS:
             return False
         if is_new:
-            self.position = self._positions[-1 if way > 0 else 0] + way * _MM_PER_UNLIKENESS * (1 - likeness)
+            self.position = self._positions[-1 if way > 0 else 0] + way * _MM_PER_DECORRELATION * (1 - ncc)
             self._extend(picture, way)
         else:
             self.position = self._positions[self._at]
@@ -156,12 +157,28 @@ class PictureOdometer:
         self._positions.insert(self._at, self.position)
 
 
-def _is_recognised(likeness: np.ndarray, places: np.ndarray, last: float, elapsed: float) -> bool:
-    best = likeness.argmax()
-    lead = likeness[best] - likeness[np.abs(places - places[best]) > _ELSEWHERE_MM].max(initial=_UNRELATED)
-    is_plain = likeness[best] >= _RECOGNISED and lead >= _LEAD
-    is_plain |= likeness[best] >= _RESEMBLED and lead >= _AMPLE_LEAD and np.ptp(places) >= _THREE_LEVELS_MM
-    return bool(is_plain and abs(places[best] - last) <= _LONGEST_STEP_MM + _FASTEST_MM_PER_S * abs(elapsed))
+def contradicts_poses(before: Plane, after: Plane, analysis: FrameAnalysis) -> bool:
+    """Whether the picture has moved while the tracked probe has not, or has failed to move as the probe did."""
+    depth = _bone_depth_mm(analysis)
+    earlier, later = (_shifted_patches(plane, depth + 22) for plane in (before, after))
+    if earlier.shape != later.shape:
+        return False
+    (ncc,), (slid,) = _match(later, [earlier[_SHIFTS_DOWN, _SHIFTS_ACROSS]])
+    points = np.array([[-20, depth], [20, depth], [0, 10]])
+    moved, unexplained = (
+        np.linalg.norm(after.to_ras(points) - before.to_ras(np.add(points, (shift, 0))), axis=1) for shift in (0, slid)
+    )
+    return bool(
+        unexplained.min() > _UNEXPLAINED_MM if ncc >= _SAME_PLACE else ncc < _FOLLOWED and moved.max() < _AT_REST_MM
+    )
+
+
+def _is_same_place(ncc: np.ndarray, places: np.ndarray, last: float) -> bool:
+    best = ncc.argmax()
+    lead = ncc[best] - ncc[np.abs(places - places[best]) > _ELSEWHERE_MM].max(initial=_UNRELATED)
+    is_plain = ncc[best] >= _RECOGNISED and lead >= _LEAD
+    is_plain |= ncc[best] >= _RESEMBLED and lead >= _AMPLE_LEAD and np.ptp(places) >= _THREE_LEVELS_MM
+    return bool(is_plain and abs(places[best] - last) <= _LONGEST_STEP_MM)
 
 
 def _across(plane: Plane) -> np.ndarray:
@@ -175,7 +192,7 @@ def _bone_depth_mm(analysis: FrameAnalysis) -> float:
     return float(np.median(depths)) / millimetre(analysis.plane) if len(depths) else _SPINE_DEPTH_MM
 
 
-def _views_of(plane: Plane, bottom_mm: float) -> np.ndarray:
+def _shifted_patches(plane: Plane, bottom_mm: float) -> np.ndarray:
     """[shift down, shift across, unit vector]: the tissue and bone, without the speckle, the layers and the gain."""
     assert plane.sector is not None
     matrix = tuple(plane.plane_to_pixel.ravel().tolist())
@@ -214,7 +231,7 @@ def _patch_pixels(
 
 
 def _match(shifted: np.ndarray, keys: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """For each key: the best correlation over the shifts, and how far the probe has then moved towards u."""
+    """Returns the best NCC with each key over the shifts, and how far the probe has then moved towards u."""
     across = (shifted.reshape(-1, shifted.shape[-1]) @ np.array(keys).T).reshape(*shifted.shape[:2], -1).max(axis=0)
     best = across[1:-1].argmax(axis=0) + 1
     before, peak, after = across[best + _AND_BESIDE, np.arange(len(keys))]

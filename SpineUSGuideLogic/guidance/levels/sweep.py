@@ -1,183 +1,246 @@
-"""What a moving probe learns of a back: its levels, the best frame of each, its midline and the puncture sites."""
+"""What a moving probe learns of a back, live or from a recording: its levels and its interspaces."""
 
-from collections.abc import Callable
+from collections import deque
 from dataclasses import replace
+from enum import Enum, auto
 from math import inf
 
-import numpy as np
-
 from ...errors import InputError
+from ...imaging.plane import Plane
 from ...imaging.views import SAGITTAL_VIEWS, TRANSVERSE_VIEWS
 from ..frame_analysis import FrameAnalysis
+from ..results import Interspace, Reason
 from ..targets.detection import Detection
-from .belief import INTERSPACES, Belief
-from .captures import Capture, in_order
-from .odometry import PictureOdometer
-from .stretch import Stretch
-from .surface import BoneSurface
+from ..targets.fusion import fuse, ranked
+from ..targets.planner import can_plan
+from ..targets.tracks import Track
+from .back import TrackedBack
+from .odometry import BREAK_S, PictureOdometer
+from .posterior import INTERSPACES, LevelPosterior
+from .segment import SweepSegment, is_tracked
+from .sweep_track import SweepTrack
 
-_RECOUNT_S, _RECOUNT_MM, _REPLAN_S = 0.3, 8.0, 1.0
+_RECOUNT_S, _RECOUNT_MM = 0.3, 8.0
+_CHANGING_MM = 45.0  # an interspace further than this from the probe is out of its sight
 _UNSEEN_LEVELS_PER_S = 2.0  # the standard deviation of a hand's speed, while the probe cannot be followed
 _TURN_LEVELS_PER_S = 0.25  # and while it is being turned across on the spot
-_FASTEST_LEVELS_PER_S = 2.0  # downwards, unseen: a sacrum that turns up sooner is not believed
-_SEARCH_S = 0.3  # that a lost probe is looked for; longer, and it would come to a level that looks the same
+_SEARCH_S, _ASKED_TURN_S = 0.3, 1.5  # that a probe is looked for, and that it may take to turn when asked to
 # Seconds of the other orientation before the probe counts as turned, and how many more a settled one takes.
 _TURNED_S, _SETTLED_S = 0.2, 0.5
-_ON_SACRUM_S = 1.0
-_SLOWER_S = 1.5
-_MOST_UNNAMED = 4  # captures that are kept from before a break
+_ON_SACRUM_S, _SLOWER_S = 1.0, 1.5
+# A network errs on a frame now and then, even over a lung; it seldom does so on most frames for half a second.
+_STREAK, _STREAK_FRAMES = 8, 13
+
+
+class ProbeState(Enum):
+    """What became of the probe in one frame."""
+
+    FOLLOWED = auto()
+    UNSEEN = auto()  # it is off the spine, its marker is hidden, or its picture does not follow from the last
+    TURNING = auto()
+    TURNED = auto()  # the count goes on in a new segment
+    LOST = auto()  # a new segment begins, which needs the sacrum or the operator's word
+    REVERSED = auto()  # likewise, and the names so far were wrong: the way down was taken for the way up
 
 
 class Sweep:
-    """Follows the probe, and counts the levels from the sacrum. A break in which it is lost begins a new stretch."""
+    """Follows the probe, counts the levels from the sacrum, and keeps the best of each interspace."""
 
-    def __init__(self) -> None:
-        self.captures: list[Capture] = []  # from the sacrum up
-        self.belief = Belief.unknown()  # of the place under the probe's centre
-        self.has_counted = self.too_fast = False
-        self._stretch: Stretch | None = None
-        self._earlier: list[Capture] = []
-        self._followed = Belief.unknown(), -inf  # when the probe was last followed
+    def __init__(self, interval_factor: float, needle_mm: float) -> None:
+        self.interspaces: list[Interspace] = []  # from the sacrum up, and the unnamed last
+        self.mark: Interspace | None = None  # where MARK HERE last came up; it takes its level's place in the list
+        self.posterior = LevelPosterior.unknown()  # of the place under the probe's centre
+        self.state, self.has_counted = ProbeState.UNSEEN, False
+        self._interval_factor, self._needle_mm = interval_factor, needle_mm
+        self._segment: SweepSegment | None = None
+        self._earlier: list[SweepTrack] = []  # of the segments before this one
+        self._mark_position: float | None = None  # None once its segment has ended
+        self._had_target, self._frames = deque[bool](maxlen=_STREAK_FRAMES), 0
+        self._last_followed = self.posterior, -inf
         self._last_named = -inf, 0.0  # a height, and when
-        self._seen = self._searching = self._off_sacrum = -inf
-        self._counted = self._planned = self._outran = -inf
-        self._corrections, self._drift, self._turned, self._counted_at = 0, _UNSEEN_LEVELS_PER_S, 0.0, 0.0
+        self._time = self._off_sacrum = self._counted = self._outran = -inf
+        self._counted_at = self._turned_s = self._searched_s = 0.0
+        self._interrupted = self._lifted = False  # since the probe was last followed
 
     @property
     def position(self) -> float:
-        return self._stretch.odometer.position if self._stretch else 0.0
+        return self._segment.odometer.position if self._segment else 0.0
 
     @property
     def headwards(self) -> int:
         """The sign of the way to the head, among the positions; 0 while it is not known."""
-        return self._stretch.count.headwards if self._stretch else 0
+        return self._segment.count.headwards if self._segment else 0
 
     @property
-    def surface(self) -> BoneSurface:
-        return self._stretch.back.surface if self._stretch else BoneSurface()
+    def back(self) -> TrackedBack:
+        return self._segment.back if self._segment else TrackedBack()
 
     @property
-    def midline_ras(self) -> np.ndarray:
-        """On the skin, in order along the spine."""
-        return self._stretch.back.midline_ras if self._stretch else np.zeros((0, 3))
+    def too_fast(self) -> bool:
+        return 0 <= self._time - self._outran < _SLOWER_S
 
-    def add(self, analysis: FrameAnalysis, time: float) -> str | None:
-        """Returns the level under the probe's centre, if there is little doubt of it."""
-        self._drift = _UNSEEN_LEVELS_PER_S
-        stretch = self._follow(analysis, time) if analysis.result.view != "none" else None
-        self.too_fast = 0 <= time - self._outran < _SLOWER_S
-        if stretch is None:
-            self.belief = self._unseen_since(time)
+    @property
+    def is_placed(self) -> bool:
+        return self.state not in (ProbeState.UNSEEN, ProbeState.TURNING)
+
+    def lie_of(self, plane: Plane) -> str | None:
+        """Whether the probe lies across or along the spine, where the tracker or a turn during the count tells."""
+        segment = self._segment
+        if segment is None or not self.has_counted or segment.tracked != (plane.plane_to_ras is not None):
             return None
+        heading = segment.odometer.heading(plane)
+        return "across" if heading == 0 else "along" if heading and segment.tracked else None
+
+    def level_of(self, detection: Detection) -> str | None:
+        """The interspace that a detection of the last frame lies in."""
+        if self._segment is None or detection not in self._segment.positions:
+            return None
+        return self._segment.count.at(self._segment.positions[detection]).interspace
+
+    def add(self, analysis: FrameAnalysis, time: float, turn_asked: bool = False) -> str | None:
+        """Takes in a new picture, and returns the level under the probe's centre if there is little doubt of it."""
+        elapsed, self._time, reason = time - self._time, time, analysis.result.reason
+        self._interrupted |= reason == Reason.FROZEN or not 0 <= elapsed <= BREAK_S
+        self._lifted |= reason in (Reason.NO_CONTACT, Reason.NO_SECTOR)
+        if reason != Reason.FROZEN:
+            self._frames += 1
+            self._had_target.append(bool(analysis.detections))
+        self.state = self._next_state(analysis, min(abs(elapsed), 0.1), turn_asked)
+        if not self.is_placed:
+            self.posterior = self._drifted()
+            return None
+        if self.state is not ProbeState.FOLLOWED:
+            self._begin_segment(analysis)
+        assert self._segment is not None
+        self._segment.add(analysis, sum(self._had_target))
+        self._interrupted, self._lifted, self._searched_s = False, False, 0.0
         if not 0 <= time - self._counted < _RECOUNT_S or abs(self.position - self._counted_at) > _RECOUNT_MM:
             self._counted, self._counted_at = time, self.position
-            stretch.recount()
-            if not 0 <= time - self._planned < _REPLAN_S:
-                self._planned = time
-                stretch.replan(everywhere=False)
-            self._collect(stretch)
-        self.belief = stretch.count.at(stretch.odometer.position)
-        self._followed, level = (self.belief, time), self.belief.level
+            self.recount(_CHANGING_MM)
+        self.posterior = self._segment.count.at(self.position)
+        self._last_followed, level = (self.posterior, time), self.posterior.level
         if level:
-            self.has_counted, self._last_named = True, (self.belief.heights.likely, time)
+            self.has_counted, self._last_named = True, (self.posterior.heights.likely, time)
         return level
 
     def correct(self, level: str) -> None:
         """Names the interspace under the probe, and so all the others."""
         if level not in INTERSPACES:
             raise InputError(f"a level is one of {', '.join(INTERSPACES)}, not {level!r}")
-        if self._stretch is None or self._followed[0] is not self.belief:
+        if self._segment is None or not self.is_placed:
             raise InputError("The probe's place is not known yet: hold it over an interspace to name that.")
-        self._stretch.correct(level)
+        self._segment.correct(level)
         self._unname_earlier()
         self.recount()
-        self.belief = self._stretch.count.at(self.position)
-        self._followed = self.belief, self._followed[1]
+        self.posterior = self._segment.count.at(self.position)
+        self._last_followed = self.posterior, self._last_followed[1]
 
-    def recount(self) -> None:
-        """Brings the captures and their paths up to date with the last frame."""
-        if self._stretch:
-            self._stretch.recount()
-            self._stretch.replan(everywhere=True)
-            self._collect(self._stretch)
+    def set_mark(self, held: list[Detection]) -> bool:
+        """Marks the interspace that the probe was held over, unless the probe's axis is known not to clear the bone."""
+        assert self._segment is not None
+        track, position = Track(held), self._segment.positions[held[-1]]
+        mark = fuse(track, self._interval_factor)
+        mark.path, mark.midline_path = self._segment.plan(track, position, self._needle_mm, along_probe=True)
+        if can_plan(track.shown) and not mark.needle_path:
+            return False
+        self.mark, self._mark_position = replace(mark, level=self.level_of(held[-1])), position
+        self._list_interspaces()
+        return True
 
-    def later_level_of(self, detection: Detection) -> Callable[[], str | None]:
-        """For a detection of the frame just added: a way to ask for its level once more has been seen."""
-        stretch, corrections = self._stretch, self._corrections
-        place = stretch.places.get(detection) if stretch else None
+    def recount(self, within_mm: float = inf) -> None:
+        """Brings the levels up to date with the last frame, and the interspaces this near the probe."""
+        if (segment := self._segment) is None:
+            return
+        segment.recount()
+        for track in segment.tracks():
+            if track.interspace is None or abs(track.position - self.position) < within_mm:
+                track.interspace = replace(fuse(track, self._interval_factor), last_frame=track.last_frame)
+                paths = segment.plan(track, track.position, self._needle_mm)
+                track.interspace.path, track.interspace.midline_path = paths
+            posterior = segment.count.at(track.position)
+            track.interspace.level, track.interspace.level_warning = posterior.interspace, posterior.warning
+        if self.mark and self._mark_position is not None:
+            self.mark = self.mark if segment.count.at(self._mark_position).interspace == self.mark.level else None
+        self._list_interspaces()
 
-        def level() -> str | None:
-            if stretch is None or place is None or (stretch is not self._stretch and corrections != self._corrections):
-                return None
-            return stretch.count.at(place).interspace
+    def _next_state(self, analysis: FrameAnalysis, elapsed: float, turn_asked: bool) -> ProbeState:
+        segment, tracked = self._segment, is_tracked(analysis)
+        is_waiting_for_marker = segment and segment.tracked and not tracked and (self.has_counted or self.interspaces)
+        if analysis.result.view == "none" or is_waiting_for_marker:
+            return ProbeState.UNSEEN
+        if segment is None or segment.tracked != tracked or (self._interrupted and not tracked):
+            return ProbeState.LOST
+        followed = segment.odometer.advance(analysis, self._time)
+        if isinstance(segment.odometer, PictureOdometer):
+            if turn := self._turn_state(analysis, segment.odometer.sagittal, elapsed):
+                return turn
+            if not (followed or self._searched_s or self._lifted or turn_asked):
+                self._outran = self._time
+        self._searched_s += 0 if followed else elapsed
+        if self._searched_s > (_ASKED_TURN_S if turn_asked else _SEARCH_S):
+            return ProbeState.LOST
+        return ProbeState.FOLLOWED if followed else ProbeState.UNSEEN
 
-        return level
+    def _turn_state(self, analysis: FrameAnalysis, was_along: bool, elapsed: float) -> ProbeState | None:
+        """Without a tracker, only the views tell that the probe has been turned, or has gone back to the sacrum."""
+        disagreement = 2 * sum(analysis.views[name] for name in (TRANSVERSE_VIEWS if was_along else SAGITTAL_VIEWS)) - 1
+        self._turned_s = max(self._turned_s + disagreement * elapsed, -_SETTLED_S)
+        on_the_spot = was_along and not self._lifted
+        if self._turned_s > _TURNED_S:
+            return ProbeState.TURNED if on_the_spot else ProbeState.LOST
+        if disagreement > 0 and on_the_spot:
+            return ProbeState.TURNING
+        if analysis.result.view != "sacrum":
+            self._off_sacrum = self._time
+        is_reversed = self._time - self._off_sacrum > _ON_SACRUM_S and self.posterior.heights.likely > 0.5
+        return ProbeState.REVERSED if is_reversed and self.posterior.spread < 3 else None
 
-    def capture_here(self, detection: Detection, level: str, depth_mm: float | None) -> Capture:
-        """Of a detection of the frame just added, with the path along the probe's own axis."""
-        stretch, puncture = self._stretch, None
-        if stretch and stretch.tracked and depth_mm is not None:
-            puncture = stretch.back.along_probe(detection, depth_mm, self.position, stretch.count.headwards)
-        return Capture(level, detection.plane.index, depth_mm, detection.confidence, puncture, detection, level)
-
-    def _follow(self, analysis: FrameAnalysis, time: float) -> Stretch | None:
-        """The stretch that has taken the frame, if any could."""
-        stretch, tracked = self._stretch, analysis.plane.plane_to_ras is not None and analysis.plane.scaled
-        elapsed, self._seen = time - self._seen, time
-        unbroken = 0 <= elapsed < _SEARCH_S
-        if stretch is None or (tracked and not stretch.tracked):
-            return self._begin(analysis, time, tracked)
-        if stretch.tracked and not tracked:  # a hidden marker is waited for
-            return None
-        if not stretch.odometer.advance(analysis, time):
-            if not unbroken or self._searching < self._followed[1]:
-                self._searching = time
-                self._outran = time if unbroken and not tracked else self._outran
-            if 0 <= time - self._searching < _SEARCH_S:
-                return None
-            return self._begin(analysis, time, tracked)
-        if isinstance(stretch.odometer, PictureOdometer):
-            others = TRANSVERSE_VIEWS if stretch.odometer.sagittal else SAGITTAL_VIEWS
-            disagreement = 2 * sum(analysis.views[name] for name in others) - 1
-            self._turned = max(self._turned + disagreement * min(abs(elapsed), 0.1), -_SETTLED_S)
-            if disagreement > 0 and self._turned < 0 and not stretch.odometer.sagittal:  # a misread frame
-                return stretch
-            if disagreement > 0:  # without a tracker, only the views tell that the probe has been turned
-                self._drift = _TURN_LEVELS_PER_S if stretch.odometer.sagittal else self._drift
-                return self._begin(analysis, time, False) if self._turned > _TURNED_S else None
-            if analysis.result.view != "sacrum":
-                self._off_sacrum = time
-            elif time - self._off_sacrum > _ON_SACRUM_S and self.belief.heights.likely > 0.5:  # down was taken for up
-                self._followed, self._last_named = (Belief.unknown(), time), (-inf, time)
-                stretch = self._begin(analysis, time, False)
-                self._unname_earlier()
-                self._collect(stretch)
-                return stretch
-        stretch.note(analysis)
-        return stretch
-
-    def _begin(self, analysis: FrameAnalysis, time: float, tracked: bool) -> Stretch:
+    def _begin_segment(self, analysis: FrameAnalysis) -> None:
         self.recount()
-        start = self._unseen_since(time)
-        unnamed = [capture for capture in self.captures if not capture.level][-_MOST_UNNAMED:]
-        self._earlier = [capture for capture in self.captures if capture.level] + unnamed
+        tracks = self._tracks()
+        best = max(tracks, key=lambda track: (self._is_confirmed(track), track.score), default=None)
+        # An unnamed interspace may be seen again and not be known, so only the best is kept.
+        self._earlier = [track for track in tracks if track is best or _level(track)]
+        self._mark_position = None
+        if self.state is ProbeState.REVERSED:
+            self._last_named = -inf, self._time
+            self._unname_earlier()
         height, since = self._last_named
-        lowest = height - 1 - _FASTEST_LEVELS_PER_S * abs(time - since)
-        self._stretch = Stretch(analysis, time, tracked, start if start.spread < 3 else None, lowest)
-        self._turned, self._off_sacrum = 0.0, time
-        return self._stretch
+        lowest = height - 1 - _UNSEEN_LEVELS_PER_S * abs(self._time - since)  # a sacrum that comes sooner is none
+        start = self._drifted() if self.state is ProbeState.TURNED else None
+        self._segment = SweepSegment(analysis, self._time, start if start and start.spread < 3 else None, lowest)
+        self._turned_s, self._off_sacrum, self._counted = 0.0, self._time, -inf
+
+    def _drifted(self) -> LevelPosterior:
+        posterior, since = self._last_followed
+        rate = _UNSEEN_LEVELS_PER_S if self.state is ProbeState.UNSEEN else _TURN_LEVELS_PER_S
+        return posterior.widened(rate * abs(self._time - since))
 
     def _unname_earlier(self) -> None:
-        """The count that named them was wrong."""
-        self._earlier = [replace(capture, level=None, highest_level=None) for capture in self._earlier]
-        self._corrections += 1
+        """Takes the names from the earlier segments, whose count has turned out wrong."""
+        for track in self._earlier:
+            assert track.interspace is not None
+            track.interspace.level, track.interspace.level_warning = None, LevelPosterior.unknown().warning
+        self.mark = None if self._mark_position is None else self.mark
 
-    def _unseen_since(self, time: float) -> Belief:
-        belief, since = self._followed
-        return belief.widened(self._drift * abs(time - since))
+    def _tracks(self) -> list[SweepTrack]:
+        """The segment's tracks, and those from before it whose levels have not been seen again."""
+        tracks = [track for track in self._segment.tracks() if track.interspace] if self._segment else []
+        named = {_level(track) for track in tracks if self._is_confirmed(track)} - {None}
+        return [track for track in self._earlier if _level(track) not in named] + tracks
 
-    def _collect(self, stretch: Stretch) -> None:
-        """A capture from before a break stays until its level is captured again."""
-        captures = stretch.captures()
-        named = {capture.level for capture in captures} - {None}
-        self.captures = in_order([capture for capture in self._earlier if capture.level not in named] + captures)
+    def _is_confirmed(self, track: SweepTrack) -> bool:
+        """Two frames do where a tracker or the count agrees. Otherwise it takes a streak, or half of a short clip."""
+        is_placed = track.shown.plane.plane_to_ras is not None or _level(track) is not None
+        return (is_placed and track.is_repeated) or track.streak >= _STREAK or 2 * sum(self._had_target) >= self._frames
+
+    def _list_interspaces(self) -> None:
+        found = [track.interspace for track in self._tracks() if track.interspace and self._is_confirmed(track)]
+        if mark := self.mark:  # it stays the operator's last choice, wherever the probe goes next
+            last = 1 + max(each.last_frame or 0 for each in [*found, replace(mark, last_frame=mark.frame)])
+            found = [replace(mark, last_frame=last), *(each for each in found if each.level != mark.level)]
+        self.interspaces = ranked(sorted(found, key=lambda each: (*INTERSPACES, None).index(each.level)))
+
+
+def _level(track: SweepTrack) -> str | None:
+    return track.interspace.level if track.interspace else None

@@ -1,8 +1,9 @@
-"""Noticing that the scanner is frozen, while its picture is still being sent."""
+"""Noticing that the pictures are not live: the scanner is frozen, or is playing back old ones."""
 
+from collections import deque
 from dataclasses import replace
-from functools import cached_property, lru_cache
-from math import ceil, inf
+from functools import lru_cache
+from math import inf, sqrt
 
 import numpy as np
 
@@ -10,88 +11,99 @@ from ...imaging.blocks import block_means
 from ...imaging.plane import Plane
 from ...imaging.sector import Sector
 from ..frame_analysis import FrameAnalysis
+from ..levels.odometry import contradicts_poses
 from ..results import FrameResult, Reason
 
 FROZEN_S = 0.4  # a frame grabber repeats a slow scanner's frames for less than this
 UNPLACED_S = 0.15  # after this, a moving probe may have left the level of the picture
-_BLOCK = 4  # pixels, over which a grabber's own noise averages out and speckle does not
-_CHANGED_GREYS, CHANGED_SHARE = 2.5, 0.02  # a cursor or a caliper changes fewer blocks than this
-_EVERY_ROW_OF_BLOCKS = 8
+_BLOCK, _STRIPS = 4, 12  # pixels, over which a grabber's own noise averages out and speckle does not; rows of blocks
+_CHANGED_GREYS, _CHANGED_SHARE = 2.5, 0.02  # a cursor or a caliper changes fewer blocks than this
+_MOST_NOISE, _DEVIATIONS = 6.5 * sqrt(2), 3.5  # of a difference of two pictures, in grey levels
 _WATCHED = np.array([[0.2, 0.1], [0.8, 0.1], [0.2, 0.6], [0.8, 0.6]])  # beam coordinates, away from any clock
+_REMEMBERED = 2000  # pictures: over a minute of most scanners
+_AFTER_FREEZE_S = 1.0  # of new pictures of a spine, after which the scanner is live again
+_POSE_CHECK_S = 0.4
 
 
-class Picture:
-    """The watched part of a frame. A few rows of blocks are enough to tell most live frames apart."""
-
-    def __init__(self, pixels: np.ndarray) -> None:
-        self._pixels = pixels
-        self.some_blocks = _blocks(pixels[_some_rows(len(pixels))])
-
-    @cached_property
-    def _all_blocks(self) -> np.ndarray:
-        return _blocks(self._pixels)
-
-    def repeats(self, other: "Picture") -> bool:
-        rows, columns = self._pixels.shape
-        most = CHANGED_SHARE * ceil(rows / _BLOCK) * ceil(columns / _BLOCK)
-        return bool(
-            self._pixels.shape == other._pixels.shape
-            and changed(self.some_blocks, other.some_blocks) < most
-            and changed(self._all_blocks, other._all_blocks) < most
-        )
-
-
-def changed(blocks: np.ndarray, earlier: np.ndarray) -> np.ndarray:
-    """How many blocks differ, from one earlier picture or from each of several."""
-    return (np.abs(blocks - earlier) > _CHANGED_GREYS).sum(axis=-1)
-
-
-class FreezeWatch:
+class FreezeDetector:
     def __init__(self) -> None:
-        self.picture: Picture | None = None  # the last new one
-        self._since = -inf
+        self._strips, self._blocks, self._since = np.zeros((0, 0)), np.zeros(0), -inf  # of the last new picture
         self._place: np.ndarray | None = None
+        self._tolerance = _CHANGED_GREYS  # for a block, as it was when a picture was last repeated
+        self._history: deque[np.ndarray] = deque(maxlen=_REMEMBERED)
+        self._recognised, self._time, self._live_s, self._is_old = -inf, -inf, inf, False
+        self._checked: tuple[Plane, float] | None = None
+        self._contradictions = deque([False] * 3, maxlen=3)
 
-    def see(self, plane: Plane, time: float) -> tuple[Plane, float | None]:
-        """The plane where its picture was taken, and the seconds since then; or None for a new picture."""
-        age = self._age(plane, time)
-        if age is None or plane.plane_to_ras is None or self._place is None:
-            self._place = plane.plane_to_ras
-            return plane, age
-        return replace(plane, plane_to_ras=self._place), age
-
-    def _age(self, plane: Plane, time: float) -> float | None:
+    def age(self, plane: Plane, time: float) -> tuple[Plane, float | None]:
+        """Returns the plane where its picture was taken, and the seconds since then; or None for a new picture."""
         if plane.sector is None:
-            return None
-        watched = plane.pixels[_watched_box(plane.sector, tuple(plane.plane_to_pixel.ravel().tolist()))]
-        if not watched.size:
-            return None
-        picture = Picture(watched)
-        if self.picture and time >= self._since and picture.repeats(self.picture):
-            return time - self._since
-        self.picture, self._since = picture, time
-        return None
+            return plane, None
+        rows, columns = _watched(plane.sector, tuple(plane.plane_to_pixel.ravel().tolist()), plane.pixels.shape)
+        strips = plane.pixels[rows, columns]
+        if strips.shape[1] < _BLOCK:
+            return plane, None
+        blocks = block_means([strips], (_BLOCK, _BLOCK)).ravel()
+        if strips.shape == self._strips.shape and time >= self._since:
+            # Neighbouring pixels share their speckle, but not a grabber's noise: so their difference measures that.
+            noise = min(np.diff(strips.astype(np.float32) - self._strips).std() / sqrt(2), _MOST_NOISE)
+            if _is_among(blocks, self._blocks, tolerance := max(_CHANGED_GREYS, _DEVIATIONS * noise / _BLOCK)):
+                self._tolerance, is_placed = tolerance, plane.plane_to_ras is not None and self._place is not None
+                return replace(plane, plane_to_ras=self._place) if is_placed else plane, time - self._since
+        self._strips, self._blocks, self._since, self._place = strips, blocks, time, plane.plane_to_ras
+        return plane, None
+
+    def is_frozen(self, analysis: FrameAnalysis, age: float | None, time: float) -> bool:
+        """Judges each frame that shows a spine, after `age`. A probe in the air shows the same picture too."""
+        # A loop may hold seconds without a spine, which tell nothing.
+        self._live_s, self._time = self._live_s + min(abs(time - self._time), FROZEN_S), time
+        if age is None:
+            self._is_old = self._was_seen()
+            self._check_pose(analysis, time)
+        stands = age is not None and age >= FROZEN_S
+        self._recognised = time if self._is_old else self._recognised
+        self._live_s = 0.0 if self._is_old or stands else self._live_s
+        # A loop also holds pictures that were missed when they were live.
+        return stands or 0 <= time - self._recognised < FROZEN_S or sum(self._contradictions) >= 2
+
+    def _was_seen(self) -> bool:
+        """Only a freeze can begin a cine loop. Without one, old pictures are those of a recording that plays again."""
+        blocks = self._blocks[:: 1 + len(self._blocks) // 400].copy()
+        if self._history and len(blocks) != len(self._history[-1]):
+            self._history.clear()
+        if self._history and self._live_s <= _AFTER_FREEZE_S:
+            return _is_among(blocks, np.array(self._history), self._tolerance)
+        self._history.append(blocks)
+        return False
+
+    def _check_pose(self, analysis: FrameAnalysis, time: float) -> None:
+        plane, last = analysis.plane, self._checked
+        if last and 0 <= time - last[1] < _POSE_CHECK_S:
+            return
+        self._checked = (plane, time) if plane.plane_to_ras is not None and plane.scaled else None
+        if last and self._checked and time - last[1] < 2 * _POSE_CHECK_S:
+            self._contradictions.append(contradicts_poses(last[0], plane, analysis))
+        else:
+            self._contradictions.append(False)
 
 
-def _blocks(pixels: np.ndarray) -> np.ndarray:
-    return block_means([pixels], (_BLOCK, _BLOCK)).ravel()
+def _is_among(blocks: np.ndarray, earlier: np.ndarray, tolerance: float) -> bool:
+    return bool(np.min((np.abs(blocks - earlier) > tolerance).mean(axis=-1)) < _CHANGED_SHARE)
 
 
 @lru_cache(maxsize=4)
-def _some_rows(count: int) -> np.ndarray:
-    return np.flatnonzero(np.arange(count) // _BLOCK % _EVERY_ROW_OF_BLOCKS == 0)
-
-
-@lru_cache(maxsize=4)
-def _watched_box(sector: Sector, plane_to_pixel: tuple[float, ...]) -> tuple[slice, slice]:
+def _watched(sector: Sector, plane_to_pixel: tuple[float, ...], shape: tuple[int, int]) -> tuple[np.ndarray, slice]:
     matrix = np.reshape(plane_to_pixel, (2, 3))
-    corners = (sector.beam_to_plane(_WATCHED) @ matrix[:, :2].T + matrix[:, 2]).clip(0).astype(int)
-    (left, top), (right, bottom) = corners.min(axis=0), corners.max(axis=0)
-    return slice(top, bottom), slice(left, right)
+    corners = (sector.beam_to_plane(_WATCHED) @ matrix[:, :2].T + matrix[:, 2]).clip(
+        0, np.subtract(shape[::-1], _BLOCK).clip(0)
+    )
+    (left, top), (right, bottom) = corners.min(axis=0).astype(int), corners.max(axis=0).astype(int)
+    rows = np.linspace(top, bottom, _STRIPS).astype(int)[:, None] + np.arange(_BLOCK)
+    return rows.ravel().clip(max=shape[0] - 1), slice(left, right)
 
 
 def as_frozen(analysis: FrameAnalysis) -> FrameAnalysis:
-    """Without anything that could be taken for guidance."""
+    """The analysis without anything that could be taken for guidance."""
     nothing = dict.fromkeys(analysis.result.probabilities, 0.0)
     result = FrameResult(analysis.result.index, "none", 0.0, Reason.FROZEN, nothing, [], advice=Reason.FROZEN.advice)
     return FrameAnalysis(analysis.plane, result, [], analysis.views)

@@ -12,15 +12,15 @@ from ...imaging.calibration.stream import StreamCalibration
 from ...imaging.grey import to_grey
 from ...imaging.plane import Plane
 from ...imaging.spacing import Pair, Spacing, checked_spacing, is_unit, spacing_of, with_spacing
+from ...models.decode import Prediction
 from ...models.guide_model import GuideModel
-from ..frame_analysis import analyze_frame
-from ..levels.belief import ABOVE_L3_L4
-from ..levels.captures import Capture, in_order
+from ..frame_analysis import FrameAnalysis, analyze_frame
+from ..levels.posterior import ABOVE_L3_L4
 from ..levels.sweep import Sweep
-from ..results import NOT_SAVED, FrameResult, plain
-from .cine import CineWatch
-from .freeze import FROZEN_S, UNPLACED_S, FreezeWatch, as_frozen
-from .guided_scan import GuidedScan, Instruction
+from ..results import NOT_SAVED, FrameResult, Interspace, plain
+from ..settings import Settings
+from .freeze import UNPLACED_S, FreezeDetector, as_frozen
+from .guided_scan import GuidedScan, Instruction, Step
 from .smoothing import Smoother, Steady
 from .tracked_needle import NeedleGuidance, entry_offset, guide_needle
 
@@ -39,13 +39,14 @@ class LiveResult(FrameResult):
     steady: Steady = field(default_factory=Steady)
     highest_level: str | None = None  # that the probe could be at, where `level` is the one that it surely is at
     instruction: Instruction = field(default_factory=Instruction)
-    mark: Capture | None = None  # stored: it outlasts the picture that it was taken from
-    captures: list[Capture] = field(default_factory=list)
+    mark: Interspace | None = None  # stored: it outlasts the picture that it was taken from
+    captures: list[Interspace] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     plane: Plane | None = field(default=None, metadata=NOT_SAVED, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
-        return plain(self)
+        """As `spineusguide live --json` prints it. An interspace's list of frames would grow without end."""
+        return plain(replace(self, captures=[replace(each, frames=[]) for each in self.captures]))
 
 
 class Stream:
@@ -59,9 +60,9 @@ class Stream:
         >>> stream.process(pixels, timestamp=0.033).steady.depth_mm
     """
 
-    def __init__(self, model: GuideModel, spacing_mm: Spacing | None = None, probe: str | None = None) -> None:
-        self._model, self._smoother, self._count, self.probe = model, Smoother(), 0, probe
-        self._freeze, self._cine = FreezeWatch(), CineWatch()
+    def __init__(self, model: GuideModel, spacing_mm: Spacing | None = None, settings: Settings | None = None) -> None:
+        self._model, self._settings, self._count = model, settings or Settings(), 0
+        self._freeze, self._smoother, self.probe = FreezeDetector(), Smoother(), self._settings.probe
         self._begin("L3-L4")
         self._calibration = StreamCalibration()
         self.calibrate(spacing_mm, confirmed=False)
@@ -76,16 +77,8 @@ class Stream:
         """For the next patient, or after this one has moved."""
         self._begin(self.scan.level)
 
-    @property
-    def captures(self) -> list[Capture]:
-        """The sweep's, with the mark in place of its level's own: there is one depth and one path for each level."""
-        if (mark := self.scan.mark) is None:
-            return self.sweep.captures
-        mark = replace(mark, last_frame=self._count)  # it stays the operator's choice, wherever the probe goes next
-        return in_order([mark, *(capture for capture in self.sweep.captures if capture.level != mark.level)])
-
     def _begin(self, level: str) -> None:
-        self.sweep, self._began = Sweep(), inf
+        self.sweep, self._began = Sweep(self._model.card.thresholds["interval"], self._settings.needle_mm), inf
         self.scan = GuidedScan(self.sweep, level)
         self._level: str | None = None
 
@@ -103,26 +96,14 @@ class Stream:
         geometry = self._calibration.follow(grey, timestamp, self._spacing or self._of_poses)
         spacing = geometry.spacing_mm
         pose = with_spacing(pose, np.array(spacing)) if pose is not None and geometry.scaled else None
-        plane, age = self._freeze.see(geometry.plane(grey, self._count, pose), timestamp)
+        plane = geometry.plane(grey, self._count, pose)
         (prediction,) = self._model.predict([plane], mirrored=False)
-        plane = self._calibration.validate(plane, prediction)
-        analysis = analyze_frame(plane, prediction, self._model.card, self.probe)
-        self._count += 1
-        is_frozen = age is not None and age >= FROZEN_S
-        if analysis.result.view != "none" and self._freeze.picture:  # a probe in the air shows the same picture too
-            is_frozen |= self._cine.is_playing(self._freeze.picture, age, timestamp)
-            if is_frozen:
-                analysis, self._smoother = as_frozen(analysis), Smoother()
+        plane, self._count = self._calibration.validate(plane, prediction), self._count + 1
+        analysis, steady = self.follow(plane, prediction, timestamp)
         result = analysis.result
-        steady = self._smoother.add(result, plane.rightwards * (prediction.midline[0] - 0.5), timestamp)
-        if age is None or is_frozen:  # a repeat tells nothing new
-            self._level = self.sweep.add(analysis, timestamp)
-            self.scan.follow(analysis, steady, timestamp, self.probe)
-        elif age > UNPLACED_S:
-            self._level = None
         self._began = min(self._began, timestamp) if result.view != "none" else self._began
-        result.level, result.advice = self._level, self.scan.shown.advice(result.advice, bool(result.targets))
-        highest = None if result.view == "none" else self.sweep.belief.highest
+        result.advice = self.scan.shown.advice(result.advice, bool(result.targets))
+        highest = None if result.view == "none" else self.sweep.posterior.highest
         warnings = list(self._calibration.doubts)
         if highest in ABOVE_L3_L4 and (result.level or timestamp - self._began >= _FIRST_LOOK_S):
             warnings.insert(0, TOO_HIGH if result.level in ABOVE_L3_L4 else MAY_BE_TOO_HIGH)
@@ -134,11 +115,28 @@ class Stream:
             steady=steady,
             highest_level=highest,
             instruction=self.scan.shown,
-            mark=self.scan.mark,
-            captures=self.captures,
+            mark=self.sweep.mark,
+            captures=self.sweep.interspaces,
             warnings=warnings,
-            plane=plane,
+            plane=analysis.plane,
         )
+
+    def follow(self, plane: Plane, prediction: Prediction, time: float) -> tuple[FrameAnalysis, Steady]:
+        """Takes in a calibrated frame with its prediction. A recording's frames come here as live ones do."""
+        plane, age = self._freeze.age(plane, time)
+        analysis = analyze_frame(plane, prediction, self._model.card, self.probe or self.sweep.lie_of(plane))
+        if analysis.result.view != "none" and self._freeze.is_frozen(analysis, age, time):
+            analysis, self._smoother = as_frozen(analysis), Smoother()
+        steady = self._smoother.add(analysis.result, plane.rightwards * (prediction.midline[0] - 0.5), time)
+        if age is None or analysis.result.view == "none":  # a repeated picture of a spine tells nothing new
+            cephalad, turn_asked = self._settings.cephalad, self.scan.shown.step == Step.TURN_ACROSS
+            told = replace(analysis, head_right=float(cephalad == "right")) if cephalad else analysis
+            self._level = self.sweep.add(told, time, turn_asked)
+            self.scan.follow(analysis, steady, time, self.probe)
+        elif age > UNPLACED_S:
+            self._level = None
+        analysis.result.level = self._level
+        return analysis, steady
 
     def follow_needle(self, tip_to_ras: np.ndarray, live: LiveResult | None = None) -> NeedleGuidance | None:
         """A tracked needle against the path of the mark, or else the nearest planned one. None while there is none.
@@ -148,14 +146,15 @@ class Stream:
         if (tip := _checked_pose(tip_to_ras)) is None:
             return None
         plane = live.plane if live and live.view != "none" else None
-        mark = self.scan.mark
-        captures = [mark] if mark and mark.puncture else self.sweep.captures
-        paths = [(capture.level, capture.puncture) for capture in captures if capture.puncture]
+        mark = self.sweep.mark
+        paths = [
+            (each.level, path) for each in ([mark] if mark else self.sweep.interspaces) if (path := each.needle_path)
+        ]
         return guide_needle(tip, *min(paths, key=lambda path: entry_offset(tip, path[1])), plane) if paths else None
 
 
 def checked_frame(pixels: np.ndarray, timestamp: float) -> np.ndarray:
-    """In grey, and a copy, because the best frames are kept and a source may reuse its buffer."""
+    """Returns a grey copy, because the best frames are kept and a source may reuse its buffer."""
     if not np.isfinite(timestamp):
         raise InputError(f"a timestamp is a number of seconds, not {timestamp}")
     pixels = np.asarray(pixels)

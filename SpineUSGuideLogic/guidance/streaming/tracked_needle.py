@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...imaging.plane import Plane
-from ..levels.captures import Puncture
-from ..results import Pixel, Ras
+from ..results import NeedlePath, Pixel, Ras
 from ..targets.detection import as_ras, pixel_of
 
 _SHAFT_MM = 50.0
@@ -29,21 +28,21 @@ class NeedleGuidance:
         return replace(self, predicted_mm=None, remaining_mm=None)
 
 
-def entry_offset(tip_to_ras: np.ndarray, puncture: Puncture) -> float:
-    to_entry, pointing = puncture.ras_mm - tip_to_ras[:3, 3], tip_to_ras[:3, 2]
+def entry_offset(tip_to_ras: np.ndarray, planned: NeedlePath) -> float:
+    to_entry, pointing = planned.entry_ras_mm - tip_to_ras[:3, 3], tip_to_ras[:3, 2]
     return float(np.linalg.norm(to_entry - pointing * (to_entry @ pointing) / (pointing @ pointing)))
 
 
-def guide_needle(tip_to_ras: np.ndarray, level: str | None, puncture: Puncture, plane: Plane | None) -> NeedleGuidance:
+def guide_needle(tip_to_ras: np.ndarray, level: str | None, planned: NeedlePath, plane: Plane | None) -> NeedleGuidance:
     """As in SlicerIGT, the tip is the origin of `tip_to_ras`, and the shaft lies along its negative z axis."""
     tip, pointing = tip_to_ras[:3, 3], tip_to_ras[:3, 2] / np.linalg.norm(tip_to_ras[:3, 2])
-    entry, aim = np.array(puncture.ras_mm), np.array(puncture.aim_ras_mm)
+    entry, aim = np.array(planned.entry_ras_mm), np.array(planned.aim_ras_mm)
     length = float(np.linalg.norm(aim - entry))
     path = (aim - entry) / length
     guidance = NeedleGuidance(
         level,
         as_ras(tip),
-        entry_offset_mm=entry_offset(tip_to_ras, puncture),
+        entry_offset_mm=entry_offset(tip_to_ras, planned),
         angle_deg=float(np.degrees(np.arccos(np.clip(pointing @ path, -1, 1)))),
         inserted_mm=float((tip - entry) @ pointing),
         predicted_mm=length,

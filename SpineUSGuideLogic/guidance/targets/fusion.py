@@ -1,6 +1,7 @@
 """One target, depth and interval from a track."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,38 +15,34 @@ from .tracks import Track
 _HIDDEN_LIGAMENT_MM = 2.5
 
 
-def fuse(track: Track, rank: int, kind: str, interval_factor: float) -> Interspace:
-    """In a volume the planes are averaged. In a clip the probe moves, so the best frame stands for the rest."""
-    shown = track.central if kind == "volume" else track.best
+def fuse(track: Track, interval_factor: float) -> Interspace:
+    """The interspace that a track shows, as yet without its rank, level and paths."""
+    shown, sightings = track.shown, track.sightings
     plane = shown.plane
-    interspace = Interspace(rank, plane.index, pixel_of(plane, shown.target), shown.confidence, track.level)
-    interspace.frames = track.frames
-    interspace.pixels = [pixel_of(detection.plane, detection.target) for detection in track.detections]
+    interspace = Interspace(0, plane.index, pixel_of(plane, shown.target), shown.confidence)
+    interspace.frames, interspace.pixels = list(sightings), list(sightings.values())
+    interspace.detection, interspace.score = shown, track.score
     if not plane.scaled:
         return interspace
     interspace.window_mm = shown.window
-    depths = np.array([detection.plane.depth_mm(detection.posterior_complex) for detection in track.detections], float)
     if plane.has_face:
-        depth = float(track.weights @ depths) if kind == "volume" else float(depths[track.detections.index(shown)])
-        interspace.depth_mm = depth
-        if len(depths) > 1:
-            errors = np.array([detection.expected_error_mm for detection in track.detections])
+        depth = interspace.depth_mm = float(track.estimate(_depth_mm))
+        measured = Track([each for each in track.detections if _depth_mm(each) is not None])
+        if len(measured.detections) > 1:
             # The planes of one scan err together, so their spread alone would promise too much.
-            spread = interval_factor * float(np.sqrt(track.weights @ ((depths - depth) ** 2 + errors**2)))
-            interspace.depth_interval_mm = (
-                depth - spread,
-                depth + spread + (0 if shown.is_open else _HIDDEN_LIGAMENT_MM),
-            )
-        anterior = [
-            detection.plane.depth_mm(detection.anterior_complex)
-            for detection in track.detections
-            if detection.anterior_complex is not None
-        ]
-        if 2 * len(anterior) >= len(depths):
-            interspace.anterior_complex_depth_mm = float(np.median(np.array(anterior, float)))
+            variance = measured.estimate(lambda each: (_depth_mm(each) - depth) ** 2 + each.expected_error_mm**2)
+            spread, hidden = interval_factor * float(np.sqrt(variance)), 0 if shown.is_open else _HIDDEN_LIGAMENT_MM
+            interspace.depth_interval_mm = depth - spread, depth + spread + hidden
+        both = [(each, point) for each in measured.detections if (point := each.anterior_complex) is not None]
+        if both and 2 * len(both) >= len(measured.detections):
+            canal = np.median([each.plane.depth_mm(point) - _depth_mm(each) for each, point in both])
+            interspace.anterior_complex_depth_mm = depth + float(canal)
     if plane.plane_to_ras is None:
         return interspace
-    target, deep = (fused_point(track, kind, point) for point in (lambda s: s.target, lambda s: s.posterior_complex))
+    target, deep = (
+        track.estimate(lambda each: each.plane.to_ras(each.target)),
+        track.estimate(lambda each: each.plane.to_ras(each.posterior_complex)),
+    )
     interspace.ras_mm, interspace.posterior_complex_ras_mm = as_ras(target), as_ras(deep)
     interspace.pixel, interspace.plane = pixel_of(plane, plane.from_ras(target)), pose_of(plane)
     if interspace.depth_mm is not None:
@@ -53,14 +50,18 @@ def fuse(track: Track, rank: int, kind: str, interval_factor: float) -> Interspa
     return interspace
 
 
-def fused_point(track: Track, kind: str, point: Callable[[Detection], Any]) -> np.ndarray:
-    if kind != "volume":
-        return track.best.plane.to_ras(point(track.best))
-    return track.weights @ np.array([detection.plane.to_ras(point(detection)) for detection in track.detections])
+def ranked(interspaces: Sequence[Interspace]) -> list[Interspace]:
+    """The interspaces in the order given, each with its rank. An open window outranks any shut one."""
+    order = sorted(range(len(interspaces)), key=lambda at: -interspaces[at].score)
+    return [replace(interspace, rank=order.index(at) + 1) for at, interspace in enumerate(interspaces)]
+
+
+def _depth_mm(detection: Detection) -> Any:
+    return detection.plane.depth_mm(detection.posterior_complex)
 
 
 def pose_of(plane: Plane) -> PlanePose | None:
-    """Looking along the normal with `down` downwards shows the frame as its pixels run."""
+    """The plane's place in space. Looking along the normal with `down` downwards shows it as its pixels run."""
     sector = plane.sector
     if sector is None or plane.plane_to_ras is None or not plane.scaled:
         return None

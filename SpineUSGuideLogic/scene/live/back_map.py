@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import slicer
 
-from ...guidance.levels.belief import ABOVE_L3_L4
-from ...guidance.levels.captures import Capture
 from ...guidance.levels.surface import BoneSurface
 from ...guidance.levels.sweep import Sweep
 from ...guidance.markups import DEPTH_COLOR, TARGET_COLOR
+from ...guidance.results import Interspace
 from ...imaging.scan import PICTURE_TO_RAS
 from .feeds import remove
 from .models import new_model, set_cells
@@ -37,30 +36,30 @@ class BackMap:
         self._turn = 0
         self.put_away()
 
-    def update(self, sweep: Sweep, captures: Sequence[Capture]) -> None:
+    def update(self, sweep: Sweep, captures: Sequence[Interspace]) -> None:
         for _ in self._names:
             self.update_one(sweep, captures)
 
-    def update_one(self, sweep: Sweep, captures: Sequence[Capture]) -> None:
+    def update_one(self, sweep: Sweep, captures: Sequence[Interspace]) -> None:
         """One node at a time, so that no frame pays for all."""
         self._turn += 1
         name = self._names[self._turn % len(self._names)]
-        sites = [(capture, capture.puncture) for capture in captures if capture.puncture]
+        sites = [(capture, capture.needle_path) for capture in captures if capture.needle_path]
         if name == MIDLINE:
-            line = sweep.midline_ras
+            line = sweep.back.midline_ras
             groups = np.array_split(line, len(line) // _CURVE_STEP) if len(line) >= 2 * _CURVE_STEP else []
             self._set_points(name, [group.mean(axis=0) for group in groups], ())
         elif name == INTERSPACES:
-            self._set_points(
-                name, [site.aim_ras_mm for _, site in sites], [level_name(capture) for capture, _ in sites]
-            )
+            self._set_points(name, [site.aim_ras_mm for _, site in sites], [capture.label for capture, _ in sites])
         elif name == SITES:
-            self._set_points(name, [site.ras_mm for _, site in sites], [describe(capture) for capture, _ in sites])
+            self._set_points(
+                name, [site.entry_ras_mm for _, site in sites], [describe(capture) for capture, _ in sites]
+            )
         elif name == PATHS:
-            ends = np.array([(site.ras_mm, site.aim_ras_mm) for _, site in sites]).reshape(-1, 3)
+            ends = np.array([(site.entry_ras_mm, site.aim_ras_mm) for _, site in sites]).reshape(-1, 3)
             self._set_cells(name, ends, np.arange(len(ends)).reshape(-1, 2))
         else:
-            self._set_surface(sweep.surface, sweep.headwards)
+            self._set_surface(sweep.back.surface, sweep.headwards)
 
     def set_visible(self, visible: bool) -> None:
         for node in self.nodes.values():
@@ -117,26 +116,21 @@ class BackMap:
                 camera.ResetClippingRange()
 
 
-def level_name(capture: Capture) -> str:
-    if capture.level:
-        return f"{capture.level} TOO HIGH" if capture.level in ABOVE_L3_L4 else capture.level
-    return "level unknown: MAY BE TOO HIGH" if capture.highest_level in (None, *ABOVE_L3_L4) else "level unknown"
-
-
-def describe(capture: Capture) -> str:
-    parts = [level_name(capture)]
+def describe(capture: Interspace) -> str:
+    parts = [capture.label]
     if capture.depth_mm is not None:
         parts.append(f"{capture.depth_mm:.1f} mm")
-    if capture.puncture and capture.puncture.cephalad_angle_deg is not None:
-        parts.append(f"{round(capture.puncture.cephalad_angle_deg)}° cephalad")
-    if capture.puncture and capture.puncture.approach != "midline":
-        parts.append(capture.puncture.approach)
+    if capture.needle_path and capture.needle_path.skin_angle_deg is not None:
+        parts.append(f"{round(capture.needle_path.skin_angle_deg)}° cephalad")
+    if capture.needle_path and capture.needle_path.approach != "midline":
+        parts.append(capture.needle_path.approach)
     return ", ".join(parts)
 
 
-def add_best_frames(captures: Sequence[Capture]) -> None:
+def add_best_frames(captures: Sequence[Interspace]) -> None:
     """Each as a volume in its own place, with nothing of what surrounds the sector."""
     for capture in captures:
+        assert capture.detection is not None
         plane, matrix = capture.detection.plane, PICTURE_TO_RAS.copy()
         if plane.plane_to_ras is not None:
             matrix = plane.pixel_to_ras

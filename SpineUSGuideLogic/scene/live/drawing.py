@@ -6,8 +6,8 @@ from math import ceil, floor
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from ...guidance.levels.belief import ABOVE_L3_L4
-from ...guidance.levels.captures import Capture
+from ...guidance.levels.posterior import ABOVE_L3_L4
+from ...guidance.results import Interspace
 from ...guidance.streaming.guided_scan import Step
 from ...guidance.streaming.stream import MAY_BE_TOO_HIGH, TOO_HIGH, LiveResult
 from ...guidance.streaming.tracked_needle import NeedleGuidance
@@ -49,7 +49,7 @@ def draw_blank(size: tuple[int, int], words: str) -> Image.Image:
     return image
 
 
-def draw_without_probe(image: Image.Image, mark: Capture | None, needle: NeedleGuidance | None, large: bool) -> None:
+def draw_without_probe(image: Image.Image, mark: Interspace | None, needle: NeedleGuidance | None, large: bool) -> None:
     """What still holds once the probe is lifted. It is `large` when there is no picture to hide."""
     if mark:
         _write(image, f"STORED: {_stored(mark)}", 9 if large else 5, STORED, 0.5, 0.2 if large else 0.17, solid=True)
@@ -70,9 +70,9 @@ def draw_without_probe(image: Image.Image, mark: Capture | None, needle: NeedleG
         _write(image, "TOO HIGH" if needle.level else "MAY BE TOO HIGH", size, WARN, x, 0.74, solid=True)
 
 
-def _stored(mark: Capture) -> str:
+def _stored(mark: Interspace) -> str:
     parts = [mark.level, None if mark.depth_mm is None else f"{mark.depth_mm:.0f} mm"]
-    if mark.puncture and (angle := mark.puncture.cephalad_angle_deg) is not None:
+    if mark.needle_path and (angle := mark.needle_path.skin_angle_deg) is not None:
         parts.append(f"{abs(angle):.0f}° {'up' if angle > -0.5 else 'down'}")
     return ", ".join(filter(None, parts))
 

@@ -12,7 +12,7 @@ from PIL import Image
 
 from ...errors import InputError
 from ...guidance.guide import Guide
-from ...guidance.levels.captures import Capture
+from ...guidance.results import Interspace
 from ...guidance.streaming.poses import frame_of
 from ...guidance.streaming.stream import LiveResult
 from ...guidance.streaming.tracked_needle import NeedleGuidance
@@ -45,14 +45,14 @@ class Session(Loop[LiveResult]):
         self._has_zoomed = False
 
     @property
-    def mark(self) -> Capture | None:
+    def mark(self) -> Interspace | None:
         """This and the next are as the operator may see them."""
-        mark = self.stream.scan.mark
+        mark = self.stream.sweep.mark
         return mark.without_depth() if mark and self.blinded else mark
 
     @property
-    def captures(self) -> list[Capture]:
-        return [capture.without_depth() if self.blinded else capture for capture in self.stream.captures]
+    def captures(self) -> list[Interspace]:
+        return [capture.without_depth() if self.blinded else capture for capture in self.stream.sweep.interspaces]
 
     @property
     def speed(self) -> str:
@@ -100,9 +100,9 @@ class Session(Loop[LiveResult]):
             self.record(True)
 
     def store(self) -> None:
-        is_nobodys = self.needs_id and not self.stream.captures  # as after the day's last patient
+        is_nobodys = self.needs_id and not self.stream.sweep.interspaces  # as after the day's last patient
         if self._had_frames and not is_nobodys and (study := self._identified_study()):
-            study.store_sweep(self._name, self.stream.captures, self._guide.provenance)
+            study.store_sweep(self._name, self.stream.sweep.interspaces, self._guide.provenance)
             self.message = f"{'' if self.unstored else self.message} Stored as {study.id}.".strip()
             self.unstored = False
 

@@ -37,7 +37,7 @@ def _through_the_api(guide, pixels, poses, needles):
         0,
         needle=lambda number: stream.follow_needle(tips[number], results[0]),
         count_and_paths=lambda _: stream.sweep.recount(),
-        surface=lambda _: stream.sweep.surface.mesh(),
+        surface=lambda _: stream.sweep.back.surface.mesh(),
     )
 
 

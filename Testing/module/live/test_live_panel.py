@@ -68,7 +68,7 @@ def test_one_click_connects_and_quitting_disconnects(live_panel, sweeps, scene, 
         list(replay(clip_from_frames([Frame(sweep.pixels[0], sweep.pixel_to_ras[0])], ""), server))
         spin(lambda: "on cpu" in live_panel.ui.speed.text or "on cuda" in live_panel.ui.speed.text)
         live_panel.ui.correct.click()
-        assert live_panel.spine.stream.sweep.belief.interspace == live_panel.ui.level.currentText
+        assert live_panel.spine.stream.sweep.posterior.interspace == live_panel.ui.level.currentText
         live_panel.close()
         spin(lambda: not server.clients)
     assert scene.GetFirstNodeByName("SpineUSLive connector") is None

@@ -41,7 +41,7 @@ def test_a_procedure_over_plus_from_the_sacrum_to_the_needle(plus, scene, simula
     assert all(step in order for step in ("SLIDE UP", "SLIDE DOWN", "TURN ACROSS", "HOLD", "MARK HERE"))
     (window,) = sweep.frames[session.mark.frame].truth.windows
     assert (session.mark.level, session.mark.depth_mm) == (window.level, pytest.approx(window.target[1], abs=1.5))
-    assert abs(session.mark.puncture.cephalad_angle_deg) < 15
+    assert abs(session.mark.needle_path.skin_angle_deg) < 15
 
     def insert(index, hidden=("Probe",)):
         plus.play([index], needle=needles[index], hidden=hidden)

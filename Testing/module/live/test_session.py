@@ -100,7 +100,7 @@ def test_a_level_cannot_be_named_once_the_frames_have_stopped(rig):
     rig.wait(0.5)
     with pytest.raises(InputError, match="no live picture"):
         rig.session.correct("L5-S1")
-    assert rig.session.stream.sweep.belief.interspace == "L3-L4"
+    assert rig.session.stream.sweep.posterior.interspace == "L3-L4"
 
 
 def test_the_next_run_puts_the_last_patients_sites_out_of_sight(rig, guide):

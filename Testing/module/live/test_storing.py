@@ -96,7 +96,7 @@ def test_a_blinded_sweep_stores_its_depths_and_shows_none(scene, guide, sweeps, 
     assert rig.session.message == "Stopped. Stored as p1."
     rows = [row for _, row in read_table(tmp_path / "interspaces.csv", ["id"])]
     assert {(row["level"], float(row["depth_mm"])) for row in rows} == {
-        (each.level, round(each.depth_mm, 2)) for each in rig.session.stream.captures
+        (each.level, round(each.depth_mm, 2)) for each in rig.session.stream.sweep.interspaces
     }
     sites = slicer.util.getNode("Puncture sites")
     assert "mm" not in sites.GetNthControlPointLabel(0) + " ".join(slicer.util.getNodes("Best frame*"))
@@ -123,5 +123,5 @@ def test_the_last_level_is_where_the_probe_came_back_to_and_not_the_highest(scen
     wanted, beyond = levels.index("L4-L5") + 1, levels.index("L3-L4") + 4
     rig.play([*range(beyond), *range(beyond - 2, wanted - 1, -1)])
     rig.session.stop()
-    assert "L3-L4" in [capture.level for capture in rig.session.stream.captures]
+    assert "L3-L4" in [capture.level for capture in rig.session.stream.sweep.interspaces]
     assert [row["last_level"] for _, row in read_table(tmp_path / "summary.csv", ["id"])] == ["L4-L5"]

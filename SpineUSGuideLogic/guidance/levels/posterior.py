@@ -25,7 +25,7 @@ _SURELY_SACRUM = -0.4  # any higher, a long piece of bone could still be an L5 t
 _BLIND_SHARE = 0.01  # per level of widening: the probe may also have gone anywhere at all
 
 
-class Heights(NamedTuple):
+class HeightQuantiles(NamedTuple):
     """Quantiles, in levels above L5-S1."""
 
     low: float
@@ -35,21 +35,21 @@ class Heights(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Belief:
+class LevelPosterior:
     below: np.ndarray  # the probability that the place lies below each of HEIGHTS
 
     @classmethod
     @cache
-    def unknown(cls) -> "Belief":
+    def unknown(cls) -> "LevelPosterior":
         return cls(np.linspace(0, 1, len(HEIGHTS)))
 
     @classmethod
-    def at_interspace(cls, level: str) -> "Belief":
+    def at_interspace(cls, level: str) -> "LevelPosterior":
         return cls(np.interp(HEIGHTS - INTERSPACES.index(level), (-_POINTED_AT, _POINTED_AT), (0, 1)))
 
     @cached_property
-    def heights(self) -> Heights:
-        return Heights(*np.interp((0.1, 0.5, 0.9, 1 - _RISK_TOO_LOW), self.below, HEIGHTS).tolist())
+    def heights(self) -> HeightQuantiles:
+        return HeightQuantiles(*np.interp((0.1, 0.5, 0.9, 1 - _RISK_TOO_LOW), self.below, HEIGHTS).tolist())
 
     @property
     def spread(self) -> float:
@@ -57,13 +57,13 @@ class Belief:
 
     @cached_property
     def interspace(self) -> str | None:
-        """The nearest one, if there is little doubt which that is. It ends a little short of halfway to the next."""
+        """The nearest interspace, if there is little doubt of it. It ends a little short of halfway to the next."""
         index = round(self.heights.likely)
         return INTERSPACES[index] if 0 <= index < len(INTERSPACES) and self._within(index - 0.5, index + 0.42) else None
 
     @property
     def level(self) -> str | None:
-        """An interspace or a vertebra, if there is little doubt."""
+        """The interspace or vertebra at this place, if there is little doubt of it."""
         height = self.heights.likely
         if abs(height - round(height)) <= _AT_INTERSPACE and (interspace := self.interspace):
             return interspace
@@ -79,12 +79,19 @@ class Belief:
             return INTERSPACES[round(height)]
         return VERTEBRAE[max(floor(height) + 1, 0)]
 
-    def widened(self, levels: float) -> "Belief":
-        """After an unseen movement with this standard deviation."""
+    @property
+    def warning(self) -> str | None:
+        """The words that go with the name of an interspace at this place."""
+        if self.interspace:
+            return "TOO HIGH" if self.interspace in ABOVE_L3_L4 else None
+        return "MAY BE TOO HIGH" if self.highest in ABOVE_L3_L4 else None
+
+    def widened(self, levels: float) -> "LevelPosterior":
+        """The posterior after an unseen movement with this standard deviation."""
         if levels > 3:
             return self.unknown()
         blurred = ndimage.gaussian_filter1d(self.below, levels * STEPS + 0.1, mode="nearest")
-        return Belief(blurred + _BLIND_SHARE * levels * (self.unknown().below - blurred))
+        return LevelPosterior(blurred + _BLIND_SHARE * levels * (self.unknown().below - blurred))
 
     def _within(self, low: float, high: float) -> bool:
         missed = self.heights.likely + _MISCOUNTED

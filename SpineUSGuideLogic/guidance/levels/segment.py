@@ -1,0 +1,105 @@
+"""A part of a sweep over which the probe was followed without a break, so that its positions can be compared."""
+
+import numpy as np
+
+from ...models.level_model import shipped_level_model
+from ..frame_analysis import FrameAnalysis
+from ..targets.detection import Detection, millimetre
+from ..targets.planner import OBSTACLES_MM, Paths, Surroundings, can_plan, plan_paths
+from ..targets.tracks import SAME_INTERSPACE_MM, Track
+from .back import TrackedBack
+from .counting import HeightEvidence, LevelCount
+from .odometry import PictureOdometer, TrackedOdometer
+from .posterior import LevelPosterior
+from .sweep_track import SAME_TRACK_MM, SweepTrack
+
+_FIRST_READINGS, _READ_EVERY = 1.5, 8  # a place's height is read on this many frames, and then on one in so many
+_OFF_SPINE_MM = 14.0  # from the midline, across the spine: the level network has not learned such frames
+
+
+class SweepSegment:
+    """`start` is what is already known of the place where it begins, which cannot be below the height `lowest`."""
+
+    def __init__(self, analysis: FrameAnalysis, time: float, start: LevelPosterior | None, lowest: float) -> None:
+        self.tracked, self.back = is_tracked(analysis), TrackedBack()
+        self.odometer = TrackedOdometer(analysis) if self.tracked else PictureOdometer(analysis, time)
+        self.positions: dict[Detection, float] = {}  # of the last frame's detections
+        self._evidence, self._tracks, self._measured = HeightEvidence(), list[SweepTrack](), True
+        self._known, self._corrected = (0.0, start) if start else None, False
+        self._lowest, self._frames, self._readings = lowest, 0, 0
+        self.recount()
+
+    def add(self, analysis: FrameAnalysis, streak: int) -> None:
+        """Takes in a frame that the odometer has followed. `streak` is how many of the last frames had a target."""
+        plane, position = analysis.plane, self.odometer.position
+        heading, unit = self.odometer.heading(plane), millimetre(plane)
+        self._measured = self.tracked or (plane.scaled and bool(heading))
+        if heading is not None:
+            self._read_height(analysis, position)
+        if heading:
+            self._evidence.add_head(0.5 + heading * plane.rightwards * (analysis.head_right - 0.5))
+        self.positions = {
+            detection: position + heading * (detection.target if detection.aim is None else detection.aim)[0] / unit
+            for detection in analysis.detections
+            if heading is not None and detection.sagittal == bool(heading)
+        }
+        for detection, place in self.positions.items():
+            alike = [track for track in self._tracks if track.shown.sagittal == detection.sagittal]
+            nearest = min(alike, key=lambda track: abs(track.position - place), default=None)
+            if nearest is None or abs(nearest.position - place) > SAME_TRACK_MM:
+                self._tracks.append(nearest := SweepTrack(detection, place))
+            nearest.add(detection, place, streak)
+        if isinstance(self.odometer, TrackedOdometer):
+            self.back.add(analysis, position, self.odometer.axis)
+
+    def _read_height(self, analysis: FrameAnalysis, position: float) -> None:
+        self._frames += 1
+        if self._evidence.observations_at(position) >= _FIRST_READINGS and self._frames % _READ_EVERY:
+            return
+        offset, views = analysis.result.midline_offset_mm, analysis.views
+        is_near = offset is not None and abs(offset) <= _OFF_SPINE_MM
+        off_spine = views["transverse_process"] + (0 if is_near else views["off_centre"])
+        if (weight := 1 - views["none"] - off_spine) > 0.1:
+            self._readings += 1
+            likelihoods = shipped_level_model().likelihoods(analysis.plane, mirrored=self._readings % 2 == 0)
+            self._evidence.add(position, likelihoods, weight)
+
+    def correct(self, level: str) -> None:
+        self._known, self._corrected = (self.odometer.position, LevelPosterior.at_interspace(level)), True
+
+    def recount(self) -> None:
+        self.count = LevelCount(self._evidence, self._measured, self._known, by_sacrum=not self._corrected)
+        sacrum_is_out_of_reach = not self._corrected and self.count.at(0).heights.likely < self._lowest
+        if sacrum_is_out_of_reach:  # it is a flat thoracic arch
+            self.count = LevelCount(self._evidence, self._measured, self._known, by_sacrum=False)
+
+    def tracks(self) -> list[SweepTrack]:
+        """One track for each interspace, from the sacrum up. One across the spine is best: it has the midline."""
+
+        def preference(track: SweepTrack) -> tuple[bool, bool, int]:
+            frames, shown = len(track.sightings), track.shown
+            return frames > 3 and shown.is_open, frames > 3 and not shown.sagittal, frames
+
+        kept: list[SweepTrack] = []
+        for track in sorted(self._tracks, key=preference, reverse=True):
+            if all(abs(track.position - other.position) > SAME_INTERSPACE_MM for other in kept):
+                kept.append(track)
+        return sorted(kept, key=lambda track: track.position * (self.count.headwards or 1))
+
+    def plan(self, track: Track, position: float, needle_mm: float, along_probe: bool = False) -> Paths:
+        """The clear paths to an interspace. With `along_probe`, only the probe's own direction is tried."""
+        if not (isinstance(self.odometer, TrackedOdometer) and can_plan(shown := track.shown)):
+            return None, None
+        aim, sign, along_skin = track.aim_ras, self.count.headwards, self.back.along_skin(position)
+        along_spine = shown.plane.plane_to_ras[:, 0] if shown.sagittal else shown.plane.normal  # type: ignore[index]
+        headwards = along_spine * np.sign(along_spine @ self.odometer.axis) * sign if sign and not along_probe else None
+        bone = self.back.surface.points_near(aim, OBSTACLES_MM)
+        paths = plan_paths(shown, aim, Surroundings(bone, needle_mm, headwards))
+        for path in filter(None, paths if sign and along_skin is not None else ()):
+            rise = np.subtract(path.aim_ras_mm, path.entry_ras_mm) @ along_skin * sign
+            path.skin_angle_deg = float(np.degrees(np.arcsin(rise / path.length_mm)))
+        return paths
+
+
+def is_tracked(analysis: FrameAnalysis) -> bool:
+    return analysis.plane.plane_to_ras is not None and analysis.plane.scaled
