@@ -1,16 +1,19 @@
 import weakref
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from SpineUSGuideLogic import InputError
+from SpineUSGuideLogic.guidance import guide as guide_module
 from SpineUSGuideLogic.guidance.levels.posterior import INTERSPACES
 from SpineUSGuideLogic.guidance.results import FrameResult, plain
 from SpineUSGuideLogic.guidance.streaming.poses import PoseWatch
 from SpineUSGuideLogic.guidance.streaming.smoothing import Smoother
 from SpineUSGuideLogic.guidance.streaming.stream import MAY_BE_TOO_HIGH, TOO_HIGH, Stream
 from SpineUSGuideLogic.imaging.calibration.stream import SCALE_OUTDATED
+from SpineUSGuideLogic.imaging.layout import find_layout
 from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
 from SpineUSGuideLogic.simulation.rendering.screen import LPS_TO_RAS
 from Testing.benchmarks.sweeps import Case, Remembering, error_of, script
@@ -119,7 +122,7 @@ def test_a_sweep_holds_one_picture_for_each_interspace(remembering, sweeps):
 
 
 @pytest.mark.parametrize("tracked", [True, False])
-def test_a_freehand_sweep_gives_levels_and_analyze_agrees(guide, sweep, tracked):
+def test_a_freehand_sweep_gives_levels_and_analyze_agrees(guide, sweep, tracked, monkeypatch):
     spacing = np.linalg.norm(sweep.pixel_to_ras[0, :3, :2], axis=0)
     frames = [
         Frame(*each)
@@ -149,11 +152,14 @@ def test_a_freehand_sweep_gives_levels_and_analyze_agrees(guide, sweep, tracked)
             assert np.linalg.norm(np.subtract(aims, capture.needle_path.aim_ras_mm), axis=1).min() < 3
 
     stream.sweep.recount()
+    # A recording's sector is fitted to several frames, and would differ from the live one by a hundredth of a pixel.
+    planes = [each.plane for each in live]
+    monkeypatch.setattr(guide_module, "find_layout", lambda *given: replace(find_layout(*given), planes=planes))
     result = guide.analyze(clip_from_frames(frames, "", spacing_mm=spacing))
     assert [(each.view, each.level) for each in result.frames] == [(each.view, each.level) for each in live]
     played = sorted(stream.sweep.interspaces, key=lambda each: each.rank)
     recorded, played = (dict(leaves(plain(each))) for each in (result.interspaces, played))
-    assert recorded == pytest.approx(played, abs=0.3)  # a recording's sector is fitted to several frames
+    assert recorded == pytest.approx(played, abs=1e-4)
 
 
 def leaves(value, name=""):
