@@ -1,11 +1,12 @@
 <PlusConfiguration version="2.1">
   <DataCollection StartupDelaySec="1.0">
     <DeviceSet Name="SpineUSLive: frame grabber, no tracker"
-      Description="Sends the scanner's screen without a scale. Use the two-point calibration in Spine US Live." />
-    <!-- Set FrameSize to the grabber's. Use UF if the probe's marker is on the left of the screen, and MF if on the right. -->
+      Description="Sends the scanner's screen as it is. The scale is read from its ruler, or set with two points." />
+    <!-- Set FrameSize to the grabber's. Keep MF wherever the probe's marker is: PLUS mirrors a UF
+         screen, and its ruler can then not be read. -->
     <Device Id="Grabber" Type="MmfVideo" CaptureDeviceId="0" FrameSize="1280 720" VideoFormat="YUY2" AcquisitionRate="30">
       <DataSources>
-        <DataSource Type="Video" Id="Video" PortUsImageOrientation="UF" ImageType="BRIGHTNESS" />
+        <DataSource Type="Video" Id="Video" PortUsImageOrientation="MF" ImageType="BRIGHTNESS" />
       </DataSources>
       <OutputChannels>
         <OutputChannel Id="GrabberStream" VideoDataSourceId="Video" />

@@ -60,6 +60,7 @@ def write_plus_sequence(
         fields |= {f"{prefix}Timestamp": repr(float(time)), f"{prefix}ImageStatus": "OK"}
         if spacing_mm:  # so that frames without a pose keep their scale
             fields[f"{prefix}ImageToTransducerTransform"] = " ".join(map(str, np.diag([*spacing_mm, 1, 1]).ravel()))
+            fields[f"{prefix}ImageToTransducerTransformStatus"] = "OK"  # PLUS drops a transform without one
         if image_to_ras_matrices is not None:
             pose = image_to_ras_matrices[index]
             values = np.eye(4) if pose is None else np.asarray(pose, float)

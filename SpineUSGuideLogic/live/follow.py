@@ -5,20 +5,17 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import numpy as np
-
 from ..errors import InputError
 from ..guidance.guide import Guide
 from ..guidance.nerve.finder import NerveFinder
 from ..guidance.results import plain
-from ..guidance.streaming.poses import NEEDLE, NeedleWatch, PoseWatch, frame_of, markers_in_sight, statuses_in
+from ..guidance.streaming.poses import NeedleWatch, PoseWatch
 from ..guidance.streaming.smoothing import STALE_S
 from ..guidance.streaming.stream import MAY_BE_TOO_HIGH, TOO_HIGH, LiveResult, Stream
 from ..imaging.scan import scan_from_array
 from ..imaging.spacing import Spacing
-from ..io.readers.transforms import Link, chain, find_routes, fixed_end, link_named
-from .messages import Message, pack, points_content, string_content
-from .receiver import Arrival, Receiver
+from .messages import pack, points_content, string_content
+from .receiver import Receiver
 
 STALE: dict[str, Any] = {"view": "none", "reason": "stale", "targets": [], "captures": [], "tracked": False}
 
@@ -40,7 +37,7 @@ def follow(
     while True:
         arrival, result = receiver.take(STALE_S), None
         if arrival and (voxels := arrival.image.voxels) is not None:
-            matrix, valid = world_matrix(arrival)
+            matrix, valid = arrival.tracking.place_image()
             try:
                 if len(voxels) > 1:
                     result = guide.analyze(
@@ -51,8 +48,9 @@ def follow(
                     frame = stream.process(voxels, arrival.received, pose, None if spacing_mm else spacing)
                     result = frame.to_dict() | {"time": arrival.image.time}
                     if isinstance(stream, Stream) and isinstance(frame, LiveResult):
-                        tip = needle_watch.read(needle_matrix(arrival), arrival.received)
+                        tip = needle_watch.read(arrival.tracking.place_needle(), arrival.received)
                         result["needle"] = None if tip is None else plain(stream.follow_needle(tip, frame))
+                        result["warnings"] += filter(None, [arrival.tracking.needle_warning])
             except InputError as error:
                 if fault != str(error):
                     fault = str(error)
@@ -85,48 +83,3 @@ def result_messages(result: dict[str, Any]) -> bytes:
 
 def _name(*words: object) -> str:
     return " ".join(str(word) for word in words if word)
-
-
-def world_matrix(arrival: Arrival) -> tuple[np.ndarray, bool]:
-    """The image's matrix, carried on to a fixed frame where transforms do that; and whether its tracking is valid."""
-    image, frame = arrival.image, frame_of(arrival.image.device)
-    routes, valid = _links(arrival, frame)
-    end = fixed_end({frame: []}) or fixed_end(routes)
-    in_sight = markers_in_sight(_statuses(arrival), end or frame)
-    if end in (None, frame):
-        return image.matrix, in_sight
-    if (onwards := chain(routes[end], valid)) is None:
-        return image.matrix, False
-    # A transform from Image starts at its pixels.
-    return onwards if frame == "Image" else onwards @ image.matrix, in_sight
-
-
-def needle_matrix(arrival: Arrival) -> np.ndarray | None:
-    """From the frame NeedleTip to the image's fixed frame, while the tracker sees all that this needs."""
-    frame = frame_of(arrival.image.device)
-    end = fixed_end({frame: []}) or fixed_end(_links(arrival, frame)[0])
-    routes, valid = _links(arrival, "NeedleTip")
-    return (
-        chain(routes[end], valid)
-        if end and end in routes and markers_in_sight(_statuses(arrival), end, NEEDLE)
-        else None
-    )
-
-
-def _links(arrival: Arrival, start: str) -> tuple[dict[str, list[str]], dict[Link, np.ndarray]]:
-    """The routes from a coordinate frame by every transform that the server has sent, and those that hold now."""
-    links = {link: message for name, message in arrival.transforms.items() if (link := link_named(name))}
-    valid = {link: message.matrix for link, message in links.items() if message and _is_valid(message)}
-    return find_routes(set(links), start), valid
-
-
-def _statuses(arrival: Arrival) -> dict[str, bool]:
-    """A transform can be missing from the messages, from the image's metadata, or from both."""
-    statuses = statuses_in(arrival.image.metadata)
-    for name, message in arrival.transforms.items():
-        statuses[name] = statuses.get(name, True) and message is not None and _is_valid(message)
-    return statuses
-
-
-def _is_valid(transform: Message) -> bool:
-    return statuses_in(transform.metadata).get("", True)

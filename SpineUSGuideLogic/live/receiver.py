@@ -8,11 +8,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple, Self
 
+import numpy as np
+
+from ..guidance.streaming.poses import STATUS, Tracking, frame_of
 from .messages import HEADER, BadMessage, Message, OutOfStep, pack, read_body, read_header, status_content
 
 _FIRST_RETRY_S, _SLOWEST_RETRY_S = 0.1, 2.0
 _STALL_S, _GIVE_UP_STALLS = 1.0, 5
-_MOST_TRANSFORMS, _KEPT_PER_TRANSFORM = 64, 16
+_MOST_TRANSFORMS, _KEPT_PER_TRANSFORM, _SAMPLES_TO_DOUBT_CLOCK = 64, 16, 3
 _POSE_WAIT_S, _POSE_AGE_S = 0.01, 0.1
 _VIDEO = (
     "The server sends compressed VIDEO, which only the Slicer module reads. In its device set, change "
@@ -22,7 +25,7 @@ _VIDEO = (
 
 class Arrival(NamedTuple):
     image: Message
-    transforms: dict[str, Message | None]  # each one's sample for this image, or None where it has lapsed
+    tracking: Tracking
     received: float  # on the monotonic clock
 
 
@@ -32,7 +35,8 @@ class Receiver:
         self._address, self._say, self._device, self._said = (host, port), say, device, ""
         self._changed, self._closing = threading.Condition(), threading.Event()
         self._newest: tuple[Message, float] | None = None
-        self._transforms: dict[str, deque[Message]] = {}
+        self._transforms: dict[str, deque[tuple[Message, float]]] = {}  # each sample with when it came
+        self._on_same_clock: set[str] = set()
         self._socket: socket.socket | None = None
         self._thread = threading.Thread(target=self._stay_connected, daemon=True)
 
@@ -55,11 +59,24 @@ class Receiver:
             (image, received), self._newest = self._newest, None
 
             def awaited() -> bool:  # PLUS may send a frame's transforms after its image
-                return any(0 < image.time - kept[-1].time < _POSE_AGE_S for kept in self._transforms.values())
+                return any(0 < image.time - kept[-1][0].time < _POSE_AGE_S for kept in self._transforms.values())
 
             self._changed.wait_for(lambda: not awaited(), _POSE_WAIT_S)
-            transforms = {name: _sample_at(image.time, kept) for name, kept in self._transforms.items()}
-        return Arrival(image, transforms, received)
+            transforms = {name: self._matrix_for(image, received, name) for name in self._transforms}
+        return Arrival(image, Tracking(image.matrix, frame_of(image.device), image.metadata, transforms), received)
+
+    def _matrix_for(self, image: Message, received: float, name: str) -> np.ndarray | None:
+        """A transform at the time of an image, or None if it has lapsed or is not valid."""
+        kept = self._transforms[name]
+        sample, _ = min(kept, key=lambda each: abs(each[0].time - image.time))
+        if abs(sample.time - image.time) <= _POSE_AGE_S:
+            self._on_same_clock.add(name)
+        else:
+            sample, came = min(kept, key=lambda each: abs(each[1] - received))
+            if name in self._on_same_clock or len(kept) < _SAMPLES_TO_DOUBT_CLOCK or abs(came - received) > _POSE_AGE_S:
+                return None
+            self._report("The tracker's clock is not the images', so each image gets the pose that arrived with it.")
+        return sample.matrix if sample.metadata.get(STATUS, "OK") == "OK" else None
 
     def _stay_connected(self) -> None:
         pause, where = _FIRST_RETRY_S, "{}:{}".format(*self._address)
@@ -84,6 +101,7 @@ class Receiver:
         has_images = False
         with self._changed:
             self._transforms.clear()
+            self._on_same_clock.clear()
         while True:
             header = read_header(self._read(connection, HEADER.size, between_messages=True))
             has_images |= header.kind == "IMAGE"
@@ -97,7 +115,8 @@ class Receiver:
             with self._changed:
                 if message and message.voxels is None:
                     if message.device in self._transforms or len(self._transforms) < _MOST_TRANSFORMS:
-                        self._transforms.setdefault(message.device, deque(maxlen=_KEPT_PER_TRANSFORM)).append(message)
+                        kept = self._transforms.setdefault(message.device, deque(maxlen=_KEPT_PER_TRANSFORM))
+                        kept.append((message, time.monotonic()))
                 elif message and message.device == (device := device or message.device):
                     self._newest = message, time.monotonic()
                 elif message:
@@ -125,8 +144,3 @@ class Receiver:
         if message != self._said and not self._closing.is_set():
             self._said = message
             self._say(message)
-
-
-def _sample_at(when: float, samples: deque[Message]) -> Message | None:
-    nearest = min(samples, key=lambda sample: abs(sample.time - when))
-    return nearest if abs(nearest.time - when) <= _POSE_AGE_S else None

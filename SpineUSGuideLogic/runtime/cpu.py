@@ -5,13 +5,14 @@ exporting takes a second in each process. `python -m Tools.graphs` writes them.
 """
 
 import hashlib
+import logging
 from copy import copy
 from functools import cache, partial
 from pathlib import Path
-from typing import TypeVar, get_type_hints
+from types import ModuleType
+from typing import Any, TypeVar, get_type_hints
 
 import numpy as np
-import onnxruntime
 import torch
 from torch import Tensor, nn
 
@@ -22,12 +23,22 @@ INPUT = "input"
 _MOST_THREADS = 4  # for one picture: its layers are too small to keep more of them busy
 Network = TypeVar("Network", bound=nn.Module)
 
-onnxruntime.disable_telemetry_events()  # in case another Slicer extension imported it first
+
+@cache
+def _onnxruntime() -> ModuleType | None:
+    """On Windows it fails to load if Slicer's own C++ library is older than the one that it needs."""
+    try:
+        import onnxruntime
+    except (ImportError, OSError) as error:
+        logging.getLogger(__name__).warning("ONNX Runtime cannot be loaded, so the networks run more slowly: %s", error)
+        return None
+    onnxruntime.disable_telemetry_events()  # in case another Slicer extension imported it first
+    return onnxruntime
 
 
 def on_cpu(network: Network) -> Network:
-    """For inference. A network of other sizes than any graph's stays in torch."""
-    if not graph_of(network).is_file():
+    """The network, for inference. It stays in torch if no graph has its sizes, or ONNX Runtime cannot be loaded."""
+    if not (graph_of(network).is_file() and _onnxruntime()):
         return network
     quick = copy(network)
     quick.forward = _Graph(network)
@@ -60,7 +71,9 @@ class _Graph:
         return self._session(min(free_cores(), _MOST_THREADS)).run(None, {INPUT: picture[None]})
 
 
-def _session(network: nn.Module, threads: int) -> onnxruntime.InferenceSession:
+def _session(network: nn.Module, threads: int) -> Any:
+    import onnxruntime
+
     options, weights = onnxruntime.SessionOptions(), weights_of(network)
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.force_spinning_stop", "1")  # idle threads would hold cores between frames

@@ -9,10 +9,11 @@ import pytest
 
 from SpineUSGuideLogic import InputError, read_scan
 from SpineUSGuideLogic.cli.main import main
+from SpineUSGuideLogic.guidance.streaming.stream import TOO_HIGH
 from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames, scan_from_array
 from SpineUSGuideLogic.imaging.volume import Fan
-from SpineUSGuideLogic.live.follow import STALE, follow, needle_matrix
-from SpineUSGuideLogic.live.messages import HEADER, read_header
+from SpineUSGuideLogic.live.follow import STALE, follow, result_messages
+from SpineUSGuideLogic.live.messages import HEADER, image_content, pack, read_header, transform_content
 from SpineUSGuideLogic.live.receiver import Receiver
 from SpineUSGuideLogic.live.replay import replay
 from SpineUSGuideLogic.live.server import Server
@@ -87,6 +88,22 @@ def test_a_needle_is_placed_by_its_transform_only_while_it_and_the_reference_are
         for time, hidden in enumerate(["Stylus", "Probe", "Needle", "Reference"]):
             image = plus_frame(np.zeros((8, 8), np.uint8), np.eye(4), time + 1, [hidden], tip)
             server.publish(image[(cut := HEADER.size + read_header(image[: HEADER.size]).size) :] + image[:cut])
-            seen.append(needle_matrix(receiver.take(10)))
+            seen.append(receiver.take(10).tracking.place_needle())
     assert np.allclose(seen[:2], tip)
     assert seen[2:] == [None, None]
+
+
+def test_a_tracker_on_another_clock_is_followed_with_a_word(scripted, monkeypatch):
+    monkeypatch.setattr("SpineUSGuideLogic.live.receiver._POSE_AGE_S", 5)  # the machine may be busy
+    poses = [pack("TRANSFORM", "ProbeToReference", 3600 + at, transform_content(np.eye(4))) for at in range(3)]
+    image, said = pack("IMAGE", "Image_Probe", 1, image_content(np.zeros((1, 8, 8), np.uint8), np.eye(4))), []
+    with Receiver("127.0.0.1", scripted([b"".join(poses) + image, 1]), said.append) as receiver:
+        assert receiver.take(10).tracking.place_image()[1]
+    assert "clock" in " ".join(said)
+
+
+def test_a_served_point_that_is_too_high_says_so():
+    path = {"entry_ras_mm": [1, 2, 3]}
+    capture = {"level": "L1-L2", "level_warning": "TOO HIGH", "path": None, "midline_path": path}
+    result = {"targets": [{"ras_mm": [1, 2, 3]}], "captures": [capture], "tracked": True, "warnings": [TOO_HIGH]}
+    assert all(name in result_messages(result) for name in (b"Puncture L1-L2 TOO HIGH\0", b"Target 1 TOO HIGH\0"))

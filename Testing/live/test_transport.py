@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
 from SpineUSGuideLogic.live import receiver as receiver_module
-from SpineUSGuideLogic.live.follow import result_messages, world_matrix
+from SpineUSGuideLogic.live.follow import result_messages
 from SpineUSGuideLogic.live.messages import (
     HEADER,
     BadMessage,
@@ -108,7 +108,7 @@ def test_what_the_cpp_library_writes_is_read_and_chained(cpp_peer, scripted):
     with Receiver("127.0.0.1", scripted([written, 1]), print) as receiver:
         arrival = receiver.take(10)
     assert arrival.image.voxels.tolist() == np.arange(15).reshape(1, 3, 5).tolist()
-    matrix, valid = world_matrix(arrival)
+    matrix, valid = arrival.tracking.place_image()
     assert valid
     assert np.allclose(matrix @ [2, 1, 0, 1], [20, 40, 60, 1])
     assert np.allclose(np.diag(matrix), [0.5, 0.25, 1, 1])
@@ -160,8 +160,8 @@ def test_only_the_newest_frame_is_kept_with_its_own_pose(scripted):
         time.sleep(0.4)
         newest, without_pose = receiver.take(10), receiver.take(10)
     assert newest.image.voxels[0, 0, 0] == 3
-    assert world_matrix(newest)[0][0, 3] == pytest.approx(POSE[0, 3] + 3)
-    assert not world_matrix(without_pose)[1]
+    assert newest.tracking.place_image()[0][0, 3] == pytest.approx(POSE[0, 3] + 3)
+    assert not without_pose.tracking.place_image()[1]
 
 
 def test_a_client_that_never_reads_holds_up_nobody():

@@ -7,6 +7,7 @@ import torch
 from SpineUSGuideLogic.imaging.beam_grid import GRID_SHAPE
 from SpineUSGuideLogic.models.guide_net import GuideNet
 from SpineUSGuideLogic.models.layers import for_inference
+from SpineUSGuideLogic.runtime import cpu
 from SpineUSGuideLogic.runtime.cpu import GRAPHS, graph_of, on_cpu
 from Tools.graphs import ANY_SHAPE, networks
 
@@ -43,3 +44,10 @@ def test_the_runtime_keeps_no_record_of_its_use(tmp_path):
     trial = "import numpy, SpineUSGuideLogic.imaging.networks as it; it.logits_of('numerals', numpy.ones((1, 16, 64)))"
     subprocess.run([sys.executable, "-c", trial], env=environment | {"HOME": str(tmp_path)}, check=True)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_networks_run_in_torch_when_the_runtime_cannot_be_imported(monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    monkeypatch.setattr(cpu, "_onnxruntime", cpu._onnxruntime.__wrapped__)
+    network, _ = next(iter(networks()))
+    assert on_cpu(network) is network

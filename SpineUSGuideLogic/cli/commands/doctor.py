@@ -9,7 +9,6 @@ _LIBRARIES = (
     "numpy",
     "scipy",
     "torch",
-    "onnxruntime",
     "SimpleITK",
     "PIL",
     "pydicom",
@@ -26,6 +25,8 @@ def run(arguments: Namespace) -> int:
     print(f"SpineUSGuide {VERSION}, Python {platform.python_version()}, {platform.platform()}")
     if not all([_report_library(name) for name in _LIBRARIES]):  # noqa: C419  (each must be reported)
         return 1
+    if not _report_library("onnxruntime"):
+        print("Analysis works without it, more slowly.")
     if not all([_report_library(name) for name in _OF_STUDIES]):  # noqa: C419
         print("Analysis works without those. Study reports and XLSX tables need SpineUSGuide[all].")
     import numpy as np

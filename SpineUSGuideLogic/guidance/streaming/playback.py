@@ -10,14 +10,14 @@ from ...imaging.scan import USUAL_RATE, Pose, Scan
 LONGEST_PAUSE_S = 1.0
 
 
-class Sent(NamedTuple):
+class ReplayedFrame(NamedTuple):
     pixels: np.ndarray  # upright: PLUS always sends MF
     matrix: np.ndarray  # the pose; without one, the last pose or the scale alone
     pose: Pose
     pause_s: float  # until the next frame
 
 
-def as_sent(scan: Scan) -> Iterator[Sent]:
+def as_sent(scan: Scan) -> Iterator[ReplayedFrame]:
     matrix, frame = np.diag([*(scan.spacing_mm or (1, 1)), 1.0, 1]), scan[0]
     for index in range(1, len(scan) + 1):
         pixels, to_stored = frame.pixels, np.eye(4)
@@ -28,5 +28,5 @@ def as_sent(scan: Scan) -> Iterator[Sent]:
             matrix = frame.pixel_to_ras @ to_stored
         following = scan[index] if index < len(scan) else frame
         pause = 0 if frame.time is None or following.time is None else following.time - frame.time
-        yield Sent(pixels, matrix, frame.pose, min(pause, LONGEST_PAUSE_S) if pause > 0 else 1 / USUAL_RATE)
+        yield ReplayedFrame(pixels, matrix, frame.pose, min(pause, LONGEST_PAUSE_S) if pause > 0 else 1 / USUAL_RATE)
         frame = following

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
-from ...imaging.calibration.record import Sources
+from ...imaging.calibration.record import NO_SCALE, Sources
 from ...imaging.calibration.stream import StreamCalibration
 from ...imaging.grey import to_grey
 from ...imaging.plane import Plane
@@ -105,6 +105,8 @@ class Stream:
         result.advice = self.scan.shown.advice(result.advice, bool(result.targets))
         highest = None if result.view == "none" else self.sweep.posterior.highest
         warnings = list(self._calibration.doubts)
+        if highest and not (plane.scaled or warnings):
+            warnings.append(NO_SCALE)
         if highest in ABOVE_L3_L4 and (result.level or timestamp - self._began >= _FIRST_LOOK_S):
             warnings.insert(0, TOO_HIGH if result.level in ABOVE_L3_L4 else MAY_BE_TOO_HIGH)
         return LiveResult(

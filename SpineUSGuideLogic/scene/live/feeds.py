@@ -10,7 +10,7 @@ import slicer
 from ...errors import InputError
 
 if TYPE_CHECKING:
-    from ...guidance.streaming.playback import Sent
+    from ...guidance.streaming.playback import ReplayedFrame
 
 CONNECTOR_CLASS = "vtkMRMLIGTLConnectorNode"
 NEEDLE_NAME = "NeedleTipToReference"  # a transform of this name is followed without being chosen
@@ -18,6 +18,7 @@ NEEDLE_NAME = "NeedleTipToReference"  # a transform of this name is followed wit
 
 class Feed:
     waiting: str  # what to say while no frames come
+    can_wait = False  # whether its next frame can be put off until there is time for it
 
     def volume(self, now: float) -> slicer.vtkMRMLVolumeNode | None:
         raise NotImplementedError
@@ -25,6 +26,9 @@ class Feed:
     def transforms(self) -> list[slicer.vtkMRMLTransformNode]:
         """Those that come with the frames."""
         return []
+
+    def time_of_frame(self, now: float) -> float:
+        return now
 
     def close(self) -> None:
         """Removes the nodes that the feed made."""
@@ -69,16 +73,18 @@ class NodeFeed(Feed):
 class ReplayFeed(Feed):
     """Plays into nodes of its own, once. A slow computer plays it slower, and leaves out no frame."""
 
-    waiting = "The sweep has ended"
+    waiting, can_wait = "The sweep has ended", True
 
-    def __init__(self, frames: Iterable["Sent"], needle_to_ras: Iterable[np.ndarray] = ()) -> None:
+    def __init__(self, frames: Iterable["ReplayedFrame"], needle_to_ras: Iterable[np.ndarray] = ()) -> None:
         self._frames, self._tips, self._due = iter(frames), iter(needle_to_ras), -inf
+        self._time = self._pause_s = 0.0
         self._node = _unsaved("vtkMRMLScalarVolumeNode", "Played sweep")
         self._needle: slicer.vtkMRMLTransformNode | None = None
 
     def volume(self, now: float) -> slicer.vtkMRMLVolumeNode | None:
         if now + 1e-6 >= self._due and (frame := next(self._frames, None)):
             self._due = (self._due if now - self._due < frame.pause_s else now) + frame.pause_s
+            self._time, self._pause_s = self._time + self._pause_s, frame.pause_s
             self._node.SetAttribute("TransformStatus", "INVALID" if frame.pose == "invalid" else "OK")
             self._node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(frame.matrix))
             slicer.util.updateVolumeFromArray(self._node, frame.pixels[None])
@@ -89,6 +95,10 @@ class ReplayFeed(Feed):
 
     def transforms(self) -> list[slicer.vtkMRMLTransformNode]:
         return [self._needle] if self._needle else []
+
+    def time_of_frame(self, now: float) -> float:
+        """The recording's own time, so that a slow computer makes no gap in it."""
+        return self._time
 
     def close(self) -> None:
         remove(self._node)

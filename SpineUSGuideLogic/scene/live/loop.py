@@ -74,6 +74,8 @@ class Loop(VTKObservationMixin, Generic[Outcome]):
         if not self.running or slicer.mrmlScene.IsBatchProcessing():
             return
         now = self._clock()
+        if self._feed.can_wait and (now < self._free_at or self.ruler):
+            return
         node = self._feed.volume(now)
         if self._source and not slicer.mrmlScene.IsNodePresent(self._source.node):
             self.stop("Stopped: the image's node was deleted.")
@@ -96,10 +98,11 @@ class Loop(VTKObservationMixin, Generic[Outcome]):
         if len(taken.voxels) > 1:
             self._take_volume(taken)
             return
-        pose, spacing = self._poses.read(taken.ijk_to_world, now, taken.valid)
+        time = self._feed.time_of_frame(now)
+        pose, spacing = self._poses.read(taken.ijk_to_world, time, taken.valid)
         result, self._last = None, taken
         if now >= self._free_at:
-            result = self.result = self._stream.process(taken.voxels, now, pose, None if self._calibrated else spacing)
+            result = self.result = self._stream.process(taken.voxels, time, pose, None if self._calibrated else spacing)
             matrix = (
                 with_spacing(taken.ijk_to_world, np.array(result.spacing_mm))
                 if result.spacing_mm
@@ -112,7 +115,7 @@ class Loop(VTKObservationMixin, Generic[Outcome]):
             self._free_at = now + 2 * spent if spent > _SLOW_S else now
         if self.recording:
             try:
-                self.recording.add(taken, now, self._noted(result) if result else None)
+                self.recording.add(taken, time, self._noted(result) if result else None)
             except InputError as error:
                 self.record(False)
                 self.notice = str(error)
@@ -145,7 +148,7 @@ class Loop(VTKObservationMixin, Generic[Outcome]):
         if self.ruler and self._last and distance_mm:
             self._stream.calibrate(self.ruler.spacing_mm(self.screen.node, distance_mm))
             # The scale belongs to the frame that was measured, whatever the scanner has been set to since.
-            self._stream.process(self._last.voxels, self._clock())
+            self._stream.process(self._last.voxels, self._feed.time_of_frame(self._clock()))
             self._calibrated = True
             self._rescaled()
         if self.ruler:

@@ -1,18 +1,16 @@
 """A tracked needle in the scene: its pose, its model in the 3D view, and the table of its track."""
 
-from collections.abc import Mapping
 from math import dist, nan
 
 import numpy as np
 import slicer
 import vtk
 
-from ...guidance.streaming.poses import NEEDLE, NeedleWatch, markers_in_sight
+from ...guidance.streaming.poses import NeedleWatch, Tracking
 from ...guidance.streaming.tracked_needle import NeedleGuidance
 from ..results.tables import fill
 from .feeds import remove
 from .models import new_model, set_cells
-from .source import TransformWatch, lineage
 
 _SHAFT_MM, _COLOUR = 90.0, (1.0, 0.5, 1.0)
 _NEAR_ENTRY_MM, _ROW_EVERY_MM = 15.0, 0.5
@@ -24,23 +22,15 @@ class TrackedNeedle:
     def __init__(self) -> None:
         self.table: slicer.vtkMRMLTableNode | None = None
         self.deepest: NeedleGuidance | None = None
-        self._transforms, self._motion = TransformWatch(), NeedleWatch()
+        self._motion = NeedleWatch()
         self._model: slicer.vtkMRMLModelNode | None = None
         self._noted: NeedleGuidance | None = None
         self._start = 0.0
 
-    def pose(
-        self, node: slicer.vtkMRMLTransformNode | None, statuses: Mapping[str, bool], frame: str, now: float
-    ) -> np.ndarray | None:
-        """None unless the tracker sees the needle and the reference. `statuses` are those that came with the image."""
-        matrix = None
-        if node and slicer.mrmlScene.IsNodePresent(node) and node.IsTransformToWorldLinear():
-            links = [self._transforms.is_valid(link, now) for link in lineage(node)]
-            if all(links) and markers_in_sight(statuses, frame, NEEDLE):
-                matrix = slicer.util.arrayFromTransformMatrix(node, toWorld=True)
-        matrix = self._motion.read(matrix, now)
-        self._show(None if matrix is None else node)
-        return matrix
+    def pose(self, tracking: Tracking | None, now: float) -> np.ndarray | None:
+        """The tip's matrix in the image's frame, while it is tracked."""
+        self._show(tip := self._motion.read(tracking.place_needle() if tracking else None, now))
+        return tip
 
     def note(self, guidance: NeedleGuidance, now: float) -> None:
         """Adds a row for each half millimetre that the tip moves, once it is at the skin."""
@@ -64,14 +54,12 @@ class TrackedNeedle:
         """The table stays."""
         remove(self._model)
 
-    def _show(self, node: slicer.vtkMRMLTransformNode | None) -> None:
-        if node:
+    def _show(self, tip: np.ndarray | None) -> None:
+        if tip is not None:
             if not (self._model and slicer.mrmlScene.IsNodePresent(self._model)):
                 self._model = new_model("Tracked needle", _COLOUR)
-                set_cells(self._model, np.array([[0, 0, 0], [0, 0, -_SHAFT_MM]]), np.array([[0, 1]]))
                 for part in (self._model, self._model.GetDisplayNode()):
                     part.SetSaveWithScene(False)  # or it would come back looking live
-            if self._model.GetTransformNodeID() != node.GetID():
-                self._model.SetAndObserveTransformNodeID(node.GetID())
+            set_cells(self._model, np.array([[0, 0, 0, 1], [0, 0, -_SHAFT_MM, 1]]) @ tip[:3].T, np.array([[0, 1]]))
         if self._model:
-            self._model.SetDisplayVisibility(node is not None)
+            self._model.SetDisplayVisibility(tip is not None)

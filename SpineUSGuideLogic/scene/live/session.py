@@ -13,7 +13,6 @@ from PIL import Image
 from ...errors import InputError
 from ...guidance.guide import Guide
 from ...guidance.results import Interspace
-from ...guidance.streaming.poses import frame_of
 from ...guidance.streaming.stream import LiveResult
 from ...guidance.streaming.tracked_needle import NeedleGuidance
 from ...imaging.calibration.stream import SCALE_OUTDATED
@@ -24,7 +23,7 @@ from .drawing import draw_blank, draw_guidance, draw_without_probe
 from .feeds import NEEDLE_NAME, Feed
 from .loop import Loop
 from .needle import TrackedNeedle
-from .source import Taken, statuses_of
+from .source import Taken
 from .volumes import VolumeStream
 
 NEEDS_ID = "This count has no study id yet. Type it under Study record, and press Enter."
@@ -43,6 +42,7 @@ class Session(Loop[LiveResult]):
         self.needle_guidance: NeedleGuidance | None = None  # None unless it is live
         self._map_at, self._needle_at, self._had_frames, self.unstored = -inf, -inf, False, False
         self._has_zoomed = False
+        self._needle_warning: str | None = None
 
     @property
     def mark(self) -> Interspace | None:
@@ -139,9 +139,9 @@ class Session(Loop[LiveResult]):
 
     def _follow_needle(self, result: LiveResult | None, now: float) -> None:
         named = (node for node in self._feed.transforms() if node.GetName() == NEEDLE_NAME)
-        node, image = self.needle_node or next(named, None), self._source and self._source.node
-        statuses, frame = (statuses_of(image), frame_of(image.GetName())) if image and node else ({}, "Reference")
-        tip = self.needle.pose(node, statuses, frame, now)
+        node = self.needle_node or next(named, None)
+        tracking = self._source.tracking(now, self._feed.transforms(), node) if self._source and node else None
+        tip, self._needle_warning = self.needle.pose(tracking, now), tracking.needle_warning if tracking else None
         guidance = None if tip is None else self.stream.follow_needle(tip, result)
         self.needle_guidance = guidance.without_depth() if guidance and self.blinded else guidance
         if self.needle_guidance:
@@ -157,7 +157,9 @@ class Session(Loop[LiveResult]):
             self.map.update_one(self.stream.sweep, self.captures)
         self._follow_needle(result, now)
         self._had_frames, self._has_zoomed = True, SCALE_OUTDATED in result.warnings
-        self.message = "\n".join(filter(None, [NEEDS_ID if self.needs_id else None, *result.warnings, result.advice]))
+        self.message = "\n".join(
+            filter(None, [NEEDS_ID if self.needs_id else None, *result.warnings, self._needle_warning, result.advice])
+        )
         return draw_guidance(result, self.needle_guidance, self.blinded)
 
     def _draw_blank(self, size: tuple[int, int], words: str) -> Image.Image:

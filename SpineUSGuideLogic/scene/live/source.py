@@ -7,7 +7,8 @@ import numpy as np
 import slicer
 
 from ...errors import InputError
-from ...guidance.streaming.poses import LAPSE_S, frame_of, markers_in_sight, statuses_in
+from ...guidance.streaming.poses import LAPSE_S, STATUS, Tracking, frame_of
+from ...io.readers.transforms import link_named
 from ..volumes import ijk_to_world, voxels_of
 
 _METADATA = "OpenIGTLink."  # starts the name of each attribute that a connector takes from a message
@@ -23,7 +24,8 @@ class Source:
     """A connector writes pixels first and the matrix after, so the observer only notes that a frame has come."""
 
     def __init__(self, node: slicer.vtkMRMLVolumeNode) -> None:
-        self.node, self._is_new, self._watch = node, True, TransformWatch()
+        self.node, self._is_new = node, True
+        self._changes: dict[str, tuple[int, float]] = {}  # per transform: VTK's stamp, and when we first saw that
         self._is_video = bool(node.IsA("vtkMRMLStreamingVolumeNode"))
         events = (
             [node.ImageDataModifiedEvent, node.FrameModifiedEvent] if self._is_video else [node.ImageDataModifiedEvent]
@@ -44,38 +46,53 @@ class Source:
         if (voxels := voxels_of(self.node)) is None:
             return None
         self._is_new = False  # only now, because decoding counts as a change
-        statuses = statuses_of(self.node)
-        for node in transforms:
-            statuses[node.GetName()] = self._watch.is_valid(node, now) and statuses.get(node.GetName(), True)
-        parents = [self._watch.is_valid(node, now) for node in lineage(self.node.GetParentTransformNode())]
-        valid = all(parents) and markers_in_sight(statuses, frame_of(self.node.GetName() or ""))
-        return Taken(voxels.copy(), ijk_to_world(self.node), valid)
+        return Taken(voxels.copy(), *self.tracking(now, transforms).place_image())
+
+    def tracking(
+        self,
+        now: float,
+        transforms: Sequence[slicer.vtkMRMLTransformNode],
+        needle: slicer.vtkMRMLTransformNode | None = None,
+    ) -> Tracking:
+        """A node under parent transforms is in the frame that the last of them is named after."""
+        parents, metadata = list(_lineage(self.node.GetParentTransformNode())), _metadata_of(self.node)
+        frame = (_leads_to(parents[-1]) or "Scene") if parents else frame_of(self.node.GetName() or "")
+        matrices = {node.GetName(): self._matrix(node, now) for node in [*transforms, *parents]}
+        if any(matrices[node.GetName()] is None for node in parents):
+            metadata[STATUS] = "INVALID"
+        tracking = Tracking(ijk_to_world(self.node), frame, metadata, matrices)
+        if needle and slicer.mrmlScene.IsNodePresent(needle):
+            links = [self._matrix(node, now) for node in _lineage(needle)]
+            tip = None if any(link is None for link in links) else slicer.util.arrayFromTransformMatrix(needle, True)
+            for name in [name for name in matrices if name.startswith("NeedleTipTo") or name == needle.GetName()]:
+                del matrices[name]
+            matrices[f"NeedleTipTo{_leads_to(list(_lineage(needle))[-1]) or tracking.needle_end}"] = tip
+        return tracking
+
+    def _matrix(self, node: slicer.vtkMRMLTransformNode, now: float) -> np.ndarray | None:
+        """PLUS stops sending a transform whose marker is hidden. Its node keeps the last matrix, and the status OK."""
+        stamp, since = self._changes.get(node.GetID(), (-1, now))
+        if stamp != node.GetMTime():
+            _, since = self._changes[node.GetID()] = node.GetMTime(), now
+        has_lapsed = node.GetAttribute(_METADATA + STATUS) is not None and now - since >= LAPSE_S
+        is_valid = node.IsLinear() and _metadata_of(node).get(STATUS, "OK") == "OK" and not has_lapsed
+        return slicer.util.arrayFromTransformMatrix(node) if is_valid else None
 
     def close(self) -> None:
         for tag in self._tags:
             self.node.RemoveObserver(tag)
 
 
-class TransformWatch:
-    """PLUS stops sending a transform whose marker is hidden. Its node then keeps the last matrix, and the status OK."""
-
-    def __init__(self) -> None:
-        self._changes: dict[str, tuple[int, float]] = {}  # per node: VTK's stamp, and when we first saw that
-
-    def is_valid(self, node: slicer.vtkMRMLTransformNode, now: float) -> bool:
-        stamp, since = self._changes.get(node.GetID(), (-1, now))
-        if stamp != node.GetMTime():
-            _, since = self._changes[node.GetID()] = node.GetMTime(), now
-        is_streamed = node.GetAttribute(f"{_METADATA}TransformStatus") is not None
-        return statuses_of(node).get("", True) and not (is_streamed and now - since >= LAPSE_S)
+def _metadata_of(node: slicer.vtkMRMLNode) -> dict[str, str]:
+    return {name.removeprefix(_METADATA): node.GetAttribute(name) for name in node.GetAttributeNames() or ()}
 
 
-def statuses_of(node: slicer.vtkMRMLNode) -> dict[str, bool]:
-    names = [name for name in node.GetAttributeNames() or () if name.endswith("Status")]
-    return statuses_in({name.removeprefix(_METADATA): node.GetAttribute(name) for name in names})
+def _leads_to(node: slicer.vtkMRMLTransformNode) -> str | None:
+    link = link_named(node.GetName() or "")
+    return link[1].partition("_")[0] if link else None  # Slicer adds _1 to a second node of one name
 
 
-def lineage(node: slicer.vtkMRMLTransformNode | None) -> Iterator[slicer.vtkMRMLTransformNode]:
+def _lineage(node: slicer.vtkMRMLTransformNode | None) -> Iterator[slicer.vtkMRMLTransformNode]:
     """A transform and all its parents."""
     while node:
         yield node
