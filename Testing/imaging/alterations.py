@@ -128,6 +128,32 @@ def as_linear(export, half_width_mm=19):
     )
 
 
+def at_setting(export, factor, ruler=None):
+    """The same echoes at another depth setting: on one screen, with the top of the picture fixed."""
+    export = padded(resized(export, factor), round(500 - export.face[0] * factor), 20, 600, 400)
+    export = cropped(export, 200, 0, 800, 460)
+    return export if ruler is None else with_ruler(export, np.random.default_rng(3), numbered=ruler)
+
+
+def fan_zoomed(export, hidden_mm, half_angle=40):
+    angle, depth = export.beams()
+    inside = (depth > hidden_mm) & (np.abs(angle) < half_angle)
+    return replace(export, pixels=export.pixels * inside, shows_depth=False)
+
+
+def magnified(pixels, factor):
+    """A linear image that fills the picture, at a depth setting that is so many times shallower."""
+    rows, columns = pixels.shape
+    down, across = (np.arange(rows) + 0.5) / factor - 0.5, (np.arange(columns) - columns / 2) / factor + columns / 2
+    return ndimage.map_coordinates(pixels, np.meshgrid(down, across, indexing="ij"), order=1, mode="mirror")
+
+
+def in_air(pixels, rng):
+    """The lines under a linear probe's lens, and then noise."""
+    ringing = pixels.mean(axis=1, keepdims=True) * (np.arange(len(pixels))[:, None] < len(pixels) / 15)
+    return (ringing + rng.integers(0, 12, pixels.shape)).clip(0, 255).astype(np.uint8)
+
+
 def _margin(export, rng):
     return padded(export, *rng.integers(0, 200, 4))
 
@@ -220,9 +246,7 @@ def _reference_pixel(export, rng):
 
 
 def _fan_zoom(export, rng):
-    angle, depth = export.beams()
-    inside = (depth > rng.uniform(3, 20)) & (np.abs(angle) < rng.uniform(20, 40))
-    export = resized(replace(export, pixels=export.pixels * inside, shows_depth=False), rng.uniform(1, 1.3))
+    export = resized(fan_zoomed(export, rng.uniform(3, 20), rng.uniform(20, 40)), rng.uniform(1, 1.3))
     return _reference_pixel(export, rng) if rng.random() < 0.3 else export
 
 

@@ -35,8 +35,11 @@ def calibrate(fitted: Geometry, sources: Sources) -> FrameCalibration:
     probe = None
     if outline and outline.is_arc and face.source and fitted.setting:
         as_judged = replace(fitted.setting, radius=1 / outline.curvature, half_width=outline.half_width)
-        if probe := as_judged.probe(pixel_mm):
-            face, scale = _against_probe(probe, sources, face, scale)
+        if (probe := as_judged.probe(pixel_mm)) and scale.is_open:
+            scale = _against_any_probe(probe, scale)
+        probe = probe if outline.sides_seen == 2 else None  # only the sides prove an arc's radius
+    if probe and scale.source:
+        face, scale = _against_this_probe(probe, sources, face, scale)
     if sources.scanner and fitted.setting and not saved:
         unsaved = f"The scanner profile has nothing for this screen and depth setting ({fitted.setting.describe()})."
         if face.doubt:
@@ -139,21 +142,25 @@ def _scale(fitted: Geometry, sources: Sources) -> tuple[float | None, Verdict]:
     return (None, Verdict(doubt=sources.doubt)) if sources.doubt else (width, Verdict(source))
 
 
-def _against_probe(probe: CurvedProbe, sources: Sources, face: Verdict, scale: Verdict) -> tuple[Verdict, Verdict]:
-    """The face and the scale together give the probe's size, which must be that of a probe, and of this one."""
+def _against_any_probe(probe: CurvedProbe, scale: Verdict) -> Verdict:
     radius, width = probe.radius_mm, 2 * probe.half_angle * probe.radius_mm
-    if scale.is_open and not (radius < _LARGEST_RADIUS_MM and _NARROWEST_ARC_MM < width < _WIDEST_ARC_MM):
-        return face, Verdict(
-            doubt=f"With the scale from {SOURCE_NAMES[scale.source or 'header']}, the probe would be {width:.0f} mm "
-            f"wide with a radius of {radius:.0f} mm. No probe is, so no millimetres are given. "
-            f"Correct the pixel spacing. {CONFIRM}"
-        )
+    if radius < _LARGEST_RADIUS_MM and _NARROWEST_ARC_MM < width < _WIDEST_ARC_MM:
+        return scale
+    return Verdict(
+        doubt=f"With the scale from {SOURCE_NAMES[scale.source or 'header']}, the probe would be {width:.0f} mm wide "
+        f"with a radius of {radius:.0f} mm. No probe is, so no millimetres are given. "
+        f"Correct the pixel spacing. {CONFIRM}"
+    )
+
+
+def _against_this_probe(probe: CurvedProbe, sources: Sources, face: Verdict, scale: Verdict) -> tuple[Verdict, Verdict]:
+    """Where the radius is not the one that other pictures give, either a zoom hides the skin or the scale is wrong."""
     others = (*sources.earlier_probes, *(sources.scanner.probes if sources.scanner else ()))
     known = probe.unzoomed_radius_mm(others) or sources.probe_radius_mm
     if known is None or probe.has_radius(known):
         return face, scale
-    differs = f"The probe's radius would be {radius:.1f} mm here, against {known:.1f} mm in its other pictures"
-    may_be_zoomed = face.is_open and radius > known
+    differs = f"The probe's radius would be {probe.radius_mm:.1f} mm here, against {known:.1f} mm in its other pictures"
+    may_be_zoomed = face.is_open and probe.radius_mm > known
     if scale.is_open:
         cure = "Export it without zoom, or correct" if may_be_zoomed else "Correct"
         return face, Verdict(doubt=f"{differs}, so no millimetres are given. {cure} the pixel spacing. {CONFIRM}")

@@ -6,6 +6,7 @@ from math import inf, log, radians
 
 # Neighbouring depth settings differ by 5% or more. Fits of one setting scatter by about a third of these.
 _SAME_WIDTH, _SAME_RADIUS, _SAME_PITCH, _SAME_PLACE_PIXELS = 0.025, 0.04, 0.015, 2.5
+_STEADY_WIDTH, _STEADY_PIXELS = 0.007, 0.7  # of a curved face's half width, whose fits on real scans differ by 0.3%
 _ARC_ERROR_PIXELS = 0.3  # of the sag of a fitted face, so that a shallow arc gives its radius only roughly
 _SAME_RADIUS_MM, _SAME_ANGLE = 1.5, radians(1.5)
 
@@ -74,10 +75,9 @@ class DepthSetting:
         if not (self.radius and other.radius):
             return inf if self.radius or other.radius else abs(width) * (abs(width) > _SAME_RADIUS)
         radius = log(self.radius / other.radius)
-        # A new depth setting keeps the fan's angle. Where that has changed too, only the radius can be compared.
-        keeps_angle = abs(radius - width) < abs(width) / 2
-        noise = 1 / self.radius if keeps_angle else _SAME_RADIUS + self._radius_error + other._radius_error
-        return abs(radius) * (abs(radius) > noise)
+        if abs(radius - width) < 0.8 * abs(width):  # a new depth setting keeps the fan's angle
+            return abs(width) * (abs(width) > max(_STEADY_WIDTH, _STEADY_PIXELS / self.half_width))
+        return abs(radius) * (abs(radius) > _SAME_RADIUS + self._radius_error + other._radius_error)
 
     def probe(self, column_mm: float | None) -> CurvedProbe | None:
         """Its curved probe, given the width of a pixel."""

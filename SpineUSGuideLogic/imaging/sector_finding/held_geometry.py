@@ -8,8 +8,9 @@ from .sector_fit import Geometry, fit_geometry, is_blank
 
 _MARGIN_PIXELS = 4
 _NOTICEABLE = 0.2  # of the watched pixels
+_SIDE_WEIGHT = 1.5  # so that a change of depth setting by 1% is noticeable, and other tissue is not
 _RETRY_FRAMES = 15
-_SAME_RULER = 0.02
+_SAME_RULER, _ROUGH_WIDTH = 0.02, 0.04  # the second, for a fan whose sides are not both seen
 
 
 class HeldGeometry:
@@ -18,8 +19,8 @@ class HeldGeometry:
     def __init__(self, turn: Turn | None = UPRIGHT) -> None:
         self.geometry: Geometry | None = None
         self._turn, self._form, self._age = turn, ((0, 0), 1.0), 0
-        self._watched, self._lit = np.zeros((2, 4, 0), int), np.zeros(4)
-        self._shown, self._unlit = np.zeros((4, 0), bool), np.zeros((4, 0), int)
+        self._watched, self._lit = np.zeros((2, 5, 0), int), np.zeros(5)
+        self._shown, self._unlit = np.zeros((5, 0), bool), np.zeros((5, 0), int)
         self._last_fitted, self._is_unsure = np.zeros((0, 0), np.uint8), False
 
     def follow(self, pixels: np.ndarray, pixel_aspect: float = 1.0) -> bool:
@@ -60,7 +61,7 @@ class HeldGeometry:
             return fitted.outline is not None
         if held.has_face and not fitted.has_face and not _rulers_differ(fitted, held):
             # A lifted probe leaves the held face as it was. A zoom puts echoes above it, or takes them from under it.
-            _, _, above, under = self._lit_shares(pixels)
+            above, under = self._lit_shares(pixels)[2:4]
             return bool(above > 0.5 or (under < 0.25 and (pixels[::8, ::8] > 32).mean() > 0.05))
         if is_zoomed(fitted, held) or fitted.has_face > held.has_face or _has_moved(fitted, held):
             return True
@@ -68,36 +69,43 @@ class HeldGeometry:
         return is_read or fitted.outline.half_width > 1.02 * held.outline.half_width
 
     def _watch(self, pixels: np.ndarray) -> None:
-        """Pixels just outside and inside the sector's near corners, and above and under its face."""
+        """Chooses pixels just outside and inside the sector's sides, above and under its face, and on its sides."""
         assert self.geometry is not None
         if (sector := self.geometry.sector) is None:
             return
         step, depths = _MARGIN_PIXELS / (2 * sector.half_width), np.linspace(0.015, 0.15, 24)
-        beams = [[(side, depth) for side in (-way, 1 + way) for depth in depths] for way in (step, -step)]
-        beams += [[(line, way / sector.depth) for line in np.linspace(0.1, 0.9, 48)] for way in (-_MARGIN_PIXELS, 2)]
-        matrix = self.geometry.plane_to_pixel
-        points = (sector.beam_to_plane(np.array(beams)) @ matrix[:, :2].T + matrix[:, 2]).round().astype(int)
+        sides = [[(side, depth) for side in (-way, 1 + way) for depth in depths] for way in (step, -step, 0)]
+        face = [[(line, way / sector.depth) for line in np.linspace(0.1, 0.9, 48)] for way in (-_MARGIN_PIXELS, 2)]
+        matrix, beams = self.geometry.plane_to_pixel, np.array([*sides[:2], *face, sides[2]])
+        points = (sector.beam_to_plane(beams) @ matrix[:, :2].T + matrix[:, 2]).round().astype(int)
         self._shown = ((points >= 0) & (points < pixels.shape[::-1])).all(axis=-1)
         self._watched = np.moveaxis(points * self._shown[..., None], -1, 0)
         # What a banner puts above the face was there at the fit, and is no echo.
         fitted_to = self.geometry.screen.turn.restore(self.geometry.screen.pixels)[self._watched[1], self._watched[0]]
         self._unlit = np.full(fitted_to.shape, self.geometry.screen.maps.background if self.geometry.screen.maps else 0)
-        self._unlit[::2] = fitted_to[::2]
+        self._unlit[:4:2] = fitted_to[:4:2]
         self._lit = self._lit_shares(pixels)
 
     def _lit_shares(self, pixels: np.ndarray) -> np.ndarray:
-        return ((np.abs(pixels[self._watched[1], self._watched[0]] - self._unlit) > FAINT) & self._shown).mean(axis=1)
+        """Of each group of watched pixels. A slanted side cuts through its own, so their share shows a slight shift."""
+        contrast = np.abs(pixels[self._watched[1], self._watched[0]] - self._unlit) * self._shown
+        shares = (contrast > FAINT).mean(axis=1)
+        is_slanted = self.geometry and self.geometry.outline and self.geometry.outline.is_arc
+        shares[4] = _SIDE_WEIGHT * contrast[4].mean() / (contrast[1].mean() + FAINT) if is_slanted else 0
+        return shares
 
 
 def is_zoomed(one: Geometry, other: Geometry) -> bool:
     """Whether two fits in pixels show different probes or scales. An end that lost contact only narrows the sector."""
-    if not (one.setting and other.setting):
+    if not (one.outline and other.outline and (now := one.setting) and (then := other.setting)):
         return False
     if _rulers_differ(one, other):
         return True
     if not (one.has_face and other.has_face):
         return one.has_face != other.has_face and _has_moved(one, other)
-    now, then = one.setting, other.setting
+    is_exact = one.outline.sides_seen == other.outline.sides_seen == 2
+    if not is_exact and abs(now.half_width / then.half_width - 1) < _ROUGH_WIDTH and now.radius and then.radius:
+        return False
     is_centred = abs(now.face[0] - then.face[0]) < abs(now.half_width - then.half_width) / 2
     return now.change_of_size(then) > 0 and bool(now.radius or then.radius or is_centred or now.screen != then.screen)
 

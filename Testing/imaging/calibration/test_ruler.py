@@ -6,14 +6,16 @@ from SpineUSGuideLogic.imaging.calibration.record import Sources
 from SpineUSGuideLogic.imaging.calibration.stream import SCALE_OUTDATED, StreamCalibration
 from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
 from SpineUSGuideLogic.imaging.sector_finding.sector_fit import fit_geometry
-from Testing.imaging.alterations import KINDS, as_linear, compressed, cropped, drawn_on, padded, resized, with_ruler
-
-
-def at_setting(plane, factor, ruler=None):
-    """On one screen, with the top of the picture fixed."""
-    export = padded(resized(plane, factor), round(500 - plane.face[0] * factor), 20, 600, 400)
-    export = cropped(export, 200, 0, 800, 460)
-    return export if ruler is None else with_ruler(export, np.random.default_rng(3), numbered=ruler)
+from Testing.imaging.alterations import (
+    KINDS,
+    as_linear,
+    at_setting,
+    compressed,
+    cropped,
+    drawn_on,
+    padded,
+    resized,
+)
 
 
 def test_rulers_of_many_styles_are_read_and_none_is_misread(plane):

@@ -18,8 +18,7 @@ from SpineUSGuideLogic.steps import finish
 from SpineUSGuideLogic.study.cohort import scales
 from SpineUSGuideLogic.study.cohort.batch import Task
 from SpineUSGuideLogic.study.cohort.workers import Workers
-from Testing.imaging.alterations import as_linear, padded
-from Testing.imaging.calibration.test_ruler import at_setting
+from Testing.imaging.alterations import as_linear, at_setting, padded
 from Testing.io.writers import write_dicom
 from Testing.slicer_harness.fixtures import press
 
