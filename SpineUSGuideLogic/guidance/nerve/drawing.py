@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from .outline import NerveFrame
+from .reasons import NoNerve
 
 COLOURS = {"nerve": (255, 217, 26), "vessel": (255, 80, 80)}
 _font = cache(ImageFont.load_default)
@@ -22,6 +23,9 @@ def draw_outlines(pixels: np.ndarray, frame: NerveFrame) -> Image.Image:
         image.paste(
             COLOURS[outline.kind], (min(left, image.width - ink.width), top - ink.height if above else bottom), ink
         )
+    if frame.reason is NoNerve.FROZEN:
+        ink = _ink("FROZEN", len(pixels) // 9)
+        image.paste(COLOURS["vessel"], ((image.width - ink.width) // 2, image.height - ink.height), ink)
     return image
 
 

@@ -25,6 +25,7 @@ from ..calibration import sources_of
 from ..inference import process_noise, provenance_of
 from ..results import plain
 from ..settings import Settings
+from ..streaming.freeze import FreezeDetector
 from ..streaming.stream import checked_frame, spacing_pair
 from .close_up import redrawn
 from .consistency import Consistency
@@ -137,6 +138,7 @@ class NerveFinder:
             return
         scan = pictures.scan
         stream = NerveStream(self, pictures.spacing_mm, pictures.turn, thorough=scan.volume is not None)
+        stream.freeze = None
         checked = Sources(pictures.spacing_mm, scan.spacing_source, scale_confirmed=True)
         stream.calibration.restart(checked, lifts=may_change_unseen(scan, told))
         for index, pixels in enumerate(pictures):
@@ -170,6 +172,7 @@ class NerveStream:
         self._finder, self.calibration, self._count, self._thorough = finder, StreamCalibration(turn), 0, thorough
         self._tracker, self._marks = finder.tracker(), list[Mark]()
         self._following: Following | None = None
+        self.freeze: FreezeDetector | None = FreezeDetector()  # None for a recording
         self.calibrate(spacing_mm, confirmed=False)
 
     def calibrate(self, spacing_mm: Spacing | None, confirmed: bool = True) -> None:
@@ -197,6 +200,12 @@ class NerveStream:
         else:
             outlines = self._tracker.follow(plane, timestamp, self._thorough) if plane.sector else []
             frame = self._finder.found(plane, timestamp, self._tracker, outlines, self._thorough)
+        if (
+            self.freeze
+            and frame.outlines
+            and self.freeze.is_frozen(None, self.freeze.age(plane, timestamp)[1], timestamp)
+        ):
+            frame.reason = NoNerve.FROZEN
         frame.warnings = [doubt for doubt in self.calibration.doubts if doubt == self.calibration.current.scale.doubt]
         return frame.measured(self.calibration.current.spacing_mm)
 

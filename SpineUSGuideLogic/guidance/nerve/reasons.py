@@ -10,6 +10,7 @@ class NoNerve(StrEnum):
     NO_NERVE = "no_nerve"
     UNFAMILIAR = "unfamiliar"
     LOST = "lost"
+    FROZEN = "frozen"  # of a live frame, which keeps its outlines: nerves are measured on frozen pictures
 
     @property
     def advice(self) -> str:
@@ -22,4 +23,5 @@ _ADVICE = {
     NoNerve.UNFAMILIAR: "This anatomy is unfamiliar to the model, so its outlines are withheld. Click on the nerve, or "
     f"teach the model your region. The shipped model knows {KNOWN_REGIONS}.",
     NoNerve.LOST: "The nerve that you pointed at is out of sight. Click on it again.",
+    NoNerve.FROZEN: "The picture is frozen, so the outlines do not show what is under the probe now.",
 }

@@ -53,12 +53,13 @@ class FreezeDetector:
         self._strips, self._blocks, self._since, self._place = strips, blocks, time, plane.plane_to_ras
         return plane, None
 
-    def is_frozen(self, analysis: FrameAnalysis, age: float | None, time: float) -> bool:
-        """Judges each frame that shows a spine, after `age`. A probe in the air shows the same picture too."""
+    def is_frozen(self, analysis: FrameAnalysis | None, age: float | None, time: float) -> bool:
+        """Judges each frame that shows anatomy, after `age`. A probe in the air shows the same picture too."""
         # A loop may hold seconds without a spine, which tell nothing.
         self._live_s, self._time = self._live_s + min(abs(time - self._time), FROZEN_S), time
         if age is None:
             self._is_old = self._was_seen()
+        if age is None and analysis:
             self._check_pose(analysis, time)
         stands = age is not None and age >= FROZEN_S
         self._recognised = time if self._is_old else self._recognised

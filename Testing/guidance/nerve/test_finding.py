@@ -12,7 +12,8 @@ from scipy import ndimage
 from SpineUSGuideLogic import NerveFinder, read_scan
 from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.guidance.nerve.confidence import THRESHOLDS, familiarity_of, thresholds_of
-from SpineUSGuideLogic.imaging.scan import scan_from_array
+from SpineUSGuideLogic.guidance.nerve.drawing import draw_outlines
+from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames, scan_from_array
 from SpineUSGuideLogic.io.tables import read_table
 from SpineUSGuideLogic.io.write import write_volume
 from SpineUSGuideLogic.models.model_file import SHIPPED, ModelCard, read_model
@@ -176,3 +177,13 @@ def test_a_dataset_of_masks_trains_and_evaluates(tmp_path, capsys, method):
     assert of_area["area, bias (mm2)"] == pytest.approx(of_area["area, bias (%)"] / 100 * 25)
     assert main(["analyze", str(tmp_path / "0.png"), "--json", "--model", str(tmp_path / "m")]) == 1
     assert "does not read spines" in capsys.readouterr().err
+
+
+def test_a_frozen_stream_says_so_and_a_clip_does_not(finder, still):
+    stream, pixels = finder.stream(), still[0]
+    *_, last = live = [stream.process(pixels, index / 10) for index in range(7)]
+    assert (live[0].reason != "frozen", last.reason, bool(last.nerves)) == (True, "frozen", True)
+    assert draw_outlines(pixels, last) != draw_outlines(pixels, replace(last, reason=None))
+    assert stream.process(np.roll(pixels, 3, axis=1), 0.7).reason is None
+    clip = clip_from_frames([Frame(pixels, time=index / 2) for index in range(3)], "")
+    assert finder.analyze(clip).frames[-1].reason is None
