@@ -13,6 +13,11 @@ METHODS = {
 }
 COLUMNS = ["#", "Depth", "Repeatability", "Window", "Path"]
 _UNKNOWN = "unknown"
+_GRADES = {
+    "both": "Both complexes are seen.",
+    "one": "One of the two complexes is seen.",
+    "neither": "Neither complex is seen, so the depth is to the bone above the ligament.",
+}
 Values = dict[str, Any]
 
 
@@ -33,6 +38,8 @@ def cells(interspace: Values, correction: Values | None) -> list[str]:
 
 def details(interspace: Values, correction: Values | None, entries: dict[str, str]) -> str:
     lines = [f"Target {interspace['rank']}: plane {interspace['frame']}, confidence {interspace['confidence']:.2f}."]
+    if grade := interspace.get("grade"):
+        lines.append(_GRADES[grade])
     if interspace["anterior_complex_depth_mm"] is not None:
         lines.append(f"Anterior complex at {_mm(interspace['anterior_complex_depth_mm'])}.")
     lines += [

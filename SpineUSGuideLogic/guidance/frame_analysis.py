@@ -62,6 +62,8 @@ def analyze_frame(plane: Plane, prediction: Prediction, card: ModelCard, probe: 
         in_view = probabilities["lamina"] if sagittal else prediction.views["interspace"]
         detections = find_detections(plane, prediction, sagittal, in_view, card)
         result.targets = [detection.to_target() for detection in detections]
+        if detections and result.view == "facet":  # a plane may be both, and then its lamina is what matters
+            result.view = "lamina"
         result.reason = None if detections else Reason.NO_WINDOW
     result.advice = frame_advice(result, prediction, detections, plane)
     return FrameAnalysis(plane, result, detections, prediction.views, head_right, prediction.from_midline_mm)

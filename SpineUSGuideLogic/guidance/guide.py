@@ -19,10 +19,10 @@ from ..steps import finish, part_of
 from .calibration import describe_calibration, sources_of, validate_layout
 from .frame_analysis import FrameAnalysis, analyze_frame
 from .inference import process_noise, provenance_of
-from .results import Best, Interspace, Result
+from .results import Best, Grade, Interspace, Result
 from .settings import Settings
 from .streaming.stream import MAY_BE_TOO_HIGH, TOO_HIGH, Stream
-from .summary import best_plane, depth_warnings, reason_for_none, scan_advice, vote_on_head
+from .summary import best_plane, depth_warnings, most_promising, reason_for_none, scan_advice, vote_on_head
 from .targets.fusion import fuse, pose_of, ranked
 from .targets.oblique import better_oblique
 from .targets.planner import plan_in_volume
@@ -95,12 +95,17 @@ class Guide:
         if result.interspaces:
             first = result.interspaces[0]
             result.best = Best(first.frame, first.pixel, first.ras_mm, first.depth_mm, first.confidence)
+            result.best_frame, result.grade = first.frame, first.grade
             result.lamina_plane = first.plane if analyses[first.frame].sagittal else result.lamina_plane
             result.warnings += depth_warnings(result.interspaces)
             if first.level_warning:
                 result.warnings.append(TOO_HIGH if first.level else MAY_BE_TOO_HIGH)
         else:
             result.reason = reason_for_none(analyses, scan.kind)
+            if shown := most_promising(analyses):
+                result.best_frame, result.grade = shown.result.index, Grade.NEITHER
+                if shown.sagittal and scan.kind != "still":
+                    result.lamina_plane = result.lamina_plane or pose_of(shown.plane)
         result.advice = scan_advice(result, analyses)
         describe_calibration(result, layout, planes)
         return result

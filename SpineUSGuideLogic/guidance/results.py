@@ -46,6 +46,14 @@ _ADVICE = {
 }
 
 
+class Grade(StrEnum):
+    """How many of an interspace's two complexes are seen. With neither, its depth is to the bone above the ligament."""
+
+    NEITHER = "neither"
+    ONE = "one"
+    BOTH = "both"
+
+
 @dataclass
 class Target:
     pixel: Pixel
@@ -57,6 +65,7 @@ class Target:
     window_mm: float | None
     anterior_complex_pixel: Pixel | None
     anterior_complex_depth_mm: float | None
+    grade: Grade | None = None
 
 
 @dataclass
@@ -118,6 +127,8 @@ class Interspace:
     ras_mm: Ras | None = None
     depth_mm: float | None = None
     depth_interval_mm: tuple[float, float] | None = None  # repeatability, not agreement with a needle
+    depth_to: str | None = None  # "ligament", or the "bone" above it
+    grade: Grade | None = None
     window_mm: float | None = None
     anterior_complex_depth_mm: float | None = None
     posterior_complex_ras_mm: Ras | None = None
@@ -179,6 +190,8 @@ class Result:
     warnings: list[str] = field(default_factory=list)
     provenance: dict[str, Any] = field(default_factory=dict)
     best: Best | None = None
+    best_frame: int | None = None  # that of the first interspace, or else the one that comes nearest to showing one
+    grade: Grade | None = None  # of that frame's interspace. Both are None only where no frame shows a spine
     lamina_plane: PlanePose | None = None
     facet_plane: PlanePose | None = None
     interspaces: list[Interspace] = field(default_factory=list)

@@ -30,6 +30,16 @@ def best_plane(analyses: Sequence[FrameAnalysis], name: str) -> PlanePose | None
     return pose_of(analyses[int(smoothed.argmax())].plane) if smoothed.any() else None
 
 
+def most_promising(analyses: Sequence[FrameAnalysis]) -> FrameAnalysis | None:
+    """Of the frames that show a spine, the one that comes nearest to a view with a depth, however hazy they all are."""
+    promise = [
+        each.result.probabilities["lamina"] + each.views["interspace"] + each.result.quality for each in analyses
+    ]
+    with_neighbours = np.convolve(promise, [1, 2, 1])[1:-1]
+    of_spine = [index for index, each in enumerate(analyses) if each.result.view != "none"]
+    return analyses[max(of_spine, key=with_neighbours.__getitem__)] if of_spine else None
+
+
 def reason_for_none(analyses: Sequence[FrameAnalysis], kind: str = "volume") -> Reason:
     """A volume has the reason of the plane that came nearest to a target, and a clip the commonest on the skin."""
     reasons = [analysis.result.reason or Reason.UNSTABLE for analysis in analyses]

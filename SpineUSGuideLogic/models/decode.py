@@ -30,6 +30,7 @@ class Candidate:
     error: np.ndarray  # that the network expects of its own target, across and down
     posterior_complex: np.ndarray
     aim: np.ndarray | None  # None from a method that does not find the window
+    posterior_seen: float | None = None  # a probability; None from a model that does not judge it
 
     @property
     def middle(self) -> np.ndarray:

@@ -6,17 +6,14 @@ from PIL import Image
 from ..guidance.results import FrameResult, Pixel, Result, Target
 from ..imaging.views import SAGITTAL_VIEWS
 from .canvas import Canvas
-from .summary import promise
 
 TARGET, DEPTH, BONE, MIDLINE, ANTERIOR = "#ffd91a", "#33e6ff", "#ff8c42", "#66ff66", "#c08cff"
 NEEDLE = "#ff5cc8"
 
 
 def shown_frame(result: Result) -> int:
-    """The frame of the first target; without one, the most promising."""
-    if result.best:
-        return result.best.frame
-    return max(result.frames, key=lambda frame: promise(vars(frame))).index
+    """The best frame, or the middle one of a scan that shows no spine."""
+    return len(result.frames) // 2 if result.best_frame is None else result.best_frame
 
 
 def draw_overlay(result: Result, index: int | None = None) -> Image.Image:

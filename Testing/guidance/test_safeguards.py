@@ -8,7 +8,7 @@ import pytest
 from SpineUSGuideLogic.guidance.frame_analysis import analyze_frame
 from SpineUSGuideLogic.guidance.levels.sweep import Sweep
 from SpineUSGuideLogic.guidance.results import Reason, Result
-from SpineUSGuideLogic.guidance.summary import reason_for_none, scan_advice
+from SpineUSGuideLogic.guidance.summary import most_promising, reason_for_none, scan_advice
 from SpineUSGuideLogic.guidance.targets.fusion import fuse
 from SpineUSGuideLogic.guidance.targets.planner import plan_in_volume
 from SpineUSGuideLogic.guidance.targets.tracks import find_tracks
@@ -190,3 +190,32 @@ def test_stray_frames_give_a_clip_neither_a_target_nor_its_view(stray):
 def test_a_clip_that_rests_on_a_target_gets_it():
     assert swept(clip(*range(10, 22)))
     assert swept(clip(0, 1, frames=3))
+
+
+@pytest.mark.parametrize(
+    ("posterior", "anterior", "grade", "depth_mm", "depth_to"),
+    [
+        (0.9, 0.9, "both", 46, "ligament"),
+        (0.9, 0.0, "one", 46, "ligament"),
+        (0.02, 0.9, "one", 46, "ligament"),
+        (0.02, 0.0, "neither", 45, "bone"),
+    ],
+)
+def test_the_depth_the_path_and_the_advice_follow_from_the_grade(posterior, anterior, grade, depth_mm, depth_to):
+    floor = SECTOR.plane_to_beam(np.array([6.0, 62]))
+    analysis = read(replace(peak(0, 45), posterior_seen=posterior), anterior=[(anterior, floor)], usable=0.02)
+    interspace = fuse(find_tracks([analysis])[0], 2)
+    assert (interspace.grade, interspace.depth_to) == (grade, depth_to)
+    assert interspace.depth_mm == pytest.approx(depth_mm)
+    assert (paths_of(analysis)[0] is None) == (grade == "neither") == ("No window" in analysis.result.advice)
+
+
+def test_a_plane_that_gives_a_depth_is_not_called_a_facet_view():
+    both = {"view": {"facet": 0.7, "lamina": 0.3}, "facet": 0.9}
+    assert (read(peak(0, 45), **both).result.view, read(**both).result.view) == ("lamina", "facet")
+
+
+def test_a_hazy_back_still_has_a_best_plane_and_other_tissue_has_none():
+    hazy = [read(index=index, lamina=lamina, usable=0.0) for index, lamina in enumerate([0.01, 0.1, 0.2, 0.1, 0.02])]
+    assert most_promising(hazy).result.index == 2
+    assert most_promising([read(view="none")]) is None

@@ -10,7 +10,7 @@ from ...imaging.plane import Plane
 from ...models.decode import Candidate, Prediction
 from ...models.model_file import ModelCard
 from ...models.target_score import LEAST_SCORE, USUAL_WEIGHTS, Evidence, target_score
-from ..results import Pixel, Ras, Target
+from ..results import Grade, Pixel, Ras, Target
 
 _USUAL_FACE_MM = {"curved": 60.0, "linear": 42.0}  # stands in for an unknown scale, in tolerances only
 _CANAL_MM = (7.0, 30.0)  # from the posterior complex to the anterior one
@@ -18,9 +18,10 @@ _CANAL_MM = (7.0, 30.0)  # from the posterior complex to the anterior one
 _SAME_BEAM_MM, _RIVAL_ABOVE_MM, _RIVAL_SHARE = 7.0, 4.0, 1 / 3
 # So does a sign of the anterior complex this near it.
 _ON_ANTERIOR_COMPLEX_MM, _ANTERIOR_SHARE = 4.0, 1 / 2
-# A needle needs the first. Under it the ligament is hidden, so the depth goes over to that of the bone above it.
+# Probabilities of a complex. From the second it is seen, and down to the first the depth goes over to the bone above.
+_SEEN = (0.15, 0.4)
 OPEN_WINDOW_MM, _CLOSED_WINDOW_MM, _AMPLE_WINDOW_MM = 3.0, 1.0, 12.0
-_LEAST_QUALITY = 0.3  # of the frame, for any of its windows to count as open
+_LEAST_QUALITY = 0.3  # of the frame, for a model that does not judge the posterior complex to call a window open
 _MERIT_PER_MM = 0.012  # off the probe's centre: the operator has put the probe over the interspace that they want
 
 
@@ -36,7 +37,12 @@ class Detection:
     posterior_complex: np.ndarray
     aim: np.ndarray | None
     anterior_complex: np.ndarray | None
-    is_open: bool = True  # whether a needle could pass
+    grade: Grade = Grade.ONE
+
+    @property
+    def is_open(self) -> bool:
+        """Whether a needle could pass. Sound has, if either complex is seen."""
+        return self.grade is not Grade.NEITHER
 
     @property
     def expected_error_mm(self) -> float:
@@ -74,6 +80,7 @@ class Detection:
             window_mm=self.window if plane.scaled else None,
             anterior_complex_pixel=None if anterior is None else pixel_of(plane, anterior),
             anterior_complex_depth_mm=None if anterior is None else plane.depth_mm(anterior),
+            grade=self.grade,
         )
 
 
@@ -84,20 +91,28 @@ def find_detections(
     sector, unit, detections = plane.sector, millimetre(plane), list[Detection]()
     assert sector is not None
     for candidate in prediction.candidates:
+        if min(candidate.target[0], 1 - candidate.target[0]) < card.thresholds.get("edge", -1):
+            continue  # half of such a notch is out of the picture, and the network was taught nothing about it
         evidence = Evidence(candidate.probability, view_probability, float(candidate.error[1] * sector.depth / unit))
         score = target_score(evidence, card.calibration.get("score", USUAL_WEIGHTS))
         if score < card.thresholds.get("score", LEAST_SCORE) or _may_be_anterior_complex(plane, candidate, prediction):
             continue
         target, beside = sector.beam_to_plane(np.array([candidate.target, candidate.posterior_complex]))
         aim = None if candidate.aim is None else sector.beam_to_plane(candidate.aim)
-        is_open = prediction.flags["usable"] >= _LEAST_QUALITY
-        if sagittal and aim is not None:
-            window_mm = _window(target, aim) / unit
-            is_open = is_open and window_mm >= OPEN_WINDOW_MM
-            hidden = np.interp(window_mm, (_CLOSED_WINDOW_MM, OPEN_WINDOW_MM), (1, 0))
-            beside[1] -= hidden * max(beside[1] - target[1], 0)
-        anterior = _anterior_complex(plane, candidate, prediction, card.thresholds["anterior"])
-        detections.append(Detection(plane, sagittal, score, evidence, target, beside, aim, anterior, is_open))
+        anterior_seen, anterior = _anterior_complex(plane, candidate, prediction)
+        anterior = anterior if anterior_seen >= card.thresholds["anterior"] else None
+        if candidate.posterior_seen is None:  # a model that does not judge it goes by the window's length
+            window_mm = _window(target, aim) / unit if sagittal and aim is not None else OPEN_WINDOW_MM
+            is_open = prediction.flags["usable"] >= _LEAST_QUALITY and window_mm >= OPEN_WINDOW_MM
+            complexes = is_open * (1 + (anterior is not None))
+            shown = np.interp(window_mm, (_CLOSED_WINDOW_MM, OPEN_WINDOW_MM), (0, 1))
+        else:
+            complexes = (candidate.posterior_seen >= _SEEN[1]) + (anterior is not None)
+            shown = np.interp(max(candidate.posterior_seen, anterior_seen, complexes), _SEEN, (0, 1))
+        if sagittal:
+            beside[1] -= (1 - shown) * max(beside[1] - target[1], 0)
+        grade = list(Grade)[complexes]
+        detections.append(Detection(plane, sagittal, score, evidence, target, beside, aim, anterior, grade))
     detections.sort(key=lambda detection: -detection.merit)
     return detections if sagittal else detections[:1]
 
@@ -152,12 +167,11 @@ def _may_be_anterior_complex(plane: Plane, candidate: Candidate, prediction: Pre
     )
 
 
-def _anterior_complex(
-    plane: Plane, candidate: Candidate, prediction: Prediction, threshold: float
-) -> np.ndarray | None:
+def _anterior_complex(plane: Plane, candidate: Candidate, prediction: Prediction) -> tuple[float, np.ndarray | None]:
+    """Returns the likeliest one under a candidate's window, after its probability."""
     assert plane.sector is not None
     for probability, point in prediction.anterior_complexes:
         across, onwards = _apart_mm(plane, candidate.middle, point)
-        if probability >= threshold and across < _SAME_BEAM_MM and _CANAL_MM[0] < onwards < _CANAL_MM[1]:
-            return plane.sector.beam_to_plane(point)
-    return None
+        if across < _SAME_BEAM_MM and _CANAL_MM[0] < onwards < _CANAL_MM[1]:
+            return probability, plane.sector.beam_to_plane(point)
+    return 0.0, None

@@ -21,12 +21,13 @@ def fuse(track: Track, interval_factor: float) -> Interspace:
     plane = shown.plane
     interspace = Interspace(0, plane.index, pixel_of(plane, shown.target), shown.confidence)
     interspace.frames, interspace.pixels = list(sightings), list(sightings.values())
-    interspace.detection, interspace.score = shown, track.score
+    interspace.detection, interspace.score, interspace.grade = shown, track.score, shown.grade
     if not plane.scaled:
         return interspace
     interspace.window_mm = shown.window
     if plane.has_face:
         depth = interspace.depth_mm = float(track.estimate(_depth_mm))
+        interspace.depth_to = "ligament" if shown.is_open else "bone"
         measured = Track([each for each in track.detections if _depth_mm(each) is not None])
         if len(measured.detections) > 1:
             # The planes of one scan err together, so their spread alone would promise too much.

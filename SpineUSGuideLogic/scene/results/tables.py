@@ -45,6 +45,7 @@ def _row(interspace: dict[str, Any], correction: dict[str, Any] | None) -> dict[
     low, high = interspace["depth_interval_mm"] or (None, None)
     row |= {"model_depth_mm": interspace["depth_mm"], "corrected_depth_mm": correction and correction["depth_mm"]}
     row |= {"repeatability_low_mm": low, "repeatability_high_mm": high, "window_mm": interspace["window_mm"]}
+    row |= {name: interspace.get(name) for name in ("grade", "depth_to")}
     for source, ras in [("model", interspace["ras_mm"]), ("corrected", correction["target"] if correction else None)]:
         row |= {f"{source}_ras_{axis}_mm": ras and ras[index] for index, axis in enumerate("ras")}
     return row
