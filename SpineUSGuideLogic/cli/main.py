@@ -32,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _imported(name: str) -> ModuleType:
-    """Searching all of torch's objects for garbage would take half a second, between the start and the exit."""
+    """Imports a command with the garbage collector off, which would search torch's objects for half a second."""
     if name not in sys.modules:
         gc.disable()
         try:

@@ -110,7 +110,7 @@ def add_probe(parser: ArgumentParser) -> None:
 
 
 def settings_of(arguments: Namespace) -> Settings:
-    """From the options of `add_analysis`."""
+    """Makes the settings from the options that `add_analysis` adds."""
     check_scanner(arguments)
     return Settings(
         beam_axis=arguments.beam_axis,
@@ -127,7 +127,7 @@ def settings_of(arguments: Namespace) -> Settings:
 
 
 def check_scanner(arguments: Namespace) -> None:
-    """A profile that cannot be read is named once, before any scan is."""
+    """Reports a profile that cannot be read once, before any scan is opened."""
     if arguments.scanner:
         from ..io.scanner_file import read_scanner
 

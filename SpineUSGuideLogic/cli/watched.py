@@ -41,7 +41,7 @@ class JsonBar(tqdm):
 
 
 def exit_without(lease: Path) -> None:
-    """Every file is written atomically and every long job has checkpoints, so any moment will do."""
+    """Ends the process when the file goes. Any moment will do: writes are atomic, and long jobs have checkpoints."""
 
     def watch() -> None:
         while lease.exists():

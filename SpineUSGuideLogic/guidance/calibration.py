@@ -12,7 +12,7 @@ from ..imaging.calibration.validation import validate_calibration
 from ..imaging.layout import Layout
 from ..imaging.lazy import LazySequence
 from ..imaging.plane import Plane
-from ..imaging.ruler.ruler import Ruler
+from ..imaging.ruler.ruler import DepthRuler
 from ..imaging.scan import Scan
 from ..io.scanner_file import add_to_scanner, read_scanner
 from ..models.decode import Prediction
@@ -82,7 +82,7 @@ def describe_calibration(result: Result, layout: Layout, planes: Sequence[Plane]
         result.advice = calibration.doubts[0]
 
 
-def _summary(result: Result, ruler: Ruler | None) -> str:
+def _summary(result: Result, ruler: DepthRuler | None) -> str:
     parts = ["No scale", "no face"]
     if result.spacing_mm:
         parts[0] = f"{result.spacing_mm[1]:.3g} mm per pixel, from {SOURCE_NAMES[result.spacing_source or 'user']}"

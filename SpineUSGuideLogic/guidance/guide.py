@@ -14,7 +14,7 @@ from ..models.chain import Chain
 from ..models.decode import Prediction
 from ..models.device import choose_device
 from ..models.level_model import shipped_level_model
-from ..models.thesis.part import Task
+from ..models.thesis.part import Subtask
 from ..steps import finish, part_of
 from .calibration import describe_calibration, sources_of, validate_layout
 from .frame_analysis import FrameAnalysis, analyze_frame
@@ -126,7 +126,7 @@ class Guide:
     def _describe(self, scan: Scan, layout: Layout, analyses: list[FrameAnalysis], settings: Settings) -> Result:
         seen = vote_on_head(analyses)
         warnings = [*scan.warnings, *layout.warnings]
-        if Task.TARGETS in self.model.part_names:
+        if Subtask.TARGETS in self.model.part_names:
             warnings.append(_PUBLISHED_LOCALISER)
         if seen and settings.cephalad not in (None, seen):
             warnings.append(f"The head was set on the image's {settings.cephalad}, but it looks to be on the {seen}.")

@@ -15,6 +15,6 @@ def provenance_of(model: GuideModel | NerveModel, method: str) -> dict[str, Any]
 
 
 def process_noise(process: Callable[[np.ndarray, float], object]) -> None:
-    """The first frames through a network are far slower than the rest."""
+    """Warms a stream up on noise, because the first frames through a network are far slower than the rest."""
     for count in range(3):
         process(np.random.default_rng(count).integers(0, 255, (120, 160), np.uint8), count)

@@ -9,7 +9,7 @@ from .nerve.finder import NerveFinder
 
 
 def load(method: str, model: Path | None = None, device: str = "auto") -> Guide | NerveFinder:
-    """A nerve model's file brings its own method."""
+    """Loads the spine guide or the nerve finder. A nerve model's file brings its own method."""
     if method in NERVE_METHODS or (model and read_model(model).card.method in NERVE_METHODS):
         return NerveFinder(device, model, "paper" if method == "nerve-paper" else "guide")
     return Guide(device, model, method)

@@ -33,7 +33,7 @@ class Options:
 
     @property
     def guide(self) -> "Guide":
-        """Kept between runs, until its file is written again."""
+        """The spine guide, which is kept between runs until its file is written again."""
         return _kept_guide(self.device, self.model, self.method, self._model_saved)
 
     @property
@@ -42,7 +42,7 @@ class Options:
 
     @property
     def nerve_finder(self) -> "NerveFinder":
-        """Kept likewise."""
+        """The nerve finder, which is kept between runs until its file is written again."""
         method = "paper" if self.method.endswith("paper") else "guide"
         return _kept_finder(self.device, self.model, method, self._model_saved)
 

@@ -8,24 +8,38 @@ from ..errors import InputError
 
 @dataclass(frozen=True)
 class Settings:
-    """The second argument of `Guide.analyze`. Each field is an option of `spineusguide analyze`.
+    """What the user decides for `Guide.analyze`. All but the last two are options of `spineusguide analyze`.
+
+    Args:
+        beam_axis: The way the sound travels: +i, -i, +j, -j, +k or -k.
+        plane_axis: The axis of a volume that counts its sagittal planes: i, j or k.
+        cephalad: The side of the image towards the head: left or right.
+        side: The side of the patient's back that was scanned: left or right.
+        needle_mm: The usable length of the needle.
+        probe: How the probe lies against the spine: across or along.
+        face: The column and row of the centre of the probe's face.
+        scanner: The file of a scanner profile.
+        scale_confirmed: The user has checked the scale, so no other source overrules it.
+        skin_confirmed: The user has checked that the echoes begin at the skin.
+        doubt: What the other scans of a cohort say against this one's scale.
+        probe_radius_mm: The radius of the curved probe, against which a zoom or a wrong scale shows.
 
     Example:
         >>> guide.analyze(read_scan("zoomed.png", spacing_mm=0.2), Settings(face=(242, -17), needle_mm=90))
     """
 
-    beam_axis: str | None = None  # the way the sound travels: +i, -i, +j, -j, +k or -k
-    plane_axis: str | None = None  # of a volume, the axis that counts its sagittal planes: i, j or k
-    cephalad: str | None = None  # the side of the image towards the head: left or right
-    side: str | None = None  # the side of the patient's back that was scanned: left or right
-    needle_mm: float = 80.0  # the usable length of the needle
-    probe: str | None = None  # how the probe lies against the spine: across or along
-    face: tuple[float, float] | None = None  # the column and row of the centre of the probe's face
-    scanner: str | None = None  # the file of a scanner profile
-    scale_confirmed: bool = False  # the user has checked the scale, so no other source overrules it
-    skin_confirmed: bool = False  # the user has checked that the echoes begin at the skin
-    doubt: str | None = None  # what the other scans of a cohort say against this one's scale
-    probe_radius_mm: float | None = None  # what they show of its probe, where this one's differs
+    beam_axis: str | None = None
+    plane_axis: str | None = None
+    cephalad: str | None = None
+    side: str | None = None
+    needle_mm: float = 80.0
+    probe: str | None = None
+    face: tuple[float, float] | None = None
+    scanner: str | None = None
+    scale_confirmed: bool = False
+    skin_confirmed: bool = False
+    doubt: str | None = None
+    probe_radius_mm: float | None = None
 
     def __post_init__(self) -> None:
         if self.face is not None:

@@ -27,7 +27,7 @@ _BATCH = 4  # few enough planes to stay in the processor's cache
 
 
 def in_fixed_range(plane: Plane) -> Plane:
-    """With a sector whose depth does not depend on where the picture ends, so that a margin changes nothing."""
+    """Gives the plane a depth that does not depend on where the picture ends, so that a margin changes nothing."""
     sector = plane.sector
     if sector is None:
         return plane
@@ -42,7 +42,7 @@ def in_fixed_range(plane: Plane) -> Plane:
 def to_beam_grid(
     planes: Sequence[Plane], shape: tuple[int, int] = GRID_SHAPE, device: torch.device = CPU
 ) -> torch.Tensor:
-    """[N, samples, lines] from 0 to 1: the mean brightness of each cell of `Sector.grid`, black outside the frame."""
+    """Returns the mean brightness of each cell of `Sector.grid`, as [N, samples, lines] from 0 to 1."""
     grids = torch.zeros((len(planes), *shape), device=device)
     by_geometry = defaultdict(list)
     for position, plane in enumerate(planes):
@@ -88,7 +88,7 @@ def _geometry(plane: Plane) -> tuple[Sector, tuple[float, ...], tuple[int, ...]]
 
 
 def _sampled(frames: Sequence[np.ndarray], block: tuple[int, int], taps: torch.Tensor) -> torch.Tensor:
-    """Frames of one geometry go in as channels, which share the interpolation weights."""
+    """Samples frames of one geometry as channels, which share the interpolation weights."""
     count, samples, lines, _ = taps.shape
     channels = torch.from_numpy(block_means(frames, block, 1 / (255 * count))[None]).to(taps.device)
     values = torch.nn.functional.grid_sample(channels, taps.view(1, -1, lines, 2), align_corners=False)
@@ -127,5 +127,5 @@ def _sampling(
 
 
 def _centres(cells: int, taps: int) -> np.ndarray:
-    """[tap, cell] from 0 to 1."""
+    """Returns the place of each tap in each cell, as [tap, cell] from 0 to 1."""
     return ((np.arange(cells * taps, dtype=np.float32) + 0.5) / (cells * taps)).reshape(cells, taps).T

@@ -6,7 +6,7 @@ import numpy as np
 
 
 def block_means(frames: Sequence[np.ndarray], block: tuple[int, int], scale: float = 1.0) -> np.ndarray:
-    """Of 8-bit frames of one size, in float32. `block` is columns by rows. A last block repeats its edge to be full."""
+    """Averages 8-bit frames of one size over blocks of (columns, rows). A last block repeats its edge to be full."""
     (across, down), (height, width) = block, frames[0].shape
     means = np.empty((len(frames), -(-height // down), -(-width // across)), np.float32)
     for pixels, mean in zip(frames, means, strict=True):
@@ -17,7 +17,7 @@ def block_means(frames: Sequence[np.ndarray], block: tuple[int, int], scale: flo
 
 
 def _sums(values: np.ndarray, count: int) -> np.ndarray:
-    """Of so many rows at a time. Sixteen bits hold a block of 16 by 16 pixels."""
+    """Sums `count` rows at a time. Sixteen bits hold a block of 16 by 16 pixels."""
     sums: np.ndarray = values[::count].astype(np.uint16 if count <= 16 and values.itemsize < 4 else np.uint32)
     for first in range(1, count):
         rows = values[first::count]

@@ -9,7 +9,7 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 def to_grey(frames: np.ndarray, extremes: tuple[float, float] | None = None) -> np.ndarray:
-    """From (frames, rows, columns), or that with up to four channels. 8-bit grey is returned as it is, not copied.
+    """Converts (frames, rows, columns), with up to four channels, to 8-bit grey. That is itself not copied.
 
     `extremes` are the least and greatest values of a whole clip that these frames are part of.
     """
@@ -32,7 +32,7 @@ def to_grey(frames: np.ndarray, extremes: tuple[float, float] | None = None) -> 
 
 
 def extremes_of(values: np.ndarray) -> tuple[float, float]:
-    """The least and the greatest, less hot pixels and marks that are far brighter than any echo."""
+    """The least and the greatest value, without hot pixels and marks that are far brighter than any echo."""
     low, high = float(values.min()), float(values.max())
     if values.dtype.kind in "ui" and high > 255:
         sample = values.ravel()[:: max(1, values.size // 200_000) | 1]

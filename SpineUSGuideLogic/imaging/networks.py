@@ -82,7 +82,7 @@ class NearFieldNet(nn.Module):
 
 
 def new_network(name: str) -> nn.Module:
-    """`name` is screen, near-field, lettering or numerals."""
+    """Makes an untrained network. `name` is screen, near-field, lettering or numerals."""
     if name == "near-field":
         return NearFieldNet()
     if name == "numerals":

@@ -24,7 +24,7 @@ def boxed(plane: Plane) -> Plane:
 
 
 def to_pictures(planes: Sequence[Plane], shape: tuple[int, int] = PICTURE_SHAPE) -> torch.Tensor:
-    """[N, rows, columns] from 0 to 1, black outside the sector."""
+    """Returns the pictures as [N, rows, columns] from 0 to 1, black outside the sector."""
     pictures = to_beam_grid([boxed(plane) for plane in planes], shape)
     for picture, plane in zip(pictures, planes, strict=True):
         if plane.sector and plane.sector.curvature:

@@ -61,7 +61,7 @@ class Plane:
         return self.probe_axis or (self.plane_to_ras[:, 2], down / hypot(*down.tolist()))
 
     def sector_pixels(self) -> np.ndarray:
-        """Black outside the sector, where a scanner may name the patient."""
+        """The pixels, made black outside the sector, where a scanner may name the patient."""
         return self.pixels * self.shown_mask()
 
     def shown_mask(self) -> np.ndarray:
@@ -71,12 +71,12 @@ class Plane:
 
     @property
     def pixel_to_ras(self) -> np.ndarray:
-        """4x4, one millimetre thick."""
+        """The 4x4 matrix from (column, row, 0, 1) to RAS, for a slice that is one millimetre thick."""
         corner, right, below = self.to_ras(self.from_pixel(np.array([[0.0, 0], [1, 0], [0, 1]])))
         return np.vstack([np.array([right - corner, below - corner, self.normal, corner]).T, (0, 0, 0, 1)])
 
     def depth_mm(self, point: np.ndarray) -> float | None:
-        """From the skin at the probe's centre, parallel to its axis, so that sliding the probe does not change it."""
+        """Measures from the skin at the probe's centre, parallel to its axis, so that sliding does not change it."""
         if not (self.scaled and self.has_face):
             return None
         if self.probe_axis is None:

@@ -94,7 +94,7 @@ def scan_from_array(
     spacing_mm: Spacing | None = None,
     fan: Fan | None = None,
 ) -> Scan:
-    """From (j, i), (k, j, i) or (k, j, i, channel). One slice is a still; more are a volume unless `kind` is clip."""
+    """Makes a scan of (j, i), (k, j, i) or (k, j, i, channel). Several slices are a volume unless `kind` is clip."""
     if kind not in (None, *KINDS):
         raise InputError(f"a scan is a still, a clip or a volume, not {kind!r}")
     voxels, header = _checked_voxels(np.asarray(voxels_kji)), _checked_matrix(ijk_to_ras)
@@ -145,7 +145,7 @@ def scan_from_array(
 
 
 def clip_from_frames(frames: Sequence[Frame], name: str, *, spacing_mm: Spacing | None = None) -> Scan:
-    """Frames of one size, which may be lazy. The scale is that of their poses unless `spacing_mm` replaces it."""
+    """Makes a clip of frames of one size, which may be lazy. Its scale is `spacing_mm`, or else their poses'."""
     if not frames:
         raise InputError("the clip is empty: it has no frames")
     spacing, source = None, None

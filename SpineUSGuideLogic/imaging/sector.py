@@ -24,7 +24,7 @@ class Sector:
         return plane
 
     def u_and_v(self, line: np.ndarray, sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The two may be a row and a column, which is far quicker for a whole grid."""
+        """Converts beam to plane coordinates. The two may be a row and a column, which is far quicker for a grid."""
         along_face, along_beam = (2 * line - 1) * self.half_width, sample * self.depth
         if not self.curvature:
             return along_face, along_beam
@@ -45,7 +45,7 @@ class Sector:
         return self.beam_to_plane(np.stack(np.meshgrid(lines, samples), axis=-1))
 
     def mask(self, plane_to_pixel: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-        """Marks its pixels in a frame."""
+        """Marks the sector's pixels in a frame."""
         lines = np.linspace(0, 1, 64)
         border = self.beam_to_plane(np.array([np.r_[lines, lines[::-1]], np.repeat([0.0, 1.0], 64)]).T)
         corners = (border @ plane_to_pixel[:, :2].T + plane_to_pixel[:, 2]).round()

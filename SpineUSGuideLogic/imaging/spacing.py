@@ -14,7 +14,7 @@ _USUAL_DPI = (72, 75, 90, 96, 100, 110, 120, 144, 150, 180, 192, 200, 220, 240, 
 
 
 def is_unit(spacing: np.ndarray) -> np.ndarray:
-    """Exactly 1 mm is what writers store when they do not know. The tolerance is for rounded oblique headers."""
+    """Whether each is exactly 1 mm, which writers store when they do not know. Oblique headers round a little."""
     return np.abs(spacing - 1) < 1e-4
 
 
@@ -39,7 +39,7 @@ def spacing_of(matrix: np.ndarray) -> np.ndarray:
 
 
 def checked_spacing(spacing_mm: Spacing) -> np.ndarray:
-    """Two or three positive numbers. One number stands for both column and row."""
+    """Checks for two or three positive numbers. One number stands for both column and row."""
     values = np.atleast_1d(np.asarray(spacing_mm, float))
     if values.ndim != 1 or not 1 <= len(values) <= 3 or not (np.isfinite(values) & (values > 0)).all():
         raise InputError(

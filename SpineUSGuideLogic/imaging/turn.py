@@ -22,7 +22,7 @@ class Turn:
         return pixels.T if self.transposed else pixels
 
     def undo(self, upright_shape: tuple[int, ...]) -> np.ndarray:
-        """2x3, from the upright (column, row, 1) to the frame's own (column, row)."""
+        """The 2x3 matrix from the upright (column, row, 1) to the frame's own (column, row)."""
         matrix = np.eye(2, 3)
         for axis in np.flatnonzero([self.flip_columns, self.flip_rows]):
             matrix[axis, axis], matrix[axis, 2] = -1, upright_shape[1 - axis] - 1

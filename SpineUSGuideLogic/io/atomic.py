@@ -17,7 +17,7 @@ _FOR_EVERY_ACCOUNT = 0o666  # a second rater has to open the empty lock file for
 
 @contextmanager
 def scratch_in(parent: Path, name: str = "") -> Iterator[Path]:
-    """Not a TemporaryDirectory: on Windows, files made in one stay unreadable to other accounts."""
+    """Makes a folder for a while. On Windows, files from a TemporaryDirectory stay unreadable to other accounts."""
     folder = parent / f"{UNFINISHED}{name or uuid4().hex[:8]}"
     folder.mkdir(parents=True)
     try:
@@ -37,7 +37,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
 
 @contextmanager
 def turn(folder: Path, name: str, wait_s: float = 120) -> Iterator[None]:
-    """One process at a time, or each would write without the other's change. A killed one gives up its turn."""
+    """Locks a folder, or each process would write without the other's change. A killed one gives up its turn."""
     from filelock import FileLock, Timeout  # Slicer imports this module before it has offered to install that
 
     (folder / NOTES).mkdir(parents=True, exist_ok=True)
@@ -49,7 +49,7 @@ def turn(folder: Path, name: str, wait_s: float = 120) -> Iterator[None]:
 
 
 def write_bytes(path: str | Path, content: bytes) -> None:
-    """Through a file beside it, which is several times as quick as a scratch folder."""
+    """Writes atomically through a file beside it, which is several times as quick as a scratch folder."""
     (path := Path(path)).parent.mkdir(parents=True, exist_ok=True)
     temporary = path.parent / f"{UNFINISHED}{uuid4().hex[:8]}"
     try:
@@ -64,7 +64,7 @@ def write_json(path: str | Path, value: object) -> None:
 
 
 def read_note(folder: Path, name: str) -> Any:
-    """Notes can be done without, so one that cannot be read is as good as none."""
+    """Reads a folder's note, or gives None if it cannot be read: notes can be done without."""
     try:
         return json.loads((folder / NOTES / f"{name}.json").read_bytes())
     except (OSError, ValueError):

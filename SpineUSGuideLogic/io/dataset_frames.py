@@ -16,7 +16,7 @@ from .read import read_scan
 
 
 def labelled_frames(folder: Path, labels: Sequence[Label]) -> Iterator[tuple[Label, NativeFrames]]:
-    """Rows of one file come together, so that it is read once."""
+    """Yields each label with its file's frames. Rows of one file come together, so that it is read once."""
     by_file = defaultdict(list)
     for label in labels:
         by_file[label.file, label.axis or "k"].append(label)

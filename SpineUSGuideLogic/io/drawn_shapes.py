@@ -29,7 +29,7 @@ class Drawing:
 
 
 def read_drawings(path: Path) -> list[Drawing]:
-    """Nothing, for a JSON or XML file of another kind."""
+    """Reads a labelling tool's export. A JSON or XML file of another kind gives nothing."""
     try:
         content = path.read_bytes()
         if path.suffix.lower() == ".xml":
@@ -106,7 +106,7 @@ def _ellipse(centre: np.ndarray, radii: Any, degrees: float) -> np.ndarray:
 
 
 def _filled(polygons: Sequence[np.ndarray], shape: Shape) -> np.ndarray:
-    """These tools count from the corner of the first pixel."""
+    """Fills polygons, whose points count from the corner of the first pixel, as in all these tools."""
     finer = Image.new("L", (_FINER * shape[1], _FINER * shape[0]))
     for points in polygons:
         ImageDraw.Draw(finer).polygon(np.floor(_FINER * points).ravel().tolist(), 255)

@@ -24,7 +24,7 @@ Colour = tuple[float, ...]  # red, green and blue, or one number
 
 
 def read_mask(path: Path, bone: bool = False) -> np.ndarray:
-    """k, j, i: 0 background, 1 nerve or bone, 2 vessel. In a mask of `bone`, every colour but black is bone."""
+    """Reads a mask as (k, j, i): 0 background, 1 nerve or bone, 2 vessel. With `bone`, all but black is bone."""
     try:
         pixels = _pixels(path)
         areas = _areas(pixels)
@@ -52,7 +52,7 @@ def class_named(name: str, bone: bool = False) -> int | None:
 
 
 def _pixels(path: Path) -> np.ndarray:
-    """k, j, i, channel. What is transparent is black, and so black paint on a transparent layer is white."""
+    """Reads (k, j, i, channel). What is transparent is black, and so black paint on a transparent layer is white."""
     pixels = whole(read_stored(path).voxels)
     if format_of(path) is Format.PICTURE and len(pixels) == 1:
         with Image.open(path) as picture:
@@ -64,7 +64,7 @@ def _pixels(path: Path) -> np.ndarray:
 
 
 def _areas(pixels: np.ndarray) -> dict[Colour, int]:
-    """Of each colour but black."""
+    """Counts the pixels of each colour but black."""
     marked = pixels[pixels.any(axis=-1)]
     codes = marked @ 256.0 ** np.arange(pixels.shape[3])  # far quicker to sort than rows
     _, firsts, counts = np.unique(codes, return_index=True, return_counts=True)
@@ -89,7 +89,7 @@ def _with_hard_edges(pixels: np.ndarray) -> np.ndarray:
 
 
 def _usual_classes(areas: dict[Colour, int], size: int, bone: bool) -> dict[Colour, int]:
-    """Those that need no label map. CVAT gives a class any colour, so a green alone is no sign of a vessel."""
+    """Names the colours that need no label map. CVAT gives a class any colour, so green alone is no vessel."""
     if max(areas.values(), default=0) > size / 2:  # that one may be the background
         return {}
     if bone:
@@ -101,7 +101,7 @@ def _usual_classes(areas: dict[Colour, int], size: int, bone: bool) -> dict[Colo
 
 
 def _label_map(mask: Path, bone: bool) -> dict[Colour, int | None]:
-    """From the mask's folder, or the one above it, where CVAT puts it. A name that is not ours has no class."""
+    """Reads the label map in the mask's folder, or above it, where CVAT puts it. Other names have no class."""
     for path in (folder / LABEL_MAP for folder in mask.absolute().parents[:2]):
         if path.is_file():
             text = path.read_bytes().replace(b"\0", b"").decode(errors="replace")  # which reads UTF-16 too

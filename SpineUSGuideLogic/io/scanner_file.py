@@ -38,7 +38,7 @@ def add_to_scanner(path: str | Path, settled: SavedSetting) -> None:
 
 
 def depth_setting_from(saved: dict[str, Any]) -> DepthSetting:
-    """As a profile or a result holds it."""
+    """Reads a depth setting as a profile or a result holds it."""
     radius, half_width, ruler_mm = (
         saved[name] and _sizes([saved[name]] * 2)[0] for name in ("radius", "half_width", "ruler_mm")
     )

@@ -32,7 +32,7 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
 
 
 def rewrite_table(path: Path, columns: Iterable[str], rows: Sequence[Mapping[str, object]]) -> None:
-    """One that a user works in too: their own columns follow ours, and they may have it open."""
+    """Writes a table that a user works in too: their own columns follow ours, and they may have it open."""
     try:
         write_table(path, list(dict.fromkeys([*columns, *(name for row in rows for name in row)])), rows)
     except PermissionError:

@@ -50,7 +50,7 @@ def write_plus_sequence(
     flipped: tuple[bool, bool] = (False, False),
     face: NotedFace | None = None,
 ) -> None:
-    """Frames with 4x4 matrices from (column, row, 0, 1). A None is an invalid pose; None for all, untracked."""
+    """Writes frames with 4x4 matrices from (column, row, 0, 1). A None is an invalid pose; None for all, untracked."""
     extension = _extension(Path(path), (".mha", ".nrrd"))
     if len(times) != len(frames) or (image_to_ras_matrices is not None and len(image_to_ras_matrices) != len(frames)):
         raise ValueError("a sequence needs one time and one pose for each frame")
@@ -70,7 +70,7 @@ def write_plus_sequence(
 
 
 def write_label_frames(path: Path, frames: Sequence[np.ndarray] | np.ndarray, ijk_to_ras: np.ndarray) -> None:
-    """8-bit NRRD, a frame at a time, because a long clip's masks would not fit in memory."""
+    """Writes an 8-bit NRRD a frame at a time, because a long clip's masks would not fit in memory."""
     *directions, origin = ("({:.12g},{:.12g},{:.12g})".format(*each) for each in (LPS_TO_RAS @ ijk_to_ras)[:3].T)
     header = {
         "type": "unsigned char",

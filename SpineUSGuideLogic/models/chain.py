@@ -18,7 +18,7 @@ from .guide_model import METHOD, GuideModel
 from .model_file import SHIPPED, SHIPPED_GUIDE, ModelFile, read_model
 from .thesis.catalogue import load_part
 from .thesis.localiser import region_centroids
-from .thesis.part import QUESTIONS, Task
+from .thesis.part import QUESTIONS, Subtask
 
 METHODS = {"guide": (), "thesis": ("ldh", "cnn-ldh", "symnet")}
 _NEAR_BONE = (0.06, 0.04)  # in beam coordinates
@@ -59,13 +59,13 @@ class Chain(GuideModel):
         )
         if plane.sector is None or prediction.views["none"] > 0.5:
             return
-        task = Task.MIDLINE if transverse > sagittal else Task.PLANES
+        task = Subtask.MIDLINE if transverse > sagittal else Subtask.PLANES
         if task in self._parts:
             for name, probability in zip(QUESTIONS[task], self._answer(task, plane).tolist(), strict=True):
                 if np.isfinite(probability):
                     scale, shift = self._calibration.get(name, (1.0, 0.0))
                     prediction.flags[name] = float(special.expit(scale * special.logit(probability) + shift))
-        if task is Task.PLANES and Task.TARGETS in self._parts:
+        if task is Subtask.PLANES and Subtask.TARGETS in self._parts:
             points = self._targets(plane) if prediction.flags["lamina"] >= 0.5 else []
             # A patch cannot tell a lamina from a bright fascia, and a target in the fat would be a wrong depth.
             on_bone = [
@@ -77,7 +77,7 @@ class Chain(GuideModel):
                 Candidate(probability, point, np.zeros(2), point, None) for probability, point in on_bone
             ]
 
-    def _answer(self, task: Task, plane: Plane) -> np.ndarray:
+    def _answer(self, task: Subtask, plane: Plane) -> np.ndarray:
         part = self._parts[task]
         image = to_beam_grid([in_fixed_range(plane)]) if part.on_beam_grid else to_pictures([plane])
         return part.probabilities(part.inputs(image.to(self.device)))[0].cpu().numpy()
@@ -86,7 +86,7 @@ class Chain(GuideModel):
         """Each with its probability, in the beam coordinates of the plane's own sector."""
         sector, read = plane.sector, in_fixed_range(plane).sector
         assert sector is not None and read is not None
-        regions = region_centroids(self._answer(Task.TARGETS, plane))
-        if self._parts[Task.TARGETS].on_beam_grid:
+        regions = region_centroids(self._answer(Subtask.TARGETS, plane))
+        if self._parts[Subtask.TARGETS].on_beam_grid:
             return [(probability, centroid * (1, read.depth / sector.depth)) for probability, centroid in regions]
         return [(probability, picture_to_beam(sector, centroid)) for probability, centroid in regions]

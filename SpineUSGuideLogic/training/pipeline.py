@@ -89,7 +89,7 @@ def names_behind(model: Path) -> dict[str, list[str]]:
 
 
 def _without_names(record: dict[str, Any]) -> dict[str, Any]:
-    """With their number in their place, also in the models that it started from."""
+    """Replaces the names in a record by their number, also in those of the models that it started from."""
     counts = {key: len(record[key]) for key in _NAMES if isinstance(record.get(key), list)}
     earlier = {"started_from": _without_names(record["started_from"])} if record.get("started_from") else {}
     return record | counts | earlier

@@ -17,13 +17,13 @@ _JOINS_TOLD = 10
 
 
 def quiet(message: str) -> None:
-    """For a caller that has no one to tell."""
+    """Drops a message, for a caller that has no one to tell."""
 
 
 def split_by_subject(
     datasets: Sequence[Dataset], validation: Path | None, seed: int, say: Say = quiet, learned: Collection[str] = ()
 ) -> tuple[list[Dataset], list[Dataset]]:
-    """The `learned` subjects, which an earlier model knows, are never held out."""
+    """Returns the training and the held-out data. `learned` subjects, which an earlier model knows, stay in."""
     if validation:
         given: list[Dataset] = [(validation, read_labels(validation))]
         held = {name_key(name) for name in subjects_of(given)}
@@ -97,7 +97,7 @@ def fingerprints(datasets: Sequence[Dataset]) -> list[str]:
 
 
 def subjects_learned(card: ModelCard, datasets: Sequence[Dataset]) -> set[str]:
-    """Those with a file that the model, or one that it started from, was trained on."""
+    """The subjects with a file that the model, or one that it started from, was trained on."""
     known = set(card.training.get("files", ()))
     files = {(folder / row.file, row.subject) for folder, labels in datasets for row in labels} if known else ()
     return {subject for path, subject in files if path.exists() and fingerprint(path) in known}

@@ -27,7 +27,7 @@ from SpineUSGuideLogic.models.model_file import read_model
 from SpineUSGuideLogic.models.thesis.catalogue import load_part
 from SpineUSGuideLogic.models.thesis.icvae import LATENT
 from SpineUSGuideLogic.models.thesis.midline import SymNet
-from SpineUSGuideLogic.models.thesis.part import Task
+from SpineUSGuideLogic.models.thesis.part import Subtask
 from SpineUSGuideLogic.study.comparison.runner import compare
 from SpineUSGuideLogic.study.comparison.tables import TABLES
 from SpineUSGuideLogic.training.loop import Run
@@ -84,7 +84,7 @@ def random_split(planes, out):
 
 def localisers(out, folder, *held_out):
     """An epoch is as long as the thesis's 545 planes. The guide model shows how well the labels can be met at all."""
-    datasets = read_datasets(Task.TARGETS, [folder])
+    datasets = read_datasets(Subtask.TARGETS, [folder])
     subjects = [path.stem for path in held_out if path.stem in subjects_of(datasets)]
     compare(datasets, {"3.2": TABLES["3.2"]}, 1, Run(CPU, epoch_frames=545), out, print, subjects)
     guide, labels, errors = Guide("cpu"), [label for label in datasets[0][1] if label.subject in subjects], []
@@ -98,17 +98,17 @@ def localisers(out, folder, *held_out):
 
 def simulated(name, out, *folders):
     """The subjects of the first dataset are held out, in every dataset."""
-    (labels, run), datasets = RUNS[name], read_datasets(Task.MIDLINE, folders)
+    (labels, run), datasets = RUNS[name], read_datasets(Subtask.MIDLINE, folders)
     compare(datasets, {name: replace(TABLES[name], labels=labels)}, SEEDS, run, out, print, subjects_of(datasets[:1]))
 
 
 def samples(held_out, *folders):
     """Whether the ICVAE draws the class that it is asked for, in the eyes of a SymNet that learned from every label."""
-    frames, judge = load_frames(read_datasets(Task.MIDLINE, folders), on_beam_grid=True), SymNet()
-    test = load_frames(read_datasets(Task.MIDLINE, [held_out]), on_beam_grid=True)
-    frames, test = (some[frames_for(Task.MIDLINE, some)] for some in (frames, test))
+    frames, judge = load_frames(read_datasets(Subtask.MIDLINE, folders), on_beam_grid=True), SymNet()
+    test = load_frames(read_datasets(Subtask.MIDLINE, [held_out]), on_beam_grid=True)
+    frames, test = (some[frames_for(Subtask.MIDLINE, some)] for some in (frames, test))
     fit_part(judge, real := examples_for(judge, frames), frames.grids, Run(CPU, epochs=25))
-    print("The judge:", scores(Task.MIDLINE, answers(judge, examples_for(judge, test), test)))
+    print("The judge:", scores(Subtask.MIDLINE, answers(judge, examples_for(judge, test), test)))
     for name in ("5.1", "5.2"):
         rows = torch.cat([(real.labels[:, 0] == at).nonzero()[:count, 0] for at, count in enumerate(RUNS[name][0])])
         generator = train_generator(frames.grids[rows], real.labels[rows], Run(CPU))

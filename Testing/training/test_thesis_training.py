@@ -14,7 +14,7 @@ from SpineUSGuideLogic.io.atomic import write_bytes
 from SpineUSGuideLogic.models.guide_net import FLAGS
 from SpineUSGuideLogic.models.model_file import ModelCard, ModelFile
 from SpineUSGuideLogic.models.thesis.catalogue import PARTS
-from SpineUSGuideLogic.models.thesis.part import Task
+from SpineUSGuideLogic.models.thesis.part import Subtask
 from SpineUSGuideLogic.study.comparison import trials
 from SpineUSGuideLogic.study.comparison.runner import compare
 from SpineUSGuideLogic.study.comparison.tables import TABLES
@@ -49,7 +49,7 @@ def blobs(count):
 def test_each_classifier_learns_an_easy_task(method, augmentation):
     torch.manual_seed(0)
     part, (pictures, labels) = PARTS[method](), blobs(48)
-    labels = labels[:, None].repeat(1, 2 if part.task is Task.PLANES else 1)
+    labels = labels[:, None].repeat(1, 2 if part.task is Subtask.PLANES else 1)
     run = Run(CPU, epochs=400 if method != "ldh" else 40, effort=0.08, augmentation=augmentation)
     fit_part(part, Examples(part.inputs(pictures), labels), pictures, run)
     pictures, labels = blobs(20)
@@ -118,7 +118,7 @@ def test_a_sagittal_frame_without_a_name_does_not_teach_the_midline():
     samples = Samples.empty(4)
     samples.flags[:, FLAGS.index("midline")], samples.flags[1, FLAGS.index("lamina")] = 0, 1
     samples.real[:2], samples.views[3] = True, VIEWS.index("off_centre")
-    assert frames_for(Task.MIDLINE, samples).tolist() == [True, False, False, True]
+    assert frames_for(Subtask.MIDLINE, samples).tolist() == [True, False, False, True]
 
 
 def test_a_network_that_learned_from_beam_grids_reads_beam_grids(dataset, tmp_path):
@@ -181,7 +181,7 @@ def test_a_difference_is_found_when_it_is_there_and_otherwise_in_one_run_of_twen
         for skill in (1.0, 1.0 + gain):
             right = rng.random(len(subjects)) < special.expit(rng.normal(skill, 0.6, 10))[subjects]
             given = np.where(right[:, None], truth, 1 - truth)
-            errors.append(frame_errors(Task.MIDLINE, {"truth": truth, "probability": given})[:, 0])
+            errors.append(frame_errors(Subtask.MIDLINE, {"truth": truth, "probability": given})[:, 0])
         found.append(p_value_by_subject(subjects, errors[0] - errors[1]) < 0.05)
     assert least <= np.mean(found) <= most
 

@@ -27,7 +27,7 @@ class FittedScan:
 
 
 def at_other_settings(scans: Iterable[FittedScan]) -> Iterator[str]:
-    """Of scans that were given one spacing, those at a depth setting for which it was not meant.
+    """Names the scans at a depth setting for which their one shared spacing was not meant.
 
     It was meant for the setting whose ruler bears it out, or else for the one that nearly all scans have.
     """
@@ -50,7 +50,7 @@ def _is_other_size(one: DepthSetting, other: DepthSetting) -> bool:
 
 
 def disputed_radii(scans: Iterable[FittedScan]) -> dict[str, float]:
-    """For each scan whose probe other scans show with another radius, that radius in millimetres."""
+    """Finds the scans whose probe has another radius in other scans, and gives that radius in millimetres."""
     curved = sorted(((scan.probe, scan) for scan in scans if scan.probe), key=lambda pair: pair[0].radius_mm)
     groups, radii = grouped(curved, lambda one, other: other[0].has_radius(one[0].radius_mm)), dict[str, float]()
     for rank, group in enumerate(groups):
@@ -69,7 +69,7 @@ def _on_screen(group: Sequence[tuple[CurvedProbe, FittedScan]], scan: FittedScan
 
 
 def _is_outvoted(excess_mm: float, agreeing: int, against: int, against_anywhere: int) -> bool:
-    """A cohort may hold several probes. `agreeing` and `against` count the scans on this one's screen."""
+    """Whether it is a zoom or a wrong scale, and no second probe. `agreeing` and `against` share its screen."""
     if against:
         return 0 < excess_mm < _SLIGHT_ZOOM_MM or against >= _MAJORITY * agreeing
     return excess_mm > 0 and agreeing == 1 and against_anywhere >= _MAJORITY

@@ -25,7 +25,7 @@ class FrameCalibration(Calibration):
 
 
 def calibrate(fitted: Geometry, sources: Sources) -> FrameCalibration:
-    """`fitted` is in pixels, with the claimed spacing's ratio of width to height."""
+    """Judges a picture's face and scale. `fitted` is in pixels, with the claimed ratio of their width to height."""
     fitted = _pane_of(fitted, sources.face)
     saved = sources.scanner and sources.scanner.saved_for(fitted.setting)
     if saved and saved.spacing_mm and sources.spacing_source != "user":
@@ -62,7 +62,7 @@ def calibrate(fitted: Geometry, sources: Sources) -> FrameCalibration:
 
 
 def _pane_of(fitted: Geometry, face: tuple[float, float] | None) -> Geometry:
-    """Of two panes, the user's click chooses one."""
+    """Chooses the pane that the user clicked on, where the screen has two."""
     if face is None or fitted.outline is None:
         return fitted
     point = fitted.screen.to_upright(face)

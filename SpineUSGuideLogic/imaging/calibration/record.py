@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ..plane import Plane
-from ..ruler.ruler import Ruler
+from ..ruler.ruler import DepthRuler
 from ..scan import NotedFace
 from ..sector_finding.depth_setting import CurvedProbe, DepthSetting
 from ..sector_finding.outline import BELIEVED_SKIN
@@ -65,7 +65,7 @@ class Calibration:
     spacing_mm: tuple[float, float] | None  # column, row
     skin_odds: float = BELIEVED_SKIN  # from the near field; in a volume the spine model decides alone
     setting: DepthSetting | None = None
-    ruler: Ruler | None = None
+    ruler: DepthRuler | None = None
 
     @property
     def doubts(self) -> list[str]:

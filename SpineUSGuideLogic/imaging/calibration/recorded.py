@@ -13,12 +13,12 @@ from .stream import SettingWatch
 
 
 def may_change_unseen(scan: Scan, told: Sources) -> bool:
-    """A scanner ends a DICOM loop when its depth is changed. A video or a tracked recording runs on."""
+    """Whether the depth could be changed during a lift. That ends a DICOM loop, but a video runs on."""
     return not (scan.volume or scan.spacing_source == "region" or told.scale_confirmed)
 
 
 def calibrate_scan(scan: Scan, told: Sources, turn: Turn | None = None) -> dict[int, FrameCalibration]:
-    """By the frame at which each starts. What the file and the user say holds for the first one's setting.
+    """Calibrates each run of frames, keyed by its first. The file and the user speak of the first run's setting.
 
     A clip is watched as the stream that it was. Each run is then fitted as a whole.
     """
@@ -46,7 +46,7 @@ def calibrate_scan(scan: Scan, told: Sources, turn: Turn | None = None) -> dict[
 
 
 def with_checked_scale(scan: Scan, told: Sources) -> Scan:
-    """For measures that need no face: with the scale of the ruler or the profile, or without one that is in doubt."""
+    """Gives the scan the scale that stands, or none, for measures that need no face."""
     if scan.volume:
         return scan
     first = calibrate_scan(scan, told, Turn(False, *scan.flipped))[0]

@@ -33,8 +33,8 @@ class ScannerProfile:
         return next((saved for saved in self.settings if setting and saved.setting.matches(setting)), None)
 
     def with_setting(self, new: SavedSetting) -> "ScannerProfile":
-        """What the user leaves open now stays as it was settled before."""
-        if not new.setting.is_telling:
+        """Adds or replaces a setting. What the user leaves open now stays as it was settled before."""
+        if not new.setting.is_distinctive:
             raise InputError(
                 "nothing on this screen shows its depth setting, so a profile could not tell which scans it is for"
             )

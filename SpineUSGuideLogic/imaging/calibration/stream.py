@@ -39,7 +39,7 @@ class SettingWatch:
 
     @property
     def fitted(self) -> Geometry:
-        """In pixels."""
+        """The last frame's geometry, in pixels."""
         assert self._held.geometry is not None
         return self._held.geometry
 
@@ -75,7 +75,7 @@ class StreamCalibration:
         self._with_probe: FrameCalibration | None = None  # the last one that showed the size of a curved probe
 
     def restart(self, sources: Sources, lifts: bool = True) -> None:
-        """The sources speak of the next frame. The probe's radius is not forgotten."""
+        """Takes new sources, which speak of the next frame. The probe's radius is not forgotten."""
         self.watch = SettingWatch(sources, self._turn, lifts=lifts)
 
     def follow(self, pixels: np.ndarray, time: float, announced_mm: tuple[float, float] | None = None) -> Geometry:

@@ -21,7 +21,7 @@ def sequency_matrix(size: int) -> Tensor:
 
 @cache
 def wedges(size: int, alpha: float) -> Tensor:
-    """[3, size, size]: along the first column, along the first row, and the rest. The DC term is in none.
+    """Returns [3, size, size] masks: along the first column, along the first row, and the rest, without DC.
 
     `alpha` is a wedge's opening, as a percentage of the block's side.
     """
@@ -33,7 +33,7 @@ def wedges(size: int, alpha: float) -> Tensor:
 @torch.autocast("cpu", enabled=False)
 @torch.autocast("cuda", enabled=False)
 def ldh_features(images: Tensor, alpha: float = ALPHA, depth: int = DEPTH) -> Tensor:
-    """[N, block, wedge] variances of square images. Blocks run row by row, the coarsest level first."""
+    """Returns the [N, block, wedge] variances of square images. Blocks run row by row, the coarsest level first."""
     count, side, _ = images.shape
     levels = []
     for across in (2**level for level in range(1, depth + 1)):
@@ -46,7 +46,7 @@ def ldh_features(images: Tensor, alpha: float = ALPHA, depth: int = DEPTH) -> Te
 
 
 def sliding_ldh(image: Tensor, patch: int) -> list[Tensor]:
-    """Per level, the [row, column, wedge] variances of the block that starts at each pixel. Patches share them."""
+    """Returns, for each level, the [row, column, wedge] variances of the block that starts at each pixel."""
     levels = []
     for size in (patch >> level for level in range(1, DEPTH + 1)):
         walsh = sequency_matrix(size).to(image)

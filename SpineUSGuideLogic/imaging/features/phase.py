@@ -13,7 +13,7 @@ _NOISE = 0.03  # of the image's standard deviation
 
 
 def phase_symmetry(images: Tensor) -> Tensor:
-    """From 0 to 1 on bright ridges (Kovesi 1997), for square images."""
+    """Scores the bright ridges of square images from 0 to 1 (Kovesi 1997)."""
     if images.is_mps:  # which has no FFT in torch 2.2
         return phase_symmetry(images.cpu()).to(images.device)
     spread = images.std(dim=(1, 2), keepdim=True) + 1e-6
@@ -51,7 +51,7 @@ def _log_gabor(side: int, wavelength: float) -> Tensor:
 
 @cache
 def _quadrature_filters(side: int) -> Tensor:
-    """[direction, scale, side, side]. Each covers one side of the spectrum, so its response is even + i odd."""
+    """Returns [direction, scale, side, side]. Each covers half the spectrum, so its response is even + i odd."""
     down, across = _frequencies(side)
     turns = torch.atan2(across, down).rad2deg() - torch.tensor(_DIRECTIONS_DEG)[:, None, None]
     angular = torch.exp(-(((turns + 180) % 360 - 180) ** 2) / (2 * _DIRECTION_SD_DEG**2))

@@ -13,7 +13,7 @@ _TENSION, _RIGIDITY, _STEP, _STEPS = 0.1, 1.0, 0.6, 50
 
 
 def phase_edges(image: np.ndarray) -> np.ndarray:
-    """From 0 to 1 on steps of any contrast: the feature asymmetry of the monogenic signal."""
+    """Scores steps of any contrast from 0 to 1, by the feature asymmetry of the monogenic signal."""
     responses = fft.ifft2(fft.fft2(image.astype(np.float32)) * _monogenic_filters(image.shape))
     even, odd = np.abs(responses[0].real), np.abs(responses[1])
     amplitude = np.hypot(even, odd)
@@ -21,7 +21,7 @@ def phase_edges(image: np.ndarray) -> np.ndarray:
 
 
 def gradient_vector_flow(edges: np.ndarray) -> np.ndarray:
-    """Complex, across + i down: the edge map's gradient, diffused to where there are no edges."""
+    """Diffuses the edge map's gradient to where there are no edges. It is complex: across + i down."""
     down, across = np.gradient(edges.astype(np.float32))
     gradient = (across + 1j * down).astype(np.complex64)
     hold = np.abs(gradient) ** 2 / max(float(np.abs(gradient).max()) ** 2, 1e-12) * _SMOOTHNESS
@@ -59,7 +59,7 @@ def _relaxation() -> np.ndarray:
 
 @cache
 def _monogenic_filters(shape: tuple[int, int]) -> np.ndarray:
-    """[even / odd, scale, row, column]. The two Riesz components come out as one complex number."""
+    """Returns [even / odd, scale, row, column]. The two Riesz components come out as one complex number."""
     down, across = fft.fftfreq(shape[0])[:, None], fft.fftfreq(shape[1])
     radius = np.maximum(np.hypot(down, across), 1e-4)
     bands = np.exp(-(np.log(radius * np.reshape(_WAVELENGTHS, (-1, 1, 1))) ** 2) / (2 * log(_BANDWIDTH) ** 2))

@@ -21,7 +21,7 @@ class Numeral(NamedTuple):
 
 
 def read_numerals(pixels: np.ndarray, boxes: Sequence[Box]) -> list[Numeral | None]:
-    """Of the bright word in each box; None where it is not a number."""
+    """Reads the bright word in each box, and gives None where it is not a number."""
     probabilities = logits_of("numerals", np.array([word_picture(pixels, box) for box in boxes])).softmax(dim=1).numpy()
     return [_decode(word) for word in probabilities]
 

@@ -19,7 +19,7 @@ _MOST_WORDS = 5  # read on each side of the ticks; more would only take time
 
 
 @dataclass(frozen=True)
-class Ruler:
+class DepthRuler:
     """Rows and columns are the frame's own."""
 
     column: float
@@ -46,8 +46,8 @@ class Ruler:
         return self.first_row + self.pitch * np.arange(self.count)
 
 
-def read_ruler(screen: FittedScreen, pane: SectorOutline) -> Ruler | None:
-    """The upright ruler beside a pane: with a scale if its numbers leave no doubt. None if there are no ticks."""
+def read_ruler(screen: FittedScreen, pane: SectorOutline) -> DepthRuler | None:
+    """Finds the upright ruler beside a pane, if it has ticks. It has a scale only if its numbers leave no doubt."""
     if screen.maps is None or screen.maps.is_bare or screen.turn.transposed:
         return None
     pixels, imaged = screen.turn.restore(screen.pixels), screen.turn.restore(screen.maps.sector > 0.7)
@@ -69,10 +69,10 @@ def read_ruler(screen: FittedScreen, pane: SectorOutline) -> Ruler | None:
 
 def _read(
     pixels: np.ndarray, marks: Marks, ticks: Ticks, face_row: float, downwards: int, pane: SectorOutline, aspect: float
-) -> Ruler:
+) -> DepthRuler:
     reach = max(40, len(pixels) // 12)
     box = max(ticks.left - reach, 0), max(int(ticks.first) - 12, 0), ticks.right + reach, int(ticks.rows[-1]) + 12
-    ruler = Ruler((ticks.left + ticks.right - 1) / 2, ticks.first, ticks.pitch, ticks.count, box=box)
+    ruler = DepthRuler((ticks.left + ticks.right - 1) / 2, ticks.first, ticks.pitch, ticks.count, box=box)
     face_tick, found = (face_row - ticks.first) / ticks.pitch, []
     for side in (-1, 1):
         if not (words := _words_beside(marks, ticks, side, len(pixels))):
@@ -90,7 +90,7 @@ def _read(
 
 
 def _words_beside(marks: Marks, ticks: Ticks, side: int, rows: int) -> dict[int, Box]:
-    """By its tick, the box of each word that stands level with one, on their left (-1) or right (1)."""
+    """Finds the box of each word that stands level with a tick, on their left (-1) or right (1)."""
     heights = marks.bottom - marks.top
     gaps = marks.left - ticks.right if side > 0 else ticks.left - marks.right
     beyond = (marks.left + marks.right - ticks.left - ticks.right) * side > 0
@@ -157,7 +157,7 @@ def _agreeing(
 def _millimetres_per_unit(
     numbers: dict[int, Numeral], step: float, ticks: Ticks, pane: SectorOutline, aspect: float
 ) -> int | None:
-    """10 for centimetres, 1 for millimetres, and None if both or neither could be."""
+    """Returns 10 if the numbers are centimetres, 1 if millimetres, and None if both or neither could be."""
     written = {numeral.unit for numeral in numbers.values()} - {None}
     width = 2 * float(pane.sector().beam_to_plane(np.array([1.0, 0.0]))[0]) / aspect * step / ticks.pitch
     is_pointed = pane.half_width < 2

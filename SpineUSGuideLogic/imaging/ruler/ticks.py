@@ -37,7 +37,7 @@ class Ticks:
 
 
 def find_marks(pixels: np.ndarray, imaged: np.ndarray) -> Marks:
-    """`imaged` marks the cells of a coarse grid that hold echoes."""
+    """Finds the small bright marks outside `imaged`, which is a coarse grid of the cells that hold echoes."""
     cell_of_row, cell_of_column = (
         np.arange(size) * cells // size for size, cells in zip(pixels.shape, imaged.shape, strict=True)
     )
@@ -77,7 +77,7 @@ def _dilated(values: np.ndarray) -> np.ndarray:
 
 
 def find_ticks(pixels: np.ndarray, marks: Marks) -> Iterator[Ticks]:
-    """The column with the most ticks first."""
+    """Finds each column of evenly spaced marks, and gives the one with the most first."""
     heights, widths = marks.bottom - marks.top, marks.right - marks.left
     free = (heights <= max(5, len(pixels) // 120)) & (widths >= heights - 1) & (widths < max(pixels.shape[1] // 12, 24))
     for _ in range(5):

@@ -26,7 +26,7 @@ class CurvedProbe:
         return self.half_angle < other.half_angle + _SAME_ANGLE
 
     def unzoomed_radius_mm(self, known: Iterable["CurvedProbe"]) -> float | None:
-        """Of the known probe that this is, or else of the one that it could be a zoom of."""
+        """The radius of the known probe that this is, or else of the one that it could be a zoom of."""
         radii = [
             other.radius_mm
             for other in known
@@ -47,8 +47,8 @@ class DepthSetting:
     ruler_mm: float | None = None
 
     @property
-    def is_telling(self) -> bool:
-        """Without a ruler, a fan from a point or a linear image that fills the screen is the same at any depth."""
+    def is_distinctive(self) -> bool:
+        """Whether it shows the depth. A fan from a point, or a linear image that fills the screen, does not."""
         return self.ticks is not None or 2 < self.half_width < 0.48 * self.screen[0] or (self.radius or 0) > 4
 
     def matches(self, other: "DepthSetting") -> bool:
@@ -80,7 +80,7 @@ class DepthSetting:
         return abs(radius) * (abs(radius) > _SAME_RADIUS + self._radius_error + other._radius_error)
 
     def probe(self, column_mm: float | None) -> CurvedProbe | None:
-        """Its curved probe, given the width of a pixel."""
+        """The curved probe that it shows, given the width of a pixel."""
         if not (self.radius and column_mm):
             return None
         radius_mm = self.radius * column_mm
@@ -90,7 +90,7 @@ class DepthSetting:
 
     @property
     def _radius_error(self) -> float:
-        """As a share of the radius."""
+        """How far a fitted radius may be off, as a share of it."""
         return _ARC_ERROR_PIXELS * 2 * (self.radius or 0) / self.half_width**2
 
     def describe(self) -> str:

@@ -7,7 +7,7 @@ _STRONG = 48  # above the ringing that JPEG leaves beside a bright edge
 
 
 def rising_edges(profiles: np.ndarray, ignored_share: float = 0.0) -> np.ndarray:
-    """Along each row of `profiles`, which starts in the background or at the picture's edge: the step's position.
+    """Finds the step along each row of `profiles`, which starts in the background or at the picture's edge.
 
     Values under `ignored_share` of a row's brightest are taken for ringing, even if they lead up to the step.
     """
@@ -36,7 +36,7 @@ def edges_near(
     ignored_share: float = 0.0,
     may_rise: bool = True,
 ) -> np.ndarray:
-    """Going down each column, the row within about `reach` of the given one at which the background ends.
+    """Goes down each column, and finds where the background ends, within about `reach` of the given row.
 
     The background may be any level, such as a banner's or white paper's. The row is NaN where nothing begins.
     """

@@ -24,7 +24,7 @@ class HeldGeometry:
         self._last_fitted, self._is_unsure = np.zeros((0, 0), np.uint8), False
 
     def follow(self, pixels: np.ndarray, pixel_aspect: float = 1.0) -> bool:
-        """Whether the geometry has changed."""
+        """Takes in a frame, and returns whether the geometry has changed."""
         self._age += 1
         is_same_form = pixels.shape == self._form[0] and abs(pixel_aspect / self._form[1] - 1) < 1e-3
         held = self.geometry if is_same_form else None
@@ -87,7 +87,7 @@ class HeldGeometry:
         self._lit = self._lit_shares(pixels)
 
     def _lit_shares(self, pixels: np.ndarray) -> np.ndarray:
-        """Of each group of watched pixels. A slanted side cuts through its own, so their share shows a slight shift."""
+        """Measures how much of each group is lit. A slanted side cuts its pixels, so they show a slight shift."""
         contrast = np.abs(pixels[self._watched[1], self._watched[0]] - self._unlit) * self._shown
         shares = (contrast > FAINT).mean(axis=1)
         is_slanted = self.geometry and self.geometry.outline and self.geometry.outline.is_arc

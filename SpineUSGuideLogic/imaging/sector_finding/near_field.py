@@ -12,7 +12,7 @@ _LAYERED = 0.6
 
 
 def layering(region: np.ndarray) -> float:
-    """From 0 to 1, the share of the first rows' contrast that runs straight across the whole width.
+    """The share of the first rows' contrast that runs straight across the whole width, from 0 to 1.
 
     The lens, the gel and the skin pressed flat against them make such lines. Deeper tissue is tilted or broken.
     """

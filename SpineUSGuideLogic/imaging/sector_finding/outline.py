@@ -36,11 +36,11 @@ class SectorOutline:
         return Sector(self.curvature, self.half_width, depth)
 
     def holds(self, points: np.ndarray) -> np.ndarray:
-        """Whether each lies among its beams, carried on up to the apex."""
+        """Whether each point lies among the beams, carried on up to the apex."""
         return np.abs(self.sector().plane_to_beam(points - (self.x, self.y))[..., 0] - 0.5) < 0.55
 
     def depth_of(self, point: np.ndarray) -> float:
-        """Along its own beam."""
+        """A point's depth along its own beam."""
         return float(self.sector().plane_to_beam(point - (self.x, self.y))[1])
 
     def with_face_at(self, point: np.ndarray) -> "SectorOutline":
@@ -54,7 +54,7 @@ class SectorOutline:
 
 
 def fit_outline(pixels: np.ndarray, aspect: float, maps: ScreenMaps, edge: NearEdge) -> SectorOutline:
-    """`aspect` is a pixel's height over its width."""
+    """Fits one pane's face and sides to the pixels. `aspect` is a pixel's height over its width."""
     tolerance, (left, right) = max(1.0, aspect, max(pixels.shape) / 900), edge.points[[0, -1], 0]
     columns = np.unique(np.linspace(left, right, _MOST_POINTS).round().clip(0, pixels.shape[1] - 1).astype(int))
     rough = np.interp(columns, *edge.points.T)
@@ -86,7 +86,7 @@ def _is_bowl(arc: Arc, points: np.ndarray, tolerance: float) -> bool:
 def _curved(
     pixels: np.ndarray, aspect: float, maps: ScreenMaps, edge: NearEdge, arc: Arc, tolerance: float
 ) -> SectorOutline:
-    """Fitted again to every column between the sides, so that the network's rough place leaves no trace."""
+    """Fits the arc again to every column between the sides, so that the network's rough place leaves no trace."""
     (x, apex_y), angles = arc.centre, rough_angles(maps, arc)
     reach = arc.radius * np.sin(min(0.96 * max(angles), 1.1))
     columns = np.arange(max(np.ceil(x - reach), 0), min(x + reach, pixels.shape[1] - 1)).astype(int)
@@ -138,13 +138,13 @@ def _flat(pixels: np.ndarray, aspect: float, maps: ScreenMaps, ends: np.ndarray,
 
 
 def _near_field_odds(pixels: np.ndarray, aspect: float, outline: SectorOutline, edge: NearEdge) -> float:
-    """The screen network sees the near field only coarsely, so its word counts for little."""
+    """The log odds of skin. The screen network sees the near field only coarsely, so it counts for little."""
     beams = Sector(outline.curvature if outline.is_arc else 0.0, outline.half_width, STRIP_DEPTH * outline.half_width)
     return skin_odds(near_field(pixels, aspect, (outline.x, outline.y), beams)) + edge.skin / 4
 
 
 def _skin_of_flat(pixels: np.ndarray, aspect: float, outline: SectorOutline, edge: NearEdge) -> float:
-    """Any crop leaves a flat top, so it takes the straight lines of lens and skin, or more of other proof."""
+    """The log odds of skin at a flat top. Any crop leaves one, so it takes the lens's lines, or more other proof."""
     has_margin = outline.y / aspect > 1
     if outline.half_width < 4:  # a point has no near field to look at
         return BELIEVED_SKIN + edge.skin

@@ -25,7 +25,7 @@ class FittedScreen:
 
     @cached_property
     def panes(self) -> list[SectorOutline]:
-        """The main one first."""
+        """The outline of each image on the screen, the main one first."""
         panes: list[SectorOutline] = []
         for edge in self.maps.near_edges if self.maps else ():
             if self.maps and not any(pane.holds(edge.points).mean() > 0.5 for pane in panes):
@@ -33,7 +33,7 @@ class FittedScreen:
         return panes
 
     def to_upright(self, pixel: Sequence[float]) -> np.ndarray:
-        """From the frame's own column and row to pixel widths."""
+        """Converts the frame's own column and row to upright pixel widths."""
         undo = self.turn.undo(self.pixels.shape)
         return np.linalg.solve(undo[:, :2], pixel - undo[:, 2]) * (1, self.aspect)
 

@@ -30,7 +30,7 @@ class ScreenMaps:
     near_edges: list[NearEdge]  # the longest first, and of two alike the left
 
     def sector_at(self, points: np.ndarray) -> np.ndarray:
-        """NaN off the screen."""
+        """The probability that each point is imaged, or NaN off the screen."""
         cells = (points + 0.5) / self.cell - 0.5
         values = ndimage.map_coordinates(self.sector, np.moveaxis(cells[..., ::-1], -1, 0), order=1, mode="nearest")
         return np.where((np.abs(cells + 0.5 - SCREEN_SIDE / 2) < SCREEN_SIDE / 2).all(axis=-1), values, np.nan)
@@ -61,7 +61,7 @@ class ScreenMaps:
 
 
 def map_screen(pixels: np.ndarray, aspect: float) -> ScreenMaps:
-    """`aspect` is a pixel's height over its width."""
+    """Runs the screen network on an upright frame. `aspect` is a pixel's height over its width."""
     thumbnail = np.asarray(Image.fromarray(pixels).resize((SCREEN_SIDE, SCREEN_SIDE), Image.Resampling.BOX))
     logits = logits_of("screen", thumbnail[None])[0]
     (sector, near_edge), skin = logits[:2].sigmoid().numpy(), logits[2].numpy()

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..grey import to_grey
 from ..plane import Plane
-from ..ruler.ruler import Ruler, read_ruler
+from ..ruler.ruler import DepthRuler, read_ruler
 from ..scan import PICTURE_TO_RAS
 from ..sector import Sector
 from ..spacing import Spacing, checked_spacing, with_spacing
@@ -43,7 +43,7 @@ class Geometry:
 
     @property
     def spacing_mm(self) -> tuple[float, float] | None:
-        """Of the frame's own columns and rows."""
+        """The size of the frame's own columns and rows."""
         if self.pixel_mm is None:
             return None
         width, height = self.pixel_mm, self.pixel_mm * self.screen.aspect
@@ -58,7 +58,7 @@ class Geometry:
         return self.outline.skin if self.outline else -np.inf
 
     @cached_property
-    def ruler(self) -> Ruler | None:
+    def ruler(self) -> DepthRuler | None:
         return read_ruler(self.screen, self.outline) if self.outline else None
 
     @cached_property
@@ -89,7 +89,7 @@ class Geometry:
         return Sector(outline.curvature / size, outline.half_width * size, min(depth * size, MAX_DEPTH_MM))
 
     def plane(self, pixels: np.ndarray, index: int = 0, pixel_to_ras: np.ndarray | None = None) -> Plane:
-        """`pixel_to_ras` is 4x4, or 3x3 from (column, row, 1). Without it the plane has no place in space."""
+        """Makes a frame's plane. `pixel_to_ras` is 4x4, or 3x3 from (column, row, 1); without it, it has no place."""
         plane_to_ras = None
         if pixel_to_ras is not None:
             plane_to_ras = pixel_to_ras[:3, :2] @ self.plane_to_pixel
@@ -122,7 +122,7 @@ class Geometry:
 def find_plane(
     pixels: np.ndarray, spacing_mm: Spacing | None = None, index: int = 0, pixel_to_ras: np.ndarray | None = None
 ) -> Plane:
-    """One upright frame, grey or colour. Without `pixel_to_ras` it lies where Slicer shows a picture of its spacing."""
+    """Fits one upright frame. Without `pixel_to_ras` it lies where Slicer shows a picture of its spacing."""
     grey = to_grey(pixels[None])[0]
     if pixel_to_ras is None:
         pixel_to_ras = (
@@ -134,7 +134,7 @@ def find_plane(
 def fit_geometry(
     pixels: np.ndarray, spacing_mm: Spacing | None = None, turn: Turn | None = UPRIGHT, pixel_aspect: float = 1.0
 ) -> Geometry:
-    """Without a `turn`, a curved probe is found at the bottom too.
+    """Finds the sector in a frame. Without a `turn`, a curved probe is found at the bottom too.
 
     `spacing_mm` is for the frame's own columns and rows, before the turn. Without it, `pixel_aspect` is their ratio.
     """
@@ -178,6 +178,6 @@ def spread(count: int, wanted: int) -> np.ndarray:
 
 
 def is_blank(pixels: np.ndarray) -> bool:
-    """The coarse look decides nearly every frame."""
+    """Whether a frame is of one grey. A coarse sample decides nearly every frame."""
     samples = pixels[::24, ::24], pixels[::3, ::3]
     return all(not sample.size or int(sample.max()) - int(sample.min()) <= FAINT for sample in samples)

@@ -42,7 +42,7 @@ def fit_arc(points: np.ndarray, tolerance: float) -> Arc | None:
 
 
 def refit_arc(points: np.ndarray, centre: np.ndarray, radius: float, tolerance: float) -> Arc | None:
-    """To those of the points that lie near a circle."""
+    """Fits an arc to those of the points that lie near a circle."""
     for _ in range(3):
         on_it = (np.abs(np.hypot(*(points - centre).T) - radius) < tolerance) & (points[:, 1] > centre[1])
         if on_it.sum() < 6:

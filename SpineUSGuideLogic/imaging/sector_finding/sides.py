@@ -35,12 +35,12 @@ def fan_half_angle(
 
 
 def _polar(arc: Arc, radii: np.ndarray, angles: np.ndarray) -> np.ndarray:
-    """[angle, radius, 2]."""
+    """Returns the points at these angles and radii round the arc's centre, as [angle, radius, 2]."""
     return arc.centre + np.stack([np.sin(angles), np.cos(angles)], axis=1)[:, None] * radii[:, None]
 
 
 def rough_angles(maps: ScreenMaps, arc: Arc) -> list[float]:
-    """Of the left and the right side, according to the network."""
+    """The angles of the left and the right side, according to the network."""
     radii = arc.radius + np.linspace(2 * maps.cell[1], 2 * _side_length(maps, arc), 6)
     imaged = maps.sector_at(_polar(arc, radii, np.r_[-_ANGLES, _ANGLES]))
     weights = np.isfinite(imaged) * 0.4 ** np.arange(6)  # the nearest that are on the screen

@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...imaging.features.phase import phase_symmetry
-from .part import Part, Task, resized
+from .part import Part, Subtask, resized
 
 MAP_SIDE, PATCH = 100, 32
 _ENHANCED_SHARE = 0.7
@@ -14,7 +14,7 @@ _SMALLEST_REGION = 4  # pixels
 
 
 class Localiser(Part):
-    task, sides = Task.TARGETS, (2 * MAP_SIDE, MAP_SIDE)
+    task, sides = Subtask.TARGETS, (2 * MAP_SIDE, MAP_SIDE)
 
     def prepare(self, pictures: Tensor) -> Tensor:
         brightest = pictures.amax(dim=(1, 2), keepdim=True) + 1e-6
@@ -22,7 +22,7 @@ class Localiser(Part):
 
 
 def padded(images: Tensor) -> Tensor:
-    """The patch of the pixel (row, column) starts at (row, column) of this."""
+    """Pads the images so that the patch round the pixel (row, column) starts at (row, column)."""
     return functional.pad(images, (PATCH // 2, PATCH // 2 - 1) * 2)
 
 

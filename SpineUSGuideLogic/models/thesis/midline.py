@@ -6,13 +6,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .part import Dropout, Part, Task, as_maps, fixed, initialise_he
+from .part import Dropout, Part, Subtask, as_maps, fixed, initialise_he
 
 KERNELS, CELLS = 10, 4  # of SymNet's last layer
 
 
 class MidlineClassifier(Part):
-    task, sides = Task.MIDLINE, (64, 64)
+    task, sides = Subtask.MIDLINE, (64, 64)
 
     def prepare(self, pictures: Tensor) -> Tensor:
         return pictures / (pictures.amax(dim=(1, 2), keepdim=True) + 1e-6)

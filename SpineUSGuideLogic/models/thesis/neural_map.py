@@ -39,7 +39,7 @@ class NeuralMap(MidlineClassifier):
         self.likelihoods = fixed(torch.zeros(2, *LATTICE))  # of each cell, off centre and on the midline
 
     def prepare(self, pictures: Tensor) -> Tensor:
-        """Each row against its own mean. Otherwise the map sorts frames by their gain and the depth of their fat."""
+        """Levels each row by its mean. Otherwise the map sorts frames by their gain and the depth of their fat."""
         if not self.options["levelled"]:
             return super().prepare(pictures)
         lifted = super().prepare(pictures).clamp(min=0).sqrt()

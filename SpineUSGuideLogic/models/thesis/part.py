@@ -13,17 +13,17 @@ _IN_CACHE = 2**18  # pixels
 _MASK_VALUES = 2**22
 
 
-class Task(StrEnum):
+class Subtask(StrEnum):
     PLANES = "planes"  # gives [N, 2]: the probabilities of lamina and of facet
     TARGETS = "targets"  # gives [N, rows, columns]: the probability that each pixel is near a target
     MIDLINE = "midline"  # gives [N, 1]: the probability of the midline
 
 
-QUESTIONS = {Task.PLANES: ("lamina", "facet"), Task.MIDLINE: ("midline",)}
+QUESTIONS = {Subtask.PLANES: ("lamina", "facet"), Subtask.MIDLINE: ("midline",)}
 
 
 class Part(nn.Module):
-    task: ClassVar[Task]
+    task: ClassVar[Subtask]
     sides: ClassVar[tuple[int, int]]  # to which it resizes a picture, and a beam grid
 
     def __init__(self, **options: Any) -> None:
@@ -82,12 +82,12 @@ def _long_mask(length: int, device: torch.device, dtype: torch.dtype) -> Tensor:
 
 
 def as_maps(images: Tensor) -> Tensor:
-    """One channel, marked as stored last, which keeps every later layer on its quickest kernels."""
+    """Adds one channel, marked as stored last, which keeps every later layer on its quickest kernels."""
     return images.contiguous()[..., None].permute(0, 3, 1, 2)
 
 
 def resized(pictures: Tensor, side: int) -> Tensor:
-    """As floats from 0 to 1."""
+    """Makes the pictures square, as floats from 0 to 1."""
     pictures = pictures if pictures.is_floating_point() else pictures / 255
     if pictures.shape[-2] != pictures.shape[-1]:
         down, across = (_resampling(length, side).to(pictures.device) for length in pictures.shape[-2:])
@@ -103,7 +103,7 @@ def _resampling(length: int, side: int) -> Tensor:
 
 
 def fixed(values: Tensor) -> nn.Parameter:
-    """Saved with the weights, but set by something other than a gradient."""
+    """Makes a parameter that is saved with the weights, but set by something other than a gradient."""
     return nn.Parameter(values, requires_grad=False)
 
 

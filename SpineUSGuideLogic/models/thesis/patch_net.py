@@ -32,7 +32,7 @@ class PatchNet(Localiser):
         self.standardise.fit(_compressed(ldh_features(patches)))
 
     def forward(self, patches: Tensor) -> Tensor:
-        """[N, 2] logits of patches, one by one as published."""
+        """Returns the [N, 2] logits of patches, one by one as published."""
         features = []
         if self.options["cnn"]:
             maps = as_maps(patches)

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from ...imaging.features.hadamard import ALPHA, DEPTH, ldh_features
 from ...imaging.features.phase import local_phase_tensor
-from .part import Part, Standardise, Task, fixed
+from .part import Part, Standardise, Subtask, fixed
 
 HIDDEN_UNITS = 35
 _RIDGE_ROWS, _FADED_SHARE = 7, 0.25
@@ -19,7 +19,7 @@ class PlaneClassifier(Part):
     With `mirrors`, they learn from each plane and its mirror image, and give the mean of both.
     """
 
-    task, sides = Task.PLANES, (256, 64)
+    task, sides = Subtask.PLANES, (256, 64)
 
     def __init__(self, features: int, **options: float) -> None:
         super().__init__(**options)
@@ -29,7 +29,7 @@ class PlaneClassifier(Part):
         )
 
     def prepare(self, pictures: Tensor) -> Tensor:
-        """[N, way round, feature]."""
+        """Returns the features as [N, way round, feature]."""
         ways = (pictures, pictures.flip(-1)) if self.options["mirrors"] else (pictures,)
         return torch.stack([self.describe(way) for way in ways], dim=1)
 
@@ -51,7 +51,7 @@ class PlaneClassifier(Part):
         return torch.stack([network(features) for network in self.networks], dim=-2)
 
     def probabilities(self, inputs: Tensor) -> Tensor:
-        """NaN for a question that it never learned."""
+        """Answers both questions, with NaN for one that it never learned."""
         logits = self.classify(self.features(inputs)).mean(dim=1)
         return logits.softmax(dim=-1)[..., 1].where(self.labelled > 0, torch.nan)
 

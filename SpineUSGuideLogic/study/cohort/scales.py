@@ -105,7 +105,7 @@ def _labelled_spacings(inputs: Iterable[str | Path]) -> Iterator[tuple[Path, flo
 
 
 def _fitted(task: Task) -> FittedScan | None:
-    """None for a scan without a face or a scale, or one that cannot be read, which its analysis will report."""
+    """Calibrates a scan alone. It gives None without a face or a scale, or if the scan cannot be read."""
 
     def fit() -> FittedScan | None:
         if (scan := task.options.read(task.name)).volume:

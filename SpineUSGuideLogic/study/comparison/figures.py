@@ -15,7 +15,7 @@ from ...imaging.features.hadamard import ldh_features
 from ...io.atomic import replacing
 from ...models.thesis.icvae import LATENT, Icvae
 from ...models.thesis.neural_map import NeuralMap
-from ...models.thesis.part import QUESTIONS, Task, resized
+from ...models.thesis.part import QUESTIONS, Subtask, resized
 from ...reports.page import new_figure
 from ...training.samples import Samples
 from ...training.thesis.examples import labels_for
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _FRAMES_PER_CLASS = 60
 
 
-def roc_figure(task: Task, arms: Mapping[str, Answers]) -> "Figure":
+def roc_figure(task: Subtask, arms: Mapping[str, Answers]) -> "Figure":
     figure = new_figure(3.6 * len(QUESTIONS[task]), 3.6)
     for column, question in enumerate(QUESTIONS[task]):
         axes = figure.add_subplot(1, len(QUESTIONS[task]), column + 1, title=question, xlim=(0, 1), ylim=(0, 1.01))
@@ -40,7 +40,7 @@ def roc_figure(task: Task, arms: Mapping[str, Answers]) -> "Figure":
 
 def similarity_figure(samples: Samples) -> "Figure":
     """Figure 2.6: the norm of the three wedges' cosines between the mean features of two classes, by alpha."""
-    lamina, facet = (labels_for(Task.PLANES, samples) == 1).T
+    lamina, facet = (labels_for(Subtask.PLANES, samples) == 1).T
     classes = {"lamina": lamina & ~facet, "facet": facet & ~lamina, "neither": ~lamina & ~facet}
     pictures = {
         name: resized(samples.grids[rows.nonzero()[:_FRAMES_PER_CLASS, 0]], 256)

@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...evaluation.statistics import interval_by_subject, p_value_by_subject
 from ...io.dataset import Dataset, labels_sha256, subjects_of
 from ...io.tables import write_table
-from ...models.thesis.part import QUESTIONS, Task
+from ...models.thesis.part import QUESTIONS, Subtask
 from ...reports.page import Page, new_figure
 from ...training.loop import Run
 from ...training.thesis.examples import has_beam_grids, load_frames
@@ -74,7 +74,7 @@ def _add_table(page: Page, name: str, trials: Trials, seeds: int, say: Callable[
     for seed in range(seeds):
         for arm in table.arms:
             by_seed[arm.name].append(trials.answers(arm, seed))
-            first = list(scores(task, by_seed[arm.name][-1]).items())[: 6 if task is Task.TARGETS else 1]
+            first = list(scores(task, by_seed[arm.name][-1]).items())[: 6 if task is Subtask.TARGETS else 1]
             say(f"{name}, seed {seed}, {arm.name}: " + ", ".join(f"{figure} {value:.3f}" for figure, value in first))
     pooled = {
         arm: {key: np.concatenate([found[key] for found in runs]) for key in runs[0]} for arm, runs in by_seed.items()
@@ -96,7 +96,7 @@ def _add_table(page: Page, name: str, trials: Trials, seeds: int, say: Callable[
             page.picture(page.folder / picture)
     if name == "2.6":
         page.figure("alpha", similarity_figure(trials.samples))
-    elif task is not Task.TARGETS:
+    elif task is not Subtask.TARGETS:
         page.figure(f"roc-{name}", roc_figure(task, pooled))
     page.folded("Tests", list(_tests(task, pooled)))
     return rows
@@ -112,7 +112,7 @@ def _cell(row: dict[str, Any]) -> str:
     return "\n".join(line.format(**row) for key, line in lines.items() if row[key] is not None)
 
 
-def _figures(task: Task, pooled: Answers, by_seed: list[Answers]) -> Iterator[dict[str, Any]]:
+def _figures(task: Subtask, pooled: Answers, by_seed: list[Answers]) -> Iterator[dict[str, Any]]:
     def of_rows(rows: np.ndarray) -> dict[str, float]:
         return scores(task, {key: values[rows] for key, values in pooled.items()})
 
@@ -124,7 +124,7 @@ def _figures(task: Task, pooled: Answers, by_seed: list[Answers]) -> Iterator[di
         yield {"figure": figure} | {key: number and round(number, 4) for key, number in row.items()}
 
 
-def _tests(task: Task, arms: Mapping[str, Answers]) -> Iterator[str]:
+def _tests(task: Subtask, arms: Mapping[str, Answers]) -> Iterator[str]:
     *others, proposed = arms
     subjects = arms[proposed]["subject"]
     for other in others:

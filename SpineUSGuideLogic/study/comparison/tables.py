@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ...models.thesis.part import Task
+from ...models.thesis.part import Subtask
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Arm:
 @dataclass(frozen=True)
 class Table:
     title: str
-    task: Task
+    task: Subtask
     arms: tuple[Arm, ...]  # the last is the proposed method
     labels: tuple[int, int] | None = None  # how many off-centre and midline frames may be used with their labels
     leave_one_out: bool = False
@@ -40,15 +40,15 @@ ALPHAS = (5, 15, 25, 35, 45)
 TABLES = {
     "2.1": Table(
         "Lamina and facet planes",
-        Task.PLANES,
+        Subtask.PLANES,
         (Arm("Local phase", "local-phase", _planes(0.84, 0.84)), Arm("LDH", "ldh", _planes(0.95, 0.94))),
     ),
     "2.2": Table(
-        "The same, leaving one subject out", Task.PLANES, (Arm("LDH", "ldh", _planes(0.94, 0.90)),), None, True
+        "The same, leaving one subject out", Subtask.PLANES, (Arm("LDH", "ldh", _planes(0.94, 0.90)),), None, True
     ),
     "2.6": Table(
         "LDH by alpha and depth",
-        Task.PLANES,
+        Subtask.PLANES,
         (
             *(Arm(f"depth {depth}", "ldh", options={"depth": depth}) for depth in (1, 2, 4)),
             *(Arm(f"alpha {alpha}", "ldh", options={"alpha": alpha}) for alpha in ALPHAS if alpha != 15),
@@ -57,7 +57,7 @@ TABLES = {
     ),
     "3.2": Table(
         "Target error",
-        Task.TARGETS,
+        Subtask.TARGETS,
         (
             Arm("Template matching", "template", _errors(2.6, 2.1)),
             Arm("LDH alone", "ldh-only", {"pixel accuracy": 0.89}),
@@ -68,7 +68,7 @@ TABLES = {
     ),
     "4.1": Table(
         "Midline against off-centre",
-        Task.MIDLINE,
+        Subtask.MIDLINE,
         (
             Arm("Cross-correlation", "correlation", _midline(0.71, 0.69, 0.71)),
             Arm("Single path", "single-path", _midline(0.86, 0.83, 0.90)),
@@ -77,7 +77,7 @@ TABLES = {
     ),
     "5.1": Table(
         "Synthetic frames for the baseline CNN, with few and uneven labels",
-        Task.MIDLINE,
+        Subtask.MIDLINE,
         (
             Arm("None", "baseline-cnn", _midline(0.78, 0.66, 0.91)),
             Arm("Static", "baseline-cnn", _midline(0.81, 0.79, 0.82), "static"),
@@ -87,7 +87,7 @@ TABLES = {
     ),
     "5.2": Table(
         "AdaTrain for SymNet",
-        Task.MIDLINE,
+        Subtask.MIDLINE,
         (
             Arm("SymNet", "symnet", _midline(0.88, 0.86, 0.90)),
             Arm("SymNet with AdaTrain", "symnet", _midline(0.94, 0.94, 0.93), "adaptive"),
@@ -95,7 +95,7 @@ TABLES = {
     ),
     "6.1": Table(
         "Deep Neural Maps, with few labels",
-        Task.MIDLINE,
+        Subtask.MIDLINE,
         (
             Arm("SymNet", "symnet", _midline(0.83, 0.79, 0.87)),
             Arm("Pretraining, dense", "pretrained-dense", _midline(0.83, 0.80, 0.88)),

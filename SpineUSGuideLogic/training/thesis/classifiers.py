@@ -36,7 +36,7 @@ def fit_classifier(part: Part, examples: Examples, run: Run, stage: str = "class
 
 
 def negative_log_likelihood(logits: Tensor, labels: Tensor) -> Tensor:
-    """Of each label, and 0 where there is none."""
+    """Returns the loss of each label, and 0 where there is none."""
     losses = functional.cross_entropy(logits.float().transpose(1, 2), labels.nan_to_num().long(), reduction="none")
     return losses * labels.isfinite()
 

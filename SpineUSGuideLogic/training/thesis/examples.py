@@ -12,7 +12,7 @@ from ...imaging.views import SAGITTAL_VIEWS, TRANSVERSE_VIEWS, VIEWS
 from ...io.dataset import Dataset, Label
 from ...models.guide_net import FLAGS
 from ...models.thesis.localiser import MAP_SIDE
-from ...models.thesis.part import QUESTIONS, Task
+from ...models.thesis.part import QUESTIONS, Subtask
 from ..samples import Rows, Samples, load_samples
 
 _BOX_MM = (10.0, 6.0)  # across and down
@@ -27,7 +27,7 @@ class Examples(Rows):
 
 
 def has_beam_grids(datasets: Sequence[Dataset]) -> bool:
-    """They cannot be scan-converted, so a network that learns from them must read every frame as a beam grid."""
+    """Whether any frame is a beam grid. Those cannot be scan-converted, so all must then be read as beam grids."""
     return any(label.layout == "beam" for _, labels in datasets for label in labels)
 
 
@@ -45,36 +45,36 @@ def rough_size_mm(samples: Samples) -> Tensor:
     return samples.size_mm.where(samples.size_mm.isfinite(), torch.tensor(_USUAL_PICTURE_MM))
 
 
-def datasets_for(task: Task, datasets: Sequence[Dataset]) -> list[Dataset]:
+def datasets_for(task: Subtask, datasets: Sequence[Dataset]) -> list[Dataset]:
     def counts(label: Label) -> bool:
-        return label.view in (None, *_family(task)) and (task is not Task.TARGETS or bool(label.targets))
+        return label.view in (None, *_family(task)) and (task is not Subtask.TARGETS or bool(label.targets))
 
     return [(folder, list(filter(counts, labels))) for folder, labels in datasets]
 
 
-def _family(task: Task) -> tuple[str, ...]:
-    return TRANSVERSE_VIEWS if task is Task.MIDLINE else SAGITTAL_VIEWS
+def _family(task: Subtask) -> tuple[str, ...]:
+    return TRANSVERSE_VIEWS if task is Subtask.MIDLINE else SAGITTAL_VIEWS
 
 
-def may_be_in_family(task: Task, samples: Samples) -> Tensor:
+def may_be_in_family(task: Subtask, samples: Samples) -> Tensor:
     unnamed = samples.views < 0
-    if task is Task.MIDLINE:  # the simulator names every transverse frame, and a lamina or facet plane is sagittal
-        unnamed &= samples.real & ~(labels_for(Task.PLANES, samples) == 1).any(dim=1)
+    if task is Subtask.MIDLINE:  # the simulator names every transverse frame, and a lamina or facet plane is sagittal
+        unnamed &= samples.real & ~(labels_for(Subtask.PLANES, samples) == 1).any(dim=1)
     return unnamed | torch.isin(samples.views, torch.tensor([*map(VIEWS.index, _family(task))]))
 
 
-def frames_for(task: Task, samples: Samples) -> Tensor:
+def frames_for(task: Subtask, samples: Samples) -> Tensor:
     """Which frames count. Those with no view named count for whatever they are labelled with."""
     in_family = may_be_in_family(task, samples)
-    if task is Task.TARGETS:
+    if task is Subtask.TARGETS:
         return in_family & (samples.windows[:, :, 0, 0].isfinite() & ~samples.marginal).any(dim=1)
     # The thesis's off-centre frames start at 10 mm, so there is nothing between its two classes.
-    between = samples.borders[:, FLAGS.index("midline")] & (task is Task.MIDLINE)
+    between = samples.borders[:, FLAGS.index("midline")] & (task is Subtask.MIDLINE)
     return in_family & labels_for(task, samples).isfinite().any(dim=1) & ~between
 
 
-def labels_for(task: Task, samples: Samples) -> Tensor:
-    if task is not Task.TARGETS:
+def labels_for(task: Subtask, samples: Samples) -> Tensor:
+    if task is not Subtask.TARGETS:
         return samples.flags[:, [FLAGS.index(name) for name in QUESTIONS[task]]]
     return torch.cat([_boxes(batch) for batch in samples.batches(_LABELLED_AT_ONCE)] or [_boxes(samples)])
 
@@ -88,8 +88,8 @@ def _boxes(samples: Samples) -> Tensor:
     return torch.where(boxes.any(dim=1) & ~sure, torch.nan, sure.float())
 
 
-def check_labels(task: Task, labels: Tensor) -> None:
-    if task is Task.TARGETS:
+def check_labels(task: Subtask, labels: Tensor) -> None:
+    if task is Subtask.TARGETS:
         if not (labels == 1).any():
             raise InputError("no sagittal training frame has a target")
         return

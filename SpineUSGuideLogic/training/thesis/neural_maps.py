@@ -21,7 +21,7 @@ def map_steps(method: str) -> list[Callable[[NeuralMap, Tensor, Run], None]]:
 
 
 def pretrain(part: NeuralMap, images: Tensor, run: Run) -> None:
-    """The autoencoder, and then the map on its codes."""
+    """Trains the autoencoder, and then the map on its codes."""
     frames = Examples(images, images[:, :0, 0])
     run.fit("autoencoder", part, _denoising_objective, frames, run.epochs or _PRETRAINING_EPOCHS, _BATCH, 4e-3)
     with torch.no_grad():
@@ -54,5 +54,5 @@ def joint_objective(part: NeuralMap, batch: Examples) -> dict[str, Tensor]:
 
 
 def _squared_error(part: NeuralMap, codes: Tensor, images: Tensor) -> Tensor:
-    """Per row of pixels. Summed over a frame, its gradient drowns the divergence's; per pixel, it is drowned."""
+    """Sums over each row. Summed over a frame, its gradient drowns the divergence's; per pixel, it is drowned."""
     return (part.decoder(codes)[:, 0] - images).square().sum(dim=2).mean()

@@ -6,7 +6,7 @@ from torch import Tensor
 
 from ...evaluation.metrics import OUTLIER_MM, classification
 from ...models.thesis.localiser import region_centroids
-from ...models.thesis.part import QUESTIONS, Part, Task
+from ...models.thesis.part import QUESTIONS, Part, Subtask
 from ..samples import Samples
 from .examples import Examples, rough_size_mm
 
@@ -19,7 +19,7 @@ def answers(part: Part, examples: Examples, samples: Samples) -> Answers:
     device = next(part.parameters()).device
     given = torch.cat([part.probabilities(batch.inputs.to(device)).cpu() for batch in examples.batches(32)])
     found = {"subject": samples.subjects.numpy()}
-    if part.task is not Task.TARGETS:
+    if part.task is not Subtask.TARGETS:
         return found | {"truth": examples.labels.numpy(), "probability": given.numpy()}
     classes = {value: examples.labels == value for value in (0, 1)}
     recalls = [(((given >= 0.5) == value) & at).sum(dim=(1, 2)) / at.sum(dim=(1, 2)) for value, at in classes.items()]
@@ -32,7 +32,7 @@ def answers(part: Part, examples: Examples, samples: Samples) -> Answers:
 
 
 def _offset(probabilities: Tensor, targets: Tensor, size_mm: Tensor) -> np.ndarray:
-    """Across and down, from the primary target to the nearest true one. In shares of the frame, or NaN."""
+    """Measures across and down from the primary target to the nearest true one, in shares of the frame, or NaN."""
     regions = region_centroids(probabilities.numpy())
     if not regions:
         return np.full(2, np.nan)
@@ -40,9 +40,9 @@ def _offset(probabilities: Tensor, targets: Tensor, size_mm: Tensor) -> np.ndarr
     return offsets[np.nanargmin(np.hypot(*(offsets * size_mm.numpy()).T))]
 
 
-def scores(task: Task, found: Answers) -> dict[str, float]:
-    """Accuracy and precision are those of even classes, as in the thesis."""
-    if task is Task.TARGETS:
+def scores(task: Subtask, found: Answers) -> dict[str, float]:
+    """Computes the thesis's figures. Accuracy and precision are those of even classes, as there."""
+    if task is Subtask.TARGETS:
         return _target_scores(found)
     figures: dict[str, float] = {}
     for name, truth, given in zip(QUESTIONS[task], found["truth"].T, found["probability"].T, strict=True):
@@ -70,9 +70,9 @@ def _target_scores(found: Answers) -> dict[str, float]:
     return {name: float(value) for name, value in figures.items()}
 
 
-def frame_errors(task: Task, found: Answers) -> np.ndarray:
+def frame_errors(task: Subtask, found: Answers) -> np.ndarray:
     """A column for each direction, in mm, or for each question, with mistakes weighted to make the classes even."""
-    if task is Task.TARGETS:
+    if task is Subtask.TARGETS:
         return found["error_mm"]
     truth = found["truth"]
     class_size = np.where(truth == 1, (truth == 1).sum(axis=0), (truth == 0).sum(axis=0))

@@ -12,7 +12,7 @@ from ...models.thesis.catalogue import PARTS, load_part
 from ...models.thesis.icvae import Icvae
 from ...models.thesis.localiser import Localiser
 from ...models.thesis.neural_map import NeuralMap
-from ...models.thesis.part import Part, Task
+from ...models.thesis.part import Part, Subtask
 from ...models.thesis.planes import Ldh, PlaneClassifier
 from ..loop import Run
 from ..samples import Samples
@@ -40,7 +40,7 @@ def train_part(
     if card.network and (earlier or PARTS[card.method] is not Ldh):
         raise InputError("alpha and depth apply only to a new ldh model")
     part = (load_part(earlier) if earlier else PARTS[card.method](**card.network)).to(run.device)
-    if run.augmentation and part.task is Task.TARGETS:
+    if run.augmentation and part.task is Subtask.TARGETS:
         raise InputError("synthetic frames have no target points, so they cannot train a localiser")
     if not earlier:
         part.on_beam_grid = has_beam_grids([*training, *held_out])
@@ -74,7 +74,7 @@ def examples_for(part: Part, samples: Samples) -> Examples:
 def fit_part(
     part: Part, examples: Examples, pictures: Tensor, run: Run, fresh: bool = True, generator: Icvae | None = None
 ) -> None:
-    """The step that uses labels."""
+    """Trains a part on its labels."""
     if isinstance(part, PlaneClassifier) and fresh:
         part.fit_inputs(examples.inputs.to(run.device), examples.labels.isfinite().any(dim=0))
     if isinstance(part, Localiser):
