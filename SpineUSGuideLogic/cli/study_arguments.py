@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..names import LIVE_METHODS, ROLES, TABLES, TRAINABLE
 from . import values
-from .shared_options import add_analysis, add_device, add_model
+from .shared_options import add_analysis, add_device, add_jobs, add_model
 
 
 def train(parser: ArgumentParser) -> None:
@@ -153,6 +153,13 @@ def cohort(parser: ArgumentParser) -> None:
         action="store_true",
         help="measure nothing, and write each scan's subject and level to scans.csv, for you to check",
     )
+    parser.add_argument(
+        "--table",
+        type=Path,
+        metavar="FILE",
+        help="the study's table, whose ids are then looked for in the scans' names",
+    )
+    parser.add_argument("--id-column", metavar="NAME", help="its column with the ids; default: found by its header")
     add_analysis(parser, LIVE_METHODS)
 
 
@@ -192,6 +199,11 @@ def agreement(parser: ArgumentParser) -> None:
         choices=["mm", "cm", "mm2", "cm2"],
         help="the unit of the depths or areas in REFERENCE, if their column does not say",
     )
+    for name, tip in (
+        ("--acceptable", "the largest difference that your protocol accepts; the limits of agreement are judged by it"),
+        ("--precision", "how closely you want to know each limit; the report gives the subjects that this takes"),
+    ):
+        parser.add_argument(name, type=values.positive, metavar="MM", help=tip)
     add_device(parser)
     parser.add_argument(
         "--by",
@@ -224,3 +236,4 @@ def share(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="the secret list that turns pseudonyms back into names; outside DIR, and made if it does not exist",
     )
+    add_jobs(parser)

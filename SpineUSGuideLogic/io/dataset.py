@@ -18,6 +18,7 @@ SOURCES = ("blind", "assisted", "accepted", "atlas", "imported")
 _FLAGS = ("spine", "lamina", "facet", "midline", "contact", "usable")
 _POINTS = ("targets", "marginal_targets", "posterior_complexes", "aims", "anterior_complexes", "midline_point")
 ANSWERS = ("view", "cephalad", "level", "borders", *_FLAGS, *_POINTS)
+_ALSO_THE_USERS = ("view", "height", "depth_mm", "spacing_mm")  # a list of scans may say PSO there, or 5 ft 4
 Points = tuple[tuple[float, float], ...]  # column and row, in the file's own indices
 
 
@@ -95,28 +96,34 @@ def write_labels(folder: Path, labels: Iterable[Label]) -> None:
 
 
 def read_labels(folder: Path, may_be_empty: bool = False) -> list[Label]:
+    """`may_be_empty` is for a folder of scans, whose table may only name some of them, for a cohort."""
     path, labels = folder / LABELS_FILE, list[Label]()
     if may_be_empty and not path.exists():
         return labels
-    for line, row in read_table(path, ["file"], ["subject"]):
+    for line, row in read_table(path, ["file"], *([] if may_be_empty else [["subject"]])):
         if UNREADABLE in "".join(row.values()):
             raise InputError(f"{path}, line {line}: it is not UTF-8 text; save it as CSV UTF-8")
-        values = {}
+        values: dict[str, Any] = {"subject": ""}
+        own = {name: text for name, text in row.items() if name not in _COLUMNS}
         for column, (parse, expected) in _COLUMNS.items():
             unfilled = column not in row or (row[column].lower() in _MISSING and column != "rater")
-            if not unfilled or column in ("file", "subject"):
+            if not unfilled or column == "file" or (column == "subject" and not may_be_empty):
                 try:
                     values[column] = parse(row[column])
                 except (ValueError, KeyError):
+                    if may_be_empty and column in _ALSO_THE_USERS and "rater" not in row:
+                        own[column] = row[column]
+                        continue
                     raise InputError(
                         f"{path}, line {line}: {column} is {row.get(column, '')!r}, not {expected}"
                     ) from None
-        label = Label(**values, other={name: text for name, text in row.items() if name not in _COLUMNS})
+        label = Label(**values, other=own)
         count = len(label.targets or ()) + len(label.marginal_targets or ())
         if any(points is not None and len(points) != count for points in (label.posterior_complexes, label.aims)):
             raise InputError(f"{path}, line {line}: there must be one posterior complex and one aim for each target")
         labels.append(label)
-    check_subjects(path, labels)
+    if not may_be_empty:
+        check_subjects(path, labels)
     if not (labels or may_be_empty):
         raise InputError(f"{path}: it has no labelled frames")
     return labels
@@ -125,7 +132,7 @@ def read_labels(folder: Path, may_be_empty: bool = False) -> list[Label]:
 def check_subjects(path: Path, labels: Sequence[Label]) -> None:
     """One subject under two names could end up on both sides of a split."""
     spellings, of_file = dict[str, str](), dict[str, str]()
-    for file, subject in dict.fromkeys((label.file, label.subject) for label in labels):
+    for file, subject in dict.fromkeys((label.file, label.subject) for label in labels if label.subject):
         if (other := spellings.setdefault(name_key(subject), subject)) != subject:
             raise InputError(f"{path}: are the subjects {other!r} and {subject!r} one? Spell them alike, or apart")
         if (other := of_file.setdefault(file, subject)) != subject:

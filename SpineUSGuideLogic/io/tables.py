@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from .atomic import replacing
-from .workbook import read_sheets
+from .workbook import WORKBOOKS, read_sheets
 
 MAX_TABLE_BYTES = 256 * 1024**2
 UNREADABLE = "\N{REPLACEMENT CHARACTER}"  # stands for a byte that is not UTF-8
@@ -114,7 +114,7 @@ def _tables_in(path: Path) -> Iterator[tuple[str | None, _Rows]]:
     """The sheets of a workbook with their titles, or a text split by each separator in turn."""
     if path.stat().st_size > MAX_TABLE_BYTES:
         raise InputError(f"{path}: the table is larger than the limit of {MAX_TABLE_BYTES >> 20} MiB")
-    if path.suffix.lower() in (".xlsx", ".xlsm", ".xls"):
+    if path.suffix.lower() in WORKBOOKS:
         return read_sheets(path)
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in text:

@@ -1,13 +1,14 @@
 """Excel workbooks, as rows of text."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 from ..errors import InputError
 
+WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 _MAX_UNPACKED_BYTES, _MAX_ROWS, _MAX_COLUMNS = 64 * 1024**2, 100_000, 500
 
 
@@ -35,6 +36,23 @@ def read_sheets(path: Path) -> Iterator[tuple[str, Iterator[tuple[int, list[str]
             raise InputError(f"{path}: a sheet has more than {_MAX_ROWS} rows")
         width = max((len(row) for _, row in found), default=0)
         yield title, ((line, [*map(_text, row), *[""] * (width - len(row))]) for line, row in found)
+
+
+def hidden_lines(path: Path, header: Collection[str]) -> set[int]:
+    """The rows that a filter or the user has hidden, on the visible sheet that has this header."""
+    from openpyxl import load_workbook
+
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        sheets = load_workbook(file, data_only=True).worksheets  # the quicker way of reading omits the rows' state
+    return {
+        line
+        for sheet in sheets
+        if sheet.sheet_state == "visible"
+        for cells in sheet.iter_rows(max_row=100, max_col=min(sheet.max_column, _MAX_COLUMNS), values_only=True)
+        if {" ".join(_text(cell).split()) for cell in cells}.issuperset(header)
+        for line, row in sheet.row_dimensions.items()
+        if row.hidden
+    }
 
 
 def _text(value: object) -> str:

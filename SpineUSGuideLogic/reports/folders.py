@@ -9,11 +9,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
 from ..imaging.scan import scan_id
 from ..io.atomic import UNFINISHED, read_note, scratch_in, turn, write_note
 from ..io.fingerprint import fingerprint
-from ..io.folders import slices_of
+from ..io.identity import PixelIndex, Sighting, input_stamp, is_pixels, recognise
 
 RESULT_FILE, NERVE_FILE, REVIEWS_FOLDER = "result.json", "nerve.json", "reviews"
 NERVES_TABLE = "nerves.csv"  # not summary.csv, which may hold the depths of the same scans
@@ -22,29 +21,36 @@ _LONGEST_NAME = 120  # bytes
 
 
 def claim_folders(names: Sequence[str], out: Path) -> list[Path]:
-    """One for each input: the one that it had before, or else a new one that is named after it."""
+    """One for each input: the one that its pixels had before, or else a new one that is named after it."""
+    paths = [Path(name).resolve() for name in names]
     with turn(out, "folders"):
-        owners = owners_in(out)
-        of_path = {path: folder for folder, path in owners.items()}
-        taken, numbers = {folder.casefold() for folder in owners}, dict[str, Iterator[int]]()
-        gone = [folder for folder, path in owners.items() if not _exists(Path(path))]
-        folders = []
-        for name in names:
-            path = str(Path(name).resolve())
+        owners, index = owners_in(out), PixelIndex(out)
+        earlier = _sightings(out, owners, paths, index)
+        folders, taken, numbers = list(owners), {folder.casefold() for folder in owners}, dict[str, Iterator[int]]()
+        of_path = {path: folders[at] for path, at in recognise(paths, list(earlier.values()), index).items()}
+        claimed = set(of_path.values())
+        last_at = {seen.path: folder for folder, seen in earlier.items() if folder not in claimed}
+        for name, path in zip(names, paths, strict=True):
             if path not in of_path:
-                moved = (folder for folder in gone if _has_moved(out / folder, Path(owners[folder]), Path(path)))
-                if folder := next(moved, None):
-                    gone.remove(folder)
-                else:
+                folder = last_at.get(path)  # all that a failed result or an unreadable file can go by
+                if not folder or (earlier[folder].pixels and is_pixels(index[path])):
                     folder = _new_name(scan_id(name), out, taken, numbers)
-                of_path[path], owners[folder] = folder, path
-            folders.append(out / of_path[path])
+                of_path[path] = folder
+            owners.pop(of_path[path], None)  # the last scan at a path is listed last
+            owners[of_path[path]] = str(path)
         write_note(out, "inputs", owners)
-    return folders
+    return [out / of_path[path] for path in paths]
+
+
+def scans_in_place(out: Path) -> dict[str, Path]:
+    """The scan of each folder, if its pixels are still where they were last seen."""
+    owners, index = owners_in(out), PixelIndex(out)
+    earlier = _sightings(out, owners, list(map(Path, owners.values())), index)
+    return {folder: seen.path for folder, seen in earlier.items() if seen.pixels == index[seen.path]}
 
 
 def owners_in(out: Path) -> dict[str, str]:
-    """The full path of each folder's input. A result names it as it was typed, which has to do where no note does."""
+    """Where each folder's input was last seen. A result names it as typed, which has to do where no note does."""
     owners: dict[str, str] = read_note(out, "inputs") or {}
     for folder in sorted(out.glob("*/")):
         if folder.name not in owners and (values := read_result(folder) or read_result(folder, NERVE_FILE)):
@@ -58,18 +64,6 @@ def read_result(folder: Path, record: str = RESULT_FILE) -> dict[str, Any] | Non
         return values if isinstance(values["input"], str) and {"error", "provenance"} <= values.keys() else None
     except (OSError, ValueError, KeyError, TypeError):
         return None
-
-
-def input_stamp(path: Path) -> dict[str, int]:
-    """Tells a change of the file, but not the scan's date."""
-    try:
-        files = [file.stat() for file in slices_of(path) or [path]]
-    except (OSError, InputError):
-        files = []
-    return {
-        "input_bytes": sum(file.st_size for file in files),
-        "input_stamp": sum(file.st_mtime_ns % 2**31 for file in files),
-    }
 
 
 @contextmanager
@@ -129,15 +123,19 @@ def _is_in_use(path: Path) -> bool:
     return path.is_file() or any((path / record).exists() for record in (RESULT_FILE, NERVE_FILE))
 
 
-def _exists(path: Path) -> bool:
-    return bool(input_stamp(path)["input_bytes"])
-
-
-def _has_moved(folder: Path, before: Path, now: Path) -> bool:
-    """So that results follow their scans to another drive or computer."""
-    if before.name != now.name or not (values := read_result(folder)) or not _exists(now):
-        return False
-    earlier, stamp = values["provenance"], input_stamp(now)
-    if earlier.get("input_bytes") != stamp["input_bytes"]:
-        return False
-    return earlier.get("input_stamp") == stamp["input_stamp"] or earlier.get("input_sha256") == fingerprint(now)
+def _sightings(out: Path, owners: dict[str, str], paths: Sequence[Path], index: PixelIndex) -> dict[str, Sighting]:
+    """Of each folder's scan. The `index` is told of the `paths` that are unchanged, to spare decoding them."""
+    sightings, listed = {}, set(paths)
+    for folder, name in owners.items():
+        values = read_result(out / folder) or read_result(out / folder, NERVE_FILE) or {"error": "none yet"}
+        made, path = values.get("provenance", {}), Path(name)
+        pixels = made.get("checksum")
+        if not pixels and not values["error"]:  # version 0.1.0 kept at most the file's size and date
+            moved = (other for other in paths if other.name == path.name and input_stamp(other).items() <= made.items())
+            size = input_stamp(path)["input_bytes"]
+            same = path if size and made.get("input_bytes", size) == size else next(moved, None)
+            pixels = index[same] if same else "unknown"
+        elif pixels and path in listed and input_stamp(path).items() <= made.items():
+            index.update({path: pixels} if fingerprint(path) == made.get("input_sha256") else {})
+        sightings[folder] = Sighting(path, pixels)
+    return sightings

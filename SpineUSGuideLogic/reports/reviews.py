@@ -1,20 +1,22 @@
 """What people made of the model's answers. Each scan has a file that is only ever added to.
 
 The file is named after the scan's pixels, so a review outlives reruns, new models, and a scan's moving or renaming.
+A depth also depends on the scale and the skin, so each review names the calibration that it was measured with.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from ..errors import InputError
 from ..guidance.results import Pixel
 from ..io.atomic import turn, write_json
 from .folders import REVIEWS_FOLDER
 
-REVIEW_FORMAT = 1
+REVIEW_FORMAT = 2
 ACCEPTED, MOVED, PLACED, REJECTED, WITHDRAWN = "accepted", "moved", "placed", "rejected", "withdrawn"
 
 
@@ -34,6 +36,15 @@ class Review:
     pixel: Pixel | None = None  # of the posterior complex
     slicing: str | None = None  # how a volume was cut into the planes that `frame` and `pixel` refer to
     label: dict[str, object] | None = None  # what a model can learn from it, as fields of a dataset's label
+    calibration_checksum: str | None = None  # without one, it holds for any
+
+    def replaces(self, earlier: "Review") -> bool:
+        """A sweep has a decision for each level. One without a level, such as a rejection, is on the whole scan."""
+        is_there = self.level == earlier.level if self.level and earlier.level else self.rank == earlier.rank
+        return is_there and self.is_by(earlier.reviewer)
+
+    def is_by(self, reviewer: str) -> bool:
+        return self.reviewer.casefold() == reviewer.casefold()
 
     def columns(self) -> dict[str, object]:
         return {
@@ -69,13 +80,20 @@ def history_of(out: Path, checksum: str) -> list[Review]:
         raise InputError(f"{path}: this file of reviews is damaged. Restore it, or move it away") from None
 
 
-def current_reviews(out: Path, checksum: str) -> list[Review]:
+def current_reviews(out: Path, scan: Mapping[str, Any]) -> list[Review]:
+    """Those of a scan's row, or of its result's provenance, that stand."""
+    calibrations = None, scan.get("calibration_checksum")
+    return standing(
+        one for one in history_of(out, scan.get("checksum") or "") if one.calibration_checksum in calibrations
+    )
+
+
+def standing(history: Iterable[Review]) -> list[Review]:
     """Each reviewer's last word on each interspace, the latest at the end."""
-    last: dict[tuple[str, int], Review] = {}
-    for review in history_of(out, checksum):
-        last.pop(key := (review.reviewer.casefold(), review.rank), None)
-        last[key] = review
-    return [review for review in last.values() if review.decision != WITHDRAWN]
+    last: list[Review] = []
+    for review in history:
+        last = [*(earlier for earlier in last if not review.replaces(earlier)), review]
+    return [review for review in last if review.decision != WITHDRAWN]
 
 
 def _path(out: Path, checksum: str) -> Path:

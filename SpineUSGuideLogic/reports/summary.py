@@ -26,10 +26,12 @@ _DEPTHS = ("depth_mm", "reviewer_depth_mm", "depth_low_mm", "depth_high_mm", "an
 _OF_AN_INTERSPACE = ("view", "level", *_DEPTHS, "window_mm", "confidence", "r_mm", "a_mm", "s_mm", "frame")
 _OF_A_RESULT = ("interspaces", "last_level", "cephalad", "side", "spacing_source", "reason", "advice", "error")
 _OF_A_RUN = ("warnings", "named_by", "left_out", "folder", "checksum", "version", "model_sha256", "trained_on")
+_OF_A_WINDOW = ("depth_to", "grade")
+_OF_A_READING = ("settings", "calibration_checksum", "own_model", *_OF_A_WINDOW)
 _OF_A_PATH = ("path_mm", "cephalad_angle_deg", "medial_angle_deg")
 _COLUMNS = {
-    SUMMARY_FILE: (*_OF_A_SCAN, *_OF_AN_INTERSPACE, *REVIEW_COLUMNS, *_OF_A_RESULT, *_OF_A_RUN, "settings"),
-    INTERSPACES_FILE: (*_OF_A_SCAN, "rank", *_OF_AN_INTERSPACE, *_OF_A_PATH, *REVIEW_COLUMNS, "folder"),
+    SUMMARY_FILE: (*_OF_A_SCAN, *_OF_AN_INTERSPACE, *REVIEW_COLUMNS, *_OF_A_RESULT, *_OF_A_RUN, *_OF_A_READING),
+    INTERSPACES_FILE: (*_OF_A_SCAN, "rank", *_OF_AN_INTERSPACE, *_OF_A_PATH, *REVIEW_COLUMNS, "folder", *_OF_A_WINDOW),
     REVIEWS_FILE: (*_OF_A_SCAN, "rank", "level", "model_depth_mm", *REVIEW_COLUMNS, "model_sha256"),
 }
 _DECIMALS = (*_DEPTHS, *_OF_A_PATH, "window_mm", "confidence", "r_mm", "a_mm", "s_mm")
@@ -81,6 +83,7 @@ class Summary(ScanTables):
         earlier = self.scans.get(key, Rows({}))
         scan = {name: earlier.scan.get(name) for name in _OF_A_COHORT} | result | result["provenance"] | columns
         scan["trained_on"] = "yes" if scan.get("trained_on") else None
+        scan["own_model"] = "yes" if scan.get("options", {}).get("model") else None
         interspaces = [scan | _of_interspace(interspace, result["frames"]) for interspace in result["interspaces"]]
         last: Values = max(result["interspaces"], key=_last_frame, default={})
         likeliest: Values = max(result["frames"], key=promise, default={})
@@ -103,12 +106,12 @@ class Summary(ScanTables):
         result = read_result(folder) or attempt
         if attempt["error"] and not result["error"]:
             result["warnings"].insert(0, f"{EARLIER_RESULT} The last one failed: {attempt['error']}.")
-        self.add(result | {"input": attempt["input"]}, folder=folder.name, **columns)
+        self.add(result | {"input": attempt["input"], "id": attempt["id"]}, folder=folder.name, **columns)
 
     def write(self) -> None:
         tables: dict[str, list[Values]] = {REVIEWS_FILE: [], INTERSPACES_FILE: [], SUMMARY_FILE: []}
         for rows in self.scans.values():
-            reviews = current_reviews(self.out, rows.scan.get("checksum") or "")
+            reviews = current_reviews(self.out, rows.scan)
             tables[REVIEWS_FILE] += [_cells(rows.scan | vars(one) | one.columns(), REVIEWS_FILE) for one in reviews]
             tables[INTERSPACES_FILE] += [_with_review(row, reviews) for row in rows.interspaces]
             if rows.scan:
@@ -152,14 +155,11 @@ def catch_up(out: Path) -> None:
             update_tables(out)
 
 
-def as_reviewed(out: Path, row: Values, checksum: str | None = None) -> Values:
+def as_reviewed(out: Path, row: Values, scan: Values | None = None) -> Values:
     """With the scan's reviews as they are now, which the tables may not have yet. Without any, what was typed stays."""
-    checksum = checksum or row.get("checksum") or ""
-    if not history_of(out, checksum):
+    if not history_of(out, (scan := scan or row).get("checksum") or ""):
         return row
-    return {
-        column: cell for column, cell in _with_review(row, current_reviews(out, checksum)).items() if cell is not None
-    }
+    return {column: cell for column, cell in _with_review(row, current_reviews(out, scan)).items() if cell is not None}
 
 
 def _with_review(row: Values, reviews: list[Review]) -> Values:

@@ -15,6 +15,7 @@ VIEW_WORDS = {
 _MODELS_VIEWS = dict.fromkeys(SAGITTAL_VIEWS, "paramedian") | dict.fromkeys(TRANSVERSE_VIEWS, "transverse")
 _NOT_GIVEN = {"", "na", "n_a", "nan", "none", "null", "missing", "unknown", "not_recorded", "n_d", "nd"}
 _SIDES = {"left": {"left", "l", "lt", "sin", "sx"}, "right": {"right", "r", "rt", "dex", "dx"}}
+SITE_WORDS = ("site", "centre", "center", "hospital")
 _SAME_AS_P = {"pt", "pat", "patient", "participant"}
 _DATE = re.compile(r"\d{4}-0(\d)-0(\d)( 00:00:00)?")
 
@@ -25,8 +26,9 @@ def given(text: str | None) -> str | None:
 
 
 def id_parts(name: str) -> tuple[str, ...]:
-    """What stays of an id however it is typed: P01, p-1 and Patient 1 are all p and 1."""
+    """What stays of an id however it is typed: P01, p-1 and Patient 1 are all p and 1. Site A P01 is A-P01."""
     parts = re.findall(r"\d+|[^\W\d_]+", unicodedata.normalize("NFKC", name).casefold())
+    parts = parts[len(parts) > 2 and parts[0] in SITE_WORDS :]
     return tuple("p" if part in _SAME_AS_P else part.lstrip("0") or "0" for part in parts) or (name,)
 
 
@@ -41,6 +43,11 @@ def level_named(text: str) -> str | None:
         if {upper + lower, upper + lower[1], upper[1:] + lower[1], upper[1:] + lower} & set(spellings):
             return f"{upper}-{lower}"
     raise InputError(f"the level is {text!r}, not an interspace such as L3-L4")
+
+
+def counted_level(text: str) -> str | None:
+    """A sweep may be counted on up the chest, where no puncture of a table is."""
+    return text if re.fullmatch(r"T\d+-T\d+", text) else level_named(text)
 
 
 def side_named(text: str) -> str | None:

@@ -1,6 +1,7 @@
 """The researcher's whole loop, through the panels, with real child processes."""
 
 import json
+import re
 import time
 from pathlib import Path
 
@@ -146,15 +147,17 @@ def test_from_an_untidy_folder_to_the_report(study, sample, sample_result, tmp_p
     assert "All are reviewed" in ui.review.place.text
     assert press(loop, ui.review.start) == ""
     gallery = loop.report.read_text("utf-8")
-    assert (gallery.count('src="data:'), gallery.count("src="), gallery.count('data-review="accepted"')) == (16, 16, 13)
+    assert (gallery.count('src="data:'), gallery.count("<img"), gallery.count('data-review="accepted"')) == (16, 16, 13)
 
     ui.agreement.table.currentPath = str(table)
     proposed = [box.currentText for box in ui.agreement.columns.values()]
     assert proposed == ["Study No.", "LOR depth (cm)", "US depth (mm)", "Interspace", "Approach", "none", "none"]
     assert (ui.agreement.preview.rowCount, "'4.5-5'" in ui.agreement.problems.text) == (6, True)
     ui.agreement.two_models.setChecked(True)
+    ui.agreement.acceptable.setValue(30)
     said = press(loop, ui.agreement.report)
     assert "6 of 6 subjects" in said
+    assert "limit of 30 mm either way is met" in said
     assert "error" not in said
     figures = json.loads(loop.report.with_suffix(".json").read_text())
     pairs = [row for _, row in read_table(loop.report.with_name("pairs.csv"), ["level"])]
@@ -162,6 +165,10 @@ def test_from_an_untidy_folder_to_the_report(study, sample, sample_result, tmp_p
     assert [one["of"] for one in figures["comparisons"]][:3] == ["reviewer", "caliper", "second model"]
     assert (figures["two_models"]["n"], figures["two_models"]["bias"]["mean_mm"]) == (6, pytest.approx(0, abs=0.05))
     assert "One reviewer checked 6" in loop.report.with_name("methods.txt").read_text()
+    (scans / "IMG_7.jpg").rename(scans / "moved.jpg")
+    (scans / "P08_L3_4.jpg").rename(scans / "P80_L3_4.jpg")
+    said = press(loop, ui.cohort.list)
+    assert re.findall(r"Check (\S+), .*the table has no such id", said) == ["P80_L3_4.jpg"]
 
 
 def test_targets_are_placed_and_dragged_by_mouse(study, sample, tmp_path):

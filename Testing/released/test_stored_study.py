@@ -38,9 +38,14 @@ def test_a_new_run_keeps_the_corrections_the_reviews_and_the_profiles_scale(with
     columns = "folder", "subject", "named_level", "review", "review_reason", "spacing_source", "left_out"
     before, depths = cells("summary.csv", *columns), cells("summary.csv", "reviewer_depth_mm")
     assert main(["cohort", "scans", "--out=results", "--scanner=scanner.json"]) == 0
-    assert cells("summary.csv", *columns) == before
-    for (old,), (new,) in zip(depths, cells("summary.csv", "reviewer_depth_mm"), strict=True):
+    assert cells("summary.csv", *columns)[:4] == before[:4]
+    for (old,), (new,) in zip(depths[:4], cells("summary.csv", "reviewer_depth_mm")[:4], strict=True):
         assert float(new or 0) == pytest.approx(float(old or 0), abs=0.5)  # the face is fitted anew
+    # That version showed only the sweep's second point, though it kept both.
+    assert {level for level, review in cells("interspaces.csv", "level", "review") if level and review} == {
+        "L2-L3",
+        "L5-S1",
+    }
 
 
 def test_what_was_left_out_stays_out_and_the_key_gives_the_same_pseudonyms():

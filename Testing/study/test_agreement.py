@@ -16,7 +16,15 @@ from SpineUSGuideLogic.evaluation.statistics import kappa
 from SpineUSGuideLogic.io.tables import MAX_TABLE_BYTES, read_table, write_table
 from SpineUSGuideLogic.reports.page import Page
 from SpineUSGuideLogic.reports.summary import EARLIER_RESULT
-from SpineUSGuideLogic.study.agreement.measures import bland_altman, concordance, pearson, share, single_limits
+from SpineUSGuideLogic.study.agreement.measures import (
+    bland_altman,
+    concordance,
+    intraclass,
+    pearson,
+    share,
+    single_limits,
+    subjects_needed,
+)
 from SpineUSGuideLogic.study.spelling import level_named
 
 # Bland and Altman 1986, table 1: peak flow by the large and the mini Wright meter.
@@ -55,6 +63,17 @@ def test_the_statistics_match_published_examples():
     assert r == pytest.approx(0.94, abs=0.005)
     assert interval == pytest.approx(np.tanh(np.arctanh(r) + np.array([-1.96, 1.96]) / 14**0.5), abs=1e-4)
     assert share(81, 263)["interval"] == pytest.approx([0.2553, 0.3662], abs=1e-4)  # Newcombe 1998
+    # Shrout and Fleiss 1979, table 2. The interval is that of R's psych::ICC.
+    value, interval = intraclass(
+        np.array([[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]])
+    )
+    assert [value, *interval] == pytest.approx([0.29, 0.019, 0.761], abs=1e-3)
+    needed = subjects_needed(38.8, 20)
+    reaches = (
+        np.ptp(bland_altman(38.8 * stats.zscore(np.arange(n), ddof=1))["limits_intervals_mm"][0]) / 2
+        for n in (needed, needed - 1)
+    )
+    assert next(reaches) <= 20 < next(reaches)
     first, second = np.repeat([[1, 1], [1, 0], [0, 1], [0, 0]], [20, 5, 10, 15], axis=0).T
     assert kappa(first, second) == pytest.approx((0.7 - 0.5) / (1 - 0.5))
 
@@ -367,15 +386,80 @@ def test_the_reviewer_and_a_second_model_are_set_beside_the_model(agree, tmp_pat
 
 
 def test_the_counted_level_is_judged_against_the_confirmed_one(agree):
-    levels = {"a": "L3-L4", "b": "L2-L3", "c": "L4-L5", "d": "L3-L4", "e": ""}
+    levels = {"a": "L3-L4", "b": "L2-L3", "c": "L4-L5", "d": "L3-L4", "e": "", "f": "T11-T12"}
     summary = "id,kind,last_level,depth_mm\n" + "".join(f"{name},clip,{level},40\n" for name, level in levels.items())
     figures = agree(summary, "id,needle_depth_mm,Level on MRI\n" + "".join(f"{name},40,L3/4\n" for name in levels))
     assert {name: (one["count"], one["of"]) for name, one in figures["counted_level"].items() if one["count"]} == {
-        "exact": (2, 4),
-        "one_too_high": (1, 4),
-        "one_too_low": (1, 4),
-        "no_level_given": (1, 5),
+        "exact": (2, 5),
+        "one_too_high": (1, 5),
+        "more_too_high": (1, 5),
+        "one_too_low": (1, 5),
+        "no_level_given": (1, 6),
     }
+
+
+def test_the_report_says_what_each_depth_ends_at_and_carries_the_tables_columns(agree, tmp_path):
+    summary = (
+        "id,view,window_mm,depth_mm\na,lamina,0.4,40\nb,facet,2.9,48\nc,lamina,9,61\nd,interspace,,72\ne,lamina,,\n"
+    )
+    rows = zip("abcde", (44, 50, 60, 70, 55), ("007", "=1+1", "1,5", "", "x"), strict=True)
+    reference = "id;needle_depth_mm;No. of attempts;Review\n" + "".join(f"{a};{b};{c};ok\n" for a, b, c in rows)
+    kinds = agree(summary, reference, "--out", out := tmp_path / "out")["depth_to"]
+    assert {kind: (one["n"], one["bias_mm"]) for kind, one in kinds.items()} == {"ligament": (2, 1.5), "bone": (2, -3)}
+    pairs = [row for _, row in read_table(out / "pairs.csv", ["id"])]
+    assert [row.get("depth_to") for row in pairs] == ["bone", "bone", "ligament", "ligament", None]
+    assert [(row.get("no_of_attempts"), row["table_review"]) for row in pairs] == [
+        (cell, "ok") for cell in ("007", "=1+1", "1,5", None, "x")
+    ]
+    for words in ("was shut, in 2", "(the posterior complex) in 2", "from simulated ultrasound"):
+        assert words in (out / "methods.txt").read_text("utf-8")
+
+
+def test_the_verdict_goes_by_the_intervals_of_the_limits_and_by_single_scans(agree):
+    reference = "id,needle_depth_mm\n" + "".join(f"P{at},50\n" for at in range(40))
+
+    def judged(limit, scatters=(0,)):  # the limits are 4.0 mm either way, give or take 1.1
+        rows = (
+            f"P{at},{50 + (-1) ** at * 2 + scatter if at < 38 else ''}\n" for at in range(40) for scatter in scatters
+        )
+        return agree("id,depth_mm\n" + "".join(rows), reference, f"--acceptable={limit}", "--precision=0,5")
+
+    assert [judged(limit)["acceptable"]["verdict"] for limit in (2.5, 3.5, 4.5, 5.5)] == [
+        "not met",
+        "undecided",
+        "undecided",
+        "met",
+    ]
+    figures = judged(5.5, (-3, 3))
+    assert figures["acceptable"]["verdict"] == "undecided"
+    assert (figures["sample_size"]["answered"], figures["sample_size"]["subjects"]) == (188, 198)
+
+
+def test_hidden_rows_are_named_with_the_figure_without_them(agree, tmp_path):
+    book = Workbook()
+    book.active.row_dimensions[2].hidden = True
+    sheet = book.create_sheet()
+    for row in (["Id", "Needle depth (mm)"], [1, 42.5], [2, 51], [10, 93]):
+        sheet.append(row)
+    sheet.row_dimensions[4].hidden = True
+    book.save(tmp_path / "needle.xlsx")
+    figures = agree(SUMMARY, tmp_path / "needle.xlsx")
+    assert (figures["bias_mm"], figures["without_hidden_rows"]["bias_mm"]) == (-11, -1)
+    assert "are counted: lines 4. Without them: bias -1.0 mm" in agree.said
+
+
+def test_the_forms_of_a_redcap_record_are_one_row(agree):
+    rows = "1,,22,\n1,puncture,,44\n2,,31,\n2,puncture,,50\n10,,28,\n"
+    figures = agree(SUMMARY, f"record_id,redcap_repeat_instrument,bmi,needle_depth_mm\n{rows}")
+    assert (figures["n"], list(figures["groups"]["bmi"])) == (2, ["under 25", "30 to under 35"])
+    assert re.findall(r"Left out: (\w+)", agree.said) == ["10"]
+
+
+def test_namesakes_of_two_sites_never_share_a_needle(agree):
+    summary = "input,id,depth_mm\nSite A/P01.png,P01,41\nSite B/P01.png,P01,62\nSite B/P02.png,P02,51\n"
+    assert agree(summary, "id,needle_depth_mm\nP01,40\nP02,50\n")["subjects"] == 1
+    figures = agree(summary, "id,needle_depth_mm\nA-P01,40\nB-P01,61\nB-P02,50\n")
+    assert (figures["n"], figures["bias_mm"], figures["sd_mm"]) == (3, 1, 0)
 
 
 def test_the_report_does_not_write_over_the_table(agree, tmp_path):

@@ -44,7 +44,8 @@ def test_a_killed_run_goes_on_and_redoes_only_what_changed(words, tmp_path, guid
     before = stamps()
     assert 3 <= len(before) < 23
     changed = next(path for path in before if json.loads(path.read_bytes())["input"].endswith(f"p00{os.sep}IM1.png"))
-    os.utime(tmp_path / "p00" / "IM1.png", ns=(1, 1))
+    Image.open(first := tmp_path / "p00" / "IM1.png").copy().save(first, compress_level=1)
+    os.utime(tmp_path / "p01" / "IM1.png", ns=(1, 1))
     assert main([*words, "--jobs=1"]) == 1
     assert [path for path, stamp in before.items() if stamps()[path] != stamp] == [changed]
 

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from SpineUSGuideLogic import InputError
+from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.study.agreement.scans import read_scans, scans_by_id
 from SpineUSGuideLogic.study.cohort.naming import Naming, understand
 from SpineUSGuideLogic.study.cohort.roster import correct, read_roster
@@ -28,6 +29,12 @@ def said(*files):
         ("001.nrrd", ("001", None, None)),
         ("P03_L3_2.jpg", ("P03", None, None)),
         ("IM1.png", ("IM1", None, None)),
+        ("epi19_l34_sitting.png", ("epi19", "L3-L4", None)),
+        ("EPI 26 (repeat) L3-L4.png", ("EPI 26", "L3-L4", None)),
+        ("Labour ward/2026-03-01/EPI-001 L3-4 PSO.png", ("EPI-001", "L3-L4", "paramedian")),
+        ("2026/03/01/S01-003 difficult back.png", ("S01-003", None, None)),
+        ("Logiq E9/EPI07/sweep 2.mp4", ("EPI07", None, None)),
+        ("2026/041/20260301_103215.png", ("041", None, None)),
     ],
 )
 def test_a_name_gives_subject_level_and_view(file, expected):
@@ -77,6 +84,39 @@ def test_a_group_or_a_scanners_own_patient_number_is_not_a_participant():
     assert "017 and 018" in namings[0].doubts["subject"]
 
 
+def test_namesakes_of_two_sites_are_two_people_and_other_namesakes_are_unclear():
+    files = "Site A/P01.png", "Site B/P01.png", "01-P02.png", "02-P02.png", "before/P03.png", "after/P03.png"
+    assert [subject for subject, *_ in said(*files)] == ["Site A P01", "Site B P01", "01-P02", "02-P02", "P03", "P03"]
+    namings = understand(["Leeds/EPI01.png", "York/EPI01.png", "York/EPI02/EPI03.png", "York/Anna.png"])
+    assert [naming.subject for naming in namings] == [None, None, None, "York"]
+    assert (namings[0].guess, namings[3].remark) == ("Leeds EPI01", "its names hold no id")
+
+
+def test_two_sites_that_are_run_in_turn_are_not_one(tmp_path):
+    for site in "AB":
+        (source := tmp_path / f"Site {site}").mkdir()
+        (source / f"P01 by {site * 3}.png").write_text(site)
+        (entry,) = read_roster(source, tmp_path / "out")
+    assert "Site A has a P01 too" in entry.left_out
+
+
+def test_the_tables_ids_name_the_scans_and_what_it_lacks_is_marked_before_the_run(tmp_path, capsys):
+    scans, table = tmp_path / "scans", tmp_path / "needle.csv"
+    for name in ("Voluson E10/epi 7_2.png", "Site B/P01.png", "EP08.png", "EPI007b.png"):
+        (scans / name).parent.mkdir(parents=True, exist_ok=True)
+        (scans / name).write_text(name)
+    table.write_text("Study No.,Age\nEPI-007,31\nEPI-008,29\nB-P01,40\n")
+    assert main(["cohort", str(scans), f"--out={tmp_path / 'out'}", "--list", f"--table={table}"]) == 0
+    assert "EP08.png, taken for EP08: the table has no such id, but it has EPI-008" in capsys.readouterr().err
+    namings = [entry.naming for entry in read_roster(scans, tmp_path / "out")]
+    assert [(one.subject, bool(one.remark)) for one in namings] == [
+        ("EP08", True),
+        ("EPI007b", True),
+        ("B-P01", False),
+        ("EPI-007", False),
+    ]
+
+
 def test_a_correction_does_not_pass_to_another_scan_of_the_same_name(tmp_path):
     first, second, out = tmp_path / "stick 1", tmp_path / "stick 2", tmp_path / "out"
     for folder in (first, second):
@@ -85,7 +125,7 @@ def test_a_correction_does_not_pass_to_another_scan_of_the_same_name(tmp_path):
     read_roster(first, out)
     correct(first, out, "IMG_0001.png", "subject", "P07")
     elsewhere = first.rename(tmp_path / "elsewhere")
-    assert [read_roster(folder, out)[0].naming.subject for folder in (second, elsewhere)] == ["IMG_0001", "P07"]
+    assert [read_roster(folder, out)[0].naming.subject for folder in (second, elsewhere)] == [None, "P07"]
 
 
 def test_a_scan_marked_in_other_words_than_no_is_not_silently_used(tmp_path):

@@ -150,6 +150,8 @@ def test_a_table_that_is_not_ours_is_not_written_over(study):
 def test_two_runs_at_once_keep_each_others_results(study, tmp_path):
     scans, out, _ = study
     copies = [shutil.copytree(scans, tmp_path / name) for name in "ab"]
+    for shade, path in enumerate(sorted(tmp_path.glob("[ab]/*.png")), 1):  # or they would be the same scans
+        Image.open(path).point(lambda level, shade=shade: max(level - shade, 0)).save(path)
     command = [sys.executable, "-m", "SpineUSGuideLogic", "analyze", f"--out={out}"]
     runs = [subprocess.Popen([*command, copy], stderr=subprocess.DEVNULL) for copy in copies]
     assert [run.wait() for run in runs] == [0, 0]

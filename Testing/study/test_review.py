@@ -11,13 +11,12 @@ from PIL import Image
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.guidance.results import Reason
-from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
 from SpineUSGuideLogic.imaging.views import VIEWS
 from SpineUSGuideLogic.io import tables
 from SpineUSGuideLogic.io.dataset import read_labels
 from SpineUSGuideLogic.io.dataset_frames import labelled_planes
 from SpineUSGuideLogic.io.tables import read_table
-from SpineUSGuideLogic.io.write import write_volume
+from SpineUSGuideLogic.io.write import write_plus_sequence, write_volume
 from SpineUSGuideLogic.models.model_file import SHIPPED_GUIDE, read_model
 from SpineUSGuideLogic.reports.finding import finding_in_words
 from SpineUSGuideLogic.reports.gallery import write_gallery
@@ -87,7 +86,7 @@ def test_decisions_stand_beside_the_model_and_outlive_a_new_model_and_a_new_scal
     with pytest.raises(InputError, match="has changed"):
         session.picture()
     run()
-    assert table(out, "review") == [(None,), ("placed",)]
+    assert table(out, "review") == [("moved",), ("placed",), (None,)]
 
 
 def test_a_blind_reviewer_sees_nothing_of_the_model_or_of_another_reviewer(cohort):
@@ -138,7 +137,7 @@ def test_a_kill_between_any_two_writes_loses_nothing(cohort, tmp_path, monkeypat
     session.accept()
     session.move(1)
     session.close()
-    checksum, before = session.row["checksum"], table(out, "id", "depth_mm", "reviewer")
+    row, before = session.row, table(out, "id", "depth_mm", "reviewer")
 
     def copying_first(path, target):
         if not any(part.startswith(".writing") for part in Path(target).parts):
@@ -155,7 +154,7 @@ def test_a_kill_between_any_two_writes_loses_nothing(cohort, tmp_path, monkeypat
         shutil.rmtree(out)
         shutil.copytree(state, out)
         assert json.loads((out / "P1_L3-4 PSO" / "result.json").read_bytes())["best"]
-        assert len(current_reviews(out, checksum)) == 1
+        assert len(current_reviews(out, row)) == 1
         assert table(out, "id", "depth_mm", "reviewer") == before
         run("--needle=20")
         assert table(out, "id", "depth_mm", "reviewer") == before
@@ -188,6 +187,8 @@ def test_a_decision_touches_no_table_and_counts_though_the_review_is_never_close
     session.place(at_depth(session, 48.6), dragged=True)
     assert {path: path.read_bytes() for path in out.glob("*.csv")} == before
 
+    told = re.findall(r'"words": "(.*?)"', (out / ".spineusguide" / "gallery.js").read_text())
+    assert told == ["AB: rejected, no spine.", "", "AB: moved, 48.6 mm."]
     assert [scan.row.get("review") for scan in read_scans(out / "summary.csv")] == ["moved", None]
     assert re.findall(r'data-review="(.*?)"', write_gallery(out).read_text("utf-8")) == ["not reviewed", "moved"]
     assert main(["agreement", str(out), str(needles), "--json"]) == 0
@@ -196,17 +197,47 @@ def test_a_decision_touches_no_table_and_counts_though_the_review_is_never_close
     assert table(out, "review") == [("moved",), (None,)]
 
 
-def test_a_point_in_a_sweep_is_at_the_level_that_it_lies_on_whichever_frame_was_best(guide, sweeps):
-    sweep = sweeps("paramedian")
-    frames = [Frame(*frame) for frame in zip(sweep.pixels, sweep.pixel_to_ras, sweep.times, strict=True)]
-    result = guide.analyze(clip_from_frames(frames, ""))
-    first, second = sorted(result.interspaces, key=lambda interspace: min(interspace.frames))[:2]
-    assert first.level != second.level
+def test_each_interspace_of_a_sweep_keeps_its_own_review(tmp_path, sweeps):
+    sweep, part, out = sweeps("paramedian"), slice(0, 210, 3), tmp_path / "out"
+    write_plus_sequence(tmp_path / "P1.igs.mha", sweep.pixels[part], sweep.pixel_to_ras[part], sweep.times[part])
+    assert main(["analyze", str(tmp_path / "P1.igs.mha"), f"--out={out}"]) == 0
+    session = ReviewSession(out, "AB")
+    first, second = session.result.interspaces[:2]
     for interspace in (first, second):
-        for frame, pixel in zip(interspace.frames, interspace.pixels, strict=True):
-            assert level_at(result, frame, pixel) == interspace.level
+        levels = {level_at(session.result, *seen) for seen in zip(interspace.frames, interspace.pixels, strict=True)}
+        assert levels == {interspace.level}
+        session.turn_frame(interspace.frame - session.frame)
+        session.place(interspace.pixel, dragged=False)
     with pytest.raises(InputError, match="which interspace"):
-        level_at(result, first.frames[0], (-900, 0))
+        level_at(session.result, first.frame, (-900, 0))
+
+    def reviewed():
+        session.close()
+        return {row["level"] for _, row in read_table(out / "interspaces.csv", ["rank"]) if "review" in row}
+
+    assert reviewed() == {first.level, second.level} != {first.level}
+    session.reject("poor picture")
+    assert [review.decision for review in current_reviews(out, session.row)] == ["rejected"]
+    session.undo()
+    session.turn_frame(first.frame - session.frame)
+    session.clear()
+    assert reviewed() == {second.level}
+
+
+def test_one_picture_at_two_scales_has_two_reviewed_depths(tmp_path, sample, sample_result, without_workers):
+    scans, out, pixels = tmp_path / "scans", tmp_path / "out", sample.voxels[sample_result.best.frame]
+    write_volume(scans / "P1.nrrd", pixels, sample.ijk_to_ras)
+    assert main(["cohort", str(scans), f"--out={out}"]) == 0
+    session = ReviewSession(out, "AB")
+    session.place(at_depth(session, 40), dragged=False)
+    write_volume(scans / "P2.nrrd", pixels, sample.ijk_to_ras * (1.015, 1.015, 1, 1))
+    assert main(["cohort", str(scans), f"--out={out}"]) == 0
+    assert [float(mm) for (mm,) in table(out, "reviewer_depth_mm")] == pytest.approx([40, 40.6], abs=0.15)
+    session = ReviewSession(out, "AB")
+    session.move(session.row["subject"] == "P1")
+    session.reject("wrong scale or skin")
+    assert main(["cohort", str(scans), f"--out={out}", "--needle=90"]) == 0
+    assert table(out, "reviewer_depth_mm", "review") == [("40.0", "placed"), (None, "rejected")]
 
 
 def test_a_review_counts_for_the_interspace_of_its_level(tmp_path):
@@ -234,7 +265,13 @@ def test_a_table_that_is_open_elsewhere_costs_no_decision(cohort, monkeypatch):
 
 def test_a_stored_scan_is_described_and_not_advised_on(cohort):
     page = write_gallery(out := cohort[1]).read_text("utf-8")
-    assert "It saw the laminae. Its confidence in the target is" in page
+    assert '<a href="P1_L3-4%20PSO/report.html"' in page
+    row = {"view": "facet", "depth_mm": "44", "confidence": "0.9"}
+    assert (
+        finding_in_words(row | {"window_mm": "8"})
+        == "It measured to the ligament. Its confidence in the target is 90%."
+    )
+    assert "to the bone" in finding_in_words(row | {"window_mm": "0.0"})
     assert not any(html.escape(advice, quote=False) in page for (advice,) in table(out, "advice"))
     assert all(finding_in_words({"reason": reason}) for reason in Reason)
     assert all(finding_in_words({"view": view}) for view in VIEWS if view != "none")

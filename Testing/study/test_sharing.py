@@ -176,6 +176,21 @@ def test_a_scan_that_was_left_out_is_known_in_a_copy_and_under_another_name(tmp_
     assert (results / "scans.csv").read_bytes() == table
 
 
+def test_a_list_of_scans_that_a_cohort_accepts_is_shared_by_workers_and_two_sites_stay_apart(tmp_path, sample):
+    for frame, name in enumerate(("Site A/P01", "Site B/P01", "IMG_7"), 28):
+        write_volume(tmp_path / "scans" / f"{name}.nrrd", sample.voxels[frame], sample.ijk_to_ras)
+    (tmp_path / "scans" / "labels.csv").write_text(
+        "file,subject,level,view\nIMG_7.nrrd,P02,L3/4,PSO\nSite A/P01.nrrd,,L45,TM\n"
+    )
+    assert (
+        main(["share", str(tmp_path / "scans"), f"--out={tmp_path / 'out'}", f"--key={tmp_path / 'k'}", "--jobs=2"])
+        == 0
+    )
+    names = json.loads((tmp_path / "k").read_text())["names"]
+    levels = {names[label.subject]: label.level for label in read_labels(tmp_path / "out")}
+    assert levels == {"P02": "L3-L4", "Site A P01": "L4-L5", "Site B P01": None}
+
+
 def test_a_page_of_patient_details_is_left_out(scans, capsys):
     page = Image.new("L", (800, 600), 40)
     ImageDraw.Draw(page).rectangle((100, 80, 700, 520), 90)

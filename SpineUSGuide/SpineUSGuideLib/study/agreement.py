@@ -1,5 +1,6 @@
 """Choosing the needle table's columns, with a preview, and making the report."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import qt
@@ -30,6 +31,10 @@ class Agreement:
         self.ui.show_roles(self._host.of_nerves)
         self._sheet = None
         self._on_table()
+
+    def table(self) -> tuple[Path, str] | None:
+        column = self._chosen()["id"] if self._sheet else _NONE
+        return (self._sheet.path, column) if self._sheet and column != _NONE else None
 
     def _on_table(self) -> None:
         path = path_of(self.ui.table)
@@ -108,6 +113,8 @@ class Agreement:
         assert self._sheet is not None
         options = {f"{role.replace('_', '-')}-column": name for role, name in self._chosen().items()} | {
             "unit": self._unit(),
+            "acceptable": ui.acceptable.value,
+            "precision": ui.precision.value,
             "by": [None, *self._sheet.headers][ui.by.currentIndex],
             "join-on": ui.join_on.currentText if ui.join_on.currentIndex else None,
             "compare": str(ui.second.path or "shipped") if ui.two_models.checked else None,

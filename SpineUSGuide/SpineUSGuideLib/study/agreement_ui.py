@@ -5,7 +5,7 @@ import qt
 from SpineUSGuideLogic.names import AREA_ROLES, ROLES
 
 from ..model_selector import ModelSelector
-from ..widgets import button, choice, column, form, path_edit, plain_label, section, table
+from ..widgets import button, choice, column, form, number, path_edit, plain_label, section, table
 
 PREVIEW = ("Id", "Needle", "Caliper", "Level", "View")
 AREA_PREVIEW = ("Id", "Tracing", "", "Side", "")
@@ -31,7 +31,13 @@ class AgreementUi:
         )
         self.two_models, self.second = qt.QCheckBox("Compare with"), ModelSelector()
         self.report = button("Make the report", "The model, the reviewer and the caliper against the needle.")
-        more = form(("Join on", self.join_on), ("Second model", self.two_models, *self.second.widgets))
+        self.acceptable, self.precision = (number(0, 99, 1, "", "not set") for _ in range(2))
+        self.acceptable.setToolTip(
+            "The largest difference that your protocol accepts, in mm (for areas, in square mm)."
+        )
+        self.precision.setToolTip("How closely you want to know each limit. The report gives the subjects needed.")
+        planned = ("Acceptable limit", self.acceptable), ("Precision", self.precision)
+        more = form(*planned, ("Join on", self.join_on), ("Second model", self.two_models, *self.second.widgets))
         contents = column(form(("Your table", self.table)), self.read, self.problems, more, self.report)
         self.widget = section("3. Report against the needle", contents, collapsed=True)
 

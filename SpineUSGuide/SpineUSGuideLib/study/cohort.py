@@ -28,14 +28,22 @@ class Cohort:
 
     def _list_job(self) -> Job[str]:
         yield 0.0, "Listing the scans"
-        return self._list()
-
-    def _list(self) -> str:
+        from SpineUSGuideLogic.io.folders import find_all_scans
+        from SpineUSGuideLogic.io.identity import PixelIndex
+        from SpineUSGuideLogic.study.agreement.reference import ids_in
         from SpineUSGuideLogic.study.cohort.roster import in_words, read_roster
 
-        self._folders = self._host.scans().resolve(), self._host.results().resolve()
-        entries = read_roster(*self._folders)
-        self._entries = sorted(entries, key=lambda entry: (not entry.left_out, bool(entry.naming.level)))
+        self._folders = scans, results = self._host.scans().resolve(), self._host.results().resolve()
+        paths, index, table = find_all_scans(scans, without=results), PixelIndex(results), self._host.table()
+        for count, path in enumerate(paths):
+            yield count / len(paths), "Listing the scans"
+            index.read([path])
+        index.save()
+        entries = read_roster(scans, results, ids_in(*table) if table else ())
+        self._entries = sorted(
+            (one for one in entries if not one.gone),
+            key=lambda one: (not one.left_out, not one.naming.remark, bool(one.naming.level)),
+        )
         self._show()
         return in_words(entries)
 
@@ -44,6 +52,8 @@ class Cohort:
         words = ["cohort", host.scans(), f"--out={host.results()}", *host.model_option()]
         if profile := path_of(self.ui.settling.scanner):
             words.append(f"--scanner={profile}")
+        if table := host.table():
+            words += [f"--table={table[0]}", f"--id-column={table[1]}"]
         if self.ui.probe.currentIndex:
             words.append(f"--probe={self.ui.probe.currentText}")
         host.free_keys()  # a review would go on showing the earlier answers
@@ -80,6 +90,6 @@ class Cohort:
         for row, entry in enumerate(self._entries):
             item = table.item(row, COLUMNS.index("file"))
             item.setFlags(qt.Qt.ItemIsEnabled | qt.Qt.ItemIsSelectable)
-            item.setToolTip("" if not entry.left_out else "Not counted until you correct it or take it back.")
+            item.setToolTip(f"Not counted: {entry.left_out}" if entry.left_out else entry.naming.remark or "")
         table.blockSignals(False)
         self.ui.listed.setVisible(True)

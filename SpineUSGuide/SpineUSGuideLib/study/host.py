@@ -17,6 +17,8 @@ class Host(Protocol):
 
     def results(self) -> Path: ...
 
+    def table(self) -> tuple[Path, str] | None: ...  # the study's, and its column of ids
+
     @property
     def of_nerves(self) -> bool: ...
 

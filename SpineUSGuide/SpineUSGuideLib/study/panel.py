@@ -114,6 +114,9 @@ class StudyPanel(JobPanel[StudyPanelUi]):
     def of_nerves(self) -> bool:
         return self.ui.measure.currentIndex == 1
 
+    def table(self) -> tuple[Path, str] | None:
+        return self.agreement.table()
+
     def device_option(self) -> str:
         return f"--device={chosen_device(self.ui.device)}"
 

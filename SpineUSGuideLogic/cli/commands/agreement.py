@@ -30,7 +30,8 @@ def run(arguments: Namespace) -> int:
     models = " and ".join(sorted({scan.row.get("model_sha256", "not recorded")[:12] for scan in second}))
     say("\n".join([reference.in_words(), *reference.left_out()]))
     pairing = pair_up(scans, reference, arguments.join_on, second)
-    figures, told = agreement(pairing, arguments.by, models), {row.line for row in reference.needles if row.problem}
+    figures = agreement(pairing, arguments.by, models, arguments.acceptable, arguments.precision)
+    told = {row.line for row in reference.needles if row.problem}
     for row in pairing.unmatched:
         # The report lists the scans, of which a study that scans every level leaves most unpaired.
         if (row["line"] not in told) if row["table"] == "reference" else not out:

@@ -12,8 +12,8 @@ from ...models.nerve.nerve_model import NERVE_METHODS
 from ...reports.folders import NERVES_TABLE, claim_folders, read_result
 from ...reports.gallery import write_gallery
 from ...reports.summary import SUMMARY_FILE, Summary, Values
+from ...study.agreement.reference import ids_in
 from ...study.cohort.batch import Task, finished_result, tabled
-from ...study.cohort.probes import with_probe
 from ...study.cohort.roster import ROSTER_FILE, in_words, name_rows, read_roster
 from ...study.cohort.scales import questions, scale_steps
 from ...study.cohort.workers import Workers
@@ -24,23 +24,23 @@ from .analyze import options_of, results_of
 
 def run(arguments: Namespace) -> int:
     source, out = (folder_meant(arguments.folder) or arguments.folder).resolve(), arguments.out.resolve()
-    roster = read_roster(source, out)
-    say(in_words(roster))
-    if arguments.list:
-        say(f"Check and correct {out / ROSTER_FILE}, then run the command without --list.")
-        return 0
-    if arguments.model and (trained_as := read_model(arguments.model).card.method) in NERVE_METHODS:
-        arguments.method = trained_as
-    options = options_of(arguments)
-    namings = {str(source / entry.file): entry.naming for entry in roster if entry.use}
-    tasks = [
-        Task(name, folder, with_probe(options, namings[name]))
-        for name, folder in zip(namings, claim_folders(list(namings), out), strict=True)
-    ]
+    ids = ids_in(arguments.table, arguments.id_column) if arguments.table else ()
     with closing(Workers(arguments.jobs or torch.get_num_threads())) as workers:
+        roster = read_roster(source, out, ids, None if arguments.list else workers)
+        say(in_words(roster))
+        if arguments.list:
+            say(f"Check and correct {out / ROSTER_FILE}, then run the command without --list.")
+            return 0
+        if arguments.model and (trained_as := read_model(arguments.model).card.method) in NERVE_METHODS:
+            arguments.method = trained_as
+        options = options_of(arguments)
+        entries = {str(source / entry.file): entry for entry in roster if entry.use and not entry.gone}
+        folders = dict(zip(entries, claim_folders(list(entries), out), strict=True))
+        tasks = [Task(name, folders[name], entry.with_probe(options)) for name, entry in entries.items()]
         tasks = with_bar("Comparing the scales", scale_steps(tasks, [source], thorough=True, workers=workers))
         results = reported(resumed(tasks, workers), len(tasks), None)
-        failed = tabled(out, tasks, results, lambda summary: name_rows(summary, source, roster))
+        analysed = {folders[name].name: entry for name, entry in entries.items()}
+        failed = tabled(out, tasks, results, lambda summary: name_rows(summary, source, roster, analysed))
     if options.of_nerves:
         _tell_of_nerves(out, tasks, failed)
         return int(failed > 0)

@@ -1,19 +1,28 @@
 from argparse import Namespace
+from contextlib import closing
+
+import torch
 
 from ...errors import InputError
 from ...study.annotation.catalogue import catalogue_steps
-from ...study.cohort.roster import ROSTER_FILE, recorded_roster
+from ...study.cohort.roster import ROSTER_FILE, read_roster
+from ...study.cohort.workers import Workers
 from ...study.sharing.export import CONTACT_SHEET, share_steps
 from ..console import say, with_bar
+
+_WORTH_PROCESSES = 50  # scans
 
 
 def run(arguments: Namespace) -> int:
     if (results := arguments.results) and not (results / ROSTER_FILE).exists():
         raise InputError(f"{results}: it has no {ROSTER_FILE}, so it is not the results folder of a cohort")
-    roster = recorded_roster(arguments.folder.resolve(), results.resolve()) if results else []
+    listed = read_roster(arguments.folder.resolve(), results.resolve(), save=False) if results else []
+    roster = [entry for entry in listed if not entry.gone]
     catalogue = with_bar("Reading the scans", catalogue_steps(arguments.folder))
-    steps = share_steps(catalogue, arguments.out, arguments.key, arguments.keep_text, roster)
-    problems = with_bar("Exporting", steps)
+    jobs = arguments.jobs or (torch.get_num_threads() if len(catalogue.entries) >= _WORTH_PROCESSES else 1)
+    with closing(Workers(jobs)) as workers:
+        options = arguments.out, arguments.key, arguments.keep_text, roster, workers if jobs > 1 else None
+        problems = with_bar("Exporting", share_steps(catalogue, *options))
     if count := sum(not entry.use for entry in roster):
         say(f"{count} scan(s) that you left out of the study were not exported.")
     for problem in problems:

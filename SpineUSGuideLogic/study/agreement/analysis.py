@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,19 @@ import numpy as np
 from ...errors import InputError
 from ...io.tables import column_name, number
 from ...names import LEVELS
-from ..spelling import given, level_named
-from .measures import bland_altman, concordance, paired_mean, pearson, share, single_limits, trend
+from ...reports.finding import BONE, LIGAMENT
+from ..spelling import counted_level, given
+from .measures import (
+    bland_altman,
+    concordance,
+    intraclass,
+    paired_mean,
+    pearson,
+    share,
+    single_limits,
+    subjects_needed,
+    trend,
+)
 from .pairing import CALIPER, MODEL, NEEDLE, NO_FITTING_SCAN, REVIEWER, SECOND, Pair, Pairing
 from .participants import characteristics, flow, measure_in
 from .quantity import DEPTH, Quantity
@@ -23,7 +35,14 @@ _COMPARISONS = ((REVIEWER, NEEDLE), (CALIPER, NEEDLE), (SECOND, NEEDLE), (MODEL,
 Figures = dict[str, Any]
 
 
-def agreement(pairing: Pairing, by: Sequence[str] = (), second_model: str = "") -> Figures:
+def agreement(
+    pairing: Pairing,
+    by: Sequence[str] = (),
+    second_model: str = "",
+    acceptable: float | None = None,
+    precision: float | None = None,
+) -> Figures:
+    """`acceptable` is the largest difference that would not matter, and `precision` that wanted of the limits."""
     pairs, quantity = pairing.pairs, pairing.quantity
     if not pairs:
         raise InputError(f"no scan matches a {quantity.roles['depth']}: {_why_no_pair(pairing)}")
@@ -31,8 +50,18 @@ def agreement(pairing: Pairing, by: Sequence[str] = (), second_model: str = "") 
         [quantity.site, "view", *(name for pair in pairs for name in pair.needle.row if _is_bmi(name))]
     )
     usual = [name for name in columns if len({_cell(pair, name) for pair in pairs} - {None}) > 1]
+    figures, kinds = figures_of(pairs, quantity), {pair.depth_to for pair in pairs}
+    shown = [pair for pair in pairs if pair.needle.line not in pairing.reference.sheet.hidden]
     return {
-        **figures_of(pairs, quantity),
+        **figures,
+        "depth_to": {
+            kind: figures_of([pair for pair in pairs if pair.depth_to == kind], quantity)
+            for kind in (LIGAMENT, BONE)
+            if kind in kinds
+        },
+        "acceptable": acceptable and {"limit_mm": acceptable, "verdict": _verdict(figures, acceptable)},
+        "sample_size": precision and _sample_size(figures, precision),
+        "without_hidden_rows": figures_of(shown, quantity) if len(shown) < len(pairs) else None,
         "no_answer_reasons": dict(Counter(pair.no_answer for pair in pairs if pair.no_answer)),
         "level_unconfirmed": sum(pair.level_confirmed is False for pair in pairs),
         "groups": {name: _by_group(pairs, name, quantity) for name in [*map(column_name, by)] or usual},
@@ -74,6 +103,7 @@ def figures_of(pairs: Sequence[Pair], quantity: Quantity, of: str = MODEL, again
         **bland_altman(differences),
         "single_scan_limits_mm": single_limits(repeats),
         **dict(zip(("concordance", "concordance_interval"), concordance(measured, reference), strict=True)),
+        **dict(zip(("icc", "icc_interval"), intraclass(np.column_stack([measured, reference])), strict=True)),
         **dict(zip(("pearson_r", "pearson_interval"), pearson(measured, reference), strict=True)),
         **dict(zip(("trend", "trend_interval"), trend((measured + reference) / 2, differences), strict=True)),
         "mean_absolute_error_mm": float(np.abs(differences).mean()) if len(differences) else None,
@@ -89,6 +119,25 @@ def figures_of(pairs: Sequence[Pair], quantity: Quantity, of: str = MODEL, again
             ),
             "largest_of_a_scan_mm": float(singles.max()) if (singles > 0).any() else None,
         },
+    }
+
+
+def _verdict(figures: Figures, limit: float) -> str:
+    """By the intervals of the limits. Averaged scans must not pass where a single one would not."""
+    (lowest, low), (high, highest) = figures["limits_intervals_mm"] or [[-np.inf, np.inf]] * 2
+    if low < -limit or high > limit:
+        return "not met"
+    return "met" if np.abs([lowest, highest, *(figures["single_scan_limits_mm"] or ())]).max() <= limit else "undecided"
+
+
+def _sample_size(figures: Figures, precision: float) -> Figures | None:
+    if figures["sd_mm"] is None:
+        return None
+    needed = subjects_needed(figures["sd_mm"], precision)
+    return {
+        "precision_mm": precision,
+        "answered": needed,
+        "subjects": ceil(needed * figures["subjects"] / figures["n"]),
     }
 
 
@@ -142,9 +191,10 @@ def _counted_level(pairing: Pairing) -> Figures | None:
     errors, subjects = list[int | None](), set()
     for scan in pairing.scans:
         true = pairing.true_levels.get(scan) or scan.named_level
-        counted = level_named(scan.row.get("last_level") or scan.row.get("level", ""))
+        counted = counted_level(scan.row.get("last_level") or scan.row.get("level", ""))
         if true and (counted or scan.row.get("kind") == "clip"):
-            errors.append(LEVELS.index(counted) - LEVELS.index(true) if counted else None)
+            height = LEVELS.index(counted) if counted in LEVELS else len(LEVELS)
+            errors.append(height - LEVELS.index(true) if counted else None)
             subjects.add(scan.named_subject)
     given_errors = [error for error in errors if error is not None]
     if not given_errors:

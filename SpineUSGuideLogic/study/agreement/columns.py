@@ -8,6 +8,7 @@ from statistics import median
 
 from ...errors import InputError
 from ...io.tables import Row, column_name, possible_headers, read_table
+from ...io.workbook import WORKBOOKS, hidden_lines
 from .quantity import AREA, DEPTH, Quantity
 
 NO_COLUMN = "none"
@@ -70,6 +71,7 @@ class Sheet:
     quantity: Quantity = DEPTH
     rows: list[tuple[int, Row]] = field(default_factory=list)
     broken: list[tuple[int, Row, str]] = field(default_factory=list)  # rows that do not fit under the header, and why
+    hidden: set[int] = field(default_factory=set)  # the lines that a spreadsheet does not show
 
     def proposals(self) -> dict[str, list[str]]:
         """By role, the likeliest column that has values: several where the headers do not tell."""
@@ -100,6 +102,7 @@ def read_sheet(path: Path, chosen: Iterable[str] = (), quantity: Quantity = DEPT
         raise InputError(f"{path}: the table is empty")
     sheet = Sheet(path, headers, quantity)
     sheet.rows = list(read_table(path, *([name] for name in headers), on_broken=lambda *row: sheet.broken.append(row)))
+    sheet.hidden = hidden_lines(path, headers.values()) if path.suffix.lower() in WORKBOOKS else set()
     return sheet
 
 

@@ -1,9 +1,11 @@
 """A methods paragraph that says what was done in this very analysis, with its references."""
 
+from collections import Counter
 from typing import Any
 
+from ...reports.finding import BONE, LIGAMENT
 from ...version import VERSION
-from .pairing import CALIPER, REVIEWER, Pairing
+from .pairing import CALIPER, MODEL, REVIEWER, Pairing
 from .quantity import AREA
 
 _SOURCES = {
@@ -18,6 +20,8 @@ _SOURCES = {
     "1999;8(2):135-160.",
     "concordance": "Lin LI. A concordance correlation coefficient to evaluate reproducibility. Biometrics. "
     "1989;45(1):255-268.",
+    "icc": "McGraw KO, Wong SP. Forming inferences about some intraclass correlation coefficients. Psychol Methods. "
+    "1996;1(1):30-46.",
     "shares": "Wilson EB. Probable inference, the law of succession, and statistical inference. J Am Stat Assoc. "
     "1927;22(158):209-212.",
 }
@@ -36,10 +40,10 @@ def methods(pairing: Pairing, figures: dict[str, Any]) -> tuple[str, list[str]]:
         for column in ("version", "model_sha256")
     )
     software, quantity = f"SpineUSGuide {versions} {cite('software')} (model SHA-256 {models})", pairing.quantity
-    sentences = _on_areas(pairing, software) if quantity is AREA else _on_depths(software, cite("thesis"))
+    sentences = _on_areas(pairing, software) if quantity is AREA else _on_depths(pairing, software, cite("thesis"))
     if trained := len({pair.scan for pair in pairs if "trained_on" in pair.scan.row}):
         sentences.append(f"The model had been trained on {trained} of the scans.")
-    if reviewed := {pair.scan: pair.review for pair in pairs if REVIEWER in pair.depths}:
+    if reviewed := {pair.scan: pair.row for pair in pairs if REVIEWER in pair.depths}:
         reviewers = len({review.get("reviewer", "").casefold() for review in reviewed.values()})
         blind = sum(review.get("review_blind") == "yes" for review in reviewed.values())
         how = {0: "with the model's answer in view", len(reviewed): "blind to the model's answer"}
@@ -66,10 +70,16 @@ def methods(pairing: Pairing, figures: dict[str, Any]) -> tuple[str, list[str]]:
         f"is given as bias and 95% limits of agreement {cite('limits')}, with their confidence intervals "
         f"{cite('repeats')}; a "
         f"positive difference is an overestimate. Lin's concordance coefficient {cite('concordance')} and Pearson's r "
-        f"have intervals from Fisher's transformation, and proportions have Wilson intervals {cite('shares')}. "
+        "have intervals from Fisher's transformation. The intraclass correlation is the two-way one, for absolute "
+        f"agreement of single measurements {cite('icc')}. Proportions have Wilson intervals {cite('shares')}. "
         f"Participants for whom the model gave no {quantity.noun} were counted as failures in the shares within "
         f"{quantity.both_limits}, and were left out of the shares of overestimates."
     )
+    if wanted := figures["acceptable"]:
+        sentences.append(
+            f"Agreement was taken as acceptable if both limits lay within {wanted['limit_mm']:g} {quantity.unit} of "
+            "zero with their confidence intervals."
+        )
     if second := figures["two_models"]:
         sentences.append(
             f"A second model (SHA-256 {second['model_sha256']}) was compared on the scans that both measured, with "
@@ -79,14 +89,25 @@ def methods(pairing: Pairing, figures: dict[str, Any]) -> tuple[str, list[str]]:
     return " ".join(sentences), [f"[{number}] {source}" for number, source in enumerate(cited, 1)]
 
 
-def _on_depths(software: str, thesis: str) -> list[str]:
-    return [
+def _on_depths(pairing: Pairing, software: str, thesis: str) -> list[str]:
+    ends = {(pair.scan, pair.level): pair.depth_to for pair in pairing.pairs if pair.depths[MODEL]}
+    words = {
+        LIGAMENT: "the near edge of the ligamentum flavum (the posterior complex)",
+        BONE: "the bone above the ligament, where the window between the laminae was shut,",
+        None: "the posterior complex or the bone above it, which was not recorded,",
+    }
+    counts = [f"to {words[kind]} in {count}" for kind, count in Counter(ends.values()).most_common()]
+    sentences = [
         f"Ultrasound images were analysed automatically with {software}, which locates the epidural target as defined "
-        f"by Pesteie {thesis}.",
-        "Depth was measured from the skin at the centre of the probe, parallel to its axis, to the near edge of the "
-        "posterior complex. The software gives no depth where it finds no target, or where the scale or the skin is "
-        "unknown.",
+        f"by Pesteie {thesis}. The model that is supplied with the software learned its landmarks from simulated "
+        "ultrasound, and not from annotated patients' scans.",
+        "Depth was measured from the skin at the centre of the probe, parallel to its axis"
+        + (f", {', and '.join(counts)} of the {len(ends)} measurements." if ends else "."),
+        "The software gives no depth where it finds no target, or where the scale or the skin is unknown.",
     ]
+    if any("own_model" in pair.scan.row for pair in pairing.pairs):
+        sentences.insert(1, "This study used another model in its place [say how that was trained].")
+    return sentences
 
 
 def _on_areas(pairing: Pairing, software: str) -> list[str]:

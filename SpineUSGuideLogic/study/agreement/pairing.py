@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ...io.tables import number
+from ...reports.finding import depth_to
 from ..spelling import given
 from .quantity import AREA, Quantity
 from .reference import Needle, Reference
@@ -24,7 +25,11 @@ class Pair:
     level: str | None = None  # of the scan, where that is known
     view: str | None = None  # likewise
     no_answer: str | None = None  # why the model gave none
-    review: dict[str, str] = field(default_factory=dict)  # the row that holds the reviewer's depth
+    row: dict[str, str] = field(default_factory=dict)  # of the interspace, with its review
+
+    @property
+    def depth_to(self) -> str | None:
+        return depth_to(self.row) if self.depths[MODEL] else None
 
     @property
     def level_confirmed(self) -> bool | None:

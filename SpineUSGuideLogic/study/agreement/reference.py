@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,11 @@ from ...imaging.scan import scan_id
 from ...io.tables import UNREADABLE, Row, column_name, name_key, number
 from ...names import ROLES
 from ..spelling import family_of, given, id_parts, level_named
-from .columns import MM_PER, NO_COLUMN, Sheet
+from .columns import MM_PER, NO_COLUMN, Sheet, read_sheet
 from .quantity import Quantity
 
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # some keyboards type wide digits and letters
+_REDCAP_FORM = re.compile("(redcap_)?(repeat_instrument|event_name)")
 _NOT_PEOPLE = {"mean", "average", "median", "total", "sum", "sd", "min", "max", "n", "note", "notes"}
 
 
@@ -71,8 +73,8 @@ def read_reference(sheet: Sheet, chosen: Mapping[str, str | None], unit: str | N
             problems.append(f"Is {sheet.headers[column]!r} {either}? Choose the unit (--unit).{hint}")
             unit = likely or "mm"  # only to find the other problems
     reference = Reference(sheet, columns)
-    rows = sorted([*((line, row, "") for line, row in sheet.rows), *sheet.broken], key=lambda row: row[0])
     if "id" in columns and "depth" in columns:
+        rows = sorted([*_with_other_forms(sheet, columns["id"], columns["depth"]), *sheet.broken], key=itemgetter(0))
         reference.needles = _consistent(
             [_needle(reference, line, row, why, unit) for line, row, why in rows], sheet.quantity
         )
@@ -82,6 +84,16 @@ def read_reference(sheet: Sheet, chosen: Mapping[str, str | None], unit: str | N
         found = f"Its columns are: {', '.join(map(repr, sheet.headers.values()))}."
         raise InputError("\n  ".join([f"{sheet.path} cannot be used yet.", *problems, *reference.left_out(), found]))
     return reference
+
+
+def ids_in(path: Path, column: str | None = None) -> set[str]:
+    """Of a table that may have no depths yet."""
+    sheet = read_sheet(path, filter(None, [column]))
+    names = [column_name(column)] if column else sheet.proposals()["id"]
+    if len(names) != 1 or names[0] not in sheet.headers:
+        found = ", ".join(map(repr, sheet.headers.values()))
+        raise InputError(f"{path}: which column has the study ids? Choose it (--id-column) from {found}")
+    return {_id_of(row[names[0]]) for _, row in sheet.rows if names[0] in row}
 
 
 def column_option(role: str, quantity: Quantity) -> str:
@@ -108,10 +120,24 @@ def _columns(sheet: Sheet, chosen: Mapping[str, str | None]) -> tuple[dict[str, 
     return columns, problems
 
 
+def _with_other_forms(sheet: Sheet, id_column: str, depth_column: str) -> Iterator[tuple[int, Row, str]]:
+    """REDCap gives each form of a record its own row. What the forms without depths agree on joins the punctures."""
+    forms = {line: tuple(row[name] for name in row if _REDCAP_FORM.fullmatch(name)) for line, row in sheet.rows}
+    of_depths = {forms[line] for line, row in sheet.rows if depth_column in row}
+    punctured = {row.get(id_column) for line, row in sheet.rows if forms[line] in of_depths}
+    cells = defaultdict[str | None, dict[str, set[str]]](lambda: defaultdict(set))
+    for line, row in sheet.rows:
+        for name in row if forms[line] not in of_depths else ():
+            cells[row.get(id_column)][name].add(row[name])
+    for line, row in sheet.rows:
+        if forms[line] in of_depths or row.get(id_column) not in punctured:
+            yield line, {name: min(one) for name, one in cells[row.get(id_column)].items() if len(one) == 1} | row, ""
+
+
 def _needle(reference: Reference, line: int, row: Row, broken: str, unit: str | None) -> Needle:
     cells, sheet = {role: row.get(reference.columns.get(role, ""), "") for role in ROLES}, reference.sheet
     cells = {role: cell.translate(_NARROW) for role, cell in cells.items()}
-    name = scan_id(cells["id"]) if Path(cells["id"]).suffix and "/" not in cells["id"] else cells["id"]
+    name = _id_of(cells["id"])
     if column_name(name) in _NOT_PEOPLE or (len(row) == 1 and len(name.split()) > 2):
         return Needle(line, "", "", row, problem=f"{name!r} is not a participant")
     needle, problems = Needle(line, name, given(cells["subject"]) or "", row), []
@@ -141,6 +167,10 @@ def _needle(reference: Reference, line: int, row: Row, broken: str, unit: str | 
                 problems.append(str(error))
     missing = None if needle.depth_mm else f"no {sheet.quantity.roles['depth']}"
     return replace(needle, problem="; ".join(problems) or missing)
+
+
+def _id_of(cell: str) -> str:
+    return scan_id(cell) if Path(cell).suffix and "/" not in cell else cell
 
 
 def _consistent(needles: list[Needle], quantity: Quantity) -> list[Needle]:

@@ -40,7 +40,7 @@ def write_report(out: Path, pairing: Pairing, figures: Figures) -> Path:
     page.text(paragraph)
     for line in [*sources, pairing.reference.in_words()]:
         page.note(line)
-    page.table("pairs", [quantity.keyed(_pair_row(pair, quantity)) for pair in pairs], shown=False)
+    page.table("pairs", [_with_own_columns(pair, pairing) for pair in pairs], shown=False)
     with page.file("methods.txt") as path:
         path.write_text("\n".join([paragraph, "", *sources, ""]), "utf-8")
     with page.file("agreement.json") as path:
@@ -82,6 +82,16 @@ def _add_left_out(page: Page, pairing: Pairing, figures: Figures) -> None:
     page.folded(f"{len(scans)} scan(s) without a pair", [f"{name}: {why}" for name, why, _ in scans])
 
 
+def _with_own_columns(pair: Pair, pairing: Pairing) -> dict[str, object]:
+    """The table's other cells as they are, under its own headers, for the user's statistics."""
+    row, reference = pairing.quantity.keyed(_pair_row(pair, pairing.quantity)), pairing.reference
+    read = [reference.columns.get(role) for role in ("id", "depth", "caliper", "level", "subject")]
+    for name, header in reference.sheet.headers.items():
+        if name not in read:
+            row[f"table_{name}" if name in row or header in row else header] = pair.needle.row.get(name)
+    return row
+
+
 def _pair_row(pair: Pair, quantity: Quantity) -> dict[str, object]:
     model, needle = pair.depths[MODEL], pair.depths[NEEDLE]
     whose = {"subject": pair.subject, "id": pair.needle.id, "input": pair.scan.row.get("input")}
@@ -96,7 +106,9 @@ def _pair_row(pair: Pair, quantity: Quantity) -> dict[str, object]:
         "level_confirmed": pair.level_confirmed,
         "view": pair.view,
         "ultrasound_mm": model,
+        "depth_to": pair.depth_to,
+        "grade": pair.row.get("grade") if model else None,
         **{f"{name.replace(' ', '_')}_mm": pair.depths.get(name) for name in (REVIEWER, CALIPER, SECOND, NEEDLE)},
         **outcome,
-        **{name: pair.review.get(name) if REVIEWER in pair.depths else None for name in ("review", "reviewer")},
+        **{name: pair.row.get(name) if REVIEWER in pair.depths else None for name in ("review", "reviewer")},
     }

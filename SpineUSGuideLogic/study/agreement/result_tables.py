@@ -23,6 +23,7 @@ def add_figures(page: Page, figures: Figures, quantity: Quantity) -> None:
         (f"Lower limit for a single scan ({unit})", single[0], None, "+z.1f"),
         (f"Upper limit for a single scan ({unit})", single[1], None, "+z.1f"),
         ("Lin's concordance", figures["concordance"], figures["concordance_interval"], "z.2f"),
+        ("Intraclass correlation (A,1)", figures["icc"], figures["icc_interval"], "z.2f"),
         ("Pearson's r", figures["pearson_r"], figures["pearson_interval"], "z.2f"),
         (f"Mean absolute error ({unit})", figures["mean_absolute_error_mm"], None, ".1f"),
         (
@@ -67,7 +68,7 @@ def add_comparisons(page: Page, pairs: Sequence[Pair], figures: Figures, quantit
             {"comparison": name, "subjects": one["subjects"], "answered": one["n"], "bias_mm": one["bias_mm"]}
             | _ends("bias_{}_mm", one["bias_interval_mm"])
             | _ends("limit_{}_mm", one["limits_mm"])
-            | {key: one[key] for key in ("concordance", "pearson_r", "mean_absolute_error_mm")}
+            | {key: one[key] for key in ("concordance", "icc", "pearson_r", "mean_absolute_error_mm")}
             | {f"over_{near}_mm_too_deep": over["count"]}
         )
         bias = _shown(one["bias_mm"]), span(one["bias_interval_mm"]), span(one["limits_mm"])
@@ -128,7 +129,8 @@ def add_counted_level(page: Page, shares: Figures) -> None:
 
 def add_groups(page: Page, figures: Figures, quantity: Quantity) -> None:
     rows, unit, near = [], quantity.unit, quantity.limits[0]
-    for column, groups in figures["groups"].items():
+    kinds = {"structure_measured": figures["depth_to"]} if figures["depth_to"] else {}
+    for column, groups in (kinds | figures["groups"]).items():
         lines = []
         for name, group in groups.items():
             bias, interval, limits = group["bias_mm"], group["bias_interval_mm"], group["limits_mm"]
@@ -144,7 +146,7 @@ def add_groups(page: Page, figures: Figures, quantity: Quantity) -> None:
                 }
                 | _ends("bias_{}_mm", interval)
                 | _ends("limit_{}_mm", limits)
-                | {"concordance": group["concordance"], f"over_{near}_mm_too_deep": over}
+                | {"concordance": group["concordance"], "icc": group["icc"], f"over_{near}_mm_too_deep": over}
             )
         page.heading(f"By {'BMI' if column.startswith('bmi') else column.replace('_', ' ')}")
         page.grid(

@@ -9,8 +9,9 @@ from ...errors import InputError
 from ...imaging.scan import scan_id
 from ...io.tables import Row, number, read_table
 from ...reports.summary import INTERSPACES_FILE, as_reviewed
+from ..cohort.ids import StudyIds
 from ..cohort.naming import is_counter, understand
-from ..spelling import family_of, given, id_parts, level_named, side_in
+from ..spelling import counted_level, family_of, given, id_parts, level_named, side_in
 from .quantity import AREA, DEPTH, Quantity
 
 
@@ -68,7 +69,11 @@ def read_scans(path: Path, quantity: Quantity = DEPTH) -> list[Scanned]:
         if "named_by" not in row:  # no cohort has read its name
             subject = subject or (row.get("id") if _id_was_typed(row) else naming.subject)
             level, view = level or naming.level, view or naming.view
-            left_out = left_out or naming.doubts.get("level")
+            left_out = (
+                left_out
+                or naming.doubts.get("level")
+                or (None if subject or not naming.guess else naming.doubts["subject"])
+            )
         if quantity is AREA:
             level, view = side_in(row.get("side") or _end_of_path(row)), None
         if level and (len(found) == 1 or not any(other.level for other in found)):
@@ -80,30 +85,12 @@ def read_scans(path: Path, quantity: Quantity = DEPTH) -> list[Scanned]:
 
 def scans_by_id(scans: Sequence[Scanned], ids: Collection[str], join_on: str | None) -> dict[str, list[Scanned]]:
     """A scan goes by its subject, or else by its own name or its subfolder's. Spelling counts only where it must."""
-    spellings, found = defaultdict(list), defaultdict[str, list[Scanned]](list)
-    for name in ids:
-        spellings[id_parts(name)].append(name)
-    # A table may number 12 whom the files call P12, or the other way round, if no other letter is in use.
-    letters = {
-        parts[0]
-        for parts in [*spellings, *(id_parts(scan.named_subject or "") for scan in scans)]
-        if _is_lettered(parts)
-    }
-
-    def ids_of(name: str | None) -> list[str]:
-        if name is None or name in ids:
-            return [name] if name else []
-        return spellings.get(id_parts(name), [])
-
-    def ids_of_subject(name: str | None) -> list[str]:
-        if (exact := ids_of(name)) or not name or is_counter(name) or len(letters) != 1:
-            return exact
-        parts = id_parts(name)
-        return spellings.get(parts[1:] if _is_lettered(parts) else (*letters, *parts), [])
-
+    table, found = StudyIds(ids, (scan.named_subject or "" for scan in scans)), defaultdict[str, list[Scanned]](list)
+    ids_of = table.spelt
     by_subfolder, taken_as = not join_on and any(ids_of(scan.row.get("subfolder")) for scan in scans), dict[str, str]()
     for scan in scans:
-        of_subject = dict.fromkeys(ids_of_subject(scan.named_subject), scan.named_subject or "")
+        subject = scan.named_subject or ""
+        of_subject = dict.fromkeys(ids_of(subject) if is_counter(subject) else table.meant_by(subject), subject)
         names = filter(None, map(scan.row.get, [join_on] if join_on else ("id", "subfolder", "subject")))
         matches = {match: name for name in names for match in ids_of(name)}
         if join_on is None:
@@ -114,7 +101,9 @@ def scans_by_id(scans: Sequence[Scanned], ids: Collection[str], join_on: str | N
             elif len(matches) < 2 and by_subfolder and "subfolder" in scan.row and not ids_of(scan.row["subfolder"]):
                 continue  # 017/1.dcm is not of the subject 1 just because 017 has no row
             elif not matches:
-                matches = of_subject
+                matches = of_subject or {name: name for name in table.within(_end_of_path(scan.row))}
+            # Site B P01 is not the table's P01, though its file is called so.
+            matches = {one: name for one, name in matches.items() if one in of_subject or not _ends_in(subject, one)}
         if len(matches) > 1:
             either = " or to ".join(map(repr, sorted(matches)))
             hint = ". Say which names the subject, with --join-on" if len({*matches.values()}) > 1 else ""
@@ -127,8 +116,8 @@ def scans_by_id(scans: Sequence[Scanned], ids: Collection[str], join_on: str | N
     return found
 
 
-def _is_lettered(parts: tuple[str, ...]) -> bool:
-    return len(parts) == 2 and parts[0].isalpha() and parts[1].isdecimal()
+def _ends_in(subject: str, name: str) -> bool:
+    return id_parts(subject)[-len(parts := id_parts(name)) :] == parts
 
 
 def _end_of_path(row: Row) -> str:
@@ -172,7 +161,7 @@ def _without_copies(scans: list[Scanned]) -> list[Scanned]:
 
 
 def _reviewed(summary: Path, row: Row, of_scan: Row) -> Row:
-    return {column: str(cell) for column, cell in as_reviewed(summary.parent, row, of_scan.get("checksum")).items()}
+    return {column: str(cell) for column, cell in as_reviewed(summary.parent, row, of_scan).items()}
 
 
 def _measured(path: Path, line: int, row: Row, quantity: Quantity) -> Measured:
@@ -181,7 +170,7 @@ def _measured(path: Path, line: int, row: Row, quantity: Quantity) -> Measured:
             number(row[name]) if given(row.get(name)) else None for name in (quantity.column, "reviewer_depth_mm")
         )
         view = "" if row.get("view") == "none" else row.get("view", "")
-        return Measured(depth, level_named(row.get("level", "")), family_of(view), row)
+        return Measured(depth, counted_level(row.get("level", "")), family_of(view), row)
     except ValueError as error:
         raise InputError(f"{path}, line {line}: the {quantity.noun} is not a number: {error}") from None
     except InputError as error:

@@ -63,6 +63,7 @@ def catalogue_steps(folder: Path) -> Generator[float, None, Catalogue]:
     first, masks = {row.file: row for row in reversed(labels)}, {row.mask for row in labels}
     paths = [path for path in find_all_scans(folder) if path.relative_to(folder).as_posix() not in masks]
     axes = Counter(file for file, _ in {(row.file, row.axis or "k") for row in labels})
+    subjects = Counter(file for file, _ in {(row.file, name_key(row.subject)) for row in labels if row.subject})
     spellings = {name_key(row.subject): row.subject for row in labels}  # a spreadsheet may have made 007 into 7
     namings = understand([path.relative_to(folder).as_posix() for path in paths], folder.resolve().name)
     catalogue, notes = Catalogue(folder, {}, []), {}
@@ -71,8 +72,8 @@ def catalogue_steps(folder: Path) -> Generator[float, None, Catalogue]:
         label, stamp, note = first.get(file), [status.st_size, status.st_mtime_ns], known.get(file)
         axis = label and (label.axis or "k")
         try:
-            if axes[file] > 1:
-                raise InputError(f"{path}: its frames are labelled along more than one axis")
+            if axes[file] > 1 or subjects[file] > 1:
+                raise InputError(f"{path}: its labels give more than one {'axis' if axes[file] > 1 else 'subject'}")
             if not note or note["stamp"] != stamp or axis not in (None, note["axis"]):
                 scan = read_scan(path)
                 axis = axis or sagittal_axis(scan)
@@ -80,7 +81,8 @@ def catalogue_steps(folder: Path) -> Generator[float, None, Catalogue]:
         except InputError as error:
             catalogue.errors.append(str(error))
         else:
-            subject = label.subject if label else naming.subject or subfolder_of(path, folder) or scan_id(str(path))
+            named = naming.subject or naming.guess or subfolder_of(path, folder) or scan_id(str(path))
+            subject = (label and label.subject) or named
             subject = spellings.get(name_key(subject), subject)
             catalogue.entries[file], notes[file] = Entry(subject, note["axis"], note["count"], label), note
         yield count / len(paths)

@@ -51,7 +51,7 @@ class LabelBook:
         with self._turn():
             before = {place: self.rows.get(place) for place in changes}
             kept = [row for row in self._all if not (self._is_own(row) and place_of(row) in changes)]
-            subjects = {row.file: row.subject for row in self._all}  # another rater may have renamed one
+            subjects = {row.file: row.subject for row in self._all if row.subject}  # another rater may have renamed one
             added = [replace(row, subject=subjects.get(row.file, row.subject)) for row in changes.values() if row]
             self._write(kept + list(filter(_says_something, added)))
         return before

@@ -16,8 +16,9 @@ from ...guidance.options import Options
 from ...guidance.results import Result, plain
 from ...imaging.scan import scan_id
 from ...io.fingerprint import fingerprint, pixel_checksum
+from ...io.identity import input_stamp
 from ...models.model_file import read_model
-from ...reports.folders import NERVE_FILE, RESULT_FILE, claim_folders, input_stamp, owners_in, read_result
+from ...reports.folders import NERVE_FILE, RESULT_FILE, claim_folders, read_result, scans_in_place
 from ...reports.nerve_files import write_nerves
 from ...reports.nerve_table import NerveTable
 from ...reports.result_files import write_result
@@ -65,7 +66,7 @@ def analyse(task: Task, run: Callable[[Generator[float, None, Any]], Any] = fini
         scan = options.read(name)
         steps = partial(model.steps, marks=marks) if isinstance(model, NerveFinder) else model.steps
         result = run(steps(scan, options.settings))
-        result.provenance |= provenance
+        result.provenance |= provenance | input_stamp(Path(name))
         if not folder:
             return result.to_dict()
         checksum, file = pixel_checksum(scan), fingerprint(Path(name))
@@ -74,7 +75,7 @@ def analyse(task: Task, run: Callable[[Generator[float, None, Any]], Any] = fini
         result.provenance["options"] = plain(options)  # by which a review reads the scan again
         if options.of_nerves:
             return write_nerves(folder, result)
-        remeasure(folder.parent, checksum, result)
+        remeasure(folder, result)
         return write_result(folder, result, with_plane=not result.matches_header)
 
     return attempt(name, work, partial(_failed, task))
@@ -88,23 +89,27 @@ def analyse_in_processes(tasks: Sequence[Task], workers: Workers) -> Iterator[Va
 
 
 def finished_result(task: Task) -> Values | None:
-    """That of an earlier run, if the file, the software, the model and the settings are the same.
+    """That of an earlier run, if the file, its name, the software, the model and the settings are the same.
 
     A nerve that the user has pointed at stays for as long as the file does.
     """
     result = read_result(task.folder, task.record) if task.folder else None
     if not result or result["error"] or "checksum" not in result["provenance"]:
         return None
-    same = input_stamp(Path(task.name)) if result["provenance"].get("marks") else _provenance(task)
-    return result | {"input": task.name} if same.items() <= result["provenance"].items() else None
+    made, name = result["provenance"], scan_id(task.name)
+    is_current = made.get("marks") or (_provenance(task).items() <= made.items() and result["id"] == name)
+    with suppress(OSError):
+        if is_current and fingerprint(Path(task.name)) == made.get("input_sha256"):
+            return result | {"input": task.name, "id": name}
+    return None
 
 
 def tasks_for_another_model(first: Path, out: Path, model: str | None, method: str, device: str) -> list[Task]:
     """The scans that have a result in `first`, each with the options that it had there."""
     record = RESULT_FILE if method == "guide" else NERVE_FILE
-    results = {name: read_result(first / folder, record) for folder, name in owners_in(first).items()}
+    results = {str(path): read_result(first / folder, record) for folder, path in scans_in_place(first).items()}
     options = {name: result["provenance"].get("options") for name, result in results.items() if result}
-    if not (names := [name for name, saved in options.items() if saved and input_stamp(Path(name))["input_bytes"]]):
+    if not (names := [name for name, saved in options.items() if saved]):
         raise InputError(
             f"{first}: its scans cannot be found, or how they were read is not known. Run the cohort again"
         )
@@ -138,7 +143,7 @@ def tabled(
 
 
 def _provenance(task: Task) -> dict[str, Any]:
-    """All that a result depends on."""
+    """All that a result depends on, besides its scan."""
     options = task.options
     reading: dict[str, Any] = {"as": options.kind, "spacing": options.spacing_mm, "fan": options.fan}
     if options.settings.scanner:  # a profile that has been added to may give other millimetres
@@ -147,7 +152,6 @@ def _provenance(task: Task) -> dict[str, Any]:
         "version": VERSION,
         "model_sha256": model_of(options).model.sha256,
         "settings": plain(asdict(options.settings) | reading),
-        **input_stamp(Path(task.name)),
     }
 
 

@@ -1,86 +1,91 @@
-"""scans.csv: whose each scan of a cohort is, as understood, and as the user has corrected it."""
+"""scans.csv: whose each scan of a cohort is, as understood, and as the user has corrected it.
 
-import hashlib
+A row belongs to a scan's pixels. Its file is only where they were last seen.
+"""
+
 from collections import defaultdict
+from collections.abc import Collection, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from posixpath import normpath
 
 from ...errors import InputError
+from ...guidance.options import Options
 from ...imaging.scan import scan_id
-from ...io.atomic import turn
+from ...io.atomic import read_note, turn, write_note
 from ...io.dataset import LABELS_FILE
-from ...io.folders import find_all_scans, slices_of, subfolder_of
+from ...io.folders import find_all_scans, subfolder_of
+from ...io.identity import PixelIndex, Sighting, content_mark, is_pixels, recognise
 from ...io.tables import Row, name_key, read_table, rewrite_table
 from ...reports.folders import NERVES_TABLE, owners_in
 from ...reports.nerve_table import NerveTable
 from ...reports.summary import SUMMARY_FILE, ScanTables, Summary
-from ..spelling import family_of, given, level_named
-from .naming import Naming, understand
+from ..spelling import family_of, given, id_parts, level_named
+from .ids import StudyIds
+from .naming import Naming, are_rivals, is_counter, setting_of, understand
+from .workers import Workers
 
 ROSTER_FILE = "scans.csv"
-FIELDS = ("subject", "level", "view")
-_COLUMNS = ("file", *FIELDS, "use", "note", "understood", "scans_folder", "content")
-_USE = dict.fromkeys(("yes", "y", "1", "true"), True) | dict.fromkeys(("no", "n", "0", "false"), False)
-_MARKED_BYTES = 1 << 20  # enough to tell scans apart, and few enough to list a folder of clips at once
-_APART = " | "  # the values in `understood`, against which a cell counts as corrected
 _PARSERS = {"subject": given, "level": level_named, "view": family_of}
+_COLUMNS = ("file", *_PARSERS, "use", "note", "check", "gone", "understood", "scans_folder", "pixels", "reused_name")
+_USE = dict.fromkeys(("yes", "y", "1", "true"), True) | dict.fromkeys(("no", "n", "0", "false"), False)
+_APART = " | "  # the values in `understood`, against which a cell counts as corrected
+_REMOVED, _OVERWRITTEN = "removed", "overwritten"  # the second by another subject's scan, so it still counts
+_PROBE_IN = {"transverse": "across", "paramedian": "along"}
+_MOST_TOLD = 12
 
 
 @dataclass
 class Entry:
     file: str  # within the scans' folder
     naming: Naming
-    named_by: str  # the subject: name, labels or user
+    pixels: str
+    named_by: str = "name"  # the subject: name, labels or user
     use: bool = True
+    gone: str | None = None
 
     @property
     def left_out(self) -> str | None:
         """Why it must not be paired with a needle."""
+        if self.gone == _REMOVED:
+            return "no longer in the scans' folder"
         return "; ".join(self.naming.doubts.values()) or None if self.use else f"left out in {ROSTER_FILE}"
 
+    def with_probe(self, options: Options) -> Options:
+        """The scan's view says how the probe lay, unless the user has given that for every scan."""
+        if self.naming.view is None or self.naming.view_is_vague or options.settings.probe or options.of_nerves:
+            return options
+        return replace(options, settings=replace(options.settings, probe=_PROBE_IN[self.naming.view]))
 
-def read_roster(source: Path, out: Path) -> list[Entry]:
-    """Every scan in `source`. New ones are added to the table in `out`, and corrections made there are kept."""
+
+def read_roster(
+    source: Path, out: Path, ids: Collection[str] = (), workers: Workers | None = None, save: bool = True
+) -> list[Entry]:
+    """Every scan in `source`, after those that have gone from it. New ones are added to the table in `out`.
+
+    The `ids` of the study's table are remembered for later calls. Without `save`, nothing in `out` changes.
+    """
     if source.is_relative_to(out):
         raise InputError(f"{out}: the results need a folder that does not hold the scans")
-    files = [path.relative_to(source).as_posix() for path in find_all_scans(source, without=out)]
-    labelled, path, entries = _labelled(source), out / ROSTER_FILE, []
-    with turn(out, "scans"):
-        before = _rows(path)
-        rows = [dict(row) for row in before]
-        listed = set(files)
-        moved = {row["file"]: row for row in rows if row["file"] in listed and _has_moved(row, source)}
-        own = moved | {row["file"]: row for row in rows if row.get("scans_folder") == str(source)}
-        for file, naming in zip(files, understand(files, source.name), strict=True):
-            if file not in own:
-                rows.append(own.setdefault(file, {"file": file}))
-            own[file]["content"] = own[file].get("content") or _content_mark(source / file)
-            # Version 0.1.0 labelled a scan's subject by its name, so P01_L3-4 was one.
-            if labelled[file].get("subject") in (scan_id(file), subfolder_of(source / file, source)):
-                del labelled[file]["subject"]
-            entry = Entry(file, naming, "labels" if "subject" in labelled[file] else "name")
-            _set(entry.naming, labelled[file])
-            entries.append(_corrected(entry, own[file], source))
-        if [{name: cell for name, cell in row.items() if cell} for row in rows] != before:
-            rewrite_table(path, _COLUMNS, rows)
-    return entries
-
-
-def recorded_roster(source: Path, out: Path) -> list[Entry]:
-    """Those scans in `source` that the table in `out` knows, also as copies or under other names. It is not changed."""
-    rows, entries = defaultdict[str, list[Row]](list), []
-    for row in _rows(out / ROSTER_FILE):
-        rows[row.get("content", "")].append(row)
-        rows[str(Path(row.get("scans_folder", ""), row["file"]))].append(row)
-    for path in find_all_scans(source, without=out):
-        file = path.relative_to(source).as_posix()
-        alike = rows[str(path)] or rows[_content_mark(path) or "?"]
-        named = [row for row in alike if row["file"] == file]
-        found = [_corrected(Entry(file, Naming(None), "name"), dict(row), source) for row in named or alike]
-        entries += sorted(found, key=lambda entry: entry.use)[:1]  # in doubt, it was left out
-    if not entries:
-        raise InputError(f"{out}: its {ROSTER_FILE} lists none of the scans in {source}")
+    paths, index = find_all_scans(source, without=out), PixelIndex(out)
+    index.read(paths, partial(workers.map, crashed=lambda _path: None) if workers else map)
+    with turn(out, "scans") if save else nullcontext():
+        before = _rows(out)
+        rows = [{"scans_folder": str(source)} | row for row in before]
+        own = _recognised(paths, source, rows, index)
+        if not save and {row["pixels"] for row in rows[: len(before)]}.isdisjoint(map(index.get, paths)):
+            raise InputError(f"{out}: its {ROSTER_FILE} lists none of the scans in {source}")
+        entries = _present(source, own, rows, ids or read_note(out, "ids") or ())
+        of_file = {entry.file: entry for entry in entries}
+        lost = [row for row in rows if row["scans_folder"] == str(source) and row is not own.get(row["file"])]
+        entries[:0] = [_gone(row, of_file.get(row["file"])) for row in lost]
+        if save:
+            index.save()
+            write_note(out, "ids", sorted(ids or read_note(out, "ids") or ()))
+            if [{name: cell for name, cell in row.items() if cell} for row in rows] != before:
+                rewrite_table(out / ROSTER_FILE, _COLUMNS, rows)
     return entries
 
 
@@ -88,87 +93,146 @@ def correct(source: Path, out: Path, file: str, column: str, text: str) -> list[
     """One cell of the table, and the results that are there already."""
     value = _PARSERS[column](text.strip()) if column in _PARSERS else text
     with turn(out, "scans"):
-        rows = _rows(out / ROSTER_FILE)
+        rows = _rows(out)
         for row in rows:
-            if (row["file"], row.get("scans_folder")) == (file, str(source)):
+            if (row["file"], row.get("scans_folder"), row.get("gone")) == (file, str(source), None):
                 row[column] = value or ""
         rewrite_table(out / ROSTER_FILE, _COLUMNS, rows)
     entries = read_roster(source, out)
     for table, kind in ((SUMMARY_FILE, Summary), (NERVES_TABLE, NerveTable)):
         if (out / table).exists():
             with kind.editing(out) as summary:
-                name_rows(summary, source, entries)
+                name_rows(summary, source, entries, {})
     return entries
 
 
-def name_rows(summary: ScanTables, source: Path, entries: list[Entry]) -> None:
-    """The row of a scan that has gone from the folder stays, but is marked, so that it is not counted."""
-    owners, of_path = owners_in(summary.out), {(source / entry.file).resolve(): entry for entry in entries}
+def name_rows(summary: ScanTables, source: Path, entries: list[Entry], analysed: Mapping[str, Entry]) -> None:
+    """`analysed` has this run's scans by their folders. The row of a scan that has gone stays, but is marked."""
+    owners, of_pixels = owners_in(summary.out), {entry.pixels: entry for entry in entries}
+    at_path = {((source / entry.file).resolve(), key): entry for entry in entries for key in (entry.pixels, None)}
+    latest = set({path: name for name, path in owners.items()}.values())  # these may go by their path alone
     for rows in summary.scans.values():
-        path = Path(owners.get(rows.scan.get("folder", ""), ""))
-        if entry := of_path.get(path):
+        path = Path(owners.get(folder := rows.scan.get("folder", ""), ""))
+        pixels = rows.scan.get("checksum") or (None if folder in latest else "?")
+        is_inside = path.is_relative_to(source)
+        if entry := analysed.get(folder) or at_path.get((path, pixels)) or (is_inside and of_pixels.get(pixels or "")):
             naming, subfolder = entry.naming, subfolder_of(source / entry.file, source)
             for row in (rows.scan, *rows.interspaces):
                 row.update(
                     subfolder=subfolder, subject=naming.subject, named_level=naming.level, named_view=naming.view
                 )
             rows.scan.update(named_by=entry.named_by, left_out=entry.left_out)
-        elif path.is_relative_to(source):
+        elif is_inside:
             rows.scan["left_out"] = "no longer in the scans' folder"
 
 
 def in_words(entries: list[Entry]) -> str:
-    used = [entry.naming for entry in entries if not entry.left_out]
-    subjects, levels = {name_key(naming.subject or "") for naming in used}, sum(bool(naming.level) for naming in used)
-    lines = [
-        f"{len(used)} scans of {len(subjects)} subjects: {levels} name their level, "
-        f"and {sum(bool(naming.view) for naming in used)} their view."
-    ]
-    lines += [
-        f"Not counted until corrected: {entry.file}: {entry.left_out}."
-        for entry in entries
-        if entry.use and entry.left_out
-    ]
+    used = [entry for entry in entries if not entry.left_out]
+    subjects = {id_parts(entry.naming.subject or "") for entry in used}
+    levels, views = (sum(bool(getattr(entry.naming, name)) for entry in used) for name in ("level", "view"))
+    lines = [f"{len(used)} scans of {len(subjects)} subjects: {levels} name their level, and {views} their view."]
+    if count := sum(bool(entry.gone) for entry in used):
+        lines.append(f"{count} of them have been overwritten by other scans. Their results stay, and count.")
+    unclear = [entry for entry in entries if entry.use and entry.left_out and not entry.gone]
+    lines += [f"Not counted until corrected: {entry.file}: {entry.left_out}." for entry in unclear]
+    guessed = [entry for entry in used if entry.naming.remark]
+    lines += [f"Check {one.file}, taken for {one.naming.subject}: {one.naming.remark}." for one in guessed[:_MOST_TOLD]]
+    if len(guessed) > _MOST_TOLD:
+        lines.append(f"{len(guessed) - _MOST_TOLD} more are marked under check in {ROSTER_FILE}.")
     return "\n".join(lines)
 
 
-def _has_moved(row: Row, source: Path) -> bool:
-    """Whether the row is of this folder's scan, from a folder that has gone. The next USB stick has an IM0001 too."""
-    if Path(row.get("scans_folder", source / "?")).is_dir():
-        return False
-    return "content" not in row or row["content"] == _content_mark(source / row["file"])
+def _recognised(paths: list[Path], source: Path, rows: list[Row], index: PixelIndex) -> dict[str, Row]:
+    """By file, its row, which is brought to where the scan is now."""
+    files = {path: path.relative_to(source).as_posix() for path in paths}
+    # Version 0.2.0 knew a scan by its first bytes, as one that cannot be read still is, and a typed row by its name.
+    if unread := [row for row in rows if not is_pixels(row.get("pixels"))]:
+        marks = {path: content_mark(path) for path in paths}
+        known: dict[object, str] = {
+            key: index[at] for at, file in files.items() for key in (marks[at], (file, marks[at]), (file, None))
+        }
+        for row in unread:
+            mark = row.pop("content", None) or row.get("pixels")
+            row["pixels"] = known.get((row["file"], mark)) or known.get(mark) or mark or ""
+    earlier = sorted(rows, key=lambda row: _USE.get(row.get("use", "yes").casefold(), False))  # in doubt, left out
+    found = recognise(
+        paths, [Sighting(Path(row["scans_folder"], row["file"]), row["pixels"]) for row in earlier], index
+    )
+    twins, names, own = {row["pixels"]: row for row in reversed(earlier)}, {row["file"] for row in rows}, {}
+    for path, file in files.items():
+        own[file] = row = earlier[found[path]] if path in found else dict(twins.get(index[path], {}))
+        if path not in found:  # a copy starts with the decisions on its original
+            rows.append(row)
+            row["reused_name"] = file if file in names else ""
+    for path, file in files.items():
+        own[file].update(file=file, scans_folder=str(source), pixels=index[path], gone="")
+    return own
 
 
-def _content_mark(path: Path) -> str:
-    """Empty for a file that cannot be read, which its analysis will report."""
-    try:
-        with (slices_of(path) or [path])[0].open("rb") as file:
-            return f"id{hashlib.sha256(file.read(_MARKED_BYTES)).hexdigest()[:12]}"  # letters keep it text in Excel
-    except OSError:
-        return ""
+def _present(source: Path, own: dict[str, Row], rows: list[Row], ids: Collection[str]) -> list[Entry]:
+    labelled, namings, entries = _labelled(source), understand(list(own), source.name, ids), []
+    table = StudyIds(ids, (naming.subject or "" for naming in namings))
+    here = setting_of(source.name)
+    elsewhere = {
+        id_parts(_understood(row)[0]): row["scans_folder"]
+        for row in rows
+        if not row.get("gone") and are_rivals(setting_of(Path(row["scans_folder"]).name), here)
+    }
+    for (file, row), naming in zip(own.items(), namings, strict=True):
+        # Version 0.1.0 labelled a scan's subject by its name, so P01_L3-4 was one.
+        if labelled[file].get("subject") in (scan_id(file), subfolder_of(source / file, source)):
+            del labelled[file]["subject"]
+        if naming.subject and (other := elsewhere.get(id_parts(naming.subject))):
+            naming.subject, naming.doubts["subject"] = None, f"{other} has a {naming.subject} too"
+        _set(naming, labelled[file])
+        if row.get("reused_name") == file:
+            naming.subject, naming.doubts["subject"] = None, "another scan has had this name, so whose is this one?"
+        entry = _corrected(Entry(file, naming, row["pixels"], "labels" if "subject" in labelled[file] else "name"), row)
+        if ids and naming.subject:
+            is_listed = table.spelt(naming.subject) if is_counter(naming.subject) else table.meant_by(naming.subject)
+            near = " or ".join(table.with_number_of(naming.subject)[:3])
+            naming.remark = None if is_listed else f"the table has no such id{near and f', but it has {near}'}"
+        row["check"] = naming.remark or "" if naming.subject else ""
+        entries.append(entry)
+    return entries
 
 
-def _corrected(entry: Entry, row: Row, source: Path) -> Entry:
+def _gone(row: Row, successor: Entry | None) -> Entry:
+    """As it was understood while it was there. A new scan of the same subject and level has taken its place."""
+    subject, level, view = (None if value == "?" else value for value in _understood(row))
+    doubts = {"level" if subject else "subject": row["note"]} if row.get("note") else {}
+    entry = _corrected(Entry(row["file"], Naming(subject, level, view, doubts), row["pixels"]), row)
+    if successor:
+        old, new = ((id_parts(one.naming.subject or ""), one.naming.level) for one in (entry, successor))
+        row["gone"] = _REMOVED if old == new and entry.naming.subject else _OVERWRITTEN
+    row["gone"] = entry.gone = row.get("gone") or _REMOVED
+    return entry
+
+
+def _understood(row: Row) -> list[str]:
+    values = row.get("understood", "").rsplit(_APART, 2)
+    return values if len(values) == len(_PARSERS) else ["?"] * len(_PARSERS)
+
+
+def _corrected(entry: Entry, row: Row) -> Entry:
     """With the row's corrections. The row is brought up to date."""
-    understood, corrections = _APART.join(getattr(entry.naming, name) or "?" for name in FIELDS), {}
-    earlier = row.get("understood", "").rsplit(_APART, 2)
+    understood, corrections = [], {}
     if (use := _USE.get(row.get("use", "yes").casefold())) is None:
         raise InputError(f"{ROSTER_FILE}, {entry.file}: use is {row['use']!r}, not yes or no")
-    entry = replace(entry, use=use)
-    for name, before in zip(FIELDS, earlier if len(earlier) == len(FIELDS) else "???", strict=True):
+    for (name, parse), before in zip(_PARSERS.items(), _understood(row), strict=True):
         try:
-            value = _PARSERS[name](row.get(name, ""))
+            value, now = parse(row.get(name, "")), getattr(entry.naming, name) or "?"
         except InputError as error:
             raise InputError(f"{ROSTER_FILE}, {entry.file}: {error}") from None
         if name_key(value or "?") != name_key(before):
             corrections[name] = value
+        # A correction stays one, though the file is for a while named to match it.
+        understood.append(before if name_key(now) == name_key(value or "?") else now)
     _set(entry.naming, corrections)
-    if "subject" in corrections:
-        entry.named_by = "user"
-    row.update({name: getattr(entry.naming, name) or "" for name in FIELDS})
-    row.update(use="yes" if entry.use else "no", note="; ".join(entry.naming.doubts.values()))
-    row.update(understood=understood, scans_folder=str(source))
-    return entry
+    row.update({name: getattr(entry.naming, name) or "" for name in _PARSERS})
+    row.update(use="yes" if use else "no", note="; ".join(entry.naming.doubts.values()))
+    row["understood"] = _APART.join(understood)
+    return replace(entry, use=use, named_by="user" if "subject" in corrections else entry.named_by)
 
 
 def _set(naming: Naming, values: dict[str, str | None]) -> None:
@@ -176,6 +240,7 @@ def _set(naming: Naming, values: dict[str, str | None]) -> None:
         setattr(naming, name, value)
         naming.doubts.pop(name, None)
     naming.view_is_vague &= "view" not in values
+    naming.remark = None if "subject" in values else naming.remark
 
 
 def _labelled(source: Path) -> dict[str, dict[str, str | None]]:
@@ -195,5 +260,6 @@ def _labelled(source: Path) -> dict[str, dict[str, str | None]]:
     return found
 
 
-def _rows(path: Path) -> list[Row]:
+def _rows(out: Path) -> list[Row]:
+    path = out / ROSTER_FILE
     return [row for _, row in read_table(path, ["file"], ["subject"]) if "file" in row] if path.exists() else []

@@ -78,6 +78,7 @@ def _one_thread_each() -> Iterator[None]:
 def _start_worker(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
+    os.environ["CUDA_VISIBLE_DEVICES"] = "-1"  # each would fill a part of the card, which only the parent works on
     gc.freeze()  # or it would search all of torch's objects for garbage, now and then and at its exit
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

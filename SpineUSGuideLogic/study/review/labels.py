@@ -10,7 +10,7 @@ from ...errors import InputError
 from ...guidance.results import Pixel, Target
 from ...imaging.plane import Plane
 from ...io.dataset import Label, write_labels
-from ...reports.folders import REVIEWS_FOLDER, owners_in, read_result
+from ...reports.folders import REVIEWS_FOLDER, read_result, scans_in_place
 from ...reports.reviews import ACCEPTED, current_reviews
 from ...reports.summary import Summary
 from ..spelling import id_parts
@@ -52,17 +52,17 @@ def rejection_label(reason: str) -> dict[str, Any] | None:
 
 def write_review_labels(out: Path) -> tuple[Path, list[Label]]:
     """A dataset beside the reviews, with each scan's latest. It refers to the scans, and is written anew each time."""
-    labels, owners, spellings = dict[str, Label](), owners_in(out), dict[object, str]()
+    labels, paths, spellings = dict[str, Label](), scans_in_place(out), dict[object, str]()
     for row in (rows.scan for rows in Summary(out).scans.values() if "left_out" not in rows.scan):
-        reviews, result = current_reviews(out, row.get("checksum", "")), read_result(out / row.get("folder", ""))
-        if not (reviews and result and (review := reviews[-1]).label):
+        reviews, result = current_reviews(out, row), read_result(out / row.get("folder", ""))
+        if not (reviews and result and row["folder"] in paths and (review := reviews[-1]).label):
             continue
         name, (width, height) = str(row.get("subject", row["id"])), result["spacing_mm"] or (None, None)
         fields: dict[str, Any] = {
             key: tuple(map(tuple, value)) if isinstance(value, list) else value for key, value in review.label.items()
         }
         labels[row["checksum"]] = Label(
-            Path(owners[row["folder"]]).as_posix(),
+            paths[row["folder"]].as_posix(),
             spellings.setdefault(id_parts(name), name),
             spacing_mm=width if width == height else None,
             rater=review.reviewer,

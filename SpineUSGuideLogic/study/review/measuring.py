@@ -1,6 +1,8 @@
 """A reviewer's point as a depth, by the same geometry as the model's."""
 
+import hashlib
 import json
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +11,8 @@ import numpy as np
 from ...errors import InputError
 from ...guidance.results import Pixel, Result, plain
 from ...guidance.targets.detection import millimetre
-from ...reports.reviews import add_reviews, current_reviews
+from ...reports.folders import read_result
+from ...reports.reviews import WITHDRAWN, Review, add_reviews, current_reviews, history_of, standing
 
 _NEAR_FRAMES, _SAME_INTERSPACE_MM = 3, 14.0  # levels are 25 mm or more apart
 
@@ -41,15 +44,28 @@ def slicing_of(result: Result) -> str | None:
     return json.dumps(plain([result.reading.get(name) for name in names])) if result.kind == "volume" else None
 
 
-def remeasure(out: Path, checksum: str, result: Result) -> None:
-    """A point stays where it was put, so its depth follows a scale or a skin that has been set right since."""
-    changed = []
-    for review in current_reviews(out, checksum):
-        if review.frame is None or review.pixel is None:
-            continue
-        traceable = review.slicing == slicing_of(result) and review.frame < len(result.planes)
-        depth = depth_at(result, review.frame, review.pixel) if traceable else None
-        if abs((depth or 0) - (review.depth_mm or 0)) > 0.005:
-            changed.append(replace(review, depth_mm=depth))
-    if changed:
-        add_reviews(out, checksum, changed)
+def remeasure(folder: Path, result: Result) -> None:
+    """A point stays where it was put, so its depth and level follow a scale, a skin or a count that has changed since.
+
+    It gives the result its `calibration_checksum`. One that is new to the folder takes over the reviews of any other.
+    """
+    out, made, earlier = folder.parent, result.provenance, (read_result(folder) or {}).get("provenance", {})
+    geometry = json.dumps(plain([result.spacing_mm, result.face and result.face.pixel, slicing_of(result)]))
+    made["calibration_checksum"] = own = f"ca{hashlib.sha256(geometry.encode()).hexdigest()[:10]}"
+    current = current_reviews(out, made)
+    reviews = current if earlier.get("calibration_checksum") == own else standing(history_of(out, made["checksum"]))
+    if (reviews := [_measured(review, result) for review in reviews]) != current:
+        ended = [Review(review.reviewer, WITHDRAWN, rank=review.rank) for review in current]
+        add_reviews(out, made["checksum"], [replace(one, calibration_checksum=own) for one in [*ended, *reviews]])
+
+
+def _measured(review: Review, result: Result) -> Review:
+    if review.frame is None or review.pixel is None:
+        return review
+    with suppress(InputError):  # the count has no interspace there any more
+        if review.slicing == slicing_of(result) and review.frame < len(result.planes):
+            level = level_at(result, review.frame, review.pixel) or review.level
+            depth = depth_at(result, review.frame, review.pixel)
+            is_same = abs((depth or 0) - (review.depth_mm or 0)) <= 0.005
+            return replace(review, level=level, depth_mm=review.depth_mm if is_same else depth)
+    return replace(review, depth_mm=None)

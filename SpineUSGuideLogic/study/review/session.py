@@ -17,6 +17,7 @@ from ...imaging.views import SAGITTAL_VIEWS
 from ...io.fingerprint import pixel_checksum
 from ...reports.canvas import Canvas
 from ...reports.folders import owners_in, read_result
+from ...reports.gallery import tell_gallery
 from ...reports.overlay import DEPTH, frame_in_words, nearest_target, shown_frame
 from ...reports.reviews import (
     ACCEPTED,
@@ -42,18 +43,16 @@ class ReviewSession:
             raise InputError("Give the reviewer's name or initials.")
         catch_up(out)
         rows = (rows.scan for rows in Summary(out).scans.values())
-        usable = {
-            row["checksum"]: row for row in rows if {"checksum", "folder"} <= row.keys() and "left_out" not in row
-        }
+        usable = {_key(row): row for row in rows if {"checksum", "folder"} <= row.keys() and "left_out" not in row}
         if not usable:
             raise InputError("The results folder has no scans to review. Run the cohort first.")
         self.rows = [usable[key] for key in sorted(usable, key=lambda key: key if blind else doubt(usable[key]))]
-        self.own = {checksum: review for checksum in usable if (review := self._own_review(checksum))}
-        self.position = next((at for at, row in enumerate(self.rows) if row["checksum"] not in self.own), 0)
+        self.own = {key: reviews for key, row in usable.items() if (reviews := self._own_reviews(row))}
+        self.position = next((at for at, row in enumerate(self.rows) if _key(row) not in self.own), 0)
         self._paths, self._has_decided = owners_in(out), False
         self._opened: tuple[Scan, Result] | None = None
         self._frame: int | None = None
-        self._undo: list[tuple[int, Review | None]] = []
+        self._undo: list[tuple[int, list[Review]]] = []
 
     @property
     def row(self) -> Values:
@@ -61,7 +60,9 @@ class ReviewSession:
 
     @property
     def review(self) -> Review | None:
-        return self.own.get(self.row["checksum"])
+        """The reviewer's latest on this scan. Of a sweep's several, the one in this frame."""
+        reviews = self.own.get(_key(self.row), [])
+        return next(iter([one for one in reviews if one.frame == self._frame][-1:] or reviews[-1:]), None)
 
     @property
     def result(self) -> Result:
@@ -102,7 +103,7 @@ class ReviewSession:
 
     def next_unreviewed(self) -> None:
         order = chain(range(self.position + 1, len(self.rows)), range(self.position))
-        self._go_to(next((at for at in order if self.rows[at]["checksum"] not in self.own), self.position))
+        self._go_to(next((at for at in order if _key(self.rows[at]) not in self.own), self.position))
 
     def turn_frame(self, by: int) -> None:
         self._frame = min(max(self.frame + by, 0), len(self.result.frames) - 1)
@@ -129,14 +130,14 @@ class ReviewSession:
 
     def clear(self) -> None:
         if self.review:
-            self._put(Review(self.reviewer, WITHDRAWN))
+            self._put(Review(self.reviewer, WITHDRAWN, level=self.review.level))
 
     def undo(self) -> None:
         if not self._undo:
             raise InputError("There is nothing to undo.")
         position, before = self._undo.pop()
         self._go_to(position)
-        self._save(before or Review(self.reviewer, WITHDRAWN))
+        self._save(Review(self.reviewer, WITHDRAWN), *before)
 
     def close(self) -> None:
         """Writing the tables takes as long as the cohort is large, so it is done once."""
@@ -155,7 +156,7 @@ class ReviewSession:
         """Read and analysed again as the cohort did it, which gives the planes that a depth is measured in."""
         stored, path = read_result(self.out / self.row["folder"]), self._paths.get(self.row["folder"])
         outdated = InputError(
-            f"{self.row['id']} has changed since its analysis, or the model has. Run the cohort again."
+            f"{self.row['id']} has changed or moved since its analysis, or the model has changed. Run the cohort again."
         )
         if not (stored and path and "options" in stored["provenance"]):
             raise outdated
@@ -166,9 +167,8 @@ class ReviewSession:
             raise outdated
         return scan, result
 
-    def _own_review(self, checksum: str) -> Review | None:
-        reviews = current_reviews(self.out, checksum)
-        return next((one for one in reviews if one.reviewer.casefold() == self.reviewer.casefold()), None)
+    def _own_reviews(self, row: Values) -> list[Review]:
+        return [one for one in current_reviews(self.out, row) if one.is_by(self.reviewer)]
 
     def _placed(self) -> tuple[int, Pixel] | None:
         review = self.review
@@ -221,20 +221,25 @@ class ReviewSession:
 
     def _put(self, review: Review) -> None:
         depth = self.result.best.depth_mm if self.result.best else None
-        self._undo.append((self.position, self.review))
+        self._undo.append((self.position, self.own.get(_key(self.row), [])))
         self._save(
             replace(review, blind=self._is_blind(), model_depth_mm=depth, model_sha256=self.row.get("model_sha256"))
         )
 
     def _is_blind(self) -> bool:
         """Hiding the model's answer does not blind a reviewer who has judged this scan with it in view."""
-        history = history_of(self.out, self.row["checksum"])
-        own = [one for one in history if one.reviewer.casefold() == self.reviewer.casefold()]
+        own = [one for one in history_of(self.out, self.row["checksum"]) if one.is_by(self.reviewer)]
         return self.blind and all(one.blind for one in own if one.decision != WITHDRAWN)
 
-    def _save(self, review: Review) -> None:
-        add_reviews(self.out, checksum := self.row["checksum"], [review])
-        self.own.pop(checksum, None)
-        if review.decision != WITHDRAWN:
-            self.own[checksum] = review
-        self._has_decided = True
+    def _save(self, *reviews: Review) -> None:
+        row, calibration = self.row, self.row.get("calibration_checksum")
+        add_reviews(self.out, row["checksum"], [replace(one, calibration_checksum=calibration) for one in reviews])
+        self.own[_key(row)], self._has_decided = self._own_reviews(row), True
+        if not self.own[_key(row)]:
+            del self.own[_key(row)]
+        tell_gallery(self.out, row)
+
+
+def _key(row: Values) -> tuple[str, str]:
+    """Copies of a scan are reviewed once, unless they have different scales."""
+    return row["checksum"], row.get("calibration_checksum", "")

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Generator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -19,6 +20,7 @@ from ...io.write import write_label_frames, write_plus_sequence, write_volume
 from ...reports.page import Page
 from ..annotation.catalogue import Catalogue, Place
 from ..cohort.roster import Entry
+from ..cohort.workers import Workers
 from ..spelling import level_named
 from .masking import Masking, mask_scan
 from .pseudonyms import Key
@@ -27,21 +29,35 @@ CONTACT_SHEET = "contact-sheet.html"
 _Shown = tuple[Image.Image, str]
 
 
+class _Task(NamedTuple):
+    catalogue: Catalogue  # of this scan alone
+    labels: list[Label]
+    out: Path
+    name: str  # under which it is shared, without an extension
+    keep_text: bool
+
+
 def share_steps(
-    catalogue: Catalogue, out: Path, key_file: Path, keep_text: bool = False, roster: Sequence[Entry] = ()
+    catalogue: Catalogue,
+    out: Path,
+    key_file: Path,
+    keep_text: bool = False,
+    roster: Sequence[Entry] = (),
+    workers: Workers | None = None,
 ) -> Generator[float, None, list[str]]:
     """Returns why each scan that could not be exported was left out. The key is saved before any file that needs it.
 
-    The `roster` of a cohort has the scans that the user left out of the study, and the subjects that they corrected.
+    The `roster` of a cohort has the scans that the user left out of the study, and whose the others are.
     """
-    folder, unwanted = catalogue.folder, {entry.file for entry in roster if not entry.use}
+    unclear = {entry.file: why for entry in roster if entry.use and (why := entry.naming.doubts.get("subject"))}
+    folder, unwanted = catalogue.folder, {entry.file for entry in roster if not entry.use} | unclear.keys()
     _check_places(folder.resolve(), out.resolve(), key_file.resolve())
     key, of_file = Key(key_file), defaultdict[str, list[Label]](list)
     labels = [label for label in read_labels(folder, may_be_empty=True) if label.file not in unwanted]
     for label in labels:
         of_file[label.file].append(label)
-    corrected = {entry.file: entry.naming.subject for entry in roster if entry.named_by == "user"}
-    whose = {file: corrected.get(file) or entry.subject for file, entry in catalogue.entries.items()}
+    listed = {one.file: one.naming.subject for one in roster if one.named_by == "user" or one.file not in of_file}
+    whose = {file: listed.get(file) or entry.subject for file, entry in catalogue.entries.items()}
     subjects = {
         file: key.pseudonym("subject", name, name_key(name)) for file, name in whose.items() if file not in unwanted
     }
@@ -54,40 +70,24 @@ def share_steps(
         if (name := label.rater) and name != SIMULATOR
     }
     key.save()
-    problems, rows = list(catalogue.errors), list[Label]()
+    problems, rows = [*catalogue.errors, *(f"{file}: {why}" for file, why in unclear.items())], list[Label]()
     of_clips, of_stills = list[_Shown](), list[_Shown]()
     problems += [f"the labels of {file}, which is not among the scans" for file in of_file if file not in names]
     # In the order of the new names: that of the old ones would show in the rows, and in the files' times.
-    for count, file in enumerate(sorted(names, key=names.__getitem__), 1):
-        own = of_file[file] or [replace(catalogue.new_label(Place(file, 0), ""), rater=None)]
-        try:
-            frames = catalogue.frames(file)
-            labelled_mm = [label.spacing_mm for label in own if label.spacing_mm]
-            masking = mask_scan(frames, any(label.layout == "beam" for label in own), keep_text, labelled_mm)
-            # A mask that was painted over a copy of the screen may hold its text.
-            painted_on = masking.kept if masking.frames.axis == frames.axis else True
-            label_of = {label.mask: label for label in own if label.mask}
-            masks = {mask: fitted_mask(folder, label_of[mask], frames) * painted_on for mask in sorted(label_of)}
-        except InputError as error:
-            problems.append(f"{file}: {error}")
+    files = sorted(names, key=names.__getitem__)
+    tasks = [
+        _Task(Catalogue(folder, {file: catalogue.entries[file]}, []), of_file[file], out, names[file], keep_text)
+        for file in files
+    ]
+    exports = workers.map(_export, tasks, lambda _task: "its export crashed") if workers else map(_export, tasks)
+    for count, (file, exported) in enumerate(zip(files, exports, strict=True), 1):
+        if isinstance(exported, str):
+            problems.append(f"{file}: {exported}")
             continue
-        name = _write_scan(out, names[file], masking)
-        caption = f"{name} (text was blanked)" if masking.has_blanked_text else name
-        moved = {mask: f"{MASKS}/{names[file]}-{number}.nrrd" for number, mask in enumerate(masks)}
-        for mask, values in masks.items():
-            write_label_frames(out / moved[mask], frames.stacked(values) if len(values) > 1 else values, PICTURE_TO_RAS)
-        if not masking.may_keep_labelled_spacing:
-            own = [replace(label, spacing_mm=None) for label in own]
-        for label in map(_without_free_text, own):
-            rater, mask_file = raters.get(label.rater or "", label.rater), moved.get(label.mask or "")
-            rows.append(replace(label, file=name, subject=subjects[file], rater=rater, mask=mask_file))
-        brightest = _thumbnail(masking, masking.overview.brightest)
-        if len(frames) == 1:
-            of_stills.append((brightest, caption))
-        else:
-            of_clips.append((brightest, f"{caption}: the brightest of {len(masking.frames)} frames"))
-            of_clips.append((_thumbnail(masking, masking.overview.mean), "and their mean"))
-        yield count / len(names)
+        own, pictures = exported
+        rows += [replace(one, subject=subjects[file], rater=raters.get(one.rater or "", one.rater)) for one in own]
+        (of_stills if len(pictures) == 1 else of_clips).extend(pictures)
+        yield count / len(files)
     if not rows:
         raise InputError(
             f"nothing could be exported: {problems[0] if problems else 'every scan is left out of the study'}"
@@ -95,6 +95,37 @@ def share_steps(
     _write_contact_sheet(out, of_clips + of_stills)
     write_labels(out, rows)
     return problems
+
+
+def _export(task: _Task) -> tuple[list[Label], list[_Shown]] | str:
+    """Writes one scan and its masks. Returns its labels and its pictures for the contact sheet, or else why not."""
+    catalogue, (file,) = task.catalogue, task.catalogue.entries
+    own = task.labels or [replace(catalogue.new_label(Place(file, 0), ""), rater=None)]
+    try:
+        frames = catalogue.frames(file)
+        labelled_mm = [label.spacing_mm for label in own if label.spacing_mm]
+        masking = mask_scan(frames, any(label.layout == "beam" for label in own), task.keep_text, labelled_mm)
+        # A mask that was painted over a copy of the screen may hold its text.
+        painted_on = masking.kept if masking.frames.axis == frames.axis else True
+        label_of = {label.mask: label for label in own if label.mask}
+        masks = {mask: fitted_mask(catalogue.folder, label_of[mask], frames) * painted_on for mask in sorted(label_of)}
+    except InputError as error:
+        return str(error)
+    name = _write_scan(task.out, task.name, masking)
+    moved = {mask: f"{MASKS}/{task.name}-{number}.nrrd" for number, mask in enumerate(masks)}
+    for mask, values in masks.items():
+        write_label_frames(
+            task.out / moved[mask], frames.stacked(values) if len(values) > 1 else values, PICTURE_TO_RAS
+        )
+    if not masking.may_keep_labelled_spacing:
+        own = [replace(label, spacing_mm=None) for label in own]
+    own = [replace(label, file=name, mask=moved.get(label.mask or "")) for label in map(_without_free_text, own)]
+    caption = f"{name} (text was blanked)" if masking.has_blanked_text else name
+    brightest = _thumbnail(masking, masking.overview.brightest)
+    if len(frames) == 1:
+        return own, [(brightest, caption)]
+    mean = _thumbnail(masking, masking.overview.mean)
+    return own, [(brightest, f"{caption}: the brightest of {len(masking.frames)} frames"), (mean, "and their mean")]
 
 
 def _check_places(folder: Path, out: Path, key_file: Path) -> None:
