@@ -58,6 +58,12 @@ def owners_in(out: Path) -> dict[str, str]:
     return owners
 
 
+def overwritten(out: Path) -> set[str]:
+    """The folders whose scan was last seen where a later one lies."""
+    owners: dict[str, str] = read_note(out, "inputs") or {}
+    return owners.keys() - {path: folder for folder, path in owners.items()}.values()
+
+
 def read_result(folder: Path, record: str = RESULT_FILE) -> dict[str, Any] | None:
     try:
         values = json.loads((folder / record).read_bytes())

@@ -8,6 +8,7 @@ from typing import Any
 from PIL import Image
 
 from ..errors import InputError
+from ..imaging.views import SAGITTAL_VIEWS
 from ..io.atomic import NOTES, write_bytes
 from ..version import VERSION
 from .finding import finding_in_words
@@ -64,6 +65,8 @@ def _review_in_words(level: str | None, cells: Values) -> str:
 def _card(out: Path, row: Values) -> dict[str, Any]:
     depth, review = number_in(row, "depth_mm"), _review(out, row)
     answer = "failed" if "error" in row else "with a depth" if depth else "without a depth"
+    view = row.get("view", "unknown")
+    view = view if not depth else "paramedian" if view in SAGITTAL_VIEWS else "transverse"
     return review | {
         "row": row,
         "picture": _thumbnail(out / row["folder"] / OVERLAY_FILE),
@@ -73,7 +76,7 @@ def _card(out: Path, row: Values) -> dict[str, Any]:
             "answer": "left out" if "left_out" in row else answer,
             "review": review["review"],
             "level": row.get("named_level") or row.get("level", "unknown"),
-            "view": (row.get("named_view") or row.get("view", "unknown")).replace("_", " "),
+            "view": (row.get("named_view") or view).replace("_", " "),
         },
     }
 

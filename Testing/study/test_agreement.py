@@ -462,6 +462,14 @@ def test_namesakes_of_two_sites_never_share_a_needle(agree):
     assert (figures["n"], figures["bias_mm"], figures["sd_mm"]) == (3, 1, 0)
 
 
+def test_two_sweeps_that_were_at_one_path_in_turn_keep_their_own_interspaces(agree, tmp_path):
+    (tmp_path / "interspaces.csv").write_text(
+        "input,id,folder,rank,level,depth_mm\nx,x,x,2,L3-L4,41\nx,x,x-2,2,L3-L4,61\n"
+    )
+    summary = "input,id,folder,subject,named_by,level,depth_mm\nx,x,x,a,user,L4-L5,50\nx,x,x-2,b,user,L4-L5,50\n"
+    assert agree(summary, "id,level,needle_depth_mm\na,L3-4,40\nb,L3-4,60\n")["limits_mm"] == [1, 1]
+
+
 def test_the_report_does_not_write_over_the_table(agree, tmp_path):
     (tmp_path / "pairs.csv").write_text(CLEAN)
     assert "another folder" in agree(SUMMARY, tmp_path / "pairs.csv", "--out", tmp_path)

@@ -14,6 +14,7 @@ from PIL import Image
 from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.io.tables import read_table, write_table
 from SpineUSGuideLogic.reports import result_files
+from SpineUSGuideLogic.study.agreement.scans import read_scans
 
 
 def rows_of(out, name="summary.csv"):
@@ -84,6 +85,16 @@ def test_a_name_typed_in_two_places_is_two_scans(study, tmp_path, monkeypatch):
         shutil.copy(scans / f"00{number}.png", "a.png")
         assert run("analyze", "a.png") == 0
     assert [row["folder"] for row in rows_of(out)][3:] == ["a", "a-2"]
+
+
+def test_a_new_picture_under_an_analysed_name_leaves_the_old_result_and_is_not_averaged_with_it(study, tmp_path):
+    scans, out, run = study
+    for number in range(2):
+        assert run("analyze", shutil.copy(scans / f"00{number}.png", tmp_path / "P1.png")) == 0
+    assert [(scan.row["folder"], bool(scan.left_out)) for scan in read_scans(out / "summary.csv")][3:] == [
+        ("P1", True),
+        ("P1-2", False),
+    ]
 
 
 @pytest.mark.parametrize("mishap", ["missing", "damaged", "full disk"])

@@ -13,17 +13,8 @@ from ...io.tables import column_name, number
 from ...names import LEVELS
 from ...reports.finding import BONE, LIGAMENT
 from ..spelling import counted_level, given
-from .measures import (
-    bland_altman,
-    concordance,
-    intraclass,
-    paired_mean,
-    pearson,
-    share,
-    single_limits,
-    subjects_needed,
-    trend,
-)
+from . import measures
+from .measures import bland_altman, paired_mean, share
 from .pairing import CALIPER, MODEL, NEEDLE, NO_FITTING_SCAN, REVIEWER, SECOND, Pair, Pairing
 from .participants import characteristics, flow, measure_in
 from .quantity import DEPTH, Quantity
@@ -50,15 +41,12 @@ def agreement(
         [quantity.site, "view", *(name for pair in pairs for name in pair.needle.row if _is_bmi(name))]
     )
     usual = [name for name in columns if len({_cell(pair, name) for pair in pairs} - {None}) > 1]
-    figures, kinds = figures_of(pairs, quantity), {pair.depth_to for pair in pairs}
+    figures = figures_of(pairs, quantity)
+    kinds = {kind: [pair for pair in pairs if pair.depth_to == kind] for kind in (LIGAMENT, BONE)}
     shown = [pair for pair in pairs if pair.needle.line not in pairing.reference.sheet.hidden]
     return {
         **figures,
-        "depth_to": {
-            kind: figures_of([pair for pair in pairs if pair.depth_to == kind], quantity)
-            for kind in (LIGAMENT, BONE)
-            if kind in kinds
-        },
+        "depth_to": {kind: figures_of(own, quantity) for kind, own in kinds.items() if own},
         "acceptable": acceptable and {"limit_mm": acceptable, "verdict": _verdict(figures, acceptable)},
         "sample_size": precision and _sample_size(figures, precision),
         "without_hidden_rows": figures_of(shown, quantity) if len(shown) < len(pairs) else None,
@@ -101,11 +89,11 @@ def figures_of(pairs: Sequence[Pair], quantity: Quantity, of: str = MODEL, again
         "n": len(differences),
         "subjects": subjects,
         **bland_altman(differences),
-        "single_scan_limits_mm": single_limits(repeats),
-        **dict(zip(("concordance", "concordance_interval"), concordance(measured, reference), strict=True)),
-        **dict(zip(("icc", "icc_interval"), intraclass(np.column_stack([measured, reference])), strict=True)),
-        **dict(zip(("pearson_r", "pearson_interval"), pearson(measured, reference), strict=True)),
-        **dict(zip(("trend", "trend_interval"), trend((measured + reference) / 2, differences), strict=True)),
+        "single_scan_limits_mm": measures.single_limits(repeats),
+        **dict(zip(("concordance", "concordance_interval"), measures.concordance(measured, reference), strict=True)),
+        **dict(zip(("icc", "icc_interval"), measures.intraclass(np.column_stack([measured, reference])), strict=True)),
+        **dict(zip(("pearson_r", "pearson_interval"), measures.pearson(measured, reference), strict=True)),
+        **dict(zip(("trend", "trend_interval"), measures.trend((measured + reference) / 2, differences), strict=True)),
         "mean_absolute_error_mm": float(np.abs(differences).mean()) if len(differences) else None,
         **{f"within_{mm}_mm": share(int((np.abs(differences) <= mm).sum()), subjects) for mm in limits},
         "subjects_without_answer": share(subjects - len(differences), subjects),
@@ -133,7 +121,7 @@ def _verdict(figures: Figures, limit: float) -> str:
 def _sample_size(figures: Figures, precision: float) -> Figures | None:
     if figures["sd_mm"] is None:
         return None
-    needed = subjects_needed(figures["sd_mm"], precision)
+    needed = measures.subjects_needed(figures["sd_mm"], precision)
     return {
         "precision_mm": precision,
         "answered": needed,

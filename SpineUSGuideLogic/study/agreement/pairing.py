@@ -60,7 +60,7 @@ def pair_up(
     """`join_on` is the column of the summary that holds the needles' ids. `second` are the scans by another model."""
     pairing, needles = Pairing(reference, [scan for scan in scans if not scan.left_out]), reference.needles
     of_id = scans_by_id(pairing.scans, {needle.id for needle in needles if needle.id}, join_on)
-    punctures, again = defaultdict(list), {_identity(scan): scan for scan in second}
+    punctures, again = defaultdict(list), {key: scan for scan in second for key in _identities(scan)}
     for needle in needles:
         if not needle.problem:
             punctures[needle.id].append(needle)
@@ -136,7 +136,7 @@ def _pairs(
             depths[CALIPER] = needle.caliper_mm
         if stands_in and ("review" in found.row or "reviewer_depth_mm" in found.row):
             depths[REVIEWER] = number(cell) if (cell := given(found.row.get("reviewer_depth_mm"))) else None
-        if other := again.get(_identity(scan)):
+        if other := next(filter(None, map(again.get, _identities(scan))), None):
             depths[SECOND] = _depth_by_another(other, needle.level, stands_in)
         why = None if depths[MODEL] else f"other {quantity.site}" if found.depth_mm else _why_no_depth(found, quantity)
         subject = needle.subject if needle.subject != needle.id or "named_by" in scan.row else scan.row.get("subject")
@@ -152,8 +152,10 @@ def _depth_by_another(scan: Scanned, level: str | None, stands_in: bool) -> floa
     return scan.found[0].depth_mm if stands_in else None
 
 
-def _identity(scan: Scanned) -> object:
-    return scan.row.get("checksum") or (scan.row.get("input"), scan.row.get("id"))
+def _identities(scan: Scanned) -> list[object]:
+    """The closest first: one picture may be there at two scales."""
+    pixels = scan.row.get("checksum") or (scan.row.get("input"), scan.row.get("id"))
+    return [(pixels, scan.row.get("calibration_checksum")), pixels]
 
 
 def _why_no_depth(found: Measured, quantity: Quantity) -> str:

@@ -15,6 +15,7 @@ def add_figures(page: Page, figures: Figures, quantity: Quantity) -> None:
         figures[name] or (None, None) for name in ("limits_mm", "limits_intervals_mm", "single_scan_limits_mm")
     )
     over, unit, (near, far) = figures["overestimates"], quantity.unit, quantity.limits
+    slope = f"{quantity.noun} ({unit} per {unit})"
     measures = [
         (f"Bias ({unit})", figures["bias_mm"], figures["bias_interval_mm"], "+z.1f"),
         (f"Standard deviation of the differences ({unit})", figures["sd_mm"], None, ".1f"),
@@ -26,12 +27,7 @@ def add_figures(page: Page, figures: Figures, quantity: Quantity) -> None:
         ("Intraclass correlation (A,1)", figures["icc"], figures["icc_interval"], "z.2f"),
         ("Pearson's r", figures["pearson_r"], figures["pearson_interval"], "z.2f"),
         (f"Mean absolute error ({unit})", figures["mean_absolute_error_mm"], None, ".1f"),
-        (
-            f"Trend of the difference with {quantity.noun} ({unit} per {unit})",
-            figures["trend"],
-            figures["trend_interval"],
-            "+z.2f",
-        ),
+        (f"Trend of the difference with {slope}", figures["trend"], figures["trend_interval"], "+z.2f"),
         (f"Mean overestimate ({unit})", over["mean_mm"], None, ".1f"),
         (f"Largest overestimate of one scan ({unit})", over["largest_of_a_scan_mm"], None, ".1f"),
     ]
@@ -45,7 +41,7 @@ def add_figures(page: Page, figures: Figures, quantity: Quantity) -> None:
         ("Scans without an answer", figures["scans_without_answer"]),
         (f"Single {quantity.noun}s {quantity.first_excess}", over[f"answers_over_{near}_mm"]),
     ):
-        measures.append((f"{name} ({part['count']} of {part['of']})", part["share"], part["interval"], ".0%"))
+        measures.append((f"{name} ({_counted(part)})", part["share"], part["interval"], ".0%"))
     measures = [measure for measure in measures if measure[1] is not None]
     rows = [{"figure": name, "value": value} | _ends("{}", interval) for name, value, interval, _ in measures]
     page.table("agreement", rows, shown=False)
@@ -59,39 +55,11 @@ def add_figures(page: Page, figures: Figures, quantity: Quantity) -> None:
 
 
 def add_comparisons(page: Page, pairs: Sequence[Pair], figures: Figures, quantity: Quantity) -> None:
-    others, rows, lines = figures["comparisons"], [], []
-    unit, near = quantity.unit, quantity.limits[0]
+    others, unit, named = figures["comparisons"], quantity.unit, {}
     for one in all_comparisons(figures) if others else ():
-        name = f"{one['of'].capitalize()} minus {one['against'].replace(NEEDLE, quantity.reference)}"
-        over = one["overestimates"][f"over_{near}_mm"]
-        rows.append(
-            {"comparison": name, "subjects": one["subjects"], "answered": one["n"], "bias_mm": one["bias_mm"]}
-            | _ends("bias_{}_mm", one["bias_interval_mm"])
-            | _ends("limit_{}_mm", one["limits_mm"])
-            | {key: one[key] for key in ("concordance", "icc", "pearson_r", "mean_absolute_error_mm")}
-            | {f"over_{near}_mm_too_deep": over["count"]}
-        )
-        bias = _shown(one["bias_mm"]), span(one["bias_interval_mm"]), span(one["limits_mm"])
-        correlations = (_shown(one[key], "z.2f") for key in ("concordance", "pearson_r"))
-        lines.append(
-            (name, f"{one['n']} of {one['subjects']}", *bias, *correlations, f"{over['count']} of {over['of']}")
-        )
-    page.table("comparisons", quantity.keyed(rows), shown=False)
+        named[f"{one['of'].capitalize()} minus {one['against'].replace(NEEDLE, quantity.reference)}"] = one
+    page.table("comparisons", _add_side_by_side(page, "Side by side", "comparison", named, quantity), shown=False)
     if others:
-        page.heading("Side by side")
-        page.grid(
-            (
-                "",
-                "answered",
-                f"bias ({unit})",
-                "95% interval",
-                f"limits ({unit})",
-                "concordance",
-                "r",
-                f"over {near} {unit} more",
-            ),
-            lines,
-        )
         page.note("Each line is of the subjects whom both tried to measure, so the lines may be of different people.")
     drawn = [one for one in others if one["n"]]
     page.figure("comparisons", comparisons_plot(pairs, drawn, quantity) if drawn else None, for_print=True)
@@ -111,15 +79,8 @@ def add_counted_level(page: Page, shares: Figures) -> None:
     page.table("counted-level", [{key: row[key] for key in row if key != "interval"} for row in rows], shown=False)
     if shares:
         page.heading("The counted level")
-        lines = [
-            (
-                name.replace("_", " ").capitalize(),
-                f"{one['count']} of {one['of']}",
-                f"{one['share']:.0%}",
-                span(one["interval"], ".0%"),
-            )
-            for name, one in shares.items()
-        ]
+        cells = ((name.replace("_", " ").capitalize(), one) for name, one in shares.items())
+        lines = [(name, _counted(one), f"{one['share']:.0%}", span(one["interval"], ".0%")) for name, one in cells]
         page.grid(("", "scans", "share", "95% interval"), lines)
         page.note(
             "The interspace at which a sweep ended, against the confirmed level in the table, or else the level that "
@@ -128,32 +89,37 @@ def add_counted_level(page: Page, shares: Figures) -> None:
 
 
 def add_groups(page: Page, figures: Figures, quantity: Quantity) -> None:
-    rows, unit, near = [], quantity.unit, quantity.limits[0]
-    kinds = {"structure_measured": figures["depth_to"]} if figures["depth_to"] else {}
-    for column, groups in (kinds | figures["groups"]).items():
-        lines = []
-        for name, group in groups.items():
-            bias, interval, limits = group["bias_mm"], group["bias_interval_mm"], group["limits_mm"]
-            over = group["overestimates"][f"over_{near}_mm"]["count"]
-            lines.append((name, group["subjects"], group["n"], _shown(bias), span(interval), span(limits), over))
-            rows.append(
-                {
-                    "column": column,
-                    "group": name,
-                    "subjects": group["subjects"],
-                    "answered": group["n"],
-                    "bias_mm": bias,
-                }
-                | _ends("bias_{}_mm", interval)
-                | _ends("limit_{}_mm", limits)
-                | {"concordance": group["concordance"], "icc": group["icc"], f"over_{near}_mm_too_deep": over}
-            )
-        page.heading(f"By {'BMI' if column.startswith('bmi') else column.replace('_', ' ')}")
-        page.grid(
-            ("", "subjects", "answered", f"bias ({unit})", "95% interval", f"limits ({unit})", quantity.first_excess),
-            lines,
+    rows = []
+    for column, groups in ({"structure_measured": figures["depth_to"]} | figures["groups"]).items():
+        heading = f"By {'BMI' if column.startswith('bmi') else column.replace('_', ' ')}"
+        rows += [{"column": column} | row for row in _add_side_by_side(page, heading, "group", groups, quantity)]
+    page.table("groups", rows, shown=False)
+
+
+def _add_side_by_side(page: Page, heading: str, key: str, named: Figures, quantity: Quantity) -> list[Figures]:
+    """A line of the page for each set of figures. Returns them as the rows of a file, with their names under `key`."""
+    rows, lines, unit, near = [], [], quantity.unit, quantity.limits[0]
+    for name, one in named.items():
+        over = one["overestimates"][f"over_{near}_mm"]
+        rows.append(
+            {key: name, "subjects": one["subjects"], "answered": one["n"], "bias_mm": one["bias_mm"]}
+            | _ends("bias_{}_mm", one["bias_interval_mm"])
+            | _ends("limit_{}_mm", one["limits_mm"])
+            | {figure: one[figure] for figure in ("concordance", "icc", "pearson_r", "mean_absolute_error_mm")}
+            | {f"over_{near}_mm_too_deep": over["count"]}
         )
-    page.table("groups", quantity.keyed(rows), shown=False)
+        bias = _shown(one["bias_mm"]), span(one["bias_interval_mm"]), span(one["limits_mm"])
+        alike = (_shown(one[figure], "z.2f") for figure in ("concordance", "icc"))
+        lines.append((name, f"{one['n']} of {one['subjects']}", *bias, *alike, _counted(over)))
+    if lines:
+        page.heading(heading)
+        header = f"bias ({unit})", "95% interval", f"limits ({unit})", "concordance", "ICC"
+        page.grid(("", "answered", *header, f"over {near} {unit} more"), lines)
+    return list(map(quantity.keyed, rows))
+
+
+def _counted(share: Figures) -> str:
+    return f"{share['count']} of {share['of']}"
 
 
 def _shown(value: float | None, style: str = "+z.1f") -> str:

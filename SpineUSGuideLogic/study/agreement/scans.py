@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from ...errors import InputError
 from ...imaging.scan import scan_id
 from ...io.tables import Row, number, read_table
+from ...reports.folders import overwritten
 from ...reports.summary import INTERSPACES_FILE, as_reviewed
 from ..cohort.ids import StudyIds
 from ..cohort.naming import is_counter, understand
@@ -58,8 +59,10 @@ def read_scans(path: Path, quantity: Quantity = DEPTH) -> list[Scanned]:
             if row.get("rank") != "1":
                 further[row.get("input"), row.get("id")].append((line, row))
     rows, scans = list(read_table(path, ["id"], [quantity.column])), []
+    replaced = overwritten(path.parent)
     for (line, row), naming in zip(rows, understand([_end_of_path(row) for _, row in rows]), strict=True):
-        others = [(beside, *other) for other in further[row.get("input"), row.get("id")]]
+        alike, folder = further[row.get("input"), row.get("id")], row.get("folder")  # one path may have had two scans
+        others = [(beside, at, cells) for at, cells in alike if not folder or cells.get("folder", folder) == folder]
         found = [
             _measured(table, at, _reviewed(path, cells, row) if quantity is DEPTH else cells, quantity)
             for table, at, cells in [(path, line, row), *others]
@@ -69,11 +72,9 @@ def read_scans(path: Path, quantity: Quantity = DEPTH) -> list[Scanned]:
         if "named_by" not in row:  # no cohort has read its name
             subject = subject or (row.get("id") if _id_was_typed(row) else naming.subject)
             level, view = level or naming.level, view or naming.view
-            left_out = (
-                left_out
-                or naming.doubts.get("level")
-                or (None if subject or not naming.guess else naming.doubts["subject"])
-            )
+            has_namesake = naming.guess and not subject
+            left_out = left_out or naming.doubts.get("subject" if has_namesake else "level")
+            left_out = left_out or ("a later scan has taken its name" if folder in replaced else None)
         if quantity is AREA:
             level, view = side_in(row.get("side") or _end_of_path(row)), None
         if level and (len(found) == 1 or not any(other.level for other in found)):
@@ -123,12 +124,8 @@ def _ends_in(subject: str, name: str) -> bool:
 def _end_of_path(row: Row) -> str:
     """The folders further up may be called anything."""
     path = PurePosixPath(row.get("input", "").replace("\\", "/"))
-    parts = [
-        row.get("subfolder"),
-        path.parent.name,
-        path.name and scan_id(path.name),
-        row.get("id", "?").replace("/", "_"),
-    ]
+    name = row.get("id", "?").replace("/", "_")
+    parts = row.get("subfolder"), path.parent.name, path.name and scan_id(path.name), name
     return "/".join(dict.fromkeys(filter(None, parts)))
 
 

@@ -19,7 +19,7 @@ from ...io.dataset import LABELS_FILE
 from ...io.folders import find_all_scans, subfolder_of
 from ...io.identity import PixelIndex, Sighting, content_mark, is_pixels, recognise
 from ...io.tables import Row, name_key, read_table, rewrite_table
-from ...reports.folders import NERVES_TABLE, owners_in
+from ...reports.folders import NERVES_TABLE, overwritten, owners_in
 from ...reports.nerve_table import NerveTable
 from ...reports.summary import SUMMARY_FILE, ScanTables, Summary
 from ..spelling import family_of, given, id_parts, level_named
@@ -110,10 +110,10 @@ def name_rows(summary: ScanTables, source: Path, entries: list[Entry], analysed:
     """`analysed` has this run's scans by their folders. The row of a scan that has gone stays, but is marked."""
     owners, of_pixels = owners_in(summary.out), {entry.pixels: entry for entry in entries}
     at_path = {((source / entry.file).resolve(), key): entry for entry in entries for key in (entry.pixels, None)}
-    latest = set({path: name for name, path in owners.items()}.values())  # these may go by their path alone
+    replaced = overwritten(summary.out)  # any other row that does not name its pixels goes by its path
     for rows in summary.scans.values():
         path = Path(owners.get(folder := rows.scan.get("folder", ""), ""))
-        pixels = rows.scan.get("checksum") or (None if folder in latest else "?")
+        pixels = rows.scan.get("checksum") or ("?" if folder in replaced else None)
         is_inside = path.is_relative_to(source)
         if entry := analysed.get(folder) or at_path.get((path, pixels)) or (is_inside and of_pixels.get(pixels or "")):
             naming, subfolder = entry.naming, subfolder_of(source / entry.file, source)
