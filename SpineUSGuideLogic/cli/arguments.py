@@ -130,6 +130,7 @@ def _live(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--spacing", type=values.spacing, metavar="MM", help="the size of a pixel, in place of the server's"
     )
+    parser.add_argument("--confirm-scale", action="store_true", help="you keep to one depth setting, also after a lift")
     parser.add_argument(
         "--image", metavar="NAME", help="the name of the image stream to read; default: the first that arrives"
     )

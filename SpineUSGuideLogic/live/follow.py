@@ -27,10 +27,12 @@ def follow(
     say: Callable[[str], object],
     probe: str | None = None,
     level: str = "L3-L4",
+    fixed_depth: bool = False,
 ) -> Iterator[dict[str, Any]]:
     """A frame object for each frame taken, a whole result for each volume, and STALE once when they stop."""
     stream, watch, fault, is_live = guide.stream(spacing_mm), PoseWatch(), "", False
     needle_watch = NeedleWatch()
+    stream.calibration.is_fixed = fixed_depth
     if isinstance(stream, Stream):
         stream.probe = probe
         stream.scan.choose(level)

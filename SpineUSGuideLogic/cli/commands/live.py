@@ -27,7 +27,9 @@ def run(arguments: Namespace) -> int:
         host, port = arguments.address
         receiver = stack.enter_context(Receiver(host, port, say, arguments.image))
         taken, shown = count(1), -np.inf
-        for result in follow(receiver, guide, arguments.spacing, say, arguments.probe, arguments.level):
+        for result in follow(
+            receiver, guide, arguments.spacing, say, arguments.probe, arguments.level, arguments.confirm_scale
+        ):
             if server:
                 server.publish(result_messages(result))
             if result is STALE:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...imaging.calibration.record import Sources
-from ...imaging.calibration.recorded import may_change_unseen, with_checked_scale
+from ...imaging.calibration.recorded import has_fixed_setting, with_checked_scale
 from ...imaging.calibration.stream import StreamCalibration
 from ...imaging.native import NativeFrames
 from ...imaging.plane import Plane
@@ -140,13 +140,14 @@ class NerveFinder:
         stream = NerveStream(self, pictures.spacing_mm, pictures.turn, thorough=scan.volume is not None)
         stream.freeze = None
         checked = Sources(pictures.spacing_mm, scan.spacing_source, scale_confirmed=True)
-        stream.calibration.restart(checked, lifts=may_change_unseen(scan, told))
+        stream.calibration.restart(checked)
+        stream.calibration.is_fixed = is_fixed = has_fixed_setting(scan, told)
         for index, pixels in enumerate(pictures):
             if marks:
                 stream.point(*(mark for mark in marks if mark.frame == index))
             time = index * _SLICE_S if scan.volume else scan[index].time
             frame = stream.process(pixels, index / USUAL_RATE if time is None else time)
-            yield frame.measured(pictures.spacing_mm if stream.calibration.watch.sources == checked else None)
+            yield frame.measured(pictures.spacing_mm if stream.calibration.watch.sources(is_fixed) == checked else None)
 
     def _backwards(
         self, pictures: NativeFrames, frames: list[NerveFrame], marks: Sequence[Mark], starts: dict[int, int]

@@ -64,13 +64,13 @@ class Stream:
         self._model, self._settings, self._count = model, settings or Settings(), 0
         self._freeze, self._smoother, self.probe = FreezeDetector(), Smoother(), self._settings.probe
         self._begin("L3-L4")
-        self._calibration = StreamCalibration()
+        self.calibration = StreamCalibration()
         self.calibrate(spacing_mm, confirmed=False)
 
     def calibrate(self, spacing_mm: Spacing | None, confirmed: bool = True) -> None:
         """Sets the scale of the picture as it is now. It replaces the poses', and if `confirmed` the ruler's."""
         self._spacing = spacing_pair(spacing_mm)
-        self._calibration.restart(Sources(self._spacing, "stream", scale_confirmed=confirmed and bool(self._spacing)))
+        self.calibration.restart(Sources(self._spacing, "stream", scale_confirmed=confirmed and bool(self._spacing)))
         self._of_poses: Pair | None = None
 
     def restart_count(self) -> None:
@@ -93,18 +93,18 @@ class Stream:
         if pose is not None and not is_unit(of_pose := spacing_of(pose)[:2]).all():
             self._of_poses = spacing_pair(of_pose)
         self._spacing = spacing_pair(spacing_mm) or self._spacing
-        geometry = self._calibration.follow(grey, timestamp, self._spacing or self._of_poses)
+        geometry = self.calibration.follow(grey, timestamp, self._spacing or self._of_poses)
         spacing = geometry.spacing_mm
         pose = with_spacing(pose, np.array(spacing)) if pose is not None and geometry.scaled else None
         plane = geometry.plane(grey, self._count, pose)
         (prediction,) = self._model.predict([plane], mirrored=False)
-        plane, self._count = self._calibration.validate(plane, prediction), self._count + 1
+        plane, self._count = self.calibration.validate(plane, prediction), self._count + 1
         analysis, steady = self.follow(plane, prediction, timestamp)
         result = analysis.result
         self._began = min(self._began, timestamp) if result.view != "none" else self._began
         result.advice = self.scan.shown.advice(result.advice, bool(result.targets))
         highest = None if result.view == "none" else self.sweep.posterior.highest
-        warnings = list(self._calibration.doubts)
+        warnings = list(self.calibration.doubts)
         if highest and not (plane.scaled or warnings):
             warnings.append(NO_SCALE)
         if highest in ABOVE_L3_L4 and (result.level or timestamp - self._began >= _FIRST_LOOK_S):

@@ -12,9 +12,9 @@ from .record import NO_SCALE, Sources
 from .stream import SettingWatch
 
 
-def may_change_unseen(scan: Scan, told: Sources) -> bool:
-    """Whether the depth could be changed during a lift. That ends a DICOM loop, but a video runs on."""
-    return not (scan.volume or scan.spacing_source == "region" or told.scale_confirmed)
+def has_fixed_setting(scan: Scan, told: Sources) -> bool:
+    """Whether no lift can hide a change of depth. That would end a DICOM loop, but a video runs on."""
+    return bool(scan.volume or scan.spacing_source == "region" or told.scale_confirmed)
 
 
 def calibrate_scan(scan: Scan, told: Sources, turn: Turn | None = None) -> dict[int, FrameCalibration]:
@@ -32,13 +32,14 @@ def calibrate_scan(scan: Scan, told: Sources, turn: Turn | None = None) -> dict[
     turn = turn or (Turn(False, *scan.flipped) if any(scan.flipped) else None)
     aspect = scan.spacing_mm[0] / scan.spacing_mm[1] if scan.spacing_mm else scan.pixel_aspect
     pixels, starts = LazySequence(len(scan), lambda index: scan[index].pixels), {0: sources}
-    watch = SettingWatch(sources, turn, aspect, may_change_unseen(scan, told))
+    watch, is_fixed = SettingWatch(sources, turn, aspect), has_fixed_setting(scan, told)
     last: tuple[Geometry, Sources] | None = None
     for index, frame in enumerate(pixels if len(scan) > 1 else ()):
         watch.follow(frame, 0.0)
-        if last and (watch.sources != last[1] or is_zoomed(watch.fitted, last[0])):
-            starts[index] = watch.sources
-        last = (watch.fitted, watch.sources) if watch.fitted.outline else last
+        holding = watch.sources(is_fixed)
+        if last and (holding != last[1] or is_zoomed(watch.fitted, last[0])):
+            starts[index] = holding
+        last = (watch.fitted, holding) if watch.fitted.outline else last
     return {
         start: calibrate(hold_geometry(pixels.part(start, end), None, turn, aspect), starts[start])
         for start, end in zip(starts, [*list(starts)[1:], len(scan)], strict=True)

@@ -18,7 +18,8 @@ from .validation import ModelOpinion, shows_spine, validate_calibration
 SCALE_OUTDATED = "The depth setting has changed and the scale has not, so there are no millimetres. Calibrate again."
 LIFTED = (
     "The probe was lifted, and this screen has no ruler to show that the depth setting is still the same, so there "
-    "are no millimetres. Put the probe back where it was, or confirm the scale."
+    "are no millimetres. Put the probe back where it was, or say that the setting is fixed (--confirm-scale, or Fixed "
+    "depth in Slicer)."
 )
 _GRACE_S = 1.0  # a server may announce a new scale a few frames before the picture changes
 _VALIDATED_FRAMES = 31
@@ -27,14 +28,12 @@ _VALIDATED_FRAMES = 31
 class SettingWatch:
     """Follows the sector, and says whether the depth setting is still the one that the sources speak of."""
 
-    def __init__(self, sources: Sources, turn: Turn | None, pixel_aspect: float = 1.0, lifts: bool = True) -> None:
-        """Without `lifts`, the setting is known not to change unseen."""
-        self._held, self._aspect, self._lifts, self._announced = HeldGeometry(turn), pixel_aspect, lifts, -inf
+    def __init__(self, sources: Sources, turn: Turn | None, pixel_aspect: float = 1.0) -> None:
+        self._held, self._aspect, self._announced = HeldGeometry(turn), pixel_aspect, -inf
         self._begin(sources)
 
     def _begin(self, sources: Sources) -> None:
-        self.given = self.sources = sources  # the second leaves out what no longer holds
-        self._echoes = EchoWatch()
+        self._given, self._echoes, self._is_zoomed = sources, EchoWatch(), False
         self._when_scaled: Geometry | None = None
 
     @property
@@ -45,7 +44,7 @@ class SettingWatch:
 
     def follow(self, pixels: np.ndarray, time: float, announced_mm: tuple[float, float] | None = None) -> None:
         """`announced_mm` is a spacing that comes with the frame. A new one holds for the picture as it is now."""
-        old = self.given.spacing_mm
+        old = self._given.spacing_mm
         spacing = announced_mm or old
         self._held.follow(pixels, spacing[0] / spacing[1] if spacing else self._aspect)
         if spacing:
@@ -54,15 +53,18 @@ class SettingWatch:
         is_new = spacing and not (old and abs(spacing[0] - old[0]) + abs(spacing[1] - old[1]) <= 2e-3 * spacing[0])
         if is_new or (zoomed and 0 <= time - self._announced < _GRACE_S):
             self._announced, zoomed = time if is_new and old and not zoomed else -inf, False
-            self._begin(replace(self.given, spacing_mm=spacing))
+            self._begin(replace(self._given, spacing_mm=spacing))
             self._echoes.follow(pixels, self.fitted)
         if self._when_scaled is None or not (self._when_scaled.has_face or zoomed):
             self._when_scaled = self.fitted
-        if zoomed or (self._lifts and self._echoes.was_lifted):
-            doubt = SCALE_OUTDATED if zoomed else LIFTED
-            self.sources = Sources(scanner=self.given.scanner, doubt=doubt if spacing else None)
-        else:
-            self.sources = self.given
+        self._is_zoomed = zoomed
+
+    def sources(self, is_fixed: bool) -> Sources:
+        """Those that still hold. If the setting `is_fixed`, only a change that shows counts, and no lift."""
+        if not (self._is_zoomed or (self._echoes.was_lifted and not is_fixed)):
+            return self._given
+        doubt = SCALE_OUTDATED if self._is_zoomed else LIFTED
+        return Sources(scanner=self._given.scanner, doubt=doubt if self._given.spacing_mm else None)
 
 
 class StreamCalibration:
@@ -70,18 +72,19 @@ class StreamCalibration:
 
     def __init__(self, turn: Turn | None = None) -> None:
         self._turn, self.watch = turn, SettingWatch(Sources(), turn)
+        self.is_fixed = False  # the user's word that the depth setting does not change while the probe is lifted
         self._basis: tuple[Geometry, Sources] | None = None
         self._opinions = deque[ModelOpinion](maxlen=_VALIDATED_FRAMES)
         self._with_probe: FrameCalibration | None = None  # the last one that showed the size of a curved probe
 
-    def restart(self, sources: Sources, lifts: bool = True) -> None:
+    def restart(self, sources: Sources) -> None:
         """Takes new sources, which speak of the next frame. The probe's radius is not forgotten."""
-        self.watch = SettingWatch(sources, self._turn, lifts=lifts)
+        self.watch = SettingWatch(sources, self._turn)
 
     def follow(self, pixels: np.ndarray, time: float, announced_mm: tuple[float, float] | None = None) -> Geometry:
         """The frame's geometry. Its scale is the ruler's where none is given, or the depth setting has changed."""
         self.watch.follow(pixels, time, announced_mm)
-        if self._basis != (basis := (self.watch.fitted, self.watch.sources)):
+        if self._basis != (basis := (self.watch.fitted, self.watch.sources(self.is_fixed))):
             fitted, sources = self._basis = basis
             self._unvalidated = self.current = calibrate(fitted, self._with_earlier_probe(sources, fitted))
             self._opinions.clear()

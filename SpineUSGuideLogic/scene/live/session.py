@@ -15,7 +15,7 @@ from ...guidance.guide import Guide
 from ...guidance.results import Interspace
 from ...guidance.streaming.stream import LiveResult
 from ...guidance.streaming.tracked_needle import NeedleGuidance
-from ...imaging.calibration.stream import SCALE_OUTDATED
+from ...imaging.calibration.stream import LIFTED, SCALE_OUTDATED
 from ..study_record import StudyRecord, sweep_name
 from . import models
 from .back_map import EARLIER, SURFACE, BackMap, add_best_frames, describe
@@ -156,7 +156,7 @@ class Session(Loop[LiveResult]):
             self._map_at = now + _MAP_S
             self.map.update_one(self.stream.sweep, self.captures)
         self._follow_needle(result, now)
-        self._had_frames, self._has_zoomed = True, SCALE_OUTDATED in result.warnings
+        self._had_frames, self._has_zoomed = True, bool({SCALE_OUTDATED, LIFTED} & set(result.warnings))
         self.message = "\n".join(
             filter(None, [NEEDS_ID if self.needs_id else None, *result.warnings, self._needle_warning, result.advice])
         )

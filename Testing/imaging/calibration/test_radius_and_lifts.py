@@ -107,6 +107,10 @@ def test_the_user_a_dicom_loop_and_a_rulers_ticks_vouch_for_the_scale_after_a_li
     assert list(calibrate_scan(clip, Sources())) == [0, 1]
     assert list(calibrate_scan(clip, Sources(scale_confirmed=True))) == [0]
     assert list(calibrate_scan(replace(clip, spacing_source="region"), Sources())) == [0]
+    stream, spacings = NerveFinder("cpu").stream(plane.mm), []
+    for stream.calibration.is_fixed, pixels in zip((False, False, False, True), [*frames, frames[2]], strict=True):
+        spacings.append(stream.process(pixels, len(spacings) / 30).spacing_mm is not None)
+    assert spacings == [True, False, False, True]
     ticked = [
         with_ruler(replace(as_linear(plane), pixels=pixels), np.random.default_rng(3), numbered=False).pixels
         for pixels in frames
