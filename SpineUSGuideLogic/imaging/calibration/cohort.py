@@ -57,7 +57,8 @@ def disputed_radii(scans: Iterable[FittedScan]) -> dict[str, float]:
         for usual in groups[:rank]:
             radius = round(median(probe.radius_mm for probe, _ in usual), 1)
             for probe, scan in group:
-                if any(probe.fits_within(other) for other, _ in usual) and _is_outvoted(
+                could_be_it = any(other.is_proven and probe.fits_within(other) for other, _ in usual)
+                if could_be_it and _is_outvoted(
                     probe.radius_mm - radius, _on_screen(group, scan), _on_screen(usual, scan), len(usual)
                 ):
                     radii.setdefault(scan.name, radius)

@@ -37,7 +37,7 @@ def calibrate(fitted: Geometry, sources: Sources) -> FrameCalibration:
         as_judged = replace(fitted.setting, radius=1 / outline.curvature, half_width=outline.half_width)
         if (probe := as_judged.probe(pixel_mm)) and scale.is_open:
             scale = _against_any_probe(probe, scale)
-        probe = probe if outline.sides_seen == 2 else None  # only the sides prove an arc's radius
+        probe = probe and replace(probe, is_proven=outline.sides_seen == 2)
     if probe and scale.source:
         face, scale = _against_this_probe(probe, sources, face, scale)
     if sources.scanner and fitted.setting and not saved:

@@ -88,7 +88,7 @@ class StreamCalibration:
             fitted, sources = self._basis = basis
             self._unvalidated = self.current = calibrate(fitted, self._with_earlier_probe(sources, fitted))
             self._opinions.clear()
-            if self.current.probe:
+            if self.current.probe and self.current.probe.is_proven:
                 self._with_probe = self.current
         return self._unvalidated.geometry
 

@@ -18,6 +18,7 @@ class CurvedProbe:
     radius_mm: float
     half_angle: float
     tolerance_mm: float
+    is_proven: bool = True  # by both sides of its fan. Only then does it count against another picture
 
     def has_radius(self, radius_mm: float) -> bool:
         return abs(self.radius_mm - radius_mm) <= self.tolerance_mm
