@@ -12,8 +12,8 @@ _SHAPE = (128, 24)
 _NEAR_FIELD = 16  # of those rows, in which a probe rings in the air too
 _FACTORS = np.exp(np.r_[-60:-3, 4:61] * 0.0125)  # from a half to double, without what pressing on the skin can do
 _ALIKE, _LEAD = 0.75, 0.2  # the correlation of the stretched picture, and its lead over the unstretched one
-# In real videos, tissue has a texture of 6 to 20 grey levels and keeps over a third of its best. Air has under 3.
-_LEAST_TEXTURE, _LIFTED_SHARE = 4.0, 0.25
+# In real videos, tissue has a texture of 6 to 20 grey levels and keeps over a third of its best. A probe in air had 3.
+_LEAST_TEXTURE, _LIFTED_SHARE = 2.0, 0.25
 _SAME_PICTURE, _NEW_PICTURE = 0.8, 0.95  # correlations. Real tissue at a setting that was 6% off reached 0.76
 _REMEMBERED = 300  # pictures
 
@@ -32,12 +32,12 @@ class EchoWatch:
             return
         deep = layers[_NEAR_FIELD:]
         texture = float((deep - deep.mean(axis=1, keepdims=True)).std())
-        is_in_air = self._best_texture > _LEAST_TEXTURE and texture < _LIFTED_SHARE * self._best_texture
+        is_in_air = texture < _LIFTED_SHARE * self._best_texture
         self.was_lifted |= is_in_air and geometry.ruler is None
-        self.is_stretched |= self._last is not None and _is_stretched(self._last, layers)
-        self._last, self._best_texture = layers, max(self._best_texture, texture)
         if is_in_air or texture < _LEAST_TEXTURE:
             return
+        self.is_stretched |= self._last is not None and _is_stretched(self._last, layers)
+        self._last, self._best_texture = layers, max(self._best_texture, texture)
         picture = deep.ravel() / np.linalg.norm(deep)
         if self.is_stretched or self.was_lifted:
             if self._known and (np.array(self._known) @ picture).max() > _SAME_PICTURE:

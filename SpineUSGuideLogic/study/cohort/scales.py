@@ -21,7 +21,8 @@ from ...io.tables import number, read_table
 from .batch import Task, attempt
 from .workers import Workers
 
-_SCREENS = (Format.PICTURE, Format.VIDEO, Format.DICOM)
+_BARE = (Format.PICTURE, Format.VIDEO)  # which hold no scale
+_SCREENS = (*_BARE, Format.DICOM)
 _FRAMES_FITTED = 8
 
 
@@ -35,18 +36,15 @@ def scale_steps(
     labelled, tasks, doubts = dict(_labelled_spacings(inputs)), list(tasks), dict[str, str]()
     compared, share_a_spacing = list[Task](), set[str]()
     for index, (name, _, options, *_) in enumerate(tasks):
-        own, for_all, is_screen = (
-            labelled.get(Path(name).resolve()),
-            options.spacing_mm,
-            format_of(Path(name)) in _SCREENS,
-        )
+        own, for_all, format = labelled.get(Path(name).resolve()), options.spacing_mm, format_of(Path(name))
+        has_scale = own or for_all or format not in _BARE
         if own and not for_all:
             tasks[index] = tasks[index]._replace(options=replace(options, spacing_mm=(own, own)))
         if own and for_all and abs(for_all[:2][-1] / own - 1) > SAME_SCALE:
             doubts[name] = f"{LABELS_FILE} gives {own:g} mm per pixel, not {for_all[0]:g}, so no millimetres are given."
-        elif len(tasks) > 1 and (is_screen or thorough):
+        elif len(tasks) > 1 and has_scale and (thorough or format in _SCREENS):
             compared.append(tasks[index])
-        if for_all and not own and is_screen:
+        if for_all and not own and format in _SCREENS:
             share_a_spacing.add(name)
     scans = list[FittedScan]()
     fitted = workers.map(_fitted, compared, crashed=lambda _task: None) if workers else map(_fitted, compared)
@@ -108,7 +106,7 @@ def _fitted(task: Task) -> FittedScan | None:
     """Calibrates a scan alone. It gives None without a face or a scale, or if the scan cannot be read."""
 
     def fit() -> FittedScan | None:
-        if (scan := task.options.read(task.name)).volume:
+        if (scan := task.options.read(task.name)).volume or scan.spacing_mm is None:
             return None
         alone = replace(sources_of(task.options.settings), doubt=None, probe_radius_mm=None)
         first = calibrate_scan(replace(scan, frames=scan[:_FRAMES_FITTED]), alone)[0]

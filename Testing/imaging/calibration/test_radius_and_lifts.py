@@ -94,7 +94,8 @@ def linear(plane):
 @pytest.mark.parametrize("air", ["black", "ring-down"])
 def test_after_a_lift_a_bare_linear_image_has_no_scale_until_its_picture_returns(plane, linear, factor, air):
     lifted = in_air(linear, np.random.default_rng(0)) * (air != "black")
-    frames = [linear, lifted, lifted, magnified(linear, factor), lifted, linear]
+    elsewhere = magnified(linear[:, ::-1], factor)
+    frames = [linear, lifted, lifted, elsewhere, lifted, linear]
     clip = clip_from_frames(list(map(Frame, frames)), "", spacing_mm=plane.mm)
     assert played(frames, [plane.mm] * 6, skin_confirmed=True) == [True, False, False, False, False, True]
     scales = {start: each.scale for start, each in calibrate_scan(clip, Sources()).items()}

@@ -92,6 +92,7 @@ def test_a_change_of_setting_on_a_linear_probe_that_fills_the_picture_is_noticed
     zoomed = resized(linear, factor).pixels
     zoomed = zoomed[:rows, (zoomed.shape[1] - columns) // 2 :][:, :columns]
     slid = np.roll(linear.pixels, 6, axis=1)
+    assert scales([linear.pixels, 0 * zoomed, zoomed], plane.mm)[1][0] == SCALE_OUTDATED
     assert scales([slid, linear.pixels, zoomed, zoomed, linear.pixels], plane.mm)[0] == [True, True, False, False, True]
 
 
