@@ -141,6 +141,7 @@ def test_the_next_stick_neither_takes_nor_replaces_the_last_patient(
     )
     assert main(["labels", "reviews", str(out)]) == 1  # the reviewed pixels are gone
     correct(scans, out, "IM0001.nrrd", "subject", "P08")
+    assert [row["subject"] for row in ReviewSession(out, "AB").rows] == ["P08"]
     capsys.readouterr()
     assert main(["agreement", str(out), str(table), "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["subjects"] == 2

@@ -13,7 +13,7 @@ from ...reports.folders import NERVES_TABLE, claim_folders, read_result
 from ...reports.gallery import write_gallery
 from ...reports.summary import SUMMARY_FILE, Summary, Values
 from ...study.agreement.reference import ids_in
-from ...study.cohort.batch import Task, finished_result, tabled
+from ...study.cohort.batch import Task, analyse, finished_result, tabled
 from ...study.cohort.roster import ROSTER_FILE, in_words, name_rows, read_roster
 from ...study.cohort.scales import questions, scale_steps
 from ...study.cohort.workers import Workers
@@ -25,7 +25,7 @@ from .analyze import options_of, results_of
 def run(arguments: Namespace) -> int:
     source, out = (folder_meant(arguments.folder) or arguments.folder).resolve(), arguments.out.resolve()
     ids = ids_in(arguments.table, arguments.id_column) if arguments.table else ()
-    with closing(Workers(arguments.jobs or torch.get_num_threads())) as workers:
+    with closing(Workers(arguments.jobs or torch.get_num_threads(), analyse)) as workers:
         roster = read_roster(source, out, ids, None if arguments.list else workers)
         say(in_words(roster))
         if arguments.list:

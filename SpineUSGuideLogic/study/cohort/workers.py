@@ -18,8 +18,9 @@ _work: Callable[[Any], Any]  # of this process
 class Workers:
     """Up to `jobs` processes. They take seconds to start, so they serve every pass over the scans, until closed."""
 
-    def __init__(self, jobs: int) -> None:
-        self.jobs = jobs
+    def __init__(self, jobs: int, main_work: Callable[[Any], Any] | None = None) -> None:
+        """What `main_work` needs is imported as a process starts, though lighter work comes first."""
+        self.jobs, self._main_work = jobs, main_work
         self._pool: ProcessPoolExecutor | None = None
 
     def map(
@@ -29,7 +30,7 @@ class Workers:
         count = 0
         while count < len(tasks):
             with suppress(BrokenProcessPool):
-                self._pool = self._pool or _new_pool(self.jobs, work)
+                self._pool = self._pool or _new_pool(self.jobs, self._main_work or work)
                 with _one_thread_each():
                     results = self._pool.map(work, tasks[count:])
                 for done in results:

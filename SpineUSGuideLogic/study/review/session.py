@@ -16,7 +16,7 @@ from ...imaging.scan import Scan
 from ...imaging.views import SAGITTAL_VIEWS
 from ...io.fingerprint import pixel_checksum
 from ...reports.canvas import Canvas
-from ...reports.folders import owners_in, read_result
+from ...reports.folders import overwritten, owners_in, read_result
 from ...reports.gallery import tell_gallery
 from ...reports.overlay import DEPTH, frame_in_words, nearest_target, shown_frame
 from ...reports.reviews import (
@@ -42,7 +42,8 @@ class ReviewSession:
         if not self.reviewer:
             raise InputError("Give the reviewer's name or initials.")
         catch_up(out)
-        rows = (rows.scan for rows in Summary(out).scans.values())
+        gone = overwritten(out)
+        rows = (rows.scan for folder, rows in Summary(out).scans.items() if folder not in gone)
         usable = {_key(row): row for row in rows if {"checksum", "folder"} <= row.keys() and "left_out" not in row}
         if not usable:
             raise InputError("The results folder has no scans to review. Run the cohort first.")
