@@ -118,6 +118,8 @@ def scan_from_array(
     if scaled and spacing_mm is None and (dpi := print_resolution(spacing_of(header)[:2])):
         scaled = False
         warnings.append(f"The file's pixel size is that of a print or a monitor ({dpi} dpi), so it was not used.")
+    if scaled and spacing_mm is None and kind == "volume":
+        _check_unit(spacing_of(header), voxels.shape[::-1])
     matrix, known, source = header, np.full(3, scaled), "header" if scaled else None
     if spacing_mm is not None:
         given = checked_spacing(spacing_mm)
@@ -173,6 +175,17 @@ def clip_from_frames(frames: Sequence[Frame], name: str, *, spacing_mm: Spacing 
 
 def _pair(spacing: np.ndarray) -> tuple[float, float]:
     return float(spacing[0]), float(spacing[1])
+
+
+def _check_unit(spacing: np.ndarray, shape: tuple[int, ...]) -> None:
+    """Few headers name their unit, but a scan is several centimetres long, with voxels of tenths of a millimetre."""
+    longest = float((spacing * shape).max())
+    if (longest < 25 and np.median(spacing) <= 0.1001) or np.median(spacing) > 20:
+        factor, unit = (1000, "metres") if longest < 0.8 else (10, "centimetres") if longest < 25 else (1e-3, "microns")
+        raise InputError(
+            f"the volume would be {longest:.3g} mm long, so its header is probably in {unit}. If so, give the spacing "
+            f"in mm: --spacing {'x'.join(f'{size:.4g}' for size in spacing * factor)}, or under Overrides in Slicer"
+        )
 
 
 def _checked_voxels(voxels: np.ndarray) -> np.ndarray:

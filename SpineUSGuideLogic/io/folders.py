@@ -1,7 +1,8 @@
 """Which scans a folder holds."""
 
 import os
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -21,17 +22,18 @@ _OUTPUTS_BESIDE = {"targets.mrk.json": {"plane.nrrd"}, "areas.csv": {"nerve.nrrd
 def find_scans(folder: str | Path) -> list[Path]:
     """The readable types of file directly in it, by name, without hidden files.
 
-    DICOM slices that make up a volume count once: as the folder itself, or as `series-N` in it if there are several.
+    DICOM slices that make up a volume count once, as do the frames of a CustusX sweep: as the folder itself, or as
+    `series-N` in it if there are several.
     """
     files, series = _contents(Path(folder))
     in_series = {path for slices in series.values() for path in slices}
     return [*series, *(path for path in files if path not in in_series)]
 
 
-def expanded(inputs: Iterable[str]) -> Iterator[str]:
-    """Each folder replaced by its scans. One that has none stays, to be reported."""
+def expanded(inputs: Iterable[str], kind: str | None = None) -> Iterator[str]:
+    """Each folder replaced by its scans. One that has none stays, as do numbered pictures that are of one `kind`."""
     for name in inputs:
-        folder = folder_meant(Path(name))
+        folder = None if kind and numbered_pictures(Path(name)) else folder_meant(Path(name))
         yield from (list(map(str, _survey(folder)[0])) if folder else []) or [name]
 
 
@@ -79,7 +81,9 @@ def _survey(folder: Path, without: Path | None = None) -> tuple[list[Path], list
 
 
 def _is_scan(path: Path) -> bool:
-    return path.name.upper() != DICOM_INDEX and format_of(path) not in (None, Format.SCENE)
+    """HDF5 is also what Slicer keeps a transform in, and CustusX puts a mask beside each sweep."""
+    is_companion = path.name.upper() == DICOM_INDEX or path.name.endswith(".mask.mhd")
+    return not is_companion and format_of(path) not in (None, Format.SCENE, Format.HDF5)
 
 
 def subfolder_of(path: Path, folder: Path) -> str:
@@ -89,10 +93,32 @@ def subfolder_of(path: Path, folder: Path) -> str:
 
 
 def slices_of(path: Path) -> list[Path] | None:
-    """For a name that `find_scans` gave to a series."""
+    """For a name that `find_scans` or `expanded` gave to a series."""
     if not (path.is_dir() or (path.name.startswith("series-") and path.parent.is_dir())):
         return None
-    return _contents(path if path.is_dir() else path.parent)[1].get(path)
+    return _contents(path if path.is_dir() else path.parent)[1].get(path) or numbered_pictures(path)
+
+
+def numbered_pictures(folder: Path) -> list[Path] | None:
+    """In order, if a folder's scans are nothing but pictures whose names differ in one running number."""
+    files = _contents(folder)[0] if folder.is_dir() else []
+    runs = _numbered(path for path in files if format_of(path) is Format.PICTURE)
+    if len(runs) != 1 or len(numbered := runs.popitem()[1]) != len(files) or len(files) < 2:
+        return None
+    return _in_order(numbered)
+
+
+def _numbered(paths: Iterable[Path]) -> dict[tuple[str, str], dict[int, Path]]:
+    """By what stands before and after the last number in their names."""
+    runs = defaultdict[tuple[str, str], dict[int, Path]](dict)
+    for path in paths:
+        if match := re.fullmatch(r"(.*?)(\d+)(\D*)", path.stem):
+            runs[match[1], match[3]][int(match[2])] = path
+    return runs
+
+
+def _in_order(numbered: dict[int, Path]) -> list[Path]:
+    return [numbered[number] for number in sorted(numbered)]
 
 
 def _contents(folder: Path) -> tuple[list[Path], dict[Path, list[Path]]]:
@@ -101,11 +127,12 @@ def _contents(folder: Path) -> tuple[list[Path], dict[Path, list[Path]]]:
     except OSError as error:
         raise InputError(f"{folder}: the folder cannot be read: {error.strerror}") from None
     formats = {path: format_of(path) for path in paths if _is_scan(path)}
-    if len(dicom := [path for path, format in formats.items() if format is Format.DICOM]) < 2:
-        return list(formats), {}
-    from .readers.dicom import group_series
+    runs = _numbered(path for path in formats if path.suffix == ".mhd")
+    series = [_in_order(run) for (start, _), run in runs.items() if (folder / f"{start[:-1]}.fts").is_file()]
+    if len(dicom := [path for path, format in formats.items() if format is Format.DICOM]) > 1:
+        from .readers.dicom import group_series
 
-    series = group_series(dicom)
+        series += group_series(dicom)
     return list(formats), {
         folder / f"series-{number}" if len(series) > 1 else folder: slices for number, slices in enumerate(series, 1)
     }

@@ -25,6 +25,9 @@ class Format(StrEnum):
     VIDEO = "MP4, MOV, AVI, MPEG, WMV, MKV, WebM, GIF"
     PICTURE = "PNG, JPEG, BMP, TIFF, WebP"
     KRETZ = "Kretz"
+    ULTRASONIX = "Ultrasonix"
+    HDF5 = "HDF5"
+    MINC = "MINC"
     SCENE = "Slicer scene"
 
 
@@ -52,24 +55,34 @@ _EXTENSIONS = {
         ".m2ts",
         ".3gp",
     ),
-    Format.KRETZ: (".vol",),
+    Format.ULTRASONIX: (".vol", ".b8", ".b32", ".bpr"),
+    Format.HDF5: (".h5", ".hdf5", ".hdf"),
+    Format.MINC: (".mnc", ".mnc.gz", ".mnc2"),
     Format.SCENE: (".mrb", ".mrml"),
 }
 REFUSED = {
     Format.KRETZ: PRIVATE_VOLUME,
+    Format.ULTRASONIX: (
+        "it looks like an Ultrasonix research file, which does not say where its pixels lie. Save its scan-converted "
+        "frames as pictures, or record them with PLUS"
+    ),
+    Format.HDF5: (
+        "it is an HDF5 file, which every program lays out in its own way. Export the B-mode volume from the program "
+        "that wrote it, as NRRD, NIfTI or MetaImage with its spacing in mm"
+    ),
+    Format.MINC: "it is a MINC volume. Convert it to NIfTI with mnc2nii, from the MINC Toolkit",
     Format.SCENE: "it is a Slicer scene. Open it in Slicer and analyse its volume there, or save that volume as NRRD",
 }
 
 
 def format_of(path: Path) -> Format | None:
-    """By its name; or by its first bytes for DICOM, which scanners write without an extension."""
-    for format, endings in _EXTENSIONS.items():
-        if path.name.lower().endswith(endings):
-            return format
-    with suppress(OSError), path.open("rb") as file:
-        if file.read(132)[128:] == b"DICM":
-            return Format.DICOM
-    return None
+    """By its name; or by its first bytes where there is none, as with DICOM, or where two makers share it."""
+    named = next((format for format, endings in _EXTENSIONS.items() if path.name.lower().endswith(endings)), None)
+    if named in (None, Format.ULTRASONIX):
+        with suppress(OSError), path.open("rb") as file:
+            start = file.read(132)
+            return Format.DICOM if start[128:] == b"DICM" else Format.KRETZ if start[:5] == b"KRETZ" else named
+    return named
 
 
 def check_size(size: tuple[int, ...], bytes_per_pixel: int, clip: bool = False) -> None:

@@ -1,6 +1,7 @@
 """From a path to a Scan."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,10 +11,11 @@ from ..errors import InputError
 from ..imaging.lazy import LazySequence
 from ..imaging.scan import Fan, Frame, Scan, clip_from_frames, scan_from_array
 from ..imaging.spacing import Spacing
-from .folders import DICOM_INDEX, slices_of
+from .folders import DICOM_INDEX, numbered_pictures, slices_of
 from .formats import REFUSED, Format, format_of
+from .readers.custusx import read_custusx
 from .readers.itk import read_itk
-from .readers.picture import read_picture
+from .readers.picture import read_picture, read_pictures
 from .readers.plus import flips_of, is_plus_sequence, read_plus_sequence
 from .readers.spool import Spool, whole
 from .readers.stored import LPS_TO_RAS, StoredImage
@@ -26,7 +28,7 @@ def read_scan(
     """Opens a picture, video, DICOM file, PLUS recording or volume for analysis.
 
     Args:
-        path: The file, or a folder of DICOM slices that make up one volume.
+        path: The file, or a folder of one scan: DICOM slices, a CustusX sweep or, with `kind`, numbered pictures.
         kind: "volume" or "clip", where the file does not say rightly whether its frames follow in space or in time.
         spacing_mm: The size of a pixel in place of the file's: one number, (column, row), or (column, row, slice).
         fan: The sweep of a motorised probe whose raw planes the file holds.
@@ -41,6 +43,8 @@ def read_scan(
     """
     name = os.fspath(path)
     try:
+        if kind is None and numbered_pictures(Path(path)):
+            raise InputError("it is a folder of numbered pictures; say whether they are a volume or a clip")
         return _interpret(read_stored(Path(path)), Path(path), name, kind, spacing_mm, fan)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
@@ -51,7 +55,8 @@ def read_scan(
 def read_stored(path: Path) -> StoredImage:
     """The file's own values and geometry, for label maps and masks as well as scans."""
     if slices := slices_of(path):
-        return _read_dicom(slices)
+        readers = {Format.PICTURE: read_pictures, Format.METAIMAGE: read_custusx}
+        return readers.get(format_of(slices[0]) or Format.DICOM, _read_dicom)(slices)
     if not path.is_file():
         raise InputError(
             "it is not a file, and has no scans in it that make one volume"
@@ -68,7 +73,7 @@ def read_stored(path: Path) -> StoredImage:
             raise InputError(
                 f"not an image of a supported type ({', '.join(format for format in Format if format not in REFUSED)})"
             )
-        case Format.KRETZ | Format.SCENE:
+        case _ if format in REFUSED:
             raise InputError(REFUSED[format])
         case Format.DICOM:
             return _read_dicom([path])
@@ -79,7 +84,7 @@ def read_stored(path: Path) -> StoredImage:
     return read_itk(path, format)
 
 
-def _read_dicom(paths: list[Path]) -> StoredImage:
+def _read_dicom(paths: Sequence[Path]) -> StoredImage:
     from .readers.dicom import read_dicom  # pydicom takes a quarter of a second to import
 
     return read_dicom(paths)

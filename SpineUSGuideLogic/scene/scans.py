@@ -72,9 +72,13 @@ def _from_file(
         options = replace(options, spacing_mm=tuple(shown_spacing))
     scan = options.read(path)
     count = sequence.GetNumberOfDataNodes() if sequence else len(snapshot.voxels)
-    if scan.volume or len(scan) != count or scan[0].pixels.size != np.prod(snapshot.voxels.shape[1:3]):
+    if len(scan) != count or scan[0].pixels.size != np.prod(snapshot.voxels.shape[1:3]):
         return None
-    if scan.kind == "still" and not scan.noted_face and format_of(path) not in (Format.PICTURE, Format.DICOM):
+    is_foreign = format_of(path) in (Format.PICTURE, Format.DICOM)
+    if scan.volume:  # where Slicer's reader cannot find a spacing, as in an Enhanced US Volume, it puts 1 mm
+        is_lost = (is_unit(spacing_of(loaded)) & ~is_unit(scan.volume.spacing)).any()
+        return replace(scan, name=volume.GetName(), matches_header=False) if is_lost and is_foreign else None
+    if scan.kind == "still" and not scan.noted_face and not is_foreign:
         return None
     pose = scan[0].pixel_to_ras
     is_placed_alike = pose is not None and np.allclose(pose, snapshot.ijk_to_world)

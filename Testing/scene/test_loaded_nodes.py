@@ -16,6 +16,7 @@ from SpineUSGuideLogic.scene.options import Options
 from SpineUSGuideLogic.scene.volumes import snapshot_of
 from Testing.imaging.alterations import Export, with_ruler
 from Testing.imaging.synthetic import rotation
+from Testing.io.test_volume_files import SPACING, VOXELS, one_position
 from Testing.io.writers import FORMS, region, write_dicom
 
 
@@ -35,6 +36,17 @@ def test_a_file_loaded_as_a_volume(scene, guide, frames, tmp_path, name):
     FORMS[name](tmp_path / name, *frames)
     node = slicer.modules.volumes.logic().AddArchetypeVolume(str(tmp_path / name), "loaded", 4)  # a single file
     assert_same(run_through(analysis_job(node, Options())), guide.analyze(read_scan(tmp_path / name)))
+
+
+def test_a_volume_that_slicer_gave_unit_spacing_takes_its_files(scene, tmp_path, monkeypatch):
+    one_position(tmp_path / "a")
+    monkeypatch.setattr(
+        slicer, "dicomDatabase", SimpleNamespace(fileForInstance={"1.2": str(tmp_path / "a")}.get), False
+    )
+    node = slicer.util.addVolumeFromArray(VOXELS, np.diag([-1.0, -1, 1, 1]))
+    node.SetAttribute("DICOM.instanceUIDs", "1.2")
+    scan = scans.scan_of(node, snapshot_of(node), Options())
+    assert (scan.volume.spacing, scan.matches_header) == (pytest.approx(SPACING), False)
 
 
 def test_a_colour_picture_with_unit_spacing_needs_the_users_scale(scene, guide, frames, tmp_path):

@@ -24,7 +24,7 @@ _WORTH_PROCESSES = 100  # inputs; each process takes a second or two to start
 
 def run(arguments: Namespace) -> int:
     out = arguments.out or (None if arguments.json else Path("spineusguide-results"))
-    options, names = options_of(arguments), list(expanded(arguments.inputs))
+    options, names = options_of(arguments), list(expanded(arguments.inputs, arguments.kind))
     folders = claim_folders(names, out) if out else [None] * len(names)
     tasks = [Task(name, folder, options) for name, folder in zip(names, folders, strict=True)]
     jobs = arguments.jobs or (torch.get_num_threads() if len(tasks) >= _WORTH_PROCESSES else 1)

@@ -30,7 +30,9 @@ def read_dicom(paths: Sequence[Path]) -> StoredImage:
             check_readable(header)
         first, count = headers[0], max(len(headers), int(headers[0].get("NumberOfFrames") or 1))
         groups = headers if len(headers) > 1 else [_functional_groups(first, index) for index in range(count)]
-        scales = [calibration_of(*pair) for pair in zip(headers * (count // len(headers)), groups, strict=True)]
+        places = _places_in_space(first, groups)
+        pairs = zip(headers * (count // len(headers)), groups, strict=True)
+        scales = [calibration_of(*pair, is_volume=places is not None) for pair in pairs]
         scale = scales[0]
         if any(not np.allclose(other.spacing_mm or 0, scale.spacing_mm or 0, rtol=1e-3) for other in scales):
             raise InputError("the pixel size changes between its images, so they are not one scan")
@@ -50,15 +52,14 @@ def read_dicom(paths: Sequence[Path]) -> StoredImage:
             reference_pixel=scale.reference_pixel,
             pixel_aspect=_pixel_aspect(first),
         )
-        places = [_place(group) for group in groups]
+        if places is not None:
+            return _as_volume(stored, groups, places)
         if count == 1:
-            if places[0] is not None:
+            if _place(groups[0]) is not None:
                 warnings.append(_ONE_SLICE)
             return stored
-        if all(place is not None for place in places) and np.ptp(np.array(places), axis=0).any():
-            return _as_volume(stored, groups, np.array(places))
         times = _times(first, count)
-        if times is None and places[0] is None:
+        if times is None and _place(groups[0]) is None:
             warnings.append(_UNSTATED)
         return replace(stored, is_series=True, times=times)
 
@@ -105,6 +106,19 @@ def _place(attributes: Dataset) -> np.ndarray | None:
         if position and orientation:
             return np.array([*position, *orientation], float).reshape(3, 3)
     return None
+
+
+def _places_in_space(header: Dataset, groups: Sequence[Dataset]) -> np.ndarray | None:
+    """Each frame's own place, or else the first one's and the spacing between slices. None if they are no volume."""
+    places = [_place(group) for group in groups]
+    if all(place is not None for place in places) and np.ptp(np.array(places), axis=0).any():
+        return np.array(places)
+    gap_mm = float(header.get("SpacingBetweenSlices") or 0)
+    if len(groups) == 1 or not gap_mm or (places[0] is None and _times(header, len(groups))):
+        return None
+    stacked = np.array([np.eye(3, k=-1) if places[0] is None else places[0]] * len(groups))
+    stacked[:, 0] += gap_mm * np.arange(len(groups))[:, None] * np.cross(*stacked[0, 1:])
+    return stacked
 
 
 def _as_volume(stored: StoredImage, groups: Sequence[Dataset], places: np.ndarray) -> StoredImage:

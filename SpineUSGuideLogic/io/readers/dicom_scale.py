@@ -28,7 +28,7 @@ RESIZED = Calibration(
 )
 
 
-def calibration_of(header: Dataset, measures: Dataset) -> Calibration:
+def calibration_of(header: Dataset, measures: Dataset, is_volume: bool) -> Calibration:
     """`measures` holds any PixelSpacing. A region comes first, because scanners leave the other stale."""
     regions = list(header.get("SequenceOfUltrasoundRegions") or ())
     flat = [region for region in regions if region.get("RegionSpatialFormat") == _TWO_DIMENSIONAL]
@@ -38,7 +38,7 @@ def calibration_of(header: Dataset, measures: Dataset) -> Calibration:
             return Calibration(warning="None of the file's ultrasound regions is a 2D image, so it gives no scale.")
         row, column = measures.get("PixelSpacing") or (1, 1)
         spacing = np.array([column, row], float)
-        is_capture = str(header.get("SOPClassUID")).startswith(uid.SecondaryCaptureImageStorage)
+        is_capture = not is_volume and str(header.get("SOPClassUID")).startswith(uid.SecondaryCaptureImageStorage)
         if print_resolution(spacing) or (
             is_capture and "PixelSpacingCalibrationType" not in header and not is_unit(spacing).all()
         ):

@@ -35,7 +35,7 @@ def read_itk(path: Path, format: Format) -> StoredImage:
     size = (*size[:2], size[3]) if is_colour_clip else size
     if prod(size[3:]) > 1:
         raise InputError(f"it is a series of {prod(size[3:])} volumes; save one of them on its own")
-    if any(key.startswith("Seq_Frame") for key in fields) and value_bytes == 1 and prod(size) > IN_MEMORY_BYTES:
+    if any(key.startswith("Seq_Frame0001") for key in fields) and value_bytes == 1 and prod(size) > IN_MEMORY_BYTES:
         check_size(size, components, clip=True)
         if frames := plain_frames(path, format, (*size[2::-1], components)):
             return StoredImage(Spool(frames), LPS_TO_RAS, fields)

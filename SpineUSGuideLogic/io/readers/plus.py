@@ -22,7 +22,10 @@ _SCALE_TOLERANCE, _FROZEN_S = 0.01, 0.5
 
 
 def is_plus_sequence(stored: StoredImage) -> bool:
-    return any(_FRAME_FIELD.fullmatch(key) for key in stored.fields)
+    """PLUS writes a reconstructed volume as a sequence of one frame, which has many slices."""
+    frames = {int(match[1]) for key in stored.fields if (match := _FRAME_FIELD.fullmatch(key))}
+    is_listed = stored.is_series or "list" in stored.fields.get("Kinds", "")
+    return bool(frames) and (frames != {0} or len(stored.voxels) == 1 or is_listed)
 
 
 def read_plus_sequence(stored: StoredImage, folder: Path | None, name: str, spacing_mm: Spacing | None) -> Scan:
