@@ -7,7 +7,7 @@ import numpy as np
 from ...errors import InputError
 from ..sector_finding.depth_setting import CurvedProbe
 from ..sector_finding.outline import POSSIBLE_SKIN, SectorOutline
-from ..sector_finding.sector_fit import Geometry
+from ..sector_finding.sector_fit import Geometry, fit_geometry
 from .record import CLICK_FACE, CONFIRM, NO_SCALE, SAME_SCALE, SOURCE_NAMES, Calibration, Sources, Verdict
 
 _SAME_FACE_MM = 1.5
@@ -105,7 +105,22 @@ def _face(
     if offsets:
         is_files = not fitted.has_face and "The file's reference pixel" in offsets
         return replace(outline, skin=np.inf), Verdict("file" if is_files else "fitted", True)
+    if stretched := _stretched(fitted, outline):
+        return outline, Verdict(doubt=stretched)
     return outline, Verdict("fitted") if fitted.has_face else Verdict(doubt=NO_FACE)
+
+
+def _stretched(fitted: Geometry, outline: SectorOutline) -> str | None:
+    """A probe's face is a circle. A frame grabber may have made it an ellipse, by changing 4:3 to 16:9 or back."""
+    is_poor = not (outline.is_sharp or outline.sides_seen) and fitted.screen.aspect == 1
+    for ratio in (3 / 4, 4 / 3) if is_poor else ():
+        other = fit_geometry(fitted.screen.pixels, pixel_aspect=ratio).outline
+        if other and other.is_arc and other.is_sharp and other.sides_seen == 2:
+            return (
+                f"The pixels are not square: they seem {ratio:.2f} times as wide as high, so no depth is given. "
+                "Give the spacing as two numbers, across and down, or record without stretching the picture."
+            )
+    return None
 
 
 def _from_given_face(fitted: Geometry, outline: SectorOutline, face: tuple[float, float]) -> SectorOutline:

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from SpineUSGuideLogic import InputError, Settings, read_scan
 from SpineUSGuideLogic.imaging.calibration.record import Calibration, Verdict
@@ -111,3 +112,14 @@ def test_a_volume_that_is_cropped_under_the_skin_or_wrongly_scaled_has_no_depth(
     for scan in (boxed, enlarged):
         assert not any(target.depth_mm for frame in guide.analyze(scan).frames for target in frame.targets)
     assert guide.analyze(enlarged, Settings(scale_confirmed=True)).spacing_mm
+
+
+def test_a_picture_that_a_grabber_stretched_is_named_and_two_spacings_put_it_right(guide, plane, depth):
+    rows, columns = plane.pixels.shape
+    wide = np.asarray(Image.fromarray(plane.pixels).resize((columns * 4 // 3, rows)))
+
+    def analysed(*spacing):
+        return guide.analyze(scan_from_array(wide, np.eye(4), "wide", spacing_mm=spacing))
+
+    assert "pixels are not square" in " ".join(analysed(plane.mm).warnings)
+    assert analysed(0.75 * plane.mm, plane.mm).best.depth_mm == pytest.approx(depth, abs=1)
