@@ -14,19 +14,21 @@ from .calibration.recorded import calibrate_scan
 from .lazy import LazySequence
 from .plane import Plane
 from .reslicing.axes import Beam, axis_name, axis_named
-from .reslicing.beam_direction import CLEAR_LEAD, rank_beams
-from .reslicing.interpretations import CONVINCING, Score, Slicing, choose_slicing
 from .reslicing.reslicer import Reslicer
+from .reslicing.slicing import Score, Slicing, choose_slicing
 from .scan import Scan
 from .sector import Sector
-from .spacing import with_spacing
+from .spacing import is_unit, with_spacing
 from .turn import Turn
 from .volume import Volume
 
 __all__ = ["Layout", "Score", "find_layout"]
 
 _OBLIQUE_PIXEL_MM = 0.6
-_NO_SKIN = "The skin is not in view (the volume is zoomed or cropped), so no depth is given. Export the whole volume."
+_ONE_MM = (
+    "The voxels are exactly 1 mm, which programs also write when they do not know, so no millimetres are given. "
+    "If the volume was reconstructed at 1 mm, say so: --spacing 1x1x1, or Voxels are 1 mm in Slicer."
+)
 NOTHING_TOLD = Sources()
 
 
@@ -98,15 +100,13 @@ def _frames_layout(scan: Scan, beam: Beam | None, told: Sources) -> Layout:
 
 
 def _volume_layout(volume: Volume, score: Score, beam: Beam | None, axis: int | None, told: Sources) -> Layout:
-    chosen, warnings = (
-        (choose_slicing(volume, beam, axis, score), []) if beam else _read_by_content(volume, score, axis)
-    )
-    warnings += chosen.warnings + _scale_warnings(volume, chosen)
+    chosen = choose_slicing(volume, score, beam, axis)
+    warnings = chosen.warnings + _scale_warnings(volume, chosen)
     if told.face:
         warnings.append("A face can be given for pictures and clips only, so this volume's own was used.")
-    has_face = bool(chosen.sector) and chosen.planes[len(chosen.planes) // 2].has_face
-    face = Verdict("fitted", told.skin_confirmed) if has_face else Verdict(doubt=_NO_SKIN if chosen.sector else None)
-    scale = Verdict(told.spacing_source, told.scale_confirmed) if chosen.spacing_mm else Verdict(doubt=NO_SCALE)
+    face = Verdict("fitted", told.skin_confirmed) if chosen.sector and not chosen.doubt else Verdict(doubt=chosen.doubt)
+    no_scale = _ONE_MM if chosen.resliced and is_unit(volume.spacing).all() else NO_SCALE
+    scale = Verdict(told.spacing_source, told.scale_confirmed) if chosen.spacing_mm else Verdict(doubt=no_scale)
     reading = {
         "beam_axis": chosen.beam.name,
         "beam_axis_from": "user" if beam else "content",
@@ -118,25 +118,12 @@ def _volume_layout(volume: Volume, score: Score, beam: Beam | None, axis: int | 
         else None,
         "resliced": chosen.resliced,
         "probe": _probe(chosen.sector),
+        "probe_axis_ras": chosen.planes[len(chosen.planes) // 2].depth_axis[1].round(4).tolist(),
     }
     can_reslice = chosen.sector is not None and (all(volume.known) or chosen.geometry == "fan")
     return Layout(
         chosen.planes, reading, warnings, {0: Calibration(face, scale, chosen.spacing_mm)}, can_reslice, chosen.reslicer
     )
-
-
-def _read_by_content(volume: Volume, score: Score, axis: int | None) -> tuple[Slicing, list[str]]:
-    ranked = rank_beams(volume, axis)
-    beams = [beam for evidence, beam in ranked[:4] if evidence > ranked[0][0] - CLEAR_LEAD]
-    slicings = [choose_slicing(volume, beam, axis, score) for beam in beams]
-    if len(slicings) == 1:
-        return slicings[0], []
-    best = max(slicings, key=lambda slicing: round(slicing.merit, 1))
-    if best.merit >= CONVINCING:
-        return best, []
-    return slicings[0], [
-        f"The beam's direction is unclear; {beams[0].name} was taken. Set the beam axis if it is wrong."
-    ]
 
 
 def _scale_warnings(volume: Volume, slicing: Slicing) -> list[str]:

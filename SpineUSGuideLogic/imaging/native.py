@@ -8,8 +8,7 @@ import numpy as np
 from ..errors import InputError
 from .lazy import LazySequence
 from .plane import Plane
-from .reslicing.axes import Beam
-from .reslicing.beam_direction import rank_beams
+from .reslicing.slicing import likeliest_beam
 from .scan import Scan
 from .sector_finding.sector_fit import Turn, fit_geometry
 from .volume import other_axes
@@ -22,7 +21,7 @@ class NativeFrames(LazySequence[np.ndarray]):
         if volume is None and axis not in (None, 2):
             raise InputError(f"{scan.name}: it is not a volume, so its frames count along k")
         if axis is None:
-            axis = 1 if volume and rank_beams(volume)[0][1].axis == 2 else 2
+            axis = 1 if volume and likeliest_beam(volume).axis == 2 else 2
         self.axis = axis
         super().__init__(volume.ijk.shape[axis] if volume else len(scan), self._pixels)
 
@@ -42,7 +41,7 @@ class NativeFrames(LazySequence[np.ndarray]):
         """What puts the probe at the top."""
         if (volume := self.scan.volume) is None:
             return Turn(False, *self.scan.flipped)
-        beam: Beam = rank_beams(volume, self.axis)[0][1]
+        beam = likeliest_beam(volume, self.axis)
         return Turn(beam.axis == other_axes(self.axis)[0], False, beam.sign < 0)
 
     def plane(self, index: int, spacing_mm: float | None = None, scaled: bool = True) -> Plane:

@@ -60,7 +60,7 @@ def test_a_bead_is_found_at_its_place_and_depth_in_sagittal_planes(name, along):
 
 
 @pytest.mark.parametrize(
-    ("name", "step"), [("parallel", 1), ("parallel linear", 5), ("fan", 5), ("cartesian oblique", 7)]
+    ("name", "step"), [("parallel", 5), ("parallel linear", 7), ("fan", 7), ("cartesian oblique", 11)]
 )
 def test_the_order_of_storage_changes_nothing(name, step):
     expected = pose_of(layout_of(name))
@@ -133,6 +133,61 @@ def test_native_planes_at_different_heights_each_start_at_their_own_face(storage
     layout = layout_of("parallel", stored=restored(voxels, np.diag([0.35, 0.35, 2, 1]), *storage))
     faces = sorted((plane.plane_to_ras[:, 2] for plane in layout.planes), key=lambda face: face[2])
     assert np.array(faces)[:, 1] == pytest.approx(0.35 * rows, abs=0.3)
+
+
+def reconstructed(turn, voxel_mm=0.8, sector=synthetic.CURVED, kept=lambda world: True):
+    """A sweep across 30 mm in a tracker's box, with the voxels that `kept` says were filled."""
+    side = int(120 / voxel_mm)
+    points, matrix = synthetic.grid((side,) * 3, [voxel_mm] * 3, [-60.0] * 3)
+    turn[:3, 3] = 0, 30, 0
+    world = (points.astype("f4") @ turn[:3, :3].T + turn[:3, 3]).astype("f4")
+    swept = (np.abs(world[..., 2]) < 15) & kept(world)
+    voxels = np.zeros(swept.shape, np.uint8)
+    voxels[swept] = synthetic.echoes(world[swept][:, :2], sector, world[swept])
+    return voxels, turn @ matrix
+
+
+def outer_depth(layout):
+    """Of a point 40 mm deep and 30 mm along the spine, where a wrong axis shows most."""
+    plane = layout.planes[len(layout.planes) // 2]
+    return plane.depth_mm(plane.from_ras(np.array([30, 40, 0])))
+
+
+@pytest.mark.parametrize("angles", [(0, 0, 5), (0, 0, 40), (50, -70, 130), (-140, 35, 20)])
+@pytest.mark.parametrize("gaps", [False, True])
+def test_a_trackers_box_gives_the_probes_own_depths(angles, gaps):
+    stored = reconstructed(rotation(*angles), kept=lambda world: world[..., 2] % 2.4 < (1 if gaps else 3))
+    layout = layout_of("cartesian", stored=stored)
+    assert layout.reading["resliced"]
+    assert layout.reading["probe_axis_ras"] == pytest.approx((0, 1, 0), abs=0.04)
+    assert outer_depth(layout) == pytest.approx(40, abs=1)
+    assert (layout.planes[len(layout.planes) // 2].pixels[40:80, 90:130] > 0).all()
+
+
+def test_a_crop_through_the_face_keeps_the_depth_or_is_named():
+    voxels, matrix = volume("cartesian")
+    layered = voxels // np.where(np.arange(110) % 10 < 5, 1, 2).astype("u1")[:, None]
+    for cropped in (layered[..., :82], layered[:50]):  # along the face, and across the fan
+        assert outer_depth(layout_of("cartesian", stored=(cropped, matrix))) == pytest.approx(40, abs=0.7)
+    slanted = reconstructed(rotation(), kept=lambda world: world[..., 0] + 0.25 * world[..., 1] < 12)
+    layout = layout_of("cartesian", stored=slanted)
+    assert outer_depth(layout) is None
+    assert "cropped through the probe's face" in layout.calibrations[0].face.doubt
+
+
+def test_depth_starts_at_the_skin_over_each_point_of_a_sweep():
+    layout = layout_of("cartesian", stored=synthetic.freehand(rotation(), lambda x, z: x**2 / 400, length=100))
+    assert outer_depth(layout) == pytest.approx(40 - 30**2 / 400, abs=0.5)
+
+
+def test_layers_that_run_steeply_under_the_skin_give_no_depth():
+    voxels, matrix = synthetic.freehand(rotation(x=8))
+    _, rows, columns = np.indices(voxels.shape)
+    streaked = np.where((rows > 40) & (voxels > 0), 20 + 70 * ((0.6 * rows + 0.8 * columns) % 10 < 5), voxels).astype(
+        "u1"
+    )
+    layout = layout_of("cartesian", stored=(streaked, matrix), beam_axis="+j", plane_axis="k")
+    assert "laminae lie at" in layout.calibrations[0].face.doubt
 
 
 def test_a_spine_oblique_to_the_sweep_is_followed():

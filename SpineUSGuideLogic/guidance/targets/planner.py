@@ -98,7 +98,7 @@ def _clearest(
     medial: np.ndarray | None = None,
 ) -> NeedlePath | None:
     """Tries the usual angles away from `along`, and reports the best against the probe's axis if it clears the bone."""
-    skin, down = shown.plane.depth_axis
+    down = shown.plane.depth_axis[1]
     headwards = None if around.headwards is None else _unit_square_to(around.headwards, down)
     is_slanted = medial is not None and approach == "paramedian"
     angles = np.array(
@@ -115,7 +115,8 @@ def _clearest(
     if clearances[best] < LEAST_CLEARANCE_MM:
         return None
     direction = directions[best]
-    length = float((aim - skin) @ down / (direction @ down))
+    beside = shown.plane.from_ras(aim)  # the skin under a sweep is not level, so it is taken over the aim
+    length = float((shown.plane.depth_mm(beside) + (aim - shown.plane.to_ras(beside)) @ down) / (direction @ down))
     cephalad_deg, medial_deg = (
         None if way is None else float(np.degrees(np.arctan2(direction @ way, direction @ down)))
         for way in (headwards, medial)

@@ -1,5 +1,6 @@
 """Names for a volume's axes, and choices of direction that do not depend on how its voxels are stored."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,11 @@ class Beam(NamedTuple):
             raise InputError(f"the beam axis must be +i, -i, +j, -j, +k or -k, not {name!r}")
         return cls(_NAMES.index(name[1]), 1 if name[0] == "+" else -1)
 
+    @classmethod
+    def nearest(cls, volume: Volume, down: np.ndarray) -> "Beam":
+        axis = nearest_axis(volume, down, range(3))
+        return cls(axis, 1 if direction_of(volume, axis) @ down > 0 else -1)
+
     @property
     def name(self) -> str:
         return ("+" if self.sign > 0 else "-") + _NAMES[self.axis]
@@ -39,6 +45,10 @@ def axis_name(axis: int) -> str:
 
 def direction_of(volume: Volume, axis: int) -> np.ndarray:
     return unit(volume.ijk_to_ras[:3, axis])
+
+
+def nearest_axis(volume: Volume, direction: np.ndarray, axes: Iterable[int]) -> int:
+    return max(axes, key=lambda axis: abs(direction_of(volume, axis) @ direction))
 
 
 def unit(vector: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
-"""Parallel planes cut through a volume, each standing on the skin."""
+"""Planes cut through a volume as a probe would have seen them: each stands on the skin, and follows the beams."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cache
 from math import ceil
 
@@ -10,104 +11,71 @@ from ..lazy import LazySequence
 from ..plane import Plane
 from ..sector import Sector
 from ..sector_finding.sector_fit import MAX_DEPTH_MM
-from ..sector_finding.shapes import fit_arc
-from .axes import usual_sign
+from .probe_frame import ProbeFrame
 from .reslicer import Reslicer
-from .skin import Skin
+from .skin import PITCH_MM, level_axes
 
 MAX_PLANES = 200
-_GAP_MM = 1.0
-_DEEPEST_TARGET_MM = 80.0  # planes that hold only deeper tissue are not cut
+_GAP_MM = 1.0  # at the usual depth of a target
+_USUAL_TARGET_MM = 40.0
 _LONGEST_PLANE_MM = 110.0  # a longer sweep is cut into overlapping lengths, or its detail would not fit the beam grid
-_FLATTEST_PROBE_MM = 130.0  # radius
 
 
-@dataclass(frozen=True)
-class Bowl:
-    """A convex probe's face, pressed into the skin, seen from one side."""
+@dataclass(frozen=True, eq=False)
+class Cut(Plane):
+    """The skin under a sweep is not straight, so each depth starts at the skin over its own point."""
 
-    middle: float
-    lowest: float
-    radius: float
-    half_angle: float
+    depth_of: Callable[[np.ndarray], float] = field(kw_only=True)  # of a point in RAS
 
-    def height(self, position: float) -> float:
-        """Beyond the rim there is no skin to be seen, and the rim's height is held."""
-        sine = min(abs(position - self.middle) / self.radius, np.sin(min(self.half_angle, np.pi / 2)))
-        return float(self.lowest - self.radius * (1 - np.sqrt(1 - sine**2)))
+    def depth_mm(self, point: np.ndarray) -> float | None:
+        return self.depth_of(self.to_ras(point)) if self.scaled and self.has_face else None
 
 
 class Cuts:
-    def __init__(self, reslicer: Reslicer, skin: Skin, along: np.ndarray, pixel_size: float, mm: float | None) -> None:
-        """Planes that hold `along` and the skin's down. `mm` is None if RAS is millimetres, else a guess at one."""
-        self._reslicer, self._skin, self.pixel_size = reslicer, skin, pixel_size
-        self.scaled, self._mm = mm is None, mm or 1.0
-        along = along * usual_sign(along)
-        across = np.cross(along, skin.down)
-        self.axes = np.stack([along, across * usual_sign(across), skin.down])
-        self._entries, self._face, body = (points @ self.axes.T for points in (skin.entries, skin.face, skin.body))
-        self._centre = (self._face.min(axis=0) + self._face.max(axis=0)) / 2
-        self._body = body[body[:, 2] < np.median(self._face[:, 2]) + _DEEPEST_TARGET_MM * self._mm]
-        self._arc, self._dome = self._bowl(0), self._bowl(1)
-
-        self.sector, middles = self._sector_and_middles()
-        first, last = self._extent(1)
-        middle = self._dome.middle if self._dome else (first + last) / 2
-        gap = max(_GAP_MM * self._mm, (last - first) * len(middles) / (MAX_PLANES - 2 * len(middles)))
-        offsets = middle + gap * np.arange(ceil((first - middle) / gap), int((last - middle) / gap) + 1)
-        self._places = [(along, offset) for along in middles for offset in offsets.tolist() or [middle]]
+    def __init__(self, frame: ProbeFrame, along: np.ndarray, pixel_mm: float, scaled: bool, has_face: bool) -> None:
+        """Planes that hold `along`."""
+        self._frame, self._skin, self._pixel_mm = frame, frame.skin, pixel_mm
+        self._scaled, self._has_face = scaled, has_face
+        self.axes = level_axes(frame.skin.down, along)
+        self._to_skin = self._skin.axes @ self.axes.T
+        side = int(np.abs(self._to_skin[:2, 0]).argmax())
+        is_square = abs(self._to_skin[side, 0]) > 0.999
+        self._arc, self._swing = (frame.sections[axis].bowl if is_square else None for axis in (side, 1 - side))
+        places = self._skin.places @ self._to_skin
+        (start, first), (end, last) = places[:, :2].min(axis=0), places[:, :2].max(axis=0)
+        reach = (self._skin.echoes.surface @ self.axes[2]).max() - np.median(places[:, 2])
+        depth = float(np.clip(reach, PITCH_MM, MAX_DEPTH_MM))
+        if self._arc and self._arc.radius > PITCH_MM:
+            self.sector = Sector(1 / self._arc.radius, self._arc.half_angle * self._arc.radius, depth)
+            middles = [self._arc.middle]
+        else:
+            spread = _USUAL_TARGET_MM * np.tan(self._arc.half_angle) if self._arc else 0
+            start, end = start - spread, end + spread
+            length = float(np.clip(end - start, PITCH_MM, _LONGEST_PLANE_MM))
+            count = min(8, 1 + ceil(round(end - start - length, 6) / (0.7 * length)))
+            self.sector = Sector(0.0, length / 2, depth)
+            middles = np.linspace(start + length / 2, end - length / 2, count).tolist()
+        half = self._swing.half_angle * (self._swing.radius + _USUAL_TARGET_MM) if self._swing else (last - first) / 2
+        self._middle = self._swing.middle if self._swing else (first + last) / 2
+        gap = max(_GAP_MM, 2 * half * len(middles) / (MAX_PLANES - len(middles)))
+        offsets = gap * np.arange(-int(half / gap + 1e-6), int(half / gap + 1e-6) + 1)
+        self._places = [(middle, offset) for middle in middles for offset in offsets.tolist()]
         self.planes = LazySequence(len(self._places), cache(self._plane))
 
-    def _extent(self, axis: int) -> tuple[float, float]:
-        first, last = np.quantile(np.concatenate([self._body, self._face])[:, axis], (0.0005, 0.9995))
-        return float(first), float(last)
-
-    def _bowl(self, axis: int) -> Bowl | None:
-        """Skin can be hollow too, but only from a probe's face do walls slope far out and down."""
-        aside = np.abs(self._face[:, 1 - axis] - self._centre[1 - axis])
-        section = self._face[aside <= aside.min() + 0.75 * self._skin.pitch][:, [axis, 2]]
-        section = section[np.lexsort(section.round(3).T[::-1])]
-        arc = fit_arc(section, self._skin.tolerance)
-        if arc is None or arc.radius > _FLATTEST_PROBE_MM * self._mm or arc.on_it.mean() < 0.6:
-            return None
-        half_angle = float(np.abs(np.arctan2(*(section[arc.on_it] - arc.centre).T)).max())
-        bowl = Bowl(float(arc.centre[0]), float(arc.centre[1] + arc.radius), arc.radius, half_angle)
-        reach = np.abs(self._body[:, axis] - bowl.middle)
-        outermost = self._body[reach >= 0.9 * reach.max(initial=0), 2]
-        has_walls = outermost.min(initial=np.inf) > bowl.lowest + 8 * self._mm
-        # A crop may hide the walls. Along the planes a deep bowl is then still best followed as an arc.
-        return bowl if has_walls or (axis == 0 and half_angle > np.radians(20)) else None
-
-    def _sector_and_middles(self) -> tuple[Sector, list[float]]:
-        depth = min(self._skin.depth, MAX_DEPTH_MM) if self.scaled else self._skin.depth
-        if self._arc:
-            return Sector(1 / self._arc.radius, self._arc.half_angle * self._arc.radius, depth), [self._arc.middle]
-        first, last = self._extent(0)
-        length = max(min(last - first, _LONGEST_PLANE_MM * self._mm), self._skin.pitch)
-        count = min(8, 1 + ceil((last - first - length) / (0.7 * length)))
-        return Sector(0.0, length / 2, depth), np.linspace(first + length / 2, last - length / 2, count).tolist()
-
-    def _skin_height(self, along: float, across: float) -> float:
-        if self._dome:
-            rise = self._dome.height(across) - self._dome.lowest
-            return self._local_height(self._face, along, self._dome.middle) + rise
-        # The quadric misses bumps, so the first echoes themselves are used unless they lie far from it.
-        fitted = self._local_height(self._face, along, across)
-        seen = self._local_height(self._entries, along, across)
-        return seen if abs(seen - fitted) < 6 * self._mm else fitted
-
-    def _local_height(self, points: np.ndarray, along: float, across: float) -> float:
-        distances = np.hypot(points[:, 0] - along, points[:, 1] - across)
-        return float(np.median(points[distances <= distances.min() + max(self._skin.pitch, self._mm), 2]))
+    def _depth_of(self, ras: np.ndarray) -> float:
+        place = self._skin.axes @ ras
+        return float(place[2]) - self._frame.level_at(place)
 
     def _plane(self, index: int) -> Plane:
-        along, across = self._places[index]
-        origin = np.array([along, across, self._skin_height(along, across)]) @ self.axes
-        probe_axis = None
-        if self._dome:
-            centre = np.array([along, self._dome.middle, self._skin_height(along, self._dome.middle)])
-            probe_axis = centre @ self.axes, self.axes[2]
-        like = Plane(
-            index, np.empty((0, 0)), self.sector, np.eye(2, 3), None, self.scaled, self._skin.has_face, probe_axis
-        )
-        return self._reslicer.cut(np.stack([self.axes[0], self.axes[2], origin], axis=1), like, self.pixel_size)
+        middle, offset = self._places[index]
+        along, across, down = self.axes
+        origin = middle * along + (self._middle + (0 if self._swing else offset)) * across
+        origin, beam = origin + self._skin.height_at(self._skin.axes @ origin) * down, down
+        centre = origin + (self._frame.level_at(self._skin.axes @ origin) - origin @ down) * down
+        if self._swing:
+            angle = offset / (self._swing.radius + _USUAL_TARGET_MM)
+            beam = np.cos(angle) * down + np.sin(angle) * across
+            origin = origin + self._swing.radius * (beam - down)
+        echoes, blank = self._skin.echoes, (np.empty((0, 0)), self.sector, np.eye(2, 3), None)
+        like = Cut(index, *blank, self._scaled, self._has_face, (centre * echoes.unit, down), depth_of=self._depth_of)
+        return Reslicer(echoes.filled).cut(np.stack([along, beam, origin], axis=1) * echoes.unit, like, self._pixel_mm)

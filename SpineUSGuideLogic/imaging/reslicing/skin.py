@@ -1,149 +1,156 @@
-"""The skin of a volume that has no planes of its own: the smooth, bright surface at which its echoes begin."""
+"""The skin of a volume, as seen from one direction: the gentle, bright surface at which the echoes begin."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
-from ..sector_finding.edges import FAINT
-from ..sector_finding.near_field import starts_at_face
+from ..sector_finding.edges import FAINT, rising_edges
 from ..sector_finding.sector_fit import spread
-from ..volume import Volume, other_axes
-from .axes import Beam, direction_of, unit, usual_sign
-from .rays import coarse_echoes, first_echoes
-from .stack import Stack
+from .axes import unit, usual_sign
+from .echoes import Echoes
 
-_RAYS_A_SIDE = 112
-_SNAP = np.radians(2.5)  # a direction this near to a voxel axis is that axis, within what the fit can tell
-_SEEDS = 10
+PITCH_MM = 2.0
+# A probe's face may rise steeply to its rim. The walls of the scanned region fall away from there.
+_STEEPEST_RISE, _STEEPEST_FALL = np.tan(np.radians([50, 27]))
+_NEARBY = np.hypot(*np.indices((5, 5)) - 2) < 2.3
+_FAVOURED_MM = 15.0  # under the highest echo
+_CREST_MM = 12.0
+_SAME_WAY = np.cos(np.radians(20))
+_EDGE_STEP_MM = 0.4
 
 
 @dataclass(frozen=True, eq=False)
 class Skin:
-    """Points are (N, 3) in RAS."""
+    """A map of heights, which grow downwards. Places are coordinates along `axes`."""
 
-    down: np.ndarray
-    entries: np.ndarray  # where echoes begin: on the skin, or on the sides of the scanned region
-    face: np.ndarray  # those on the fitted surface
-    body: np.ndarray  # a sample of the scanned region
-    depth: float  # from the skin to the end of the volume
-    pitch: float  # between entries
-    tolerance: float  # of their heights
-    has_face: bool = True
+    echoes: Echoes
+    axes: np.ndarray  # rows: two level directions, and down
+    corner: np.ndarray  # the place of the first cell
+    heights: np.ndarray  # NaN where there is no skin
+
+    @property
+    def down(self) -> np.ndarray:
+        return self.axes[2]
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        seen = np.isfinite(self.heights)
+        return np.column_stack([self.corner + PITCH_MM * np.argwhere(seen), self.heights[seen]])
+
+    @cached_property
+    def normal(self) -> np.ndarray:
+        """Of the plane that fits it best. Across a narrow strip that is unknown, and `down` holds."""
+        offsets = self.places - self.places.mean(axis=0)
+        level = offsets[:, :2]
+        slopes = np.linalg.solve(level.T @ level + 12 * len(level) * np.eye(2), level.T @ offsets[:, 2])
+        return unit(np.append(-slopes, 1) @ self.axes)
+
+    @cached_property
+    def rays(self) -> np.ndarray:
+        """The brightness under some of its cells, millimetre by millimetre."""
+        starts = self.places[spread(len(self.places), 120)] @ self.axes
+        return self.echoes.along_rays(starts, self.down, np.arange(0.5, 130))
+
+    @cached_property
+    def fading(self) -> float:
+        """From -1 to 1, how much brighter the rays begin than they end: near field against attenuation."""
+        end = self.rays.shape[1] - (self.rays[:, ::-1] > FAINT).argmax(axis=1)
+        totals = np.pad(self.rays.cumsum(axis=1, dtype=np.int32), ((0, 0), (1, 0)))
+        ray, contrasts = np.arange(len(end)), []
+        for part in (16, 3):
+            reach = np.maximum(1, end // part)
+            near, far = totals[ray, reach].sum(), (totals[ray, end] - totals[ray, end - reach]).sum()
+            contrasts.append((near - far) / max(near + far, 1))
+        return float(np.mean(contrasts))
+
+    @cached_property
+    def sides(self) -> np.ndarray:
+        """The directions of the sides of the smallest rectangle around it, the longer first."""
+        angles = np.radians(np.arange(0, 180, 1.0))
+        directions = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+        lengths = np.ptp(self.places[:, :2] @ directions.T, axis=0).reshape(2, -1) + PITCH_MM
+        best = lengths.prod(axis=0).argmin()
+        longer = directions.reshape(2, -1, 2)[lengths[:, best].argmax(), best] @ self.axes[:2]
+        return level_axes(self.down, longer)[:2]
+
+    @cached_property
+    def evidence(self) -> float:
+        """That the sound goes this way: echoes fade along the beam, and their layers lie across it."""
+        return self.fading + 2 * float(self.down @ self.echoes.layers @ self.down)
+
+    def sharpened(self) -> "Skin":
+        """With each height taken from the voxels themselves, where the echoes reach half their brightness."""
+        reach = np.arange(-2.4, 4, _EDGE_STEP_MM)
+        starts = self.places + PITCH_MM / 4 * np.array([(-1, -1, 0), (-1, 1, 0), (1, -1, 0), (1, 1, 0)])[:, None]
+        profiles = np.max([self.echoes.along_rays(each @ self.axes, self.down, reach) for each in starts], axis=0)
+        heights = self.heights.copy()
+        edges = reach[0] + _EDGE_STEP_MM * rising_edges(profiles, ignored_share=0.1)
+        heights[np.isfinite(heights)] += np.where(profiles.max(axis=1) > FAINT, edges, 0) + self.echoes.spill_mm
+        if np.isfinite(heights).any(axis=0).sum() * PITCH_MM <= _CREST_MM:  # the cells beside a crest are on its walls
+            heights = np.fmin.reduce(heights, axis=1)[:, None] + 0 * heights
+        return replace(self, heights=heights)
+
+    def height_at(self, place: np.ndarray) -> float:
+        """Beyond its edge there is no skin to be seen, and the edge's height is held."""
+        cell = (place[:2, None] - self.corner[:, None]) / PITCH_MM
+        return float(ndimage.map_coordinates(self._smooth, cell, order=1, mode="nearest")[0])
+
+    @cached_property
+    def _smooth(self) -> np.ndarray:
+        nearest = ndimage.distance_transform_edt(np.isnan(self.heights), return_distances=False, return_indices=True)
+        return ndimage.gaussian_filter(ndimage.median_filter(self.heights[*nearest], 3), 0.7)
 
 
-def skin_of_stack(stack: Stack) -> Skin:
-    """The path of the probe's face."""
-    sector = stack.geometry.sector
-    assert sector is not None
-    planes = [plane for index in spread(stack.count, 160) if (plane := stack.planes[index]).sector] or stack.planes
-    arc = sector.beam_to_plane(np.stack([np.linspace(0, 1, 65), np.zeros(65)], axis=1))
-    face = np.concatenate([plane.to_ras(arc) for plane in planes])
-    inside = sector.beam_to_plane(np.stack(np.meshgrid(*[np.linspace(0, 1, 17)] * 2), axis=-1)).reshape(-1, 2)
-    body = np.concatenate([plane.to_ras(inside) for plane in planes])
-    pitch = max(sector.half_width / 32, stack.gap_mm(0) * max(1, stack.count / 160))
-    down = unit(stack.central_frame[:, 1])
-    return Skin(down, face, face, body, sector.depth, pitch, 0.1, stack.geometry.has_face)
+def propose_skins(echoes: Echoes) -> list[Skin]:
+    """Looks both ways across the layers and along them, and again square to what was seen. The likeliest first."""
+    ways = [sign * way for way in np.linalg.eigh(echoes.layers)[1].T for sign in (1, -1)]
+    skins = []
+    for first in filter(None, (find_skin(echoes, way) for way in ways)):
+        second = find_skin(echoes, first.normal) or first
+        skins += [second] if second.down @ first.down > _SAME_WAY else [first, second]
+    kept: list[Skin] = []
+    for skin in sorted(skins, key=lambda skin: -round(skin.evidence, 6)):
+        if all(skin.down @ other.down < _SAME_WAY for other in kept):
+            kept.append(skin)
+    return kept
 
 
-def fit_skin(volume: Volume, beam: Beam, mm: float) -> Skin | None:
-    """None if no surface is found. `mm` is the length of a millimetre in RAS, or a guess at it."""
-    echoes, coarse, background = coarse_echoes(volume)
-    lit = np.nonzero(echoes > FAINT)
-    body = volume.to_ras(np.stack([index[found] for index, found in zip(coarse, lit, strict=True)], axis=1))
-    lateral = other_axes(beam.axis)
-    indices = [spread(volume.ijk.shape[axis], _RAYS_A_SIDE) for axis in lateral]
-    depths, brightness = first_echoes(volume, beam, indices, background)
-    hit = ~np.isnan(depths)
-    if hit.sum() < 30 or len(body) < 30:
+def level_axes(down: np.ndarray, first: np.ndarray | None = None) -> np.ndarray:
+    """Rows: the level direction nearest to `first`, another square to it, and `down`."""
+    first = np.eye(3)[np.abs(down).round(3).argmin()] if first is None else first
+    first = unit(first - (first @ down) * down)
+    second = np.cross(down, first)
+    return np.array([first * usual_sign(first), second * usual_sign(second), down])
+
+
+def find_skin(echoes: Echoes, down: np.ndarray, first: np.ndarray | None = None) -> Skin | None:
+    """The brightest stretch of gentle surface that is seen when looking along `down`."""
+    if not len(echoes.surface):
         return None
-    ijk = np.empty((hit.sum(), 3))
-    ijk[:, lateral] = np.stack(np.meshgrid(*indices, indexing="ij"), axis=-1)[hit]
-    ijk[:, beam.axis] = depths[hit] if beam.sign > 0 else volume.ijk.shape[beam.axis] - 1 - depths[hit]
-    entries = volume.to_ras(ijk)
-    order = np.lexsort(entries.round(3).T)  # so that the order of storage does not matter
-    entries, brightness, depths = entries[order], brightness[hit][order], depths[hit][order]
-
-    pitch = max(volume.spacing[axis] * max(1, volume.ijk.shape[axis] / _RAYS_A_SIDE) for axis in lateral)
-    tolerance = max(0.4 * mm, 0.8 * volume.spacing[beam.axis])
-    axis_down = direction_of(volume, beam.axis) * beam.sign
-    on_face = _best_surface(entries, brightness, axis_down, max(3 * pitch, 3 * mm), 2 * tolerance)
-    if on_face is None:
-        return None
-    face = entries[on_face]
-    down = _normal(face, axis_down)
-    down = axis_down if down @ axis_down > np.cos(_SNAP) else down
-    is_cut_off = (depths[on_face] < 0.25).mean() > 0.5 and not _starts_layered(volume, beam)
-    depth = _distance_to_exit(volume, face[np.linalg.norm(face - face.mean(axis=0), axis=1).argmin()], down)
-    return Skin(down, entries, face, body, depth, pitch, tolerance, not is_cut_off) if depth > 8 * tolerance else None
-
-
-def level_axes(down: np.ndarray) -> np.ndarray:
-    """Two unit vectors (2, 3) square to `down` and to each other."""
-    first = unit(np.cross(down, np.eye(3)[np.abs(down).round(4).argmin()]))
-    return np.stack([first, np.cross(down, first)])
+    axes = level_axes(down, first)
+    points = axes @ echoes.surface.T
+    corner = points[:2].min(axis=1) - 1.26 * PITCH_MM
+    cells = ((points[:2] - corner[:, None]) / PITCH_MM + 0.5).astype(int)
+    shape = cells.max(axis=1) + 2
+    heights = np.full(shape.prod(), 1e4)
+    np.minimum.at(heights, cells[0] * shape[1] + cells[1], points[2])
+    heights = heights.reshape(shape)
+    # Only what lies above a cell counts against it: a probe that was rocked on the spot leaves no more than a crest.
+    gentle = heights < ndimage.minimum_filter(heights, footprint=_NEARBY) + _STEEPEST_RISE * 2 * PITCH_MM
+    gentle &= heights < 1e4
+    grid, appeal = np.indices(shape), np.zeros(shape)
+    starts = np.column_stack([grid[:, gentle].T * PITCH_MM + corner, heights[gentle]]) @ axes
+    brightness = echoes.along_rays(starts, down, np.array([0.5, 1.5, 3])).mean(axis=1)
+    appeal[gentle] = (1 + brightness) ** 2 * np.exp((heights.min() - heights[gentle]) / _FAVOURED_MM)
+    skin = _brightest_part(gentle, appeal)
+    outwards = grid - np.average(grid[:, skin], axis=1, weights=appeal[skin])[:, None, None]
+    inner = np.rint(grid - 2 * outwards / np.hypot(*outwards).clip(2)).astype(int)
+    skin = _brightest_part(gentle & (heights < heights[*inner] + _STEEPEST_FALL * 2 * PITCH_MM), appeal)
+    return Skin(echoes, axes, corner, np.where(skin, heights, np.nan)) if skin.sum() >= 8 else None
 
 
-def footprint_axes(skin: Skin, volume: Volume) -> list[np.ndarray]:
-    """The directions of the sides of the smallest rectangle around the skin, the longer first."""
-    angles = np.radians(np.arange(0, 180, 0.5))
-    directions = np.stack([np.cos(angles), np.sin(angles)], axis=1) @ level_axes(skin.down)
-    lengths = np.ptp(skin.face[:: len(skin.face) // 4000 + 1] @ directions.T, axis=0).reshape(2, -1)
-    best = lengths.prod(axis=0).argmin()
-    longer = directions.reshape(2, -1, 3)[lengths[:, best].argmax(), best]
-    for axis in range(3):
-        level = direction_of(volume, axis) - (direction_of(volume, axis) @ skin.down) * skin.down
-        if np.linalg.norm(level) > 0.5 and abs(unit(level) @ longer) > np.cos(_SNAP):
-            longer = unit(level)
-    return [direction * usual_sign(direction) for direction in (longer, np.cross(skin.down, longer))]
-
-
-def _best_surface(
-    entries: np.ndarray, brightness: np.ndarray, down: np.ndarray, radius: float, tolerance: float
-) -> np.ndarray | None:
-    """Grows a quadric from several seeds. The sides of a fan are smooth too, but steeper and darker than the skin."""
-    across, heights = entries @ level_axes(down).T, entries @ down
-    appeal = brightness.astype(float) ** 2
-    shallow = heights <= np.quantile(heights, 0.4)
-    centre = np.average(across[shallow], axis=0, weights=appeal[shallow])
-    nearest_first = np.argsort(np.linalg.norm(across - centre, axis=1).round(4), kind="stable")
-    best, best_merit = None, 0.0
-    for seed in nearest_first[(np.linspace(0, 0.7, _SEEDS) ** 3 * len(entries)).astype(int)]:
-        members = _grow(across - across[seed], heights, radius, tolerance)
-        if members is not None:
-            merit = appeal[members].sum() * (_normal(entries[members], down) @ down) ** 6
-            best, best_merit = (members, merit) if merit > best_merit else (best, best_merit)
-    return best
-
-
-def _grow(across: np.ndarray, heights: np.ndarray, radius: float, tolerance: float) -> np.ndarray | None:
-    x, y = across.T
-    terms, distances = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=1), np.hypot(x, y)
-    members = distances < radius
-    members &= np.abs(heights - np.median(heights[members])) < radius
-    for _ in range(12):
-        if members.sum() < 12:
-            return None
-        used = terms[members]
-        surface = np.linalg.lstsq(used.T @ used, used.T @ heights[members], rcond=None)[0]
-        radius *= 1.45
-        members = (np.abs(terms @ surface - heights) < tolerance) & (distances < radius)
-    return members if members.sum() >= 12 else None
-
-
-def _normal(points: np.ndarray, towards: np.ndarray) -> np.ndarray:
-    normal = np.linalg.eigh(np.cov(points.T))[1][:, 0]
-    return normal if normal @ towards > 0 else -normal
-
-
-def _starts_layered(volume: Volume, beam: Beam) -> bool:
-    upright = np.moveaxis(volume.ijk, beam.axis, 0)[:: beam.sign]
-    return starts_at_face(upright[:, :, upright.shape[2] // 2]) or starts_at_face(upright[:, upright.shape[1] // 2])
-
-
-def _distance_to_exit(volume: Volume, start: np.ndarray, down: np.ndarray) -> float:
-    """To the far end of the volume's box along `down`."""
-    corners = np.stack(np.meshgrid(*[(-0.5, count - 0.5) for count in volume.ijk.shape]), axis=-1).reshape(-1, 3)
-    steps = np.linalg.solve(volume.ijk_to_ras[:3, :3], down)
-    axis = np.abs(steps * volume.spacing).argmax()
-    here = np.linalg.solve(volume.ijk_to_ras, np.append(start, 1))[axis]
-    return float(((corners[:, axis] - here) / steps[axis]).max())
+def _brightest_part(cells: np.ndarray, appeal: np.ndarray) -> np.ndarray:
+    parts = ndimage.label(cells, np.ones((3, 3)))[0]
+    return cells & (parts == np.bincount(parts[cells], appeal[cells], minlength=1).argmax())

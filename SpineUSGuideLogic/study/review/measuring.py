@@ -40,7 +40,8 @@ def level_at(result: Result, frame: int, pixel: Pixel) -> str | None:
 
 def slicing_of(result: Result) -> str | None:
     """What a volume's frames and pixels depend on. Those of a still or a clip are the file's own."""
-    names = ("beam_axis", "plane_axis", "geometry", "voxel_mm", "resliced")
+    names: tuple[str, ...] = ("beam_axis", "plane_axis", "geometry", "voxel_mm", "resliced")
+    names += ("probe_axis_ras",) * bool(result.reading.get("resliced"))
     return json.dumps(plain([result.reading.get(name) for name in names])) if result.kind == "volume" else None
 
 

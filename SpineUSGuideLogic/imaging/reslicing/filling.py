@@ -1,0 +1,67 @@
+"""A volume made ready for cutting: on a black background, no finer than the network needs, and without gaps."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..volume import Volume
+
+_FINEST_MM = 0.55  # voxels are averaged up to about this size, so that sparse samples do not alias the speckle
+_WIDEST_GAP_MM = 4.0
+
+
+def filled(volume: Volume) -> Volume:
+    """A reconstructor leaves the voxels between its frames at zero. Where tissue is black, so are its neighbours."""
+    sample = volume.voxels[::3, ::3, ::3]
+    darkest = int(np.quantile(sample, 0.05))
+    background = darkest if (sample == darkest).mean() > 0.1 and darkest < 64 else 0
+    block = np.where(volume.known, (_FINEST_MM / volume.spacing).round().clip(1, 6), 1).astype(int)
+    block = block.clip(max=volume.ijk.shape)
+    voxels = np.maximum(volume.voxels, background) - np.uint8(background) if background else volume.voxels
+    if block.max() > 1:
+        voxels = _block_sums(voxels, block[::-1]) // _block_sums(voxels > 0, block[::-1]).clip(1)
+    reach = (_WIDEST_GAP_MM / 2 / (volume.spacing * block)).round().clip(0, 4).astype(int)[::-1]
+    margin = reach + 1
+    voxels = np.pad(voxels.astype(np.uint8, copy=False), np.stack([margin, margin], axis=1))
+    lit = voxels > 0
+    closed = around(around(lit, np.logical_or, reach), np.logical_and, reach)
+    _grow_into(voxels, np.flatnonzero(closed & ~lit))
+    to_given = np.diag([*block, 1.0])
+    to_given[:3, 3] = (block - 1) / 2 - margin[::-1] * block
+    return replace(volume, voxels=voxels, ijk_to_ras=volume.ijk_to_ras @ to_given)
+
+
+def around(values: np.ndarray, combine: np.ufunc, reach: Sequence[int] | np.ndarray = (1, 1, 1)) -> np.ndarray:
+    """Combines each voxel with those in a box around it, far faster than SciPy. The array needs so wide a margin."""
+    flat = values.ravel()
+    for stride, wanted in zip((values[0].size, values.shape[2], 1), reach, strict=True):
+        done = 0
+        while done < wanted:
+            step = min(2 * done + 1, wanted - done)
+            shift, flat, before = step * stride, flat.copy(), flat
+            combine(flat[shift:], before[:-shift], out=flat[shift:])
+            combine(flat[:-shift], before[shift:], out=flat[:-shift])
+            done += step
+    return flat.reshape(values.shape)
+
+
+def _block_sums(voxels: np.ndarray, block: np.ndarray) -> np.ndarray:
+    for axis, size in enumerate(block):
+        lines = np.moveaxis(voxels, axis, 0)
+        end = len(lines) // size * size
+        sums = lines[:end:size].astype(np.uint16)
+        for first in range(1, size):
+            sums += lines[first:end:size]
+        voxels = np.moveaxis(sums, 0, axis)
+    return np.ascontiguousarray(voxels)
+
+
+def _grow_into(voxels: np.ndarray, holes: np.ndarray) -> None:
+    """Layer by layer, each hole takes the mean of the neighbours that have a value."""
+    flat, strides = voxels.reshape(-1), (1, voxels.shape[2], voxels[0].size)
+    for _ in range(6):
+        beside = np.array([flat.take(holes + sign * stride, mode="clip") for stride in strides for sign in (1, -1)])
+        count = (beside > 0).sum(axis=0, dtype=np.uint8)
+        flat[holes] = beside.sum(axis=0, dtype=np.uint16) // count.clip(1)
+        holes = holes[count == 0]
