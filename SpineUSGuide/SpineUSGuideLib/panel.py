@@ -1,10 +1,12 @@
 """What the panel's controls do."""
 
+from dataclasses import replace
+
 import slicer
 
 from SpineUSGuideLogic.scene.jobs import analysis_job, sample_job
 from SpineUSGuideLogic.scene.options import Options
-from SpineUSGuideLogic.scene.results.analysis import all_analyses, current_analysis
+from SpineUSGuideLogic.scene.results.analysis import Analysis, all_analyses, current_analysis
 from SpineUSGuideLogic.scene.results.display import clear_for
 from SpineUSGuideLogic.scene.results.watcher import WATCHER
 
@@ -22,6 +24,7 @@ class Panel(JobPanel[PanelUi]):
         ui.volume.connect("currentNodeChanged(vtkMRMLNode*)", self._on_volume_chosen)
         self.on_click(ui.sample, lambda: self.start(sample_job(), self._on_sample))
         self.on_click(ui.apply, self._apply)
+        self.on_click(ui.one_mm, self._apply_at_one_mm)
         self.on_click(ui.cancel, self.runner.cancel)
         self.addObserver(slicer.mrmlScene, slicer.mrmlScene.StartCloseEvent, self._on_scene_closing)
         self.addObserver(slicer.mrmlScene, slicer.mrmlScene.EndImportEvent, self._choose_analysed_volume)
@@ -44,6 +47,10 @@ class Panel(JobPanel[PanelUi]):
         self._stored_for = volume if study else None
         stored = f"Stored as {study.id}." if study else ""
         self.start(analysis_job(volume, options, study=study), lambda _analysis: self.tell(stored))
+
+    def _apply_at_one_mm(self) -> None:
+        self.ui.options.write(replace(self.ui.options.read(), spacing_mm=(1.0, 1.0, 1.0)))
+        self._apply()
 
     def _on_sample(self, volume: slicer.vtkMRMLScalarVolumeNode) -> None:
         clear_for(volume)
@@ -77,4 +84,12 @@ class Panel(JobPanel[PanelUi]):
         volume = None if slicer.mrmlScene.IsClosing() else self.ui.volume.currentNode()
         self.ui.apply.setEnabled(volume is not None and not self.runner.running)
         analysis = current_analysis(volume)
+        self.ui.one_mm.setVisible(not self.runner.running and _may_be_one_mm(analysis))
         self._results.update(analysis, earlier=analysis is not None and analysis["uid"] in self._earlier)
+
+
+def _may_be_one_mm(analysis: Analysis | None) -> bool:
+    """Whether a volume got no scale because its voxels are exactly 1 mm, which may be the truth."""
+    if not (analysis and analysis.volume) or analysis["result"]["kind"] != "volume" or analysis["result"]["spacing_mm"]:
+        return False
+    return all(abs(size - 1) < 1e-4 for size in analysis.volume.GetSpacing())

@@ -15,6 +15,7 @@ class PanelUi:
         self.volume = volume_selector("A paramedian ultrasound volume of the lumbar spine.")
         self.sample = button("Sample volume", "Simulate a lumbar volume to try the module on.")
         self.apply = button("Apply", "Find the planes, the targets and their depths.")
+        self.one_mm = button("Voxels are 1 mm", "Apply with a spacing of 1 mm, as SlicerIGT reconstructs by default.")
         self.cancel = button("Cancel", "Stop, and leave the scene as it is.")
         self.progress = qt.QProgressBar()
         self.status = plain_label()
@@ -27,7 +28,7 @@ class PanelUi:
         self.while_running = [self.progress, self.cancel]
         choice = row(self.caption, self.volume, self.sample)
         choice.setStretch(1, 1)
-        inputs = choice, self.options.widget, self.study.widget, self.apply
+        inputs = choice, self.options.widget, self.study.widget, self.apply, self.one_mm
         self.widget = column(
             *inputs, row(self.progress, self.cancel), self.status, self.results.widget, self.notice, stretch=True
         )

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import slicer
+from scipy import ndimage
 
 from SpineUSGuideLogic.scene.results.analysis import all_analyses
 from SpineUSGuideLogic.scene.volumes import ijk_to_world
@@ -39,6 +40,22 @@ def node_ids(scene):
 def test_the_self_test_passes(entry):
     entry.SpineUSGuideTest().runTest()
     assert [list(analysis["corrections"]) for analysis in all_analyses()] == [["1"]]
+
+
+def test_one_press_confirms_a_reconstruction_at_1_mm_and_only_that_one(panel, sample, sample_result):
+    spacing = np.linalg.norm(sample.ijk_to_ras[:3, :3], axis=0)
+    slicer.util.addVolumeFromArray(ndimage.zoom(sample.voxels, spacing[::-1], order=1), np.eye(4), "reconstructed")
+    assert not panel.ui.one_mm.visible
+    apply(panel)
+    assert all_analyses()[-1]["result"]["spacing_mm"] is None
+    assert panel.ui.one_mm.visible
+    panel.ui.one_mm.click()
+    wait(panel)
+    depth = all_analyses()[-1]["result"]["best"]["depth_mm"]
+    assert min(abs(depth - each.depth_mm) for each in sample_result.interspaces) < 1.5
+    assert not panel.ui.one_mm.visible
+    panel.ui.volume.setCurrentNode(slicer.util.addVolumeFromArray(sample.voxels[:2], np.eye(4), "another"))
+    assert panel.ui.options.read().spacing_mm is None
 
 
 def test_apply_gives_the_librarys_result_under_a_parent_transform(panel, volume, sample_result):
