@@ -8,7 +8,8 @@ from .folders import NERVE_FILE, NERVES_TABLE, read_result
 from .summary import Rows, ScanTables, Values, as_written
 
 _OF_A_RESULT = ("input", "id", "kind", "reason", "error", "spacing_source")
-_OF_THE_NERVE = ("nerves", "frames", "frames_with_main_nerve", "area_mm2", "area_pixels", "flattening", "confidence")
+_MEASURES = ("area_mm2", "area_pixels", "flattening", "confidence", "area_iqr_percent")
+_OF_THE_NERVE = ("nerves", "frames", "frames_with_main_nerve", *_MEASURES)
 _OF_A_RUN = ("checksum", "version", "model_sha256")
 _OF_AN_EDIT = ("outlined", "reason", "error", "warnings", *(name for name in _OF_THE_NERVE if name != "frames"))
 _COLUMNS = dict.fromkeys(("input", "id", "subject", "kind", *_OF_THE_NERVE, "outlined", *_OF_A_RESULT, "warnings"))

@@ -147,6 +147,7 @@ class NervePanel(JobPanel[NervePanelUi]):
                 f"{row['area_mm2']:.1f} mm²" if row["area_mm2"] else f"{row['area_pixels']:.0f} pixels",
                 f"{row['flattening']:.1f}",
                 str(row["frames"]),
+                "" if row["area_iqr_percent"] is None else f"{row['area_iqr_percent']}%",
             ]
             for row in (self.areas.by_nerve() if self.areas else ())
         ]

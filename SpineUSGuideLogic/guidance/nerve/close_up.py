@@ -65,6 +65,11 @@ class Reading:
         chosen = ndimage.binary_fill_holes(np.isin(labels, labels[rows, columns]) & (labels > 0)) & ~removed
         return np.where(chosen, np.abs(level), -np.abs(level))
 
+    def level_on(self, plane: Plane, clicks: np.ndarray) -> np.ndarray:
+        """Returns `level`, cut off at the sector's edge."""
+        shown = in_sector(plane, self.window.centre, self.window.half_size, (CELLS, CELLS))
+        return np.minimum(self.level(clicks), shown - 0.5)
+
     def fitted_window(self, plane: Plane, clicks: np.ndarray) -> Window:
         """About the structure's middle, and with room for its surroundings."""
         rows, columns = np.nonzero(self.level(clicks) > 0)
@@ -75,7 +80,7 @@ class Reading:
         return Window(self.window.centre + cells.mean(axis=1) * self.window.half_size, within_reach(plane, reach))
 
     def outline(self, plane: Plane, clicks: np.ndarray, number: int, confidence: float | None) -> Outline | None:
-        return outline_of(self.window.on(plane), self.level(clicks), number, "nerve", confidence)
+        return outline_of(self.window.on(plane), self.level_on(plane, clicks), number, "nerve", confidence)
 
 
 def view_of(plane: Plane, centre: np.ndarray, half_size: np.ndarray) -> Plane:
@@ -83,6 +88,14 @@ def view_of(plane: Plane, centre: np.ndarray, half_size: np.ndarray) -> Plane:
     (u, v), (across, down) = centre.tolist(), half_size.tolist()
     to_pixel = plane.plane_to_pixel @ [[1, 0, u], [0, 1, v - down], [0, 0, 1]]
     return replace(plane, sector=Sector(0.0, across, 2 * down), plane_to_pixel=to_pixel, plane_to_ras=None)
+
+
+def in_sector(plane: Plane, centre: np.ndarray, half_size: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """Returns 1 for each cell of a close-up that shows the sector, and 0 for the others."""
+    assert plane.sector is not None
+    down, across = ((np.arange(count) + 0.5) * 2 / count - 1 for count in shape)
+    places = np.meshgrid(centre[0] + half_size[0] * across, centre[1] + half_size[1] * down)
+    return plane.sector.contains(np.stack(places, axis=-1)).astype(np.float32)
 
 
 def read(model: ClickModel, plane: Plane, window: Window, clicks: np.ndarray, mirrored: bool = False) -> Reading:

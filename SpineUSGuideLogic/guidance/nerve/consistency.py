@@ -16,8 +16,7 @@ from .confidence import chance_of, familiarity_of, signs_of, thresholds_of
 from .motion import Motion
 from .outline import Outline, outline_of
 
-_MEMORY_S = 0.2  # the time constant of the evidence
-_TRUST_S = 0.5  # and that of the confidence and the familiarity
+_MEMORY_S = 0.3  # the time constant of the evidence, the confidence and the familiarity
 _CONFIRM_S = 0.3  # for which a newcomer must last before it is shown
 _FORGET_S = 1.0  # after which a lost structure's number is not given back
 _TO_STAY = 0.75  # of the confidence and the familiarity that it takes to appear
@@ -77,7 +76,7 @@ class Consistency:
             self._weight = 1 + self._weight * exp(-elapsed / _MEMORY_S)
             carried = _carried(self._evidence, shift)
             self._evidence = carried + (now - carried) / self._weight
-        return self._outlines(plane, time, 1.0 if fresh else 1 - exp(-elapsed / _TRUST_S), fresh)
+        return self._outlines(plane, time, 1.0 if fresh else 1 - exp(-elapsed / _MEMORY_S), fresh)
 
     def _reshape(self, cells: tuple[int, int]) -> None:
         """For a sector that has been fitted anew. Starting afresh would hold the stream up for six readings."""

@@ -4,157 +4,109 @@ from collections.abc import Sequence
 from math import dist, exp
 
 import numpy as np
-from scipy import ndimage
 
 from ...errors import InputError
-from ...imaging.picture import to_pictures
 from ...imaging.plane import Plane
 from ...models.nerve.click_model import ClickModel
 from .close_up import CELLS, Reading, Window, read, read_closely, window_around
 from .marks import Box, Click, Mark, Pixel
-from .motion import detail_of, slide_between
-from .outline import Outline
+from .motion import PatchTracker
+from .outline import Outline, outline_of
 from .published import outline_in_box
 
-_MEMORY_S = 0.2  # the time constant of the outline
+_MEMORY_S = 0.3  # the time constant of the outline's shape
+_ANCHOR_SHARE = 0.25  # of the clicked outline in each later one: it settles doubtful edges, and overrules no sure one
+_LEAST_CONFIDENCE = 0.5
 _GIVE_UP_S = 1.0  # after so long out of sight, whatever turns up there is something else
-_SAME_SHAPE = 0.6  # the Dice of two frames' outlines that shows one nerve even where the tissue has changed
-_SAME_LOOK = 0.4  # the least correlation of its echoes in two frames: the network would outline bare tissue too
-_LEAST_QUALITY = 0.55  # under this expected Dice, the outline is a guess
-_SURROUNDINGS, _TISSUE_CELLS = 1.5, 64  # the picture that tells a slide: its size in windows, and in pixels
-_DARK = 0.4  # of the last frame's brightness: under this the probe has lost contact there
 _MIDDLE = 0.15  # of an outline's size: a second click so near its centre only repeats the first
 _SMALLEST_BOX = 4  # pixels
 
 
-class _Tissue:
-    """What lay round a window when it was last seen."""
+class _ClickedNerve:
+    """The close-up moves with the tissue and keeps its size. Fitted to each outline, it would amplify its errors."""
 
-    def __init__(self, plane: Plane, window: Window) -> None:
-        self._window, self.is_dark = Window(window.centre, _SURROUNDINGS * window.reach), False
-        self._detail, self._brightness = self._look(plane, self._window)
-
-    def slide(self, plane: Plane, centre: np.ndarray | None = None) -> np.ndarray | None:
-        """How far it has moved, or how far from `centre` it now lies. None when the plane shows something else."""
-        window = self._window if centre is None else Window(centre, self._window.reach)
-        detail, brightness = self._look(plane, window)
-        self.is_dark = brightness < _DARK * self._brightness
-        shift = None if self.is_dark else slide_between(self._detail, detail)
-        return None if shift is None else shift[::-1] * 2 * window.half_size / _TISSUE_CELLS
-
-    @staticmethod
-    def _look(plane: Plane, window: Window) -> tuple[np.ndarray, float]:
-        """Its detail, in which the edge of a shadow counts no more than any other, and its middle's brightness."""
-        picture = to_pictures([window.on(plane)], (_TISSUE_CELLS, _TISSUE_CELLS))[0].numpy()
-        contrast = (picture + 0.02) / (ndimage.uniform_filter(picture, 7) + 0.02)
-        middle = slice(_TISSUE_CELLS // 4, -_TISSUE_CELLS // 4)
-        return detail_of(contrast.clip(0.7, 1.3)), float(np.median(picture[middle, middle]))
-
-
-class _Clicked:
     def __init__(self, model: ClickModel, number: int, plane: Plane, clicks: np.ndarray) -> None:
         if clicks[:, 2].max() < 0:
             raise InputError("Click inside the nerve first. A click outside it only corrects its outline.")
-        clicks = clicks[np.argsort(-clicks[:, 2], kind="stable")]  # the first is the one that stays in its middle
         self._model, self._number, self._clicks, self._mirrored = model, number, clicks, False
-        self.reading = read_closely(model, plane, clicks)
-        self._tissue = self._as_clicked = _Tissue(plane, self.reading.window)
-        self._echoes = _echoes_in(plane, self.reading.window)
+        self._anchor = self.reading = read_closely(model, plane, clicks)
+        self._clicked_cells = self._anchor.level_on(plane, clicks) > 0
+        self.tracker = PatchTracker(plane, self._anchor.window)
 
-    def outline(self, plane: Plane) -> Outline | None:
-        return self.reading.outline(plane, self._clicks, self._number, self.reading.quality)
+    def first_outline(self, plane: Plane) -> Outline | None:
+        return self._anchor.outline(plane, self._clicks, self._number, self._anchor.quality)
 
-    def corrected(self, plane: Plane, clicks: np.ndarray) -> "_Clicked":
+    def next_outline(self, plane: Plane, elapsed_s: float) -> Outline | None:
+        """Returns None where it is doubtful. Its confidence falls as its look and its shape leave the clicked ones."""
+        before, window = self.reading, Window(self.tracker.centre, self.reading.window.reach)
+        self._clicks = self._clicks + np.append(window.centre - before.window.centre, 0)
+        self._mirrored = not self._mirrored
+        now, share = read(self._model, plane, window, self._clicks, self._mirrored), 1 - exp(-elapsed_s / _MEMORY_S)
+        aim = now.probabilities + _ANCHOR_SHARE * (self._anchor.probabilities - now.probabilities)
+        probabilities = before.probabilities + share * (aim - before.probabilities)
+        self.reading = Reading(window, probabilities, before.quality + share * (now.quality - before.quality))
+        level, clicked = self.reading.level_on(plane, self._clicks), self._clicked_cells
+        dice = 2 * (level[clicked] > 0).sum() / max((level > 0).sum() + clicked.sum(), 1)
+        if (confidence := float(self.reading.quality * dice * self.tracker.trust)) < _LEAST_CONFIDENCE:
+            return None
+        return outline_of(window.on(plane), level, self._number, "nerve", confidence)
+
+    def corrected(self, plane: Plane, clicks: np.ndarray) -> "_ClickedNerve":
         """Earlier clicks stay, but for those that a new one contradicts."""
-        apart = (
-            np.linalg.norm(self._clicks[:, None, :2] - clicks[:, :2], axis=2) > 6 * self.reading.window.reach / CELLS
-        )
+        distances = np.linalg.norm(self._clicks[:, None, :2] - clicks[:, :2], axis=2)
+        apart = distances > 6 * self.reading.window.reach / CELLS
         kept = (apart | (self._clicks[:, None, 2] == clicks[:, 2])).all(axis=1)
-        return _Clicked(self._model, self._number, plane, np.vstack([self._clicks[kept], clicks]))
-
-    def follow(self, plane: Plane, elapsed_s: float) -> bool:
-        """Whether it is still there. If not, all stays as it was, so that it can come back."""
-        slide, self._mirrored = self._tissue.slide(plane), not self._mirrored
-        if self._tissue.is_dark:
-            return False
-        shift = np.zeros(2) if slide is None else slide
-        window = Window(self.reading.window.centre + shift, self.reading.window.reach)
-        clicks = self._clicks + np.append(shift, 0)
-        if len(clicks) > 1 and self._as_clicked.slide(plane, window.centre) is None:
-            clicks = clicks[:1]  # corrections hold only for the tissue that they were made on
-        before, now = self.reading.probabilities, read(self._model, plane, window, clicks, self._mirrored)
-        shared = 2 * np.minimum(before, now.probabilities).sum() / (before + now.probabilities).sum()
-        if now.quality < _LEAST_QUALITY or (slide is None and shared < _SAME_SHAPE):
-            return False
-        if _likeness(self._echoes, _echoes_in(plane, window), before) < _SAME_LOOK:
-            return False
-        share = 1 - exp(-elapsed_s / _MEMORY_S)
-        quality = self.reading.quality + share * (now.quality - self.reading.quality)
-        reading = Reading(window, before + share * (now.probabilities - before), quality)
-        fitted = reading.fitted_window(plane, clicks)
-        # Only when it must, since every resampling blurs the outline.
-        if (
-            abs(fitted.reach / window.reach - 1) > 0.15
-            or np.abs(fitted.centre - window.centre).max() > window.reach / 8
-        ):
-            reading = Reading(fitted, reading.seen_through(fitted), quality)
-        clicks[0, :2] += share * (_core_of(reading, clicks) - clicks[0, :2])
-        if not (plane.sector and plane.sector.contains(clicks[0, :2])):
-            return False
-        self.reading, self._clicks, self._tissue = reading, clicks, _Tissue(plane, reading.window)
-        self._echoes = _echoes_in(plane, reading.window)
-        return True
+        return _ClickedNerve(self._model, self._number, plane, np.vstack([self._clicks[kept], clicks]))
 
 
-class _Boxed:
+class _BoxedNerve:
     def __init__(self, number: int, plane: Plane, corners: np.ndarray) -> None:
-        self._number, self._corners, self._tissue = number, corners, _Tissue(plane, window_around(plane, corners))
+        self._number, self.tracker = number, PatchTracker(plane, window_around(plane, corners))
+        self._from_centre = corners - self.tracker.centre
 
-    def outline(self, plane: Plane) -> Outline | None:
-        return outline_in_box(plane, self._corners, self._number)
+    def first_outline(self, plane: Plane) -> Outline | None:
+        return outline_in_box(plane, self.tracker.centre + self._from_centre, self._number)
 
-    def follow(self, plane: Plane, elapsed_s: float) -> bool:
-        if (slide := self._tissue.slide(plane)) is not None:
-            self._corners = self._corners + slide
-            self._tissue = _Tissue(plane, window_around(plane, self._corners))
-        return slide is not None
+    def next_outline(self, plane: Plane, elapsed_s: float) -> Outline | None:
+        return self.first_outline(plane)
+
+
+_Nerve = _ClickedNerve | _BoxedNerve
 
 
 class Following:
     def __init__(self, model: ClickModel) -> None:
         self._model, self._time = model, 0.0
-        self._nerves: dict[int, _Clicked | _Boxed] = {}
+        self._nerves: dict[int, _Nerve] = {}
         self._seen: dict[int, float] = {}  # when each nerve last was
 
     def outlines(self, plane: Plane, time: float, marks: Sequence[Mark] = ()) -> list[Outline]:
         """`marks` are on this plane. Time may run backwards."""
         elapsed, self._time = abs(time - self._time), time
-        # One long step, as between two slices or two slow frames, is no time out of sight.
-        self._nerves = {
-            number: nerve
-            for number, nerve in self._nerves.items()
-            if abs(time - self._seen[number]) - elapsed < _GIVE_UP_S
-        }
-        shown = {number for number, nerve in self._nerves.items() if plane.sector and nerve.follow(plane, elapsed)}
+        shown: dict[int, Outline | None] = {}
+        for number, nerve in list(self._nerves.items()):
+            # One long step, as between two slices or two slow frames, is no time out of sight.
+            if abs(time - self._seen[number]) - elapsed >= _GIVE_UP_S:
+                del self._nerves[number]
+            elif plane.sector and nerve.tracker.follow(plane, elapsed):
+                shown[number], self._seen[number] = nerve.next_outline(plane, elapsed), time
         for number in dict.fromkeys(mark.nerve for mark in marks):
-            earlier = self._nerves[number] if number in shown else None
-            self._nerves[number] = self._marked(plane, [mark for mark in marks if mark.nerve == number], earlier)
-            self._seen[number] = time  # now, since the next nerve's mark may be refused
-            shown.add(number)
-        self._seen |= dict.fromkeys(shown, time)
-        return list(filter(None, (self._nerves[number].outline(plane) for number in sorted(shown))))
+            earlier = self._nerves[number] if shown.get(number) else None
+            nerve = self._marked(plane, [mark for mark in marks if mark.nerve == number], earlier)
+            self._nerves[number], self._seen[number], shown[number] = nerve, time, nerve.first_outline(plane)
+        return [outline for _, outline in sorted(shown.items()) if outline]
 
-    def _marked(self, plane: Plane, marks: Sequence[Mark], earlier: "_Clicked | _Boxed | None") -> "_Clicked | _Boxed":
+    def _marked(self, plane: Plane, marks: Sequence[Mark], earlier: _Nerve | None) -> _Nerve:
         if isinstance(box := marks[-1], Box):
             if np.ptp(box.corners, axis=0).min() < _SMALLEST_BOX:
                 raise InputError("The box is too thin. Give two opposite corners, just outside the nerve.")
             _place(plane, np.mean(box.corners, axis=0))
-            return _Boxed(box.nerve, plane, plane.from_pixel(np.array(box.corners, float)))
+            return _BoxedNerve(box.nerve, plane, plane.from_pixel(np.array(box.corners, float)))
         given = [mark for mark in marks if not isinstance(mark, Box)]
         clicks = np.array([[*_place(plane, np.array(mark.pixel, float)), 1 if mark.inside else -1] for mark in given])
-        if isinstance(earlier, _Clicked) and (np.abs(earlier.reading.window.place(clicks)) <= 1).all():
+        if isinstance(earlier, _ClickedNerve) and (np.abs(earlier.reading.window.place(clicks)) <= 1).all():
             return earlier.corrected(plane, clicks)
-        return _Clicked(self._model, given[0].nerve, plane, clicks)
+        return _ClickedNerve(self._model, given[0].nerve, plane, clicks)
 
 
 def click_meant(pixel: Pixel, shown: Sequence[Outline], frame: int, last: int, new: int) -> Click:
@@ -182,25 +134,3 @@ def _place(plane: Plane, pixel: np.ndarray) -> np.ndarray:
             f"{columns} columns and {rows} rows, counted from its top left corner."
         )
     return place
-
-
-def _echoes_in(plane: Plane, window: Window) -> np.ndarray:
-    """Without the speckle, which changes as the probe slides along the nerve."""
-    return ndimage.uniform_filter(to_pictures([window.on(plane)], (CELLS, CELLS))[0].numpy(), 3)
-
-
-def _likeness(before: np.ndarray, after: np.ndarray, probabilities: np.ndarray) -> float:
-    """The correlation of two frames' echoes, in the outline and just round it."""
-    near = ndimage.maximum_filter(probabilities, 7) >= probabilities.max() / 2
-    one, other = (echoes[near] - echoes[near].mean() for echoes in (before, after))
-    return float(one @ other / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-9))
-
-
-def _core_of(reading: Reading, clicks: np.ndarray) -> np.ndarray:
-    """The middle of the outline's thick part. That of a crescent as a whole may lie outside it."""
-    depth = ndimage.distance_transform_edt(np.pad(reading.level(clicks) > 0, 1))[1:-1, 1:-1]
-    if not depth.any():
-        return clicks[0, :2]
-    thick = np.argwhere(depth >= 0.6 * depth.max())
-    cell = thick[np.linalg.norm(thick - np.average(np.argwhere(depth), 0, depth[depth > 0]), axis=1).argmin()]
-    return reading.window.centre + ((cell[::-1] + 0.5) * 2 / CELLS - 1) * reading.window.half_size

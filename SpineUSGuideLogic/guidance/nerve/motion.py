@@ -1,39 +1,111 @@
-"""How far the tissue has slid since the last frame."""
+"""How far the tissue has slid, from the picture's own detail."""
+
+from math import exp
 
 import numpy as np
 from scipy import fft, ndimage
 
-_SAME_TISSUE = 0.25  # the least correlation of two frames' detail
-_REACH = 0.2  # of the picture, in one frame
+from ...imaging.picture import to_pictures
+from ...imaging.plane import Plane
+from .close_up import Window, in_sector, view_of, width_of
+
+_SAME_TISSUE = 0.4  # the least correlation of fine detail from one frame to the next
+_LIKE_THE_ANCHOR = 0.45  # the correlation from which a patch is fully trusted
+_LEAST_TRUST = 0.6
+_CELLS_ACROSS = 160  # the sector: fine enough for fascicles, and too coarse for speckle
+_PATCH_SHARE, _PATCH_CELLS = 0.75, (16, 45)  # a patch's half size: of its close-up's, and its limits
+_SEARCH_CELLS = 24  # each way, in one frame
+_BLURS = (3, 11, 41)  # in cells
+_MOST_CONTRAST = 0.04  # so that a bright fascia or a shadow's edge counts no more than a fascicle
+_MEMORY_S = 0.15  # the time constant of a patch's recent look
+_DARK = 0.6  # of its recent amplitude: under this the probe has lost contact there
 
 
 class Motion:
+    """Follows a whole picture."""
+
     def __init__(self) -> None:
-        self._last: np.ndarray | None = None
+        self._last = np.zeros((0, 0), np.float32)
 
     def follow(self, picture: np.ndarray) -> np.ndarray | None:
-        """Down and across, in the picture's pixels. None when it shows something else."""
-        last, self._last = self._last, detail_of(picture)
-        return None if last is None or last.shape != self._last.shape else slide_between(last, self._last)
+        """Returns the slide down and across, in the picture's pixels, or None if it shows something else."""
+        last, self._last = self._last, picture - ndimage.uniform_filter(picture, 9)
+        if last.shape != picture.shape:
+            return None
+        shift, correlation = _best_match(self._last, _trimmed(last, min(picture.shape) // 6))
+        return shift if correlation >= _SAME_TISSUE else None
 
 
-def detail_of(picture: np.ndarray) -> np.ndarray:
-    """The spectrum of its fine structure. The picture has an even number of columns."""
-    detail = picture - ndimage.uniform_filter(picture, 9)
-    detail *= np.outer(*(np.hanning(size) ** 0.5 for size in picture.shape)).astype(np.float32)
-    return fft.rfft2(detail / (np.linalg.norm(detail) + 1e-6))
+class PatchTracker:
+    """Follows the tissue in a close-up. No outline steers it, so an outline's mistakes cannot carry it away.
+
+    Fine detail tells the motion, but is gone once the probe has moved along the nerve. The coarse pattern lasts, and
+    tells whether this is still what the first frame, the anchor, showed.
+    """
+
+    def __init__(self, plane: Plane, window: Window) -> None:
+        self.centre, self._cell = window.centre, width_of(plane) / _CELLS_ACROSS
+        half = (_PATCH_SHARE * window.half_size / self._cell).clip(*_PATCH_CELLS).astype(int)
+        across, down = (np.linspace(-1, 1, 2 * cells, dtype=np.float32) for cells in half)
+        self._weights, self._searched = (1 - across**2 - down[:, None] ** 2).clip(0), half + _SEARCH_CELLS
+        fine, coarse, self._amplitude = self._bands(plane)
+        self._recent, self._anchor = _trimmed(fine, _SEARCH_CELLS), _trimmed(coarse, _SEARCH_CELLS)
+        self.trust = 1.0  # falls to 0 as the patch loses its resemblance to the anchor
+
+    def follow(self, plane: Plane, elapsed_s: float) -> bool:
+        """Moves `centre`, and returns whether the patch is in sight and can be trusted."""
+        fine, coarse, amplitude = self._bands(plane)
+        shift, _ = _best_match(fine, self._weights * self._recent)
+        fine, coarse = (
+            ndimage.affine_transform(band, (1, 1), _SEARCH_CELLS + shift, self._weights.shape, order=1)
+            for band in (fine, coarse)
+        )
+        if amplitude < _DARK * self._amplitude or self._correlation(fine, self._recent) < _SAME_TISSUE:
+            return False  # all stays as it was, so that the patch can come back
+        share = 1 - exp(-elapsed_s / _MEMORY_S)
+        self._recent = self._recent + share * (fine - self._recent)
+        self._amplitude += share * (amplitude - self._amplitude)
+        self.centre = self.centre + shift[::-1] * self._cell
+        self.trust = float(np.clip(self._correlation(coarse, self._anchor) / _LIKE_THE_ANCHOR, 0, 1))
+        return self.trust >= _LEAST_TRUST and bool(plane.sector and plane.sector.contains(self.centre))
+
+    def _bands(self, plane: Plane) -> tuple[np.ndarray, np.ndarray, float]:
+        """Returns the fine detail and the coarse pattern round `centre`, and the echoes' amplitude at it.
+
+        The sector's edge stays where it is when the tissue slides, so it is kept out of both.
+        """
+        half_size, (columns, rows) = self._cell * self._searched, (2 * self._searched).tolist()
+        shown = in_sector(plane, self.centre, half_size, (rows, columns))
+        picture = to_pictures([view_of(plane, self.centre, half_size)], (rows, columns))[0].numpy()
+        echoes = np.sqrt(picture + 0.02) * shown
+        sharp, soft, trend = (
+            ndimage.uniform_filter(echoes, size) / ndimage.uniform_filter(shown, size).clip(1e-3) for size in _BLURS
+        )
+        fine = (sharp - soft).clip(-_MOST_CONTRAST, _MOST_CONTRAST)
+        return fine * shown, (sharp - trend) * shown, float(trend[rows // 2, columns // 2])
+
+    def _correlation(self, one: np.ndarray, other: np.ndarray) -> float:
+        shared, first, second = ((self._weights * product).sum() for product in (one * other, one**2, other**2))
+        return float(shared / np.sqrt(first * second + 1e-12))
 
 
-def slide_between(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:
-    """Of two pictures' `detail_of`."""
-    likeness = fft.irfft2(after * before.conj())
-    rows, columns = (np.arange(-round(_REACH * size), round(_REACH * size) + 1) for size in likeness.shape)
-    likeness = likeness[np.ix_(rows, columns)]
-    row, column = np.add(np.unravel_index(likeness[1:-1, 1:-1].argmax(), (len(rows) - 2, len(columns) - 2)), 1)
-    if likeness[row, column] < _SAME_TISSUE:
-        return None
-    between = _vertex(likeness[row - 1 : row + 2, column]), _vertex(likeness[row, column - 1 : column + 2])
-    return np.add((rows[row], columns[column]), between)
+def _best_match(picture: np.ndarray, template: np.ndarray) -> tuple[np.ndarray, float]:
+    """Returns how far down and across from the picture's middle the template fits best, and its correlation there.
+
+    scikit-image's `match_template` takes several times as long, and half a second to import.
+    """
+    size, margin = [fft.next_fast_len(side, real=True) for side in picture.shape], len(picture) - len(template)
+    products = fft.irfft2(fft.rfft2(picture, size) * fft.rfft2(template, size).conj(), size)
+    energy = ndimage.uniform_filter(picture**2, template.shape, origin=[-(side // 2) for side in template.shape])
+    tried = np.s_[: margin + 1, : margin + 1]
+    scores = products[tried] / np.sqrt(energy[tried].clip(1e-8) * template.size * (template**2).sum() + 1e-12)
+    row, column = np.add(np.unravel_index(_trimmed(scores, 1).argmax(), (margin - 1, margin - 1)), 1)
+    between = _vertex(scores[row - 1 : row + 2, column]), _vertex(scores[row, column - 1 : column + 2])
+    return np.add((row, column), between) - margin // 2, float(scores[row, column])
+
+
+def _trimmed(picture: np.ndarray, margin: int) -> np.ndarray:
+    return picture[margin:-margin, margin:-margin]
 
 
 def _vertex(values: np.ndarray) -> float:

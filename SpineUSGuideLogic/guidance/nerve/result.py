@@ -11,6 +11,7 @@ from ...imaging.native import NativeFrames
 from ..results import NOT_SAVED, RESULT_FORMAT, plain
 from .outline import NerveFrame
 from .reasons import NoNerve
+from .shape import spread_of
 
 
 @dataclass
@@ -44,12 +45,14 @@ class NerveResult:
             for outline in frame.nerves:
                 tracks[outline.id].append(outline)
         longest = max(tracks.values(), key=lambda seen: (len(seen), seen[0].area_pixels), default=[])
+        scaled = [outline.area_mm2 for outline in longest if outline.area_mm2]
         return {
             "nerves": None if self.error else len(tracks),
             "frames": len(self.frames),
             "frames_with_main_nerve": len(longest),
-            "area_mm2": _median([outline.area_mm2 for outline in longest], 2),
+            "area_mm2": _median(scaled, 2),
             "area_pixels": _median([outline.area_pixels for outline in longest], None),
+            "area_iqr_percent": spread_of(scaled or [outline.area_pixels for outline in longest]),
             "flattening": _median([outline.flattening for outline in longest], 2),
             "confidence": _median([outline.confidence for outline in longest], 2),
         }
@@ -63,6 +66,8 @@ def nerves_in_words(result: dict[str, Any]) -> str:
     if not (summary := result["summary"])["nerves"]:
         return f"no nerve. {result['advice']}"
     area = f"{summary['area_mm2']:.1f} mm2" if summary["area_mm2"] else f"{summary['area_pixels']} pixels"
+    if (spread := summary.get("area_iqr_percent")) is not None:
+        area += f" (interquartile range {spread}%)"
     seen = f", in {summary['frames_with_main_nerve']} of {summary['frames']} frames" if summary["frames"] > 1 else ""
     whose = "1 nerve, with" if summary["nerves"] == 1 else f"{summary['nerves']} nerves. The main one has"
     return f"{whose} an area of {area} and a flattening of {summary['flattening']:.1f}{seen}."

@@ -1,13 +1,23 @@
-"""What is reported of a nerve's cross-section besides its area."""
+"""What is reported of a nerve's cross-section besides its median area."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 
 def flattening_of(inside: np.ndarray, pixel_size: tuple[float, float] | None = None) -> float:
-    """Its width along its own long axis, over its thickness at right angles to that."""
+    """Returns its width along its own long axis, over its thickness at right angles to that."""
     size = np.array(pixel_size or (1.0, 1.0))
     points = np.argwhere(inside)[:, ::-1] * size
     points -= points.mean(axis=0)
     _, axes = np.linalg.eigh(points.T @ points)
     extents = np.ptp(points @ axes, axis=0) + np.hypot(*(axes * size[:, None]))  # from edge to edge of the pixels
     return float(extents.max() / extents.min())
+
+
+def spread_of(areas: Sequence[float]) -> int | None:
+    """Returns the interquartile range of a nerve's areas in percent of their median, or None for a single frame."""
+    if len(areas) < 2:
+        return None
+    low, median, high = np.percentile(areas, (25, 50, 75))
+    return round(float(100 * (high - low) / max(median, 1)))

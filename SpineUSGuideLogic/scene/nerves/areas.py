@@ -18,6 +18,7 @@ from .segments import CHECKSUM, SCALE
 
 Row = dict[str, Any]
 _COLUMNS = ("nerve", "frame", "area_mm2", "area_pixels", "flattening")
+_SPREAD = "area_iqr_percent"
 _EDITS = ("SegmentAdded", "SegmentRemoved", "SegmentModified", "SourceRepresentationModified")
 
 
@@ -58,6 +59,8 @@ class Areas(VTKObservationMixin):
 
     def by_nerve(self) -> list[Row]:
         """Medians over the frames. The one seen for longest comes first."""
+        from ...guidance.nerve.shape import spread_of
+
         rows = []
         for name in dict.fromkeys(row["nerve"] for row in self.rows):
             own = [row for row in self.rows if row["nerve"] == name]
@@ -65,7 +68,8 @@ class Areas(VTKObservationMixin):
             medians = {
                 column: round(float(np.median(values)), 2) if values else None for column, values in known.items()
             }
-            rows.append({"nerve": name, "frames": len(own), **medians})
+            spread = spread_of(known["area_mm2"] or known["area_pixels"])
+            rows.append({"nerve": name, "frames": len(own), _SPREAD: spread, **medians})
         return sorted(rows, key=lambda row: (-row["frames"], -row["area_pixels"]))
 
     def add_to_table(self, out: Path, name: str, nerve: str | None = None) -> Row:
@@ -76,7 +80,12 @@ class Areas(VTKObservationMixin):
         if not (rows := self.by_nerve()):
             raise InputError("No nerve is outlined.")
         row = next((row for row in rows if row["nerve"] == nerve), rows[0])
-        cells = {"nerves": len(rows), "frames_with_main_nerve": row["frames"], "version": VERSION}
+        cells = {
+            "nerves": len(rows),
+            "frames_with_main_nerve": row["frames"],
+            _SPREAD: row[_SPREAD],
+            "version": VERSION,
+        }
         with NerveTable.editing(out) as table:
             table.add_edited(name, self.node.GetAttribute(CHECKSUM), cells | {key: row[key] for key in _COLUMNS[2:]})
         return row

@@ -10,6 +10,8 @@ stock-unet WORK             trains and scores MONAI's U-Net on the same folds
 clicks WORK                 scores the shipped click network on test-0
 wrists DATASET              scores the shipped models on the Dataset folder of SasageyoOrg/dl-unet
 teach DATASET FILE          teaches FILE on 30 of those stills, and scores it on other patients
+follow-videos DATA          scores following on the data folder of abhi25t/nerve_segmentation
+find-videos DATA            scores finding on it
 """
 
 import sys
@@ -27,6 +29,7 @@ from .pointing import clicks, teach, wrists
 from .regions import calibrate, clips, scanners, stills
 from .sets import split
 from .stock_unet import stock_unet
+from .videos import find_videos, follow_videos
 
 CREDIT = (
     "Stills and masks: tmkand/usgra-seg 2025 (CC BY 4.0). Encoder: microsoft/resnet-18 (He et al. 2016, Apache-2.0)."
@@ -41,4 +44,5 @@ def click_model(work, encoder):
 
 
 STEPS = split, click_model, calibrate, stills, scanners, clips, paper, stock_unet, clicks, wrists, teach
+STEPS += follow_videos, find_videos
 {step.__name__.replace("_", "-"): step for step in STEPS}[sys.argv[1]](*(Path(name).resolve() for name in sys.argv[2:]))

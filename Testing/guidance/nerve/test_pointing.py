@@ -8,6 +8,7 @@ import SimpleITK as sitk
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
+from scipy import ndimage
 
 from SpineUSGuideLogic import Box, Click, InputError
 from SpineUSGuideLogic.cli.main import main
@@ -19,7 +20,7 @@ from SpineUSGuideLogic.imaging.sector_finding.sector_fit import Turn, fit_geomet
 from SpineUSGuideLogic.io.tables import read_table
 from SpineUSGuideLogic.io.write import write_volume
 from SpineUSGuideLogic.training.nerve.scores import overlap
-from Testing.guidance.nerve.clips import LEFT, RATE, RIGHT, two_nerves
+from Testing.guidance.nerve.clips import LEFT, RATE, RIGHT, clip, two_nerves
 
 
 def dice(frame, true):
@@ -82,6 +83,47 @@ def test_a_nerve_that_fades_out_of_unchanged_tissue_loses_its_outline(finder):
     stream.point(Click(LEFT))
     assert stream.process(two_nerves()[0], 0).outlines
     assert not stream.process(two_nerves(radii=())[0], 1 / RATE).outlines
+
+
+def followed(finder, pictures, mark):
+    stream = finder.stream()
+    stream.point(mark)
+    return [stream.process(pixels, index / RATE) for index, pixels in enumerate(pictures)]
+
+
+@pytest.mark.parametrize("mark", [Click(LEFT), Box(((56, 60), (136, 92)))])
+def test_a_nerve_that_slides_out_of_the_picture_is_not_held_at_its_edge(finder, mark):
+    frames = followed(finder, [two_nerves(slide)[0] for slide in range(0, -101, -20)], mark)
+    assert frames[2].nerves[0].centre == pytest.approx((LEFT[0] - 40, LEFT[1]), abs=3)
+    assert frames[-1].reason == "lost"
+
+
+def test_confidence_falls_and_the_outline_goes_as_the_tissue_turns_into_other_tissue(finder):
+    """So slowly that each frame is much like the one before."""
+    nerve, other = two_nerves()[0], two_nerves(seed=1, radii=())[0]
+    pictures = [((1 - share) * nerve + share * other).astype(np.uint8) for share in np.linspace(0, 1, 11)]
+    frames = followed(finder, pictures, Click(LEFT))
+    confidences = [frame.nerves[0].confidence for frame in frames if frame.nerves]
+    assert len(confidences) > 4
+    assert confidences[-1] < confidences[0] - 0.05
+    assert frames[-1].reason == "lost"
+
+
+def test_a_nerve_that_swells_is_measured_as_it_is_and_the_summary_gives_the_spread(finder):
+    slices = [two_nerves(radii=((36 * size, 13 * size),)) for size in np.linspace(1, 1.25, 9).clip(1, 1.18)]
+    scan = scan_from_array(np.stack([pixels for pixels, _ in slices]), np.diag([0.1, 0.1, 0.9, 1]), "")
+    result = finder.analyze(scan, marks=[Click(LEFT)])
+    areas = [frame.nerves[0].area_pixels for frame in result.frames]
+    assert areas[-1] / areas[0] == pytest.approx(1.18**2, abs=0.12)
+    assert 10 <= (spread := result.summary()["area_iqr_percent"]) <= 25
+    assert f"(interquartile range {spread}%)" in result.in_words()
+
+
+def test_following_there_and_back_through_real_tissue_ends_on_the_clicked_outline(finder, stills):
+    pictures, masks = zip(*clip(*stills(100), np.random.default_rng(0), count=15, dropouts=False), strict=True)
+    click = Click(ndimage.maximum_position(ndimage.distance_transform_edt(masks[0] == 1))[::-1])
+    first, *_, last = followed(finder, [*pictures, *pictures[::-1]], click)
+    assert dice(last, first.mask(masks[0].shape) == 1) > 0.88
 
 
 @pytest.mark.parametrize("pointer", [["--point", "96", "76"], ["--box", "56", "60", "136", "92"]])
