@@ -59,7 +59,7 @@ class Layout:
 def find_layout(
     scan: Scan, score: Score, beam_axis: str | None = None, plane_axis: str | None = None, told: Sources = NOTHING_TOLD
 ) -> Layout:
-    """`score` gives each plane's probability of being an upright sagittal view."""
+    """Lays a scan out as upright planes. `score` gives each plane's probability of being a sagittal view."""
     beam = None if beam_axis is None else Beam.named(beam_axis)
     axis = None if plane_axis is None else axis_named(plane_axis)
     if beam and beam.axis == axis:

@@ -38,14 +38,14 @@ class NativeFrames(LazySequence[np.ndarray]):
 
     @cached_property
     def turn(self) -> Turn:
-        """What puts the probe at the top."""
+        """The turn that puts the probe at the top."""
         if (volume := self.scan.volume) is None:
             return Turn(False, *self.scan.flipped)
         beam = likeliest_beam(volume, self.axis)
         return Turn(beam.axis == other_axes(self.axis)[0], False, beam.sign < 0)
 
     def plane(self, index: int, spacing_mm: float | None = None, scaled: bool = True) -> Plane:
-        """With its own sector. Without `scaled` that is in pixels, and ends where the picture does."""
+        """Fits a frame's own sector. Without `scaled` that is in pixels, and ends where the picture does."""
         pixels, spacing = self[index], (spacing_mm or self.spacing_mm) if scaled else None
         return fit_geometry(pixels, spacing, self.turn).plane(pixels, index)
 

@@ -15,7 +15,7 @@ from .lazy import LazySequence
 from .spacing import Spacing, checked_spacing, is_unit, print_resolution, spacing_of, with_spacing
 from .volume import Fan, Volume
 
-__all__ = ["KINDS", "Fan", "Frame", "Pose", "Scan", "clip_from_frames", "scan_from_array", "scan_id"]
+__all__ = ["KINDS", "Fan", "Frame", "PoseStatus", "Scan", "clip_from_frames", "scan_from_array", "scan_id"]
 
 KINDS = ("still", "clip", "volume")
 USUAL_RATE = 15.0  # frames a second, for a clip without times
@@ -27,7 +27,7 @@ _EXTENSION = re.compile(
 )
 
 
-class Pose(StrEnum):
+class PoseStatus(StrEnum):
     HEADER = "header"
     TRACKED = "tracked"
     INVALID = "invalid"
@@ -47,7 +47,7 @@ class Frame:
     pixels: np.ndarray  # rows by columns as the file holds them, 8-bit grey
     pixel_to_ras: np.ndarray | None = None  # 4x4, from (column, row, 0, 1); None without a valid pose
     time: float | None = None  # seconds
-    pose: Pose = Pose.UNTRACKED
+    pose: PoseStatus = PoseStatus.UNTRACKED
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +132,7 @@ def scan_from_array(
     def frame(index: int) -> Frame:
         if kind == "clip":
             return Frame(voxels[index])
-        return Frame(voxels[index], volume.slice_to_ras(2, index), pose=Pose.HEADER)
+        return Frame(voxels[index], volume.slice_to_ras(2, index), pose=PoseStatus.HEADER)
 
     return Scan(
         name,
@@ -166,7 +166,7 @@ def clip_from_frames(frames: Sequence[Frame], name: str, *, spacing_mm: Spacing 
         matrix = given.pixel_to_ras
         if matrix is not None and spacing is not None and source == "user":
             matrix = with_spacing(matrix, spacing)
-        pose = Pose.TRACKED if matrix is not None and given.pose is Pose.UNTRACKED else given.pose
+        pose = PoseStatus.TRACKED if matrix is not None and given.pose is PoseStatus.UNTRACKED else given.pose
         return replace(given, pixels=to_grey(given.pixels[None])[0], pixel_to_ras=matrix, pose=pose)
 
     pair = None if spacing is None else _pair(spacing)

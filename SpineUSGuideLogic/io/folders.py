@@ -20,7 +20,7 @@ _OUTPUTS_BESIDE = {"targets.mrk.json": {"plane.nrrd"}, "areas.csv": {"nerve.nrrd
 
 
 def find_scans(folder: str | Path) -> list[Path]:
-    """The readable types of file directly in it, by name, without hidden files.
+    """Lists the readable types of file directly in a folder, by name, without hidden files.
 
     DICOM slices that make up a volume count once, as do the frames of a CustusX sweep: as the folder itself, or as
     `series-N` in it if there are several.
@@ -93,14 +93,14 @@ def subfolder_of(path: Path, folder: Path) -> str:
 
 
 def slices_of(path: Path) -> list[Path] | None:
-    """For a name that `find_scans` or `expanded` gave to a series."""
+    """Lists the files of a series, given the name that `find_scans` or `expanded` gave it."""
     if not (path.is_dir() or (path.name.startswith("series-") and path.parent.is_dir())):
         return None
     return _contents(path if path.is_dir() else path.parent)[1].get(path) or numbered_pictures(path)
 
 
 def numbered_pictures(folder: Path) -> list[Path] | None:
-    """In order, if a folder's scans are nothing but pictures whose names differ in one running number."""
+    """Lists a folder's scans in order, if all are pictures whose names differ in one running number."""
     files = _contents(folder)[0] if folder.is_dir() else []
     runs = _numbered(path for path in files if format_of(path) is Format.PICTURE)
     if len(runs) != 1 or len(numbered := runs.popitem()[1]) != len(files) or len(files) < 2:
@@ -109,7 +109,7 @@ def numbered_pictures(folder: Path) -> list[Path] | None:
 
 
 def _numbered(paths: Iterable[Path]) -> dict[tuple[str, str], dict[int, Path]]:
-    """By what stands before and after the last number in their names."""
+    """Groups files by what stands before and after the last number in their names."""
     runs = defaultdict[tuple[str, str], dict[int, Path]](dict)
     for path in paths:
         if match := re.fullmatch(r"(.*?)(\d+)(\D*)", path.stem):

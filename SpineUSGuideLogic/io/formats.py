@@ -76,7 +76,7 @@ REFUSED = {
 
 
 def format_of(path: Path) -> Format | None:
-    """By its name; or by its first bytes where there is none, as with DICOM, or where two makers share it."""
+    """Tells a file's format by its name; or by its first bytes where it has none, or two makers share it."""
     named = next((format for format, endings in _EXTENSIONS.items() if path.name.lower().endswith(endings)), None)
     if named in (None, Format.ULTRASONIX):
         with suppress(OSError), path.open("rb") as file:
@@ -86,7 +86,7 @@ def format_of(path: Path) -> Format | None:
 
 
 def check_size(size: tuple[int, ...], bytes_per_pixel: int, clip: bool = False) -> None:
-    """`size` is the header's columns, rows and perhaps frames."""
+    """Refuses an image that is too large. `size` is the header's columns, rows and perhaps frames."""
     shown = " x ".join(map(str, size))
     if min(size) < 1:
         raise InputError(f"the volume is empty: its size is {shown}")

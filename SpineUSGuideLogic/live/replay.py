@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..errors import InputError
 from ..guidance.streaming.playback import LONGEST_PAUSE_S, as_sent
-from ..imaging.scan import Pose, Scan
+from ..imaging.scan import PoseStatus, Scan
 from .messages import image_content, pack, transform_content
 from .server import Server
 
@@ -29,8 +29,11 @@ def _messages(scan: Scan) -> Iterator[tuple[bytes, float]]:
         yield pack("IMAGE", "Volume_Reference", time.time(), content), LONGEST_PAUSE_S
         return
     for frame in as_sent(scan):
-        now, name = time.time(), "Image_Reference" if frame.pose in (Pose.TRACKED, Pose.INVALID) else "Image_Image"
+        now, name = (
+            time.time(),
+            "Image_Reference" if frame.pose in (PoseStatus.TRACKED, PoseStatus.INVALID) else "Image_Image",
+        )
         messages = pack("IMAGE", name, now, image_content(frame.pixels[None], frame.matrix))
-        if frame.pose is Pose.TRACKED:  # PLUS goes on sending images while it has no valid transform to send
+        if frame.pose is PoseStatus.TRACKED:  # PLUS goes on sending images while it has no valid transform to send
             messages = pack("TRANSFORM", "ImageToReference", now, transform_content(frame.matrix)) + messages
         yield messages, frame.pause_s

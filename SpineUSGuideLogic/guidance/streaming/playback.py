@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...imaging.scan import USUAL_RATE, Pose, Scan
+from ...imaging.scan import USUAL_RATE, PoseStatus, Scan
 
 LONGEST_PAUSE_S = 1.0
 
@@ -13,7 +13,7 @@ LONGEST_PAUSE_S = 1.0
 class ReplayedFrame(NamedTuple):
     pixels: np.ndarray  # upright: PLUS always sends MF
     matrix: np.ndarray  # the pose; without one, the last pose or the scale alone
-    pose: Pose
+    pose: PoseStatus
     pause_s: float  # until the next frame
 
 
@@ -24,7 +24,7 @@ def as_sent(scan: Scan) -> Iterator[ReplayedFrame]:
         for axis in np.flatnonzero(scan.flipped).tolist():
             to_stored[axis, axis], to_stored[axis, 3] = -1, pixels.shape[1 - axis] - 1
             pixels = np.flip(pixels, 1 - axis)
-        if frame.pose is Pose.TRACKED:
+        if frame.pose is PoseStatus.TRACKED:
             matrix = frame.pixel_to_ras @ to_stored
         following = scan[index] if index < len(scan) else frame
         pause = 0 if frame.time is None or following.time is None else following.time - frame.time
