@@ -190,6 +190,13 @@ def test_layers_that_run_steeply_under_the_skin_give_no_depth():
     assert "laminae lie at" in layout.calibrations[0].face.doubt
 
 
+def test_lettering_that_touches_the_sector_does_not_tilt_a_thin_stack():
+    voxels = np.stack([frame(seed=seed) for seed in range(9)])
+    voxels[:, 20:60:3, 235:300] = np.maximum(voxels[:, 20:60:3, 235:300], 220)
+    reading = layout_of("parallel", stored=(voxels, np.diag([0.35, 0.35, 0.8, 1]))).reading
+    assert (reading["resliced"], reading["probe_axis_ras"]) == (False, [0, 1, 0])
+
+
 def test_a_spine_oblique_to_the_sweep_is_followed():
     along = rotation(y=58)[:3, 0]
     plane = layout_of("cartesian freehand", Judge(along)).planes[10]

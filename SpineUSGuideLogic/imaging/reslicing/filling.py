@@ -1,10 +1,13 @@
-"""A volume made ready for cutting: on a black background, no finer than the network needs, and without gaps."""
+"""A volume made ready for cutting: on black, no finer than the network needs, and without gaps or lettering."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy import ndimage
 
+from ..sector_finding.edges import FAINT
+from ..sector_finding.sector_fit import spread
 from ..volume import Volume
 
 _FINEST_MM = 0.55  # voxels are averaged up to about this size, so that sparse samples do not alias the speckle
@@ -19,6 +22,8 @@ def filled(volume: Volume) -> Volume:
     block = np.where(volume.known, (_FINEST_MM / volume.spacing).round().clip(1, 6), 1).astype(int)
     block = block.clip(max=volume.ijk.shape)
     voxels = np.maximum(volume.voxels, background) - np.uint8(background) if background else volume.voxels
+    if (lettering := _lettering(voxels)).any():
+        voxels = voxels * ~lettering
     if block.max() > 1:
         voxels = _block_sums(voxels, block[::-1]) // _block_sums(voxels > 0, block[::-1]).clip(1)
     reach = (_WIDEST_GAP_MM / 2 / (volume.spacing * block)).round().clip(0, 4).astype(int)[::-1]
@@ -44,6 +49,16 @@ def around(values: np.ndarray, combine: np.ufunc, reach: Sequence[int] | np.ndar
             combine(flat[:-shift], before[shift:], out=flat[:-shift])
             done += step
     return flat.reshape(values.shape)
+
+
+def _lettering(voxels: np.ndarray) -> np.ndarray:
+    """Thin, bright strokes that are the same in every slice, where the slices are pictures of a screen."""
+    slices = voxels[spread(len(voxels), 8)]
+    least, is_fixed = slices.min(axis=0), np.ptp(slices, axis=0) <= FAINT
+    if not least.any() or is_fixed[least > 8 * FAINT].sum() > 0.3 * np.count_nonzero(least > 8 * FAINT):
+        return np.zeros_like(is_fixed)
+    on_black = ndimage.grey_opening(least, 5) <= FAINT
+    return ndimage.binary_dilation(is_fixed & on_black & (least > 16 * FAINT), np.ones((5, 5))) & on_black
 
 
 def _block_sums(voxels: np.ndarray, block: np.ndarray) -> np.ndarray:

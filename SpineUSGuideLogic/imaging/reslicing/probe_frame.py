@@ -88,7 +88,7 @@ class ProbeFrame:
     @cached_property
     def _is_cut_off(self) -> bool:
         skin = self.skin
-        if skin.echoes.is_inside(skin.places @ skin.axes - 2 * skin.down).mean() > 0.5:
+        if skin.echoes.is_inside(skin.places @ skin.axes - 4 * skin.echoes.spill_mm * skin.down).mean() > 0.5:
             return False
         line = skin.places[np.abs(skin.places[:, 1] - np.median(skin.places[:, 1])) <= 1.01]
         return not starts_at_face(skin.echoes.along_rays(line @ skin.axes, skin.down, np.arange(0.5, 80, 0.5)).T)

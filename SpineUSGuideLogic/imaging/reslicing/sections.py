@@ -7,7 +7,7 @@ import numpy as np
 
 from ..sector_finding.edges import FAINT
 from ..sector_finding.shapes import fit_arc
-from .skin import PITCH_MM, Skin
+from .skin import CREST_MM, PITCH_MM, Skin
 
 _FLATTEST_PROBE_MM = 110.0  # radius
 _NARROW_MM = 26.0  # across so little skin, the walls tell the axis better than its shape does
@@ -58,7 +58,7 @@ def section_of(skin: Skin, axis: int) -> Section:
     crops = [wall for wall in walls if wall.is_box]
     if np.ptp(places) < _NARROW_MM and (is_open or arc is None):
         if not is_open:
-            return level if crops else Section((left.lean + right.lean) / 2)
+            return level if crops and np.ptp(places) > CREST_MM else Section((left.lean + right.lean) / 2)
         ends = np.array([left.lean, right.lean])
         apex = (left.at - right.at) / (np.tan(right.lean) - np.tan(left.lean))
         middle = left.at + np.tan(left.lean) * apex

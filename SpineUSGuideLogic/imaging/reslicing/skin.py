@@ -16,7 +16,7 @@ PITCH_MM = 2.0
 _STEEPEST_RISE, _STEEPEST_FALL = np.tan(np.radians([50, 27]))
 _NEARBY = np.hypot(*np.indices((5, 5)) - 2) < 2.3
 _FAVOURED_MM = 15.0  # under the highest echo
-_CREST_MM = 12.0
+CREST_MM = 12.0
 _SAME_WAY = np.cos(np.radians(20))
 _EDGE_STEP_MM = 0.4
 
@@ -88,7 +88,7 @@ class Skin:
         heights = self.heights.copy()
         edges = reach[0] + _EDGE_STEP_MM * rising_edges(profiles, ignored_share=0.1)
         heights[np.isfinite(heights)] += np.where(profiles.max(axis=1) > FAINT, edges, 0) + self.echoes.spill_mm
-        if np.isfinite(heights).any(axis=0).sum() * PITCH_MM <= _CREST_MM:  # the cells beside a crest are on its walls
+        if np.isfinite(heights).any(axis=0).sum() * PITCH_MM <= CREST_MM:  # the cells beside a crest are on its walls
             heights = np.fmin.reduce(heights, axis=1)[:, None] + 0 * heights
         return replace(self, heights=heights)
 

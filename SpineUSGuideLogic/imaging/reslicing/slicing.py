@@ -27,8 +27,7 @@ _PLANES_SCORED = 10
 _WIDEST_GAP_MM, _SHORTEST_SWEEP_MM = 3.0, 20.0
 _PIXEL_MM = 0.5
 # Within these a frame agrees with the voxel axes. The first moves the depth of an outer interspace by 1 mm.
-_SAME_AXIS, _SAME_SIDE = np.cos(np.radians([1.5, 6]))
-_MOST_SLANT = np.sin(np.radians(3))
+_SAME_AXIS, _SAME_SIDE = np.sin(np.radians([1.5, 6]))
 _UNCLEAR = "The beam's direction is unclear; {} was taken. Set the beam axis if it is wrong."
 _SLANTED = (
     "The probe lies slanted in the slices, which are too few or too far apart to be cut anew, so no depth is given. "
@@ -51,7 +50,7 @@ class Slicing:
     warnings: list[str] = field(default_factory=list)
 
     @cached_property
-    def merit(self) -> float:
+    def confidence(self) -> float:
         """How sure the network is of its few best planes: most of a good volume shows no spine."""
         planes = [plane for index in spread(len(self.planes), _PLANES_SCORED) if (plane := self.planes[index]).sector]
         return float(np.sort(self.score(planes))[-3:].mean()) if planes else 0.0
@@ -68,7 +67,7 @@ def choose_slicing(volume: Volume, score: Score, beam: Beam | None, plane_axis: 
     if beam and plane_axis is not None:
         return next(_slicings(volume, frames[0], plane_axis, score))
     best = _convincing(_convincing(_slicings(volume, frame, plane_axis, score)) for frame in frames)
-    if len(frames) > 1 and best.merit < _CONVINCING:
+    if len(frames) > 1 and best.confidence < _CONVINCING:
         best.warnings.append(_UNCLEAR.format(best.beam.name))
     return best
 
@@ -82,83 +81,87 @@ def likeliest_beam(volume: Volume, plane_axis: int | None = None) -> Beam:
 def _convincing(slicings: Iterator[Slicing]) -> Slicing:
     """The first, unless it fails to convince the network and another clearly does."""
     first = next(slicings)
-    if first.merit >= _CONVINCING:
+    if first.confidence >= _CONVINCING:
         return first
-    rival = max(slicings, key=lambda slicing: slicing.merit, default=first)
-    return rival if rival.merit >= max(_CONVINCING, first.merit + _LEAD) else first
+    rival = max(slicings, key=lambda slicing: slicing.confidence, default=first)
+    return rival if rival.confidence >= max(_CONVINCING, first.confidence + _LEAD) else first
 
 
 def _slicings(volume: Volume, frame: ProbeFrame, plane_axis: int | None, score: Score) -> Iterator[Slicing]:
     """The ways in which the spine may run in one frame, the likeliest first."""
+    if own := _own_stack(volume, frame):
+        yield from _of_stack(*own, frame, plane_axis, score)
+        return
+    first, second = sides = frame.skin.axes[:2]
+    if plane_axis is not None:
+        yield _cut_planes(volume, frame, sides[1 - _side_along(volume, frame, plane_axis)], score)
+    elif np.ptp(frame.skin.echoes.surface @ second) < _SHORTEST_SWEEP_MM:
+        yield _cut_planes(volume, frame, first, score)
+    else:
+        yield max(
+            (_cut_planes(volume, frame, side, score) for side in sides), key=lambda cuts: round(cuts.confidence, 1)
+        )
+        for angle in np.radians([30, 60, 120, 150]):
+            yield _cut_planes(volume, frame, np.cos(angle) * first + np.sin(angle) * second, score)
+
+
+def _of_stack(
+    stack: Stack, doubt: str | None, frame: ProbeFrame, plane_axis: int | None, score: Score
+) -> Iterator[Slicing]:
+    """The probe's own planes, and then those across them."""
+    own, obstacle = _own_planes(stack, frame.skin.echoes, score, doubt), _obstacle_to_cutting(stack)
+    if obstacle and plane_axis == stack.lateral:
+        own.warnings.append(f"The native planes were kept, not cut across as asked: {obstacle}.")
+    if obstacle or plane_axis != stack.lateral:
+        yield own
+    if obstacle or plane_axis == stack.axis:
+        return
+    if stack.fan:
+        dome = find_skin(Echoes(stack.scan_converted(frame.skin.echoes.filled)), stack.central_frame[:, 1])
+        if dome is None:
+            yield own
+            return
+        frame = ProbeFrame.on(dome)
+    along = frame.skin.axes[_side_along(stack.volume, frame, stack.axis)]
+    yield replace(_cut_planes(stack.volume, frame, along, score), geometry=own.geometry)
+
+
+def _own_stack(volume: Volume, frame: ProbeFrame) -> tuple[Stack, str | None] | None:
+    """The slices, if they are what the probe saw or cannot be cut anew, and why they give no depth."""
     skin, beam = frame.skin, Beam.nearest(volume, frame.skin.down)
     axis = min(other_axes(beam.axis), key=lambda axis: _stacking_order(volume, frame, axis))
-    (lateral,) = other_axes(beam.axis, axis)
-    sides, geometry = list(skin.axes[:2]), "cartesian"
-    if np.ptp(skin.echoes.surface @ sides[1]) < _SHORTEST_SWEEP_MM:
-        del sides[1]
-    if _is_loose(volume, axis) or _agrees(volume, frame, beam, axis):
-        is_level = frame.is_level_along(_side_along(volume, frame, axis))
-        stack = Stack(volume, beam, axis, is_steady=bool(volume.fan) or is_level)
-        is_slanted = not volume.fan and abs(skin.down @ direction_of(volume, lateral)) > _MOST_SLANT
-        own = _own_planes(stack, skin.echoes, score, _SLANTED if is_slanted else None)
-        obstacle = _obstacle_to_cutting(stack)
-        if obstacle and plane_axis == lateral:
-            own.warnings.append(f"The native planes were kept, not cut across as asked: {obstacle}.")
-        if obstacle or plane_axis != lateral:
-            yield own
-        if obstacle or plane_axis == axis:
-            return
-        if stack.fan:
-            converted = Echoes(stack.scan_converted(skin.echoes.filled))
-            if (dome := find_skin(converted, stack.central_frame[:, 1])) is None:
-                yield own
-                return
-            frame = ProbeFrame.on(dome)
-        sides, geometry = (
-            [max(frame.skin.axes[:2], key=lambda side: abs(side @ direction_of(volume, axis)))],
-            own.geometry,
-        )
-    elif plane_axis is not None:
-        sides = [min(sides, key=lambda side: abs(side @ direction_of(volume, plane_axis)))]
-    cuts = [_cut_planes(volume, frame, side, geometry, score) for side in sides]
-    yield max(cuts, key=lambda slicing: round(slicing.merit, 1) if cuts[1:] else 0)
-    for angle in np.radians([30, 60, 120, 150]) if cuts[1:] else ():
-        yield _cut_planes(volume, frame, np.cos(angle) * sides[0] + np.sin(angle) * sides[1], geometry, score)
+    side = _side_along(volume, frame, axis)
+    tilt, roll, yaw = (
+        abs(way @ direction_of(volume, other))
+        for way, other in ((skin.down, axis), (skin.down, 3 - axis - beam.axis), (skin.axes[1 - side], axis))
+    )
+    is_steady = bool(volume.fan) or frame.is_level_along(side)
+    is_sparse = volume.known[axis] and volume.spacing[axis] > min(_WIDEST_GAP_MM, 5 * volume.spacing.min())
+    is_solid = not (volume.fan or is_sparse or volume.ijk.shape[axis] < FEWEST_SLICES)
+    has_gaps = skin.echoes.has_gaps(skin.places @ skin.axes + 3 * skin.down)
+    if is_solid and (tilt > _SAME_AXIS or yaw > _SAME_SIDE or has_gaps or not is_steady):
+        return None
+    stack = Stack(volume, beam, axis, is_steady)
+    # Lettering or a second pane can mislead the frame. Two sides of an arc that are found alike prove it upright.
+    if volume.fan or ((outline := stack.geometry.outline) and outline.is_arc and outline.sides_seen == 2):
+        return stack, None
+    if not is_solid:
+        return stack, _SLANTED if roll > 2 * _SAME_AXIS else None
+    across = frame.sections[1 - side]
+    is_face = (across.bowl and not across.is_lost) or frame.is_level_along(1 - side)
+    return (stack, None) if roll < _SAME_AXIS and is_face else None
 
 
 def _side_along(volume: Volume, frame: ProbeFrame, axis: int) -> int:
     return int(np.abs(frame.skin.axes[:2] @ direction_of(volume, axis)).argmax())
 
 
-def _stacking_order(volume: Volume, frame: ProbeFrame, axis: int) -> tuple[bool, bool, float, int, tuple[float, ...]]:
+def _stacking_order(volume: Volume, frame: ProbeFrame, axis: int) -> tuple[object, ...]:
     """A probe's planes show its arc, and are fewer and farther apart than their pixels."""
     count, in_plane = volume.ijk.shape[axis], volume.spacing[other_axes(axis)]
     crosses_arc = frame.sections[_side_along(volume, frame, axis)].bowl is not None
-    return (
-        count >= FEWEST_SLICES,
-        crosses_arc,
-        round(in_plane.max() / in_plane.min(), 2),
-        count,
-        ras_order(volume, axis),
-    )
-
-
-def _is_loose(volume: Volume, axis: int) -> bool:
-    """Whether its slices do not add up to a solid, so that they must be the probe's own."""
-    is_sparse = volume.known[axis] and volume.spacing[axis] > min(_WIDEST_GAP_MM, 5 * volume.spacing.min())
-    return bool(volume.fan or is_sparse or volume.ijk.shape[axis] < FEWEST_SLICES)
-
-
-def _agrees(volume: Volume, frame: ProbeFrame, beam: Beam, axis: int) -> bool:
-    """Whether the slices are what the probe saw: upright in the frame, whole, and all with the same face."""
-    skin, side = frame.skin, _side_along(volume, frame, axis)
-    return bool(
-        abs(skin.down @ direction_of(volume, beam.axis)) > _SAME_AXIS
-        and abs(skin.axes[side] @ direction_of(volume, axis)) > _SAME_SIDE
-        and frame.is_level_along(side)
-        and (frame.sections[1 - side].bowl or frame.is_level_along(1 - side))
-        and not skin.echoes.has_gaps(skin.places @ skin.axes + 3 * skin.down)
-    )
+    stretch = round(in_plane.max() / in_plane.min(), 2)
+    return count >= FEWEST_SLICES, crosses_arc, stretch, count, ras_order(volume, axis)
 
 
 def _obstacle_to_cutting(stack: Stack) -> str | None:
@@ -180,7 +183,7 @@ def _own_planes(stack: Stack, echoes: Echoes, score: Score, doubt: str | None) -
     return Slicing(stack.beam, stack.axis, geometry, planes, sector, stack.spacing_mm, reslicer, False, score, doubt)
 
 
-def _cut_planes(volume: Volume, frame: ProbeFrame, along: np.ndarray, geometry: str, score: Score) -> Slicing:
+def _cut_planes(volume: Volume, frame: ProbeFrame, along: np.ndarray, score: Score) -> Slicing:
     echoes, beam, doubt = frame.skin.echoes, Beam.nearest(volume, frame.skin.down), frame.doubt(along)
     scaled = all(echoes.filled.known) and echoes.unit == 1
     cuts = Cuts(frame, along, _PIXEL_MM, scaled, has_face=doubt is None)
@@ -188,4 +191,6 @@ def _cut_planes(volume: Volume, frame: ProbeFrame, along: np.ndarray, geometry: 
         nearest_axis(volume, cuts.axes[1], other_axes(beam.axis)),
         (_PIXEL_MM, _PIXEL_MM) if scaled else None,
     )
-    return Slicing(beam, axis, geometry, cuts.planes, cuts.sector, spacing, Reslicer(echoes.filled), True, score, doubt)
+    return Slicing(
+        beam, axis, "cartesian", cuts.planes, cuts.sector, spacing, Reslicer(echoes.filled), True, score, doubt
+    )
