@@ -53,7 +53,8 @@ class LivePanel(JobPanel[LivePanelUi]):
         self.on_click(ui.full_screen, self._toggle_full_screen)
         for box in (ui.probe, ui.goal):
             box.connect("currentIndexChanged(int)", self._apply_choices)
-        ui.has_needle.connect("toggled(bool)", self._apply_choices)
+        for box in (ui.has_needle, ui.fixed_depth):
+            box.connect("toggled(bool)", self._apply_choices)
         ui.needle.connect("currentNodeChanged(vtkMRMLNode*)", self._apply_choices)
         ui.study.id.connect("returnPressed()", self._identify)
         self._apply_choices()
@@ -109,6 +110,8 @@ class LivePanel(JobPanel[LivePanelUi]):
     def _apply_choices(self) -> None:
         ui = self.ui
         ui.needle.setEnabled(ui.has_needle.checked)
+        if self.session:
+            self.session.fix_depth(ui.fixed_depth.checked)
         if self.spine:
             self.spine.stream.probe = PROBES[ui.probe.currentText]
             self.spine.stream.scan.choose(ui.goal.currentText)

@@ -60,6 +60,8 @@ class LivePanelUi:
         self.distance = number(5, 300, 1, " mm")
         self.distance.setValue(50)
         self.set_scale = button("Set scale", "Use the two points, and go on.")
+        self.fixed_depth = qt.QCheckBox("Fixed depth")
+        self.fixed_depth.setToolTip("You keep to one depth setting, so a linear probe's scale holds after a lift.")
         self.point = button("Click on a nerve", "With a nerve method: outline and follow any nerve that you click on.")
         self.record = button("Record", "Keep the frames as a sequence in the scene.")
         self.file = path_edit("PLUS sequence (*.igs.mha)", writable=True)
@@ -84,6 +86,7 @@ class LivePanelUi:
             ("Guide to", self.goal, self.tone, self.full_screen),
             ("Probe lies", self.probe),
             ("Tracked needle", self.has_needle, self.needle),
+            ("Scanner", self.fixed_depth),
         )
         self.saving = form(
             ("Recording to file", self.file, self.export), ("Surface to file", self.surface_file, self.export_surface)

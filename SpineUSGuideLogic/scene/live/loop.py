@@ -13,6 +13,7 @@ from slicer.util import VTKObservationMixin
 from ...errors import InputError
 from ...guidance.streaming.poses import PoseWatch
 from ...guidance.streaming.smoothing import STALE_S
+from ...imaging.calibration.stream import StreamCalibration
 from ...imaging.grey import to_grey
 from ...imaging.spacing import Spacing, with_spacing
 from .calibration import Ruler
@@ -36,6 +37,8 @@ Given = TypeVar("Given", bound=FrameOutcome, covariant=True)
 
 
 class FrameStream(Protocol[Given]):
+    calibration: StreamCalibration
+
     def calibrate(self, spacing_mm: Spacing | None) -> None: ...
 
     def process(
@@ -142,6 +145,9 @@ class Loop(VTKObservationMixin, Generic[Outcome]):
         self.screen.show(Image.fromarray(to_grey(self._last.voxels)[0]).convert("RGB"), self._last.ijk_to_world)
         self.ruler = self.ruler or Ruler()
         self.message = "Paused. Click two points a known distance apart."
+
+    def fix_depth(self, is_fixed: bool) -> None:
+        self._stream.calibration.is_fixed = is_fixed
 
     def end_calibration(self, distance_mm: float | None) -> None:
         """None cancels."""

@@ -32,6 +32,8 @@ def test_the_panel_passes_on_the_operators_choices_and_gives_the_screen_back(liv
     ui.goal.setCurrentText("L4-L5")
     ui.probe.setCurrentText("along the spine")
     assert rig.session.stream.scan.level == "L4-L5"
+    ui.fixed_depth.click()
+    assert rig.session.stream.calibration.is_fixed
     assert rig.play([rig.good])[0].view != "interspace"
     before = layouts.layout
     ui.full_screen.click()
