@@ -49,7 +49,7 @@ class SpineUSGuideWidget(ScriptedLoadableModuleWidget):
         self.layout.addWidget(self.panel.ui.widget)
 
     def enter(self) -> None:
-        self.panel.ui.options.model.refresh()
+        self.panel.enter()
 
     def cleanup(self) -> None:
         from SpineUSGuideLogic.scene.results.watcher import WATCHER

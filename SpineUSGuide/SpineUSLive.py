@@ -33,6 +33,10 @@ class SpineUSLiveWidget(ScriptedLoadableModuleWidget):
 
     def enter(self) -> None:
         self.panel.ui.model.refresh()
+        self.panel.keys.set_entered(True)
+
+    def exit(self) -> None:
+        self.panel.keys.set_entered(False)
 
     def cleanup(self) -> None:
         self.panel.close()

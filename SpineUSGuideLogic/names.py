@@ -20,5 +20,17 @@ AREA_ROLES = {"id": "study id", "depth": "traced area", "level": "side", "subjec
 KNOWN_REGIONS = "the neck, the axilla and below the clavicle, the elbow, the groin, and the knee"  # to the nerve model
 
 LEVELS = ("L5-S1", "L4-L5", "L3-L4", "L2-L3", "L1-L2", "T12-L1")
+VIEW_COLOURS = {
+    "lamina": "#f28e2b",
+    "facet": "#a273e6",
+    "transverse_process": "#3d7fd1",
+    "spinous_sagittal": "#2ca05a",
+    "sacrum_sagittal": "#9c6644",
+    "interspace": "#e6c619",
+    "spinous": "#17b3b3",
+    "sacrum": "#d1495b",
+    "off_centre": "#f4a3c4",
+    "none": "#8c8c8c",
+}
 BOTH = "lamina_and_facet"  # a label, but not a view
 ORDERS = {"files": "in file order", "uncertain": "most uncertain first", "atlas": "by cell of the atlas"}

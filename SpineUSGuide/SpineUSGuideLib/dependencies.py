@@ -16,7 +16,7 @@ TORCH_VERSIONS = ">=2.2"
 
 
 def with_dependencies(job: Job[T], *more: Path) -> Job[T]:
-    yield 0.0, "Checking Python packages"
+    yield 0.0, "Checking Python packages. The first press takes a while"
     ensure_dependencies(REQUIREMENTS, *more)
     return (yield from job)
 

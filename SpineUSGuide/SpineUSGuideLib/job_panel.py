@@ -5,17 +5,21 @@ from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
 import qt
+import slicer
 from slicer.util import VTKObservationMixin
 
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.scene.jobs import Job
+from SpineUSGuideLogic.scene.results.display import scan_on_show
+from SpineUSGuideLogic.scene.views import layers
 
 from .dependencies import with_dependencies
 from .runner import Runner
-from .widgets import say
+from .widgets import say, scroll_to
 
 
 class JobUi(Protocol):
+    widget: qt.QWidget
     progress: qt.QProgressBar
     status: qt.QLabel
     while_idle: list[qt.QWidget]  # disabled during a job
@@ -24,6 +28,7 @@ class JobUi(Protocol):
 
 Ui = TypeVar("Ui", bound=JobUi)
 T = TypeVar("T")
+_FIT_MS = 150
 
 
 class JobPanel(VTKObservationMixin, Generic[Ui]):
@@ -33,10 +38,39 @@ class JobPanel(VTKObservationMixin, Generic[Ui]):
         super().__init__()
         self.ui, self.message = ui, ""
         self.runner = Runner(self._on_progress, self.tell)
+        self._fitting, self._told = qt.QTimer(), ""
+        self._fitting.timeout.connect(self._fit)
+        self._fitting.start(_FIT_MS)
 
     def close(self) -> None:
         self.runner.cancel()
+        self._fitting.stop()
         self.removeObservers()
+
+    def _fit(self) -> None:
+        """After a visit to another module, Slicer no longer notices that wrapped text has grown."""
+        widget = self.ui.widget
+        if widget.visible and (height := widget.heightForWidth(widget.width)) != widget.minimumHeight:
+            widget.setMinimumHeight(height)
+        elif widget.visible and self.message != self._told:
+            self._told = self.message
+            if self.message:
+                self.show_message()
+
+    def show_message(self) -> None:
+        scroll_to(self.ui.status)
+
+    def follow_red_view(
+        self, selector: slicer.qMRMLNodeComboBox, show: Callable[[slicer.vtkMRMLVolumeNode], None]
+    ) -> None:
+        """Keeps the chosen scan and the one on show the same, so that no table stands beside another's picture."""
+
+        def on_view(*_: object) -> None:
+            if not (slicer.mrmlScene.IsBatchProcessing() or self.runner.running) and (volume := scan_on_show()):
+                selector.setCurrentNode(volume)
+
+        self.addObserver(layers(), "ModifiedEvent", on_view)
+        selector.connect("nodeActivated(vtkMRMLNode*)", lambda volume: self.attempt(lambda: show(volume)))
 
     def on_click(self, button: qt.QPushButton, action: Callable[[], object]) -> None:
         button.clicked.connect(lambda: self.attempt(action))

@@ -7,7 +7,7 @@ import slicer
 from SpineUSGuideLogic.scene.jobs import analysis_job, sample_job
 from SpineUSGuideLogic.scene.options import Options
 from SpineUSGuideLogic.scene.results.analysis import Analysis, all_analyses, current_analysis
-from SpineUSGuideLogic.scene.results.display import clear_for
+from SpineUSGuideLogic.scene.results.display import is_on_show, show, show_flat
 from SpineUSGuideLogic.scene.results.watcher import WATCHER
 
 from .job_panel import JobPanel
@@ -29,6 +29,7 @@ class Panel(JobPanel[PanelUi]):
         self.addObserver(slicer.mrmlScene, slicer.mrmlScene.StartCloseEvent, self._on_scene_closing)
         self.addObserver(slicer.mrmlScene, slicer.mrmlScene.EndImportEvent, self._choose_analysed_volume)
         WATCHER.listeners.append(self.refresh)
+        self.follow_red_view(ui.volume, self._show)
         self._choose_analysed_volume()
         self.refresh()
 
@@ -38,6 +39,11 @@ class Panel(JobPanel[PanelUi]):
         WATCHER.listeners.remove(self.refresh)
         self.ui.volume.setMRMLScene(None)
         self._results.update(None, earlier=False)
+
+    def enter(self) -> None:
+        self.ui.options.model.refresh()
+        if (volume := self.ui.volume.currentNode()) and current_analysis(volume):
+            self._show(volume)
 
     def _apply(self) -> None:
         volume = self.ui.volume.currentNode()
@@ -53,11 +59,17 @@ class Panel(JobPanel[PanelUi]):
         self._apply()
 
     def _on_sample(self, volume: slicer.vtkMRMLScalarVolumeNode) -> None:
-        clear_for(volume)
-        slicer.app.applicationLogic().FitSliceToAll()
+        self._show(volume)
         self.ui.volume.setCurrentNode(volume)
         self.ui.options.write(Options())
         self.tell("The sample is simulated, not a scan of a person. Press Apply.")
+
+    def _show(self, volume: slicer.vtkMRMLVolumeNode) -> None:
+        if analysis := current_analysis(volume):
+            if not is_on_show(analysis):
+                show(analysis)
+        else:
+            show_flat(volume)
 
     def _on_volume_chosen(self, volume: slicer.vtkMRMLVolumeNode | None) -> None:
         if analysis := current_analysis(volume):

@@ -8,6 +8,7 @@ from SpineUSGuideLogic.scene.results.analysis import Analysis, analyses_of
 from SpineUSGuideLogic.scene.results.by_hand import place_by_hand
 from SpineUSGuideLogic.scene.results.corrections import undo_corrections
 from SpineUSGuideLogic.scene.results.display import show, show_plot
+from SpineUSGuideLogic.scene.results.tables import show_table
 from SpineUSGuideLogic.scene.results.watcher import WATCHER
 
 from . import wording
@@ -24,6 +25,7 @@ class Results:
         self._on_click(ui.lamina, lambda analysis: self._show(analysis, "lamina"))
         self._on_click(ui.facet, lambda analysis: self._show(analysis, "facet"))
         self._on_click(ui.plot, show_plot)
+        self._on_click(ui.planes, lambda analysis: show_table(analysis.node("planes-table")))
         self._on_click(ui.undo, undo_corrections)
         self._on_click(ui.by_hand, _place_by_hand)
 
@@ -42,6 +44,7 @@ class Results:
         ui.lamina.setEnabled("lamina" in analysis["views"])
         ui.facet.setEnabled("facet" in analysis["views"])
         ui.plot.setEnabled(analysis.node("chart") is not None)
+        ui.planes.setEnabled(analysis.node("planes-table") is not None)
         ui.undo.setEnabled(bool(analysis["corrections"] or analysis["by_hand"]))
         ui.by_hand.setEnabled(bool(analysis["depth_axes"]))
         self._list_interspaces(analysis)
@@ -60,6 +63,9 @@ class Results:
         table.blockSignals(False)
         table.setVisible(bool(interspaces))
         say(self.ui.details, details)
+        picture = (analysis["skin_maps"] or {}).get(analysis["shown"])
+        say(self.ui.skin_map, f'<img width="400" src="data:image/png;base64,{picture}">' if picture else "")
+        self.ui.strip.update(analysis)
 
     def _show_selected(self) -> None:
         if self._analysis and (row := self.ui.table.currentRow()) >= 0:

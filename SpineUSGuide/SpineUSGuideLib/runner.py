@@ -29,7 +29,7 @@ class Runner:
 
     def start(self, job: Job[T], on_done: Callable[[T], None]) -> None:
         self._task, self._label = (job, on_done), ""
-        self._timer.start(0)
+        self._timer.start(_REPAINT_MS)
 
     def cancel(self) -> None:
         if self._task:

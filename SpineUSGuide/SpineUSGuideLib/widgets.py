@@ -29,6 +29,14 @@ def say(label: qt.QLabel, text: str) -> None:
     label.setVisible(bool(text))
 
 
+def scroll_to(widget: qt.QWidget) -> None:
+    area = widget
+    while area and not area.inherits("QScrollArea"):
+        area = area.parentWidget()
+    if area:
+        area.ensureWidgetVisible(widget, 0, 45)  # with room for a button below it
+
+
 def say_with_table(label: qt.QLabel, text: str) -> None:
     """Wrapping would scramble a table that is set with spaces, so the other lines are wrapped to its width."""
     lines = text.splitlines()

@@ -9,7 +9,7 @@ from .results import Interspace, NeedlePath, PlanePose, Ras, Result
 
 TARGET_COLOR = (1.0, 0.85, 0.1)
 DEPTH_COLOR = (0.2, 0.9, 1.0)
-PATH_COLOR = (0.4, 1.0, 0.4)
+PATH_COLOR = (1.0, 0.36, 0.78)
 TOO_LONG_COLOR = (1.0, 0.3, 0.3)
 LAMINA_COLOR = (1.0, 0.6, 0.2)
 FACET_COLOR = (0.75, 0.55, 1.0)

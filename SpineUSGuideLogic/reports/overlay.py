@@ -6,9 +6,7 @@ from PIL import Image
 from ..guidance.results import FrameResult, Pixel, Result, Target
 from ..imaging.views import SAGITTAL_VIEWS
 from .canvas import Canvas
-
-TARGET, DEPTH, BONE, MIDLINE, ANTERIOR = "#ffd91a", "#33e6ff", "#ff8c42", "#66ff66", "#c08cff"
-NEEDLE = "#ff5cc8"
+from .sheet import ANTERIOR, BONE, DEPTH, MIDLINE, NEEDLE, TARGET
 
 
 def shown_frame(result: Result) -> int:

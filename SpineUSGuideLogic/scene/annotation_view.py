@@ -14,6 +14,7 @@ from ..imaging.scan import PICTURE_TO_RAS
 from .live.feeds import remove
 from .live.screen import Screen
 from .mouse import start_placing, stop_placing, temporary_points
+from .views import tie
 
 if TYPE_CHECKING:
     from ..guidance.results import FrameResult
@@ -50,7 +51,7 @@ class AnnotationView(VTKObservationMixin):
         self._put(self.proposed, ())
         if annotator.order == "atlas" and sheet.exists():
             with Image.open(sheet) as picture:
-                self._screen.show(picture.convert("RGB"), PICTURE_TO_RAS)
+                self._screen.show(picture, PICTURE_TO_RAS)
             return
         try:
             frames = annotator.frames
@@ -61,7 +62,9 @@ class AnnotationView(VTKObservationMixin):
         upright_to_ras = PICTURE_TO_RAS * ((height, width, 1, 1) if frames.turn.transposed else (width, height, 1, 1))
         to_upright[:2, [0, 1, 3]] = frames.turn.undo(upright.shape)
         self._pixel_to_ras = upright_to_ras @ np.linalg.inv(to_upright)
-        self._screen.show(Image.fromarray(np.ascontiguousarray(upright)).convert("RGB"), upright_to_ras)
+        self._screen.show(Image.fromarray(np.ascontiguousarray(upright)), upright_to_ras)
+        for node in (self.targets, self.proposed):
+            tie(node, self._screen.node)
         self.proposal = annotator.proposal()
         self._put(self.targets, annotator.label.targets or ())
         self._put(self.proposed, tuple(target.pixel for target in self.proposal.targets) if self.proposal else ())
@@ -90,7 +93,7 @@ class AnnotationView(VTKObservationMixin):
 
     def _on_points(self, *_: object) -> None:
         node = self.targets
-        if not self._listening or slicer.mrmlScene.IsBatchProcessing():
+        if not (self._listening and self._screen.is_on_show) or slicer.mrmlScene.IsBatchProcessing():
             return
         placed = [
             at

@@ -7,7 +7,7 @@ import slicer
 
 from ..errors import InputError
 from .mouse import start_placing, stop_placing, temporary_points
-from .results.display import clear_for, face
+from .results.display import show_flat
 from .volumes import ijk_to_world, voxels_of
 
 _COLOUR = (1.0, 0.85, 0.1)
@@ -16,13 +16,10 @@ _COLOUR = (1.0, 0.85, 0.1)
 class Clicks:
     def __init__(self, volume: slicer.vtkMRMLVolumeNode, name: str, count: int, on_last: Callable[[], object]) -> None:
         """Shows the picture itself, in place of any result, and hands the mouse to a list of `count` points."""
-        if (voxels := voxels_of(volume)) is None:
+        if voxels_of(volume) is None:
             raise InputError(f"{volume.GetName()} is empty: it has no voxels.")
-        matrix = ijk_to_world(volume)
-        self._to_ijk, self._count, self._on_last = np.linalg.inv(matrix), count, on_last
-        clear_for(volume)
-        matrix[:, 3] += len(voxels) // 2 * matrix[:, 2]
-        face(matrix, (voxels.shape[2], voxels.shape[1]))
+        self._to_ijk, self._count, self._on_last = np.linalg.inv(ijk_to_world(volume)), count, on_last
+        show_flat(volume)
         self.node = temporary_points(name, _COLOUR, "Cross2D")
         self.node.SetMaximumNumberOfControlPoints(count)
         self._observer = self.node.AddObserver(self.node.PointPositionDefinedEvent, self._on_point)

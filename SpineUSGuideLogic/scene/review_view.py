@@ -11,6 +11,7 @@ from ..imaging.scan import PICTURE_TO_RAS
 from .live.feeds import remove
 from .live.screen import Screen
 from .mouse import start_placing, stop_placing, temporary_points
+from .views import tie
 
 if TYPE_CHECKING:
     from ..study.review.session import ReviewSession
@@ -36,10 +37,11 @@ class ReviewView(VTKObservationMixin):
             self._add_point()
         self.point.RemoveAllControlPoints()
         try:
-            self._screen.show(self.session.picture().convert("RGB"), PICTURE_TO_RAS)
+            self._screen.show(self.session.picture(), PICTURE_TO_RAS)
         except InputError:
             self._screen.blank("CANNOT BE SHOWN")
             raise
+        tie(self.point, self._screen.node)
         self._put_point()
         if self.session.blind and not self.session.review:
             self.place()
@@ -78,6 +80,9 @@ class ReviewView(VTKObservationMixin):
 
     def _save(self, dragged: bool) -> None:
         if not (self._listening and self.point.GetNumberOfControlPoints()) or slicer.mrmlScene.IsBatchProcessing():
+            return
+        if not self._screen.is_on_show:
+            self._on_change("Not saved: another picture is on show. Press an arrow key to go back to the review.")
             return
         place = _TO_RAS * list(self.point.GetNthControlPointPosition(0))[:2]
         column, row = self.session.canvas().pixel_at(place).tolist()

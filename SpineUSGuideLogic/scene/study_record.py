@@ -51,7 +51,9 @@ class StudyRecord:
             return result
         warnings = [text for text in result.warnings if text not in depth_warnings(result.interspaces)]
         note = f"Blinded: {len(result.interspaces)} interspace(s) were stored as {self.id}, and are not shown."
-        frames = [replace(frame, targets=[]) for frame in result.frames]
+        frames = [
+            replace(frame, targets=[], bone_pixels=frame.bone_pixels[:0], midline_pixel=None) for frame in result.frames
+        ]
         advice = None if result.interspaces else result.advice  # which may say where the target is
         return replace(result, best=None, interspaces=[], frames=frames, advice=advice, warnings=[note, *warnings])
 

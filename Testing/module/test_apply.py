@@ -98,10 +98,10 @@ def test_a_fan_is_shown_as_calibrated_planes(panel, volume):
 
 def assert_best_target_is_on_its_pixel_of_the_image_shown(analysis):
     shown = slicer.app.applicationLogic().GetSliceLogicByLayoutName("Red").GetBackgroundLayer().GetVolumeNode()
-    assert shown is analysis.node("image-1")
+    assert shown is analysis.node("image")
     column, row, across, _ = np.linalg.solve(ijk_to_world(shown), [*world_points(analysis.node("targets"))[0], 1])
     assert np.allclose([column, row], analysis["result"]["interspaces"][0]["pixel"], atol=1)
-    assert abs(across) < 0.5
+    assert abs(across - analysis["result"]["interspaces"][0]["frame"]) < 0.5
 
 
 def test_cancel_leaves_the_scene_alone_and_marks_the_old_results(panel, volume, scene):

@@ -29,7 +29,7 @@ def test_properties_hide_their_getters(qt):
         lambda qt: qt.QPushButton().connect("clickd()", print),
         lambda qt: qt.QThread,
         lambda qt: slicer.qMRMLNodeComboBox().setNodeTypes([]),
-        lambda qt: slicer.app.layoutManager().threeDWidget(0),
+        lambda qt: slicer.app.layoutManager().plotWidget(0),
     ],
 )
 def test_what_is_unlisted_or_not_pythonqt_raises(qt, misuse):

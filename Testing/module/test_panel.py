@@ -14,6 +14,8 @@ from SpineUSGuideLogic.guidance.settings import Settings
 from SpineUSGuideLogic.io.tables import read_table
 from SpineUSGuideLogic.scene.options import Options
 from SpineUSGuideLogic.scene.study_record import StudyRecord
+from SpineUSGuideLogic.scene.views import background, slice_node
+from Testing.module.live.rigs import spin
 from Testing.slicer_harness import examples
 from Testing.slicer_harness.desktop import open_widget
 from Testing.slicer_harness.examples import (
@@ -28,7 +30,7 @@ from Testing.slicer_harness.examples import (
     world_points,
 )
 from Testing.slicer_harness.observers import count_observers
-from Testing.slicer_harness.rendering import SliceView
+from Testing.slicer_harness.rendering import SliceView, drawn_over
 
 
 def rows(panel):
@@ -244,3 +246,30 @@ def test_a_depth_is_placed_by_hand_where_the_model_declined(panel, scene, tmp_pa
     assert re.search(r"Placed by hand: 5(1\.[7-9]|2\.[0-3]) mm", panel.ui.results.warnings.text)
     push(slicer.util.getNode("By hand"), 0, -60 * DOWN)
     assert "outside the scan" in panel.ui.results.warnings.text
+
+
+def test_the_table_and_the_picture_are_always_of_one_scan(panel):
+    first = add_result(add_volume(name="first"))
+    second = add_volume(name="second")
+    slicer.util.setSliceViewerLayers(background=second)  # as loading a file does
+    assert (panel.ui.volume.currentNode(), panel.ui.results.body.visible) == (second, False)
+    panel.ui.volume.real._choose(first.volume)
+    assert (background(), panel.ui.results.body.visible) == (first.volume, True)
+    assert "Target 1: 41.0 mm" in drawn_over()[0]
+
+
+def test_the_strip_and_the_red_view_follow_each_other(panel):
+    analysis, strip = add_result(), panel.ui.results.strip
+    assert strip.slider.value == 3
+    strip.slider.setValue(8)
+    assert strip.name.text == "Plane 8: facet, 80%"
+    assert strip.name.text in drawn_over()[0]
+    slice_node().JumpSliceByOffsetting(*analysis.planes[1]["pose"]["centre"])
+    assert strip.slider.value == 1
+
+
+def test_the_panel_grows_with_its_words(panel):
+    panel.tell("A long warning. " * 80)
+    widget = panel.ui.widget
+    spin(lambda: widget.minimumHeight > 0)
+    assert widget.minimumHeight == widget.heightForWidth(widget.width)

@@ -11,7 +11,7 @@ from SpineUSGuideLogic.guidance.results import FrameResult, Interspace, NeedlePa
 from SpineUSGuideLogic.imaging.plane import Plane
 from SpineUSGuideLogic.imaging.sector import Sector
 from SpineUSGuideLogic.reports.canvas import Canvas
-from SpineUSGuideLogic.reports.entry import entry_in_words
+from SpineUSGuideLogic.reports.entry import entry_in_words, path_in_words
 from SpineUSGuideLogic.reports.overlay import NEEDLE, draw_overlay
 from SpineUSGuideLogic.reports.result_files import write_result
 from SpineUSGuideLogic.reports.summary import Summary
@@ -49,18 +49,32 @@ def known_result(mirrored=False, planes=1, cephalad="left"):
 def test_the_entry_is_said_from_the_probes_centre(mirrored, cephalad, way):
     result = known_result(mirrored, cephalad=cephalad)
     (first,) = result.interspaces
-    assert entry_in_words(result, first, first.path) == f"12 mm towards {way} from the probe's centre"
+    assert entry_in_words(result, first, first.path) == f"from the probe's centre, 12 mm towards {way}"
 
 
-def test_in_a_volume_the_entry_is_also_said_sideways():
-    result = known_result(planes=9)
+@pytest.mark.parametrize(
+    ("midline", "side", "way"),
+    [
+        (None, None, "8 mm towards the side where the volume begins"),
+        (10, None, "8 mm towards the side where the volume begins"),
+        (14, None, "8 mm away from the midline"),
+        (5, None, "3 mm sideways to the midline and 5 mm beyond it"),
+        (0, None, "8 mm sideways, onto the midline"),
+        (-2, None, "8 mm sideways, to 2 mm short of the midline"),
+        (10, "left", "8 mm towards the patient's left"),
+        (10, "right", "8 mm towards the patient's right"),
+    ],
+)
+def test_in_a_volume_the_entry_is_also_said_sideways(midline, side, way):
+    """The probe's centre is at 8, and the entry at 0."""
+    result = replace(known_result(planes=9), side=side)
     (first,) = result.interspaces
-    assert "the feet and 8 mm towards the side where the volume begins" in entry_in_words(result, first, first.path)
-    for midline, way in ((14, "the flank"), (4, "the midline"), (10, "the side where the volume begins")):
-        first.midline_path = replace(first.path, aim_ras_mm=(52, 50, midline))  # the probe's centre is at 8
-        assert f"8 mm towards {way}" in entry_in_words(result, first, first.path)
-    result.side = "left"
-    assert "8 mm towards the patient's left" in entry_in_words(result, first, first.path)
+    first.path.medial_angle_deg = 10
+    if midline is not None:
+        first.midline_path = replace(first.path, entry_ras_mm=(62, 0, midline), aim_ras_mm=(52, 50, midline))
+    words = path_in_words(result, first, first.path)
+    assert f"12 mm towards the feet, then {way}." in words
+    assert ("back towards the midline" in words) == ("beyond" in way)
 
 
 @pytest.mark.parametrize("mirrored", [False, True])
@@ -80,7 +94,7 @@ def test_the_page_leads_with_plain_words_and_advice_reaches_every_output(tmp_pat
     values, summary = write_result(tmp_path / "a", result), Summary(tmp_path)
     page = html.unescape(re.sub(r"base64,[^\"]*", "", (tmp_path / "a" / "report.html").read_text("utf-8")))
     shown, folded = page.split("<details>")
-    assert "Enter 12 mm towards the feet from the probe's centre. Aim 11° towards the head" in shown
+    assert "Entry: from the probe's centre, 12 mm towards the feet. Aim 11° towards the head" in shown
     assert ("R, A, S" in page, "beam axis" in shown, "beam axis" in folded) == (False, False, True)
     summary.add(values, folder="a")
     assert all(result.advice in text for text in (shown, describe(values), summary.scans["a"].scan["advice"]))

@@ -4,11 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import slicer
 
-from SpineUSGuideLogic.scene.results.display import show
+from SpineUSGuideLogic.reports import sheet
+from SpineUSGuideLogic.scene import views
+from SpineUSGuideLogic.scene.results.display import show, show_plane
 from Testing.slicer_harness import examples
 from Testing.slicer_harness.examples import DOWN, NORMAL, POSE, RIGHT, add_result, add_volume, world_points
-from Testing.slicer_harness.rendering import SliceView
+from Testing.slicer_harness.rendering import SliceView, drawn_over
 
 
 def assert_target_on_its_dot(analysis, index):
@@ -17,7 +20,7 @@ def assert_target_on_its_dot(analysis, index):
         picture = view.picture()
     red, _, blue = picture[row, column].astype(int)
     assert red > blue + 100  # the yellow glyph
-    assert picture[row + 10, column - 10].tolist() == [255, 255, 255]
+    assert picture[row - 10, column - 10].tolist() == [255, 255, 255]
 
 
 def test_the_best_plane_is_shown_with_the_skin_at_the_top(scene):
@@ -26,10 +29,10 @@ def test_the_best_plane_is_shown_with_the_skin_at_the_top(scene):
     with SliceView() as view:
         target = world_points(analysis.node("targets"))[0]
         here, deeper, to_the_right = (np.array(view.pixel_of(target + 10 * way)) for way in (0, DOWN, RIGHT))
-        skin_rows = np.flatnonzero(view.picture()[:, 400, 0] == 150)
+        skin_rows = np.flatnonzero(view.picture()[:, 340, 0] == 150)
     assert np.sign(deeper - here).tolist() == [0, 1]
     assert np.sign(to_the_right - here).tolist() == [1, 0]
-    assert 0 < skin_rows.min() <= skin_rows.max() < 40
+    assert 0 < skin_rows.min() <= skin_rows.max() < 80
 
 
 def test_a_reversed_normal_does_not_mirror_the_view(scene):
@@ -45,7 +48,7 @@ def test_another_interspace_brings_its_own_plane_and_path(scene):
     visible = [
         role for role in ("depth-1", "path-1", "depth-2", "path-2") if analysis.node(role).GetDisplayVisibility()
     ]
-    assert visible == ["depth-1", "depth-2", "path-2"]
+    assert visible == ["depth-2", "path-2"]
 
 
 def test_markups_land_on_the_image_when_the_header_was_overridden(scene):
@@ -76,3 +79,54 @@ def test_dragging_with_the_mouse_updates_the_depth(scene):
         view.drag(target, target + 6 * DOWN - 4 * RIGHT)
     assert analysis["corrections"]["1"]["depth_mm"] == pytest.approx(47, abs=0.3)
     assert analysis.node("depth-1").GetLineLengthWorld() == pytest.approx(47, abs=0.3)
+
+
+def test_the_picture_has_its_bearings_and_only_the_chosen_depth(scene):
+    analysis = add_result()
+    words, colours = drawn_over()
+    assert {"Plane 3: lamina, 70%", "Target 1: 41.0 mm", "HEAD", "FEET", "60"} <= set(words)
+    assert (sheet.BONE in colours, any("46.0" in each for each in words)) == (True, False)
+    examples.push(analysis.node("targets"), 0, 2 * DOWN)
+    assert "Target 1: 43.0 mm (moved)" in drawn_over()[0]
+    assert "Across target 1" in drawn_over("Green")[0]
+    across = slicer.util.arrayFromVTKMatrix(views.slice_node("Green").GetSliceToRAS())[:3]
+    assert abs(across[:, 2] @ RIGHT) == pytest.approx(1)
+    assert (analysis.interspace("1")["path"]["aim_ras_mm"] - across[:, 3]) @ RIGHT == pytest.approx(0, abs=1e-4)
+
+
+def test_the_corridor_is_as_wide_as_the_clearance(scene):
+    analysis = add_result()
+    path = analysis.interspace("1")["path"]
+    way = np.subtract(path["aim_ras_mm"], path["entry_ras_mm"]) / path["length_mm"]
+    offsets = slicer.util.arrayFromModelPoints(analysis.node("corridor-1")) - path["entry_ras_mm"]
+    assert np.linalg.norm(np.cross(offsets, way), axis=1) == pytest.approx(3, abs=0.01)
+    bone = slicer.util.arrayFromModelPoints(analysis.node("surface"))
+    assert (bone - POSE[:3, 3]) @ DOWN == pytest.approx(50, abs=0.01)
+
+
+@pytest.mark.parametrize("matches_header", [True, False])
+def test_the_plane_follows_the_red_view_and_takes_its_points_along(scene, matches_header):
+    analysis, red = add_result(matches_header=matches_header), views.slice_node()
+    target, deep_end = world_points(analysis.node("targets"))[0], world_points(analysis.node("depth-1"))[1]
+    show_plane(analysis, 7)
+    assert "Plane 7: facet, 70%" in drawn_over()[0]
+    assert not any("mm" in words for words in drawn_over()[0] if words != "mm")
+    with SliceView() as view:
+        for point in (target, deep_end):
+            view.drag(point, point + 6 * DOWN)
+    assert not analysis["corrections"]
+    centre = slicer.util.arrayFromVTKMatrix(red.GetSliceToRAS())[:3, 3]
+    red.JumpSliceByOffsetting(*(centre - (2 if matches_header else 1) * NORMAL))
+    assert analysis["plane"] == 6
+
+
+def test_a_result_is_shown_only_on_its_own_scan(scene):
+    analysis, other = add_result(), add_volume(name="next patient")
+    slicer.util.setSliceViewerLayers(background=other)  # as loading a file does
+    assert drawn_over() == drawn_over("Green") == drawn_over(0) == ([], set())
+    assert not any(analysis.node(role).GetDisplayVisibility() for role in ("targets", "depth-1", "surface"))
+    slicer.util.setSliceViewerLayers(background=analysis.volume)
+    assert analysis.node("targets").GetDisplayVisibility()
+    views.layers("Green").SetBackgroundVolumeID(other.GetID())
+    assert (bool(drawn_over()[0]), drawn_over("Green")[0]) == (True, [])
+    assert not analysis.node("targets").GetDisplayNode().IsDisplayableInView(views.slice_node("Green").GetID())

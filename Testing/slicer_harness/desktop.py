@@ -4,6 +4,7 @@ import importlib
 import os
 import sys
 import unittest
+from collections import defaultdict
 from importlib import metadata
 from pathlib import Path
 from types import ModuleType
@@ -11,8 +12,9 @@ from types import ModuleType
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 import slicer
+import vtk
 from packaging.requirements import Requirement
-from PySide6.QtWidgets import QApplication, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QVBoxLayout, QWidget
 
 from .pythonqt import Wrapped, WrappedClass, module_of, qt_module
 from .widgets import CollapsibleButton, NodeComboBox, PathLineEdit
@@ -20,13 +22,41 @@ from .widgets import CollapsibleButton, NodeComboBox, PathLineEdit
 MODULE_FOLDER = Path(__file__).parents[2] / "SpineUSGuide"
 
 
+class View:
+    """Slicer: qMRMLSliceWidget.h, qMRMLThreeDWidget.h, and CTK's ctkVTKAbstractView.h. rendering.py draws in it."""
+
+    def __init__(self):
+        self.renderer, self.window = vtk.vtkRenderer(), vtk.vtkRenderWindow()
+        self.window.SetSize(480, 360)
+        self.window.AddRenderer(self.renderer)
+
+    def sliceView(self):
+        return self
+
+    threeDView = renderWindow = GetRenderers = sliceView
+
+    def GetFirstRenderer(self):
+        return self.renderer
+
+    def scheduleRender(self):
+        pass
+
+
 class LayoutManager:
     """Slicer: Libs/MRML/Widgets/qMRMLLayoutManager.h"""
 
-    layout = 3
+    layout, threeDViewCount = 3, 1
+
+    def __init__(self):
+        self.views = defaultdict(View)
 
     def setLayout(self, layout):
         self.layout = layout
+
+    def sliceWidget(self, name):
+        return self.views[name]
+
+    threeDWidget = sliceWidget
 
 
 class Application:
@@ -46,14 +76,32 @@ class Application:
     def testingEnabled(self):
         return False
 
+    def setHasBorderInFullScreen(self, has_border):
+        self.has_border = has_border
+
     def beep(self):
         self.beeps += 1
+
+    def pauseRender(self):
+        pass
+
+    resumeRender = pauseRender
+
+    def sendPostedEvents(self):
+        self._qt.sendPostedEvents()
 
     def processEvents(self):
         self._qt.processEvents()
 
     def connect(self, signature, slot):
-        {"startupCompleted()": self._on_startup}[signature].append(slot)
+        {"startupCompleted()": self._on_startup, "aboutToQuit()": []}[signature].append(slot)
+
+
+class MainWindow(QMainWindow):
+    """Slicer: Base/QTApp/qSlicerMainWindow.h"""
+
+    def saveGUIState(self):
+        pass
 
 
 class ModuleDescription:
@@ -113,7 +161,7 @@ def pip_install(requirements, constraints=None):
 
 def start_desktop(application_logic):
     slicer.app, slicer.selfTests = Application(application_logic), {}
-    window = Wrapped(QWidget())
+    window = Wrapped(MainWindow())
     slicer.util.mainWindow = lambda: window
     slicer.qMRMLNodeComboBox = WrappedClass(NodeComboBox)
     sys.modules["qt"] = qt_module()

@@ -15,6 +15,7 @@ from SpineUSGuideLogic.scene.volumes import snapshot_of
 
 PLANES, ROWS, COLUMNS = 9, 140, 160
 TARGETS = [(3, (50, 80)), (5, (116, 90))]  # plane, (column, row)
+BONE = np.array([(column, 100.0) for column in range(0, 40, 2)])
 
 
 def rigid(degrees, shift):
@@ -40,8 +41,8 @@ def example_result(ijk_to_ras=IJK_TO_RAS):
     """The posterior complex is 6 columns right of each target and 2 rows below it: 41 and 46 mm deep at 0.5 mm."""
     planes = [_plane(index, pixels, ijk_to_ras) for index, pixels in enumerate(voxels())]
     frames = [
-        FrameResult(index, "lamina", 0.8, None, {"spine": 1.0, "lamina": 1 - index / 10, "facet": index / 10}, [])
-        for index in range(PLANES)
+        FrameResult(index, max(views, key=views.get), 0.8, None, views, [], bone_pixels=BONE, views=views)
+        for index, views in enumerate({"lamina": 1 - index / 10, "facet": index / 10} for index in range(PLANES))
     ]
     return Result(
         "scan",
@@ -54,7 +55,8 @@ def example_result(ijk_to_ras=IJK_TO_RAS):
         lamina_plane=_pose(planes[3]),
         facet_plane=_pose(planes[7]),
         interspaces=[_interspace(rank, planes[index], pixel) for rank, (index, pixel) in enumerate(TARGETS, 1)],
-        frames=frames,
+        frames=[replace(frame, probabilities={"spine": 1.0} | frame.views) for frame in frames],
+        cephalad="right",
         planes=planes,
     )
 

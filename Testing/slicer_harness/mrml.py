@@ -56,13 +56,14 @@ def start_mrml(home):
         logic.SetMRMLScene(scene)
         setattr(slicer.modules, name.lower(), SimpleNamespace(logic=lambda logic=logic: logic))
 
-    red = slicer.vtkMRMLSliceLogic()
-    red.SetMRMLApplicationLogic(application)
-    red.SetMRMLScene(scene)
-    red.AddSliceNode("Red").SetDefaultOrientation("Axial")
-    red.GetSliceNode().SetOrientationToDefault()
-    red.ResizeSliceNode(480, 360)
-    application.GetSliceLogics().AddItem(red)
+    for name in ("Red", "Green"):
+        view = slicer.vtkMRMLSliceLogic()
+        view.SetMRMLApplicationLogic(application)
+        view.SetMRMLScene(scene)
+        view.AddSliceNode(name).SetDefaultOrientation("Axial")
+        view.GetSliceNode().SetOrientationToDefault()
+        view.ResizeSliceNode(480, 360)
+        application.GetSliceLogics().AddItem(view)
     return application
 
 

@@ -14,7 +14,7 @@ QT_NAMES = {
     QtCore: "Qt QSize QTimer QUrl",
     QtGui: "QDesktopServices QIcon QKeySequence QShortcut",
     QtWidgets: "QAbstractItemView QComboBox QDoubleSpinBox QFormLayout QHBoxLayout QHeaderView QLabel QProgressBar "
-    "QCheckBox QLineEdit QPushButton QTableWidget QTableWidgetItem QToolButton QVBoxLayout QWidget",
+    "QCheckBox QDockWidget QLineEdit QPushButton QSlider QTableWidget QTableWidgetItem QToolButton QVBoxLayout QWidget",
 }
 
 
@@ -98,6 +98,8 @@ def _has_property(real, name):
 
 
 def _wrap(value):
+    if isinstance(value, list):
+        return [_wrap(each) for each in value]
     return Wrapped(value) if isinstance(value, QtCore.QObject | QtWidgets.QTableWidgetItem) else value
 
 

@@ -1,14 +1,21 @@
 """Off-screen views, drawn by Slicer's own displayable managers."""
 
+from unittest.mock import patch
+
 import numpy as np
 import slicer
 import vtk
 from vtk.util.numpy_support import vtk_to_numpy
 
+from SpineUSGuideLogic.reports.sheet import Sheet
+
 
 class _View:
-    def __init__(self, node, size, factory, managers):
-        self.renderer, self.window = vtk.vtkRenderer(), vtk.vtkRenderWindow()
+    def __init__(self, name, node, size, factory, managers):
+        self._home = slicer.app.layoutManager().views[name]
+        self.renderer, self.window = self._home.renderer, vtk.vtkRenderWindow()
+        self._home.window.RemoveRenderer(self.renderer)
+        self._actor = vtk.vtkActor2D()
         self.window.SetOffScreenRendering(True)
         self.window.SetSize(*size)
         self.window.AddRenderer(self.renderer)
@@ -29,6 +36,9 @@ class _View:
 
     def __exit__(self, *_):
         self.managers.SetMRMLDisplayableNode(None)
+        self.renderer.RemoveViewProp(self._actor)
+        self.window.RemoveRenderer(self.renderer)
+        self._home.window.AddRenderer(self.renderer)
         self.window.Finalize()
 
     def picture(self):
@@ -37,13 +47,13 @@ class _View:
 
 
 class SliceView(_View):
-    def __init__(self):
-        self.logic = slicer.app.applicationLogic().GetSliceLogicByLayoutName("Red")
+    def __init__(self, name="Red"):
+        self.logic = slicer.app.applicationLogic().GetSliceLogicByLayoutName(name)
         self.node = self.logic.GetSliceNode()
         factory = slicer.vtkMRMLSliceViewDisplayableManagerFactory.GetInstance()
-        super().__init__(self.node, self.node.GetDimensions()[:2], factory, ["Markups"])
+        super().__init__(name, self.node, self.node.GetDimensions()[:2], factory, ["Markups"])
         self.renderer.GetActiveCamera().ParallelProjectionOn()
-        mapper, actor = vtk.vtkImageMapper(), vtk.vtkActor2D()
+        mapper, actor = vtk.vtkImageMapper(), self._actor
         mapper.SetColorWindow(255)
         mapper.SetColorLevel(127.5)
         mapper.SetInputConnection(self.logic.GetImageDataConnection())
@@ -90,7 +100,20 @@ class ThreeDView(_View):
         self.logic.SetMRMLScene(slicer.mrmlScene)
         self.node = self.logic.AddViewNode("1")
         factory = slicer.vtkMRMLThreeDViewDisplayableManagerFactory.GetInstance()
-        super().__init__(self.node, size, factory, ["Camera", "View", "Model", "Markups"])
+        super().__init__(0, self.node, size, factory, ["Camera", "View", "Model", "Markups"])
+
+
+def drawn_over(view="Red"):
+    """The words and the colours that the extension would draw over a view now. It needs no OpenGL."""
+    from SpineUSGuideLogic.scene.overlay import OVERLAY
+
+    OVERLAY._painted.clear()
+    with (
+        patch.object(Sheet, "write", autospec=True, side_effect=Sheet.write) as write,
+        patch.object(Sheet, "ink", autospec=True, side_effect=Sheet.ink) as ink,
+    ):
+        slicer.app.layoutManager().views[view].renderer.InvokeEvent("StartEvent")
+    return [call.args[2] for call in write.call_args_list], {call.args[1] for call in ink.call_args_list}
 
 
 def picture_of(window):

@@ -76,8 +76,10 @@ class PathLineEdit(QWidget):
 class NodeComboBox(QWidget):
     """Slicer: Libs/MRML/Widgets/qMRMLNodeComboBox.h. Like the real one, it catches up only after a batch."""
 
-    _signatures = MappingProxyType({"currentNodeChanged(vtkMRMLNode*)": "currentNodeChanged(PyObject)"})
-    currentNodeChanged = Signal(object)
+    _signatures = MappingProxyType(
+        {f"{name}(vtkMRMLNode*)": f"{name}(PyObject)" for name in ("currentNodeChanged", "nodeActivated")}
+    )
+    currentNodeChanged, nodeActivated = Signal(object), Signal(object)
     nodeTypes = _stored("QStringList", "nodeTypes", [])
     showChildNodeTypes = _stored(bool, "showChildNodeTypes", True)
     addEnabled = _stored(bool, "addEnabled", True)
@@ -108,12 +110,22 @@ class NodeComboBox(QWidget):
             self._current = node
             self.currentNodeChanged.emit(node)
 
+    def _choose(self, node):
+        """As the user does, with the mouse."""
+        self.setCurrentNode(node)
+        self.nodeActivated.emit(node)
+
     def _on_scene_changed(self, *_):
         if not (self._scene and self._scene.IsBatchProcessing()):
-            self.setCurrentNode(self.currentNode() or next(iter(self._nodes()), None))
+            was_lost = self._current is not None or not self._box.count()
+            self.setCurrentNode(self.currentNode() or (next(iter(self._nodes()), None) if was_lost else None))
 
     def _nodes(self):
-        return [node for node in self._scene.GetNodes() if self._accepts(node)] if self._scene else []
+        return (
+            [node for node in self._scene.GetNodes() if self._accepts(node) and not node.GetHideFromEditors()]
+            if self._scene
+            else []
+        )
 
     def _accepts(self, node):
         if self.showChildNodeTypes:

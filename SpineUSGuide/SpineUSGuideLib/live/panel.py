@@ -12,7 +12,9 @@ from SpineUSGuideLogic.scene.live.feeds import Feed, NodeFeed, PlusFeed
 from SpineUSGuideLogic.scene.live.start import at_once, recorded, simulated, start_job
 
 from ..job_panel import JobPanel
+from ..keys import Keys
 from ..widgets import chosen_device, chosen_name, path_of, say
+from .full_screen import FullScreen
 from .panel_ui import PROBES, LivePanelUi
 
 if TYPE_CHECKING:
@@ -31,7 +33,7 @@ class LivePanel(JobPanel[LivePanelUi]):
         self.nerves: NerveSession | None = None  # the same, if it does
         self._recorded: slicer.vtkMRMLSequenceNode | None = None
         self._announced: object = None  # the last mark
-        self._before_full_screen: tuple[int, bool] | None = None  # the layout, and whether the window was maximised
+        self._full_screen: FullScreen | None = None
         self._timers = {_TICK_MS: qt.QTimer(), _LABELS_MS: qt.QTimer()}
         self._timers[_TICK_MS].timeout.connect(self._tick)
         self._timers[_LABELS_MS].timeout.connect(self.refresh)
@@ -42,7 +44,17 @@ class LivePanel(JobPanel[LivePanelUi]):
         self.on_click(ui.open, self._play_recording)
         self.on_click(ui.replay, lambda: self._start(simulated(ui.sweep.currentText == "transverse")))
         self.on_click(ui.stop, self._stop)
-        self.on_click(ui.correct, lambda: self._on_spine().correct(ui.level.currentText))
+        actions = {
+            "F7": lambda: self._on_spine().correct(ui.level.currentText),
+            "F8": self._next_level,
+            "F9": self._store,
+            "F11": self._toggle_full_screen,
+        }
+        self.keys = Keys(ui.keys, lambda key: self.attempt(actions[key]))
+        self.keys.set_active(True)
+        ui.goal.connect("currentTextChanged(QString)", lambda level: ui.level.setCurrentText(level))
+        ui.level.setCurrentText(ui.goal.currentText)
+        slicer.app.connect("aboutToQuit()", self._leave_full_screen)
         self.on_click(ui.restart, self._new_count)
         self.on_click(ui.calibrate, self._toggle_calibration)
         self.on_click(ui.set_scale, lambda: self._running().end_calibration(ui.distance.value))
@@ -50,7 +62,6 @@ class LivePanel(JobPanel[LivePanelUi]):
         self.on_click(ui.record, self._toggle_recording)
         self.on_click(ui.export, self._export)
         self.on_click(ui.export_surface, self._export_surface)
-        self.on_click(ui.full_screen, self._toggle_full_screen)
         for box in (ui.probe, ui.goal):
             box.connect("currentIndexChanged(int)", self._apply_choices)
         for box in (ui.has_needle, ui.fixed_depth):
@@ -64,8 +75,8 @@ class LivePanel(JobPanel[LivePanelUi]):
         self._stop(keep=False)
         for timer in self._timers.values():
             timer.stop()
-        if self._before_full_screen:
-            self._toggle_full_screen()
+        self._leave_full_screen()
+        self.keys.close()
         self.ui.close()
         super().close()
 
@@ -118,18 +129,22 @@ class LivePanel(JobPanel[LivePanelUi]):
             self.spine.needle_node = ui.needle.currentNode() if ui.has_needle.checked else None
 
     def _toggle_full_screen(self) -> None:
-        window, layouts = slicer.util.mainWindow(), slicer.app.layoutManager()
-        if self._before_full_screen is None:
-            self._before_full_screen = layouts.layout, window.maximized
-            layouts.setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutOneUpRedSliceView)
-            window.showFullScreen()
-            return
-        (layout, maximised), self._before_full_screen = self._before_full_screen, None
-        layouts.setLayout(layout)
-        if maximised:
-            window.showMaximized()
+        if self._full_screen:
+            self._leave_full_screen()
         else:
-            window.showNormal()
+            self._full_screen = FullScreen(self.ui.buttons, self.ui.buttons_home)
+
+    def _leave_full_screen(self) -> None:
+        if self._full_screen:
+            self._full_screen.leave()
+            self._full_screen = None
+
+    def _next_level(self) -> None:
+        self.ui.goal.setCurrentIndex((self.ui.goal.currentIndex + 1) % self.ui.goal.count)
+
+    def _store(self) -> None:
+        self.message = f"{self._on_spine().store_frame()}."
+        slicer.app.beep()
 
     def _identify(self) -> None:
         if self.spine and self.spine.needs_id and (self.spine.running or self.spine.unstored):
@@ -159,7 +174,8 @@ class LivePanel(JobPanel[LivePanelUi]):
     def _tick(self) -> None:
         assert self.session is not None
         try:
-            self.session.tick()
+            with slicer.util.RenderBlocker():
+                self.session.tick()
         except Exception as error:  # a timer would raise it again many times a second, over a frozen picture
             logging.exception("SpineUSLive failed")
             self.session.stop(f"Failed: {type(error).__name__}: {error}", keep=False)
@@ -204,8 +220,8 @@ class LivePanel(JobPanel[LivePanelUi]):
         running, starting = bool(session and session.running), self.runner.running
         for widget in (ui.setup, ui.sources, ui.study.folder, ui.study.blinded):
             widget.setEnabled(not (running or starting))
-        for widget in (ui.level, ui.correct, ui.restart):
-            widget.setEnabled(spine is not None)
+        for widget in (ui.level, ui.correct, ui.restart, ui.store):
+            widget.setEnabled(spine is not None and running)
         ui.controls.setEnabled(running)
         ui.stop.setEnabled(running or starting or bool(spine and spine.unstored))
         ui.set_scale.setEnabled(bool(session and session.ruler))
@@ -213,8 +229,10 @@ class LivePanel(JobPanel[LivePanelUi]):
         ui.point.setEnabled(self.nerves is not None)
         ui.point.setText("Find nerves by itself" if self.nerves and self.nerves.clicks else "Click on a nerve")
         ui.record.setText("Stop recording" if session and session.recording else "Record")
-        ui.full_screen.setText("Leave full screen" if self._before_full_screen else "Full screen")
+        ui.full_screen.setText("Leave full screen" if self._full_screen else "Full screen")
         of_session = [session.notice, session.message] if session and not starting else []
         say(ui.status, "\n".join(filter(None, [self.message, *of_session])))
+        ui.last_words.setText(ui.status.text.replace("\n", "  "))
+        ui.last_words.setVisible(self._full_screen is not None)
         say(ui.speed, session.speed if session else "")
         say(ui.captures, spine.summary if spine else "")

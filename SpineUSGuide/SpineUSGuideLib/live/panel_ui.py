@@ -49,12 +49,20 @@ class LivePanelUi:
         self.goal = choice(*LEVELS[2::-1])
         self.goal.setToolTip("The interspace to be marked. The cord may reach any higher one.")
         self.tone = qt.QCheckBox("Tone at MARK HERE")
-        self.full_screen = button("Full screen", "Fill the screen with the guided picture and this panel.")
+        self.full_screen = button(
+            "Full screen", "Fill the screen with the guided picture and these buttons. Or press F11."
+        )
         self.has_needle = qt.QCheckBox("Follow")
         self.has_needle.setToolTip("Without this, a transform that PLUS sends as NeedleTipToReference is followed.")
         self.needle = node_selector(["vtkMRMLLinearTransformNode", "vtkMRMLTransformNode"], "The needle's tip.")
         self.level = choice(*LEVELS)
-        self.correct = button("is here", "Name the interspace under the probe. The others follow from it.")
+        self.correct = button("is here (F7)", "Name the interspace under the probe. The others follow from it.")
+        self.next_level = button("Next level (F8)", "Guide to the next interspace down, and after L5-S1 to L3-L4.")
+        self.store = button("Store (F9)", "Keep this frame in the scene, and add the depths to any study record.")
+        self.keys = {"F7": self.correct, "F8": self.next_level, "F9": self.store, "F11": self.full_screen}
+        self.last_words = plain_label()  # the status, for the full screen
+        self.last_words.setWordWrap(False)
+        self.last_words.setMinimumWidth(1)
         self.restart = button("New count", "For the next patient, or after this one has moved. The last is kept.")
         self.calibrate = button("Place two points", "Pause, to click two points a known distance apart.")
         self.distance = number(5, 300, 1, " mm")
@@ -77,14 +85,12 @@ class LivePanelUi:
             ("Simulated sweep", self.sweep, self.replay),
         )
         self.controls = form(
-            ("Correct level", self.level, self.correct, self.restart),
             ("Scale", self.calibrate, self.distance, self.set_scale),
             ("Frames", self.record),
             ("Nerves", self.point),
         )
         self.choices = form(
-            ("Guide to", self.goal, self.tone, self.full_screen),
-            ("Probe lies", self.probe),
+            ("Probe lies", self.probe, self.tone),
             ("Tracked needle", self.has_needle, self.needle),
             ("Scanner", self.fixed_depth),
         )
@@ -92,10 +98,20 @@ class LivePanelUi:
             ("Recording to file", self.file, self.export), ("Surface to file", self.surface_file, self.export_surface)
         )
         self.notice = plain_label(NOTICE)
-        self._sections = section("Start from one source", self.sources), section("While scanning", self.controls)
-        before = self.setup, self.choices, self.study.widget, self._sections[0], row(self.progress, self.stop)
-        during = self.status, self.speed, self.captures, self._sections[1]
-        self.widget = column(*before, *during, self.saving, self.notice, stretch=True)
+        self._sections = (
+            section("Start from one source", self.sources),
+            section("Scale, nerves and recording", column(self.controls, self.saving), collapsed=True),
+        )
+        self.buttons = column(
+            row(qt.QLabel("Guide to:"), self.goal, self.next_level, self.level, self.correct),
+            row(self.store, self.restart, self.stop, self.full_screen),
+            self.last_words,
+        )
+        self.buttons_home = column(self.buttons)
+        # Whatever changes its height during a scan comes last, so that no button moves.
+        fixed = self.setup, self.choices, self.study.widget, self._sections[0], self.buttons_home, self._sections[1]
+        changing = self.progress, self.status, self.speed, self.captures
+        self.widget = column(*fixed, *changing, self.notice, stretch=True)
         self.while_idle, self.while_running = [self.study.widget], [self.progress]
 
     def close(self) -> None:

@@ -10,7 +10,9 @@ from SpineUSGuideLogic.guidance.options import Options
 from SpineUSGuideLogic.scene.nerves.areas import Areas
 from SpineUSGuideLogic.scene.nerves.jobs import Outlined, nerve_job
 from SpineUSGuideLogic.scene.nerves.pointing import Pointing, pointing_job
-from SpineUSGuideLogic.scene.nerves.segments import open_in_editor, scan_behind
+from SpineUSGuideLogic.scene.nerves.segments import open_in_editor, show_outlines
+from SpineUSGuideLogic.scene.results.display import show_flat
+from SpineUSGuideLogic.scene.views import scan_behind
 
 from ..job_panel import JobPanel
 from ..widgets import chosen_device, chosen_name, fill_table, path_of, say_with_table
@@ -41,7 +43,9 @@ class NervePanel(JobPanel[NervePanelUi]):
         self.on_click(ui.edit, self._edit)
         self.on_click(ui.keep, self._keep_area)
         self.on_click(ui.cancel, self.runner.cancel)
-        ui.volume.connect("currentNodeChanged(vtkMRMLNode*)", lambda _node: self.stop_pointing())
+        ui.volume.connect("currentNodeChanged(vtkMRMLNode*)", self._on_volume_chosen)
+        self.follow_red_view(ui.volume, self._show_scan)
+        ui.segmentation.connect("nodeActivated(vtkMRMLNode*)", show_outlines)
         ui.segmentation.connect("currentNodeChanged(vtkMRMLNode*)", lambda _node: self._edited.start(0))
         for button in (ui.scale.click_face, ui.scale.click_marks):  # before they take the mouse
             button.connect("pressed()", lambda: self.stop_pointing())
@@ -61,6 +65,19 @@ class NervePanel(JobPanel[NervePanelUi]):
         self.runner.cancel()
         self.stop_pointing()
         self._watch(None)
+
+    def _on_volume_chosen(self, volume: slicer.vtkMRMLVolumeNode | None) -> None:
+        self.stop_pointing()
+        own = [node for node in slicer.util.getNodesByClass("vtkMRMLSegmentationNode") if scan_behind(node) is volume]
+        if (chosen := self.ui.segmentation.currentNode()) not in own:
+            self.ui.segmentation.setCurrentNode(own[-1] if own else None)
+            self.message = self.message if chosen is None else ""
+
+    def _show_scan(self, volume: slicer.vtkMRMLVolumeNode) -> None:
+        if node := self.ui.segmentation.currentNode():
+            show_outlines(node)
+        else:
+            show_flat(volume)
 
     def _scan(self) -> tuple[slicer.vtkMRMLVolumeNode, Options]:
         ui = self.ui

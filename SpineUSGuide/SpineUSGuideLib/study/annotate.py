@@ -11,9 +11,9 @@ from SpineUSGuideLogic.scene.child import command_job
 from SpineUSGuideLogic.scene.jobs import Job, labelled
 from SpineUSGuideLogic.scene.mouse import is_placing
 
+from ..keys import Keys
 from ..widgets import say
 from .annotate_ui import OTHER_KEYS, VIEW_KEYS, AnnotateUi
-from .keys import Keys
 
 if TYPE_CHECKING:
     from SpineUSGuideLogic.scene.annotation_view import AnnotationView

@@ -5,8 +5,8 @@ import qt
 from SpineUSGuideLogic.imaging.views import SAGITTAL_VIEWS, TRANSVERSE_VIEWS, VIEWS
 from SpineUSGuideLogic.names import BOTH, LEVELS, ORDERS
 
+from ..keys import key_buttons, key_rows
 from ..widgets import button, choice, column, form, plain_label, section
-from .keys import key_buttons, key_rows
 from .view_buttons import view_button
 
 # By key: what it does, and its button's text.

@@ -11,9 +11,9 @@ from SpineUSGuideLogic.scene.jobs import Job
 from SpineUSGuideLogic.scene.mouse import is_placing
 from SpineUSGuideLogic.scene.own_models import own_models
 
+from ..keys import Keys
 from ..widgets import say
 from .host import Host
-from .keys import Keys
 from .review_ui import REJECTION_KEYS, ReviewUi
 
 if TYPE_CHECKING:

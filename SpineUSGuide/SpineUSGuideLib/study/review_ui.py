@@ -4,8 +4,8 @@ import qt
 
 from SpineUSGuideLogic.names import REJECTIONS
 
+from ..keys import key_buttons, key_rows
 from ..widgets import button, column, form, plain_label, row, section
-from .keys import key_buttons, key_rows
 
 REJECTION_KEYS = {str(key): reason for key, reason in enumerate(REJECTIONS, 1)}
 _TEXTS = {

@@ -92,12 +92,14 @@ class SweepSegment:
             return None, None
         aim, sign, along_skin = track.aim_ras, self.count.headwards, self.back.along_skin(position)
         along_spine = shown.plane.plane_to_ras[:, 0] if shown.sagittal else shown.plane.normal  # type: ignore[index]
-        headwards = along_spine * np.sign(along_spine @ self.odometer.axis) * sign if sign and not along_probe else None
+        headwards = along_spine * np.sign(along_spine @ self.odometer.axis) * sign if sign else None
         bone = self.back.surface.points_near(aim, OBSTACLES_MM)
-        paths = plan_paths(shown, aim, Surroundings(bone, needle_mm, headwards))
+        paths = plan_paths(shown, aim, Surroundings(bone, needle_mm, None if along_probe else headwards))
         for path in filter(None, paths if sign and along_skin is not None else ()):
             rise = np.subtract(path.aim_ras_mm, path.entry_ras_mm) @ along_skin * sign
             path.skin_angle_deg = float(np.degrees(np.arcsin(rise / path.length_mm)))
+        for path in filter(None, paths if along_probe and headwards is not None else ()):
+            path.headwards = headwards  # by which a tracked needle is directed
         return paths
 
 

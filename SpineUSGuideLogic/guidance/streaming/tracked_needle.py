@@ -9,6 +9,7 @@ from ..results import NeedlePath, Pixel, Ras
 from ..targets.detection import as_ras, pixel_of
 
 _SHAFT_MM = 50.0
+_FACING = 0.5  # the cosine of 60 degrees: a needle that is turned further has no place on a bullseye
 _IN_PLANE_DEG = 3.0  # nearer to the image than this, where the line meets it is mostly noise
 
 
@@ -23,6 +24,9 @@ class NeedleGuidance:
     remaining_mm: float | None  # until the tip is as deep as the posterior complex; negative past it
     crossing_pixel: Pixel | None = None  # where the needle's line meets the image
     shaft_pixels: tuple[Pixel, Pixel] | None = None  # the tip, and 50 mm behind it, projected on the image
+    # From the path to the needle's line, at the entry and at the aim: to the patient's right, and towards the head.
+    entry_miss_mm: tuple[float, float] | None = None
+    aim_miss_mm: tuple[float, float] | None = None
 
     def without_depth(self) -> "NeedleGuidance":
         return replace(self, predicted_mm=None, remaining_mm=None)
@@ -48,6 +52,11 @@ def guide_needle(tip_to_ras: np.ndarray, level: str | None, planned: NeedlePath,
         predicted_mm=length,
         remaining_mm=float((aim - tip) @ path),  # never more than the way along a slanting needle
     )
+    if planned.headwards is not None and pointing @ path > _FACING:
+        right = np.cross(path, planned.headwards) / np.linalg.norm(np.cross(path, planned.headwards))
+        misses = [tip + pointing * ((end - tip) @ path) / (pointing @ path) - end for end in (entry, aim)]
+        at_entry, at_aim = ((float(miss @ right), float(miss @ np.cross(right, path))) for miss in misses)
+        guidance = replace(guidance, entry_miss_mm=at_entry, aim_miss_mm=at_aim)
     if plane is None or plane.plane_to_ras is None:
         return guidance
     at_tip, behind = plane.from_ras(np.array([tip, tip - _SHAFT_MM * pointing]))

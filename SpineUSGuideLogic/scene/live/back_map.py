@@ -9,9 +9,11 @@ from ...guidance.levels.surface import BoneSurface
 from ...guidance.levels.sweep import Sweep
 from ...guidance.markups import DEPTH_COLOR, TARGET_COLOR
 from ...guidance.results import Interspace
+from ...imaging.plane import Plane
 from ...imaging.scan import PICTURE_TO_RAS
+from ..models import BONE_COLOUR, new_model, set_cells
+from ..views import look_from_behind
 from .feeds import remove
-from .models import new_model, set_cells
 
 MIDLINE, INTERSPACES, SITES, PATHS, SURFACE = "Midline", "Interspaces", "Puncture sites", "Needle paths", "Bone surface"
 EARLIER = "earlier count"
@@ -20,7 +22,7 @@ _COLOURS = {
     INTERSPACES: TARGET_COLOR,
     SITES: DEPTH_COLOR,
     PATHS: DEPTH_COLOR,
-    SURFACE: (0.95, 0.9, 0.78),
+    SURFACE: BONE_COLOUR,
 }
 _ON_SHOW = "SpineUSGuide.BackMap"  # an attribute of the nodes of the last count
 _CURVE_STEP = 4  # bins of the sweep per control point
@@ -107,13 +109,7 @@ class BackMap:
         along, across, down = surface.axes
         if len(points) and (length := float(np.ptp(points @ along))) > self._framed_mm + _REFRAME_MM:
             self._framed_mm = length
-            # From behind and a little to the side, so that the paths do not shrink to points.
-            if camera := slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLCameraNode"):
-                centre = points.mean(axis=0) - 15 * down
-                camera.SetFocalPoint(*centre)
-                camera.SetPosition(*(centre + (2 * length + 120) * (0.5 * across - 0.87 * down)))
-                camera.SetViewUp(*(along * (headwards or 1)))
-                camera.ResetClippingRange()
+            look_from_behind(points.mean(axis=0) - 15 * down, along * (headwards or 1), down, across, length + 50)
 
 
 def describe(capture: Interspace) -> str:
@@ -127,16 +123,14 @@ def describe(capture: Interspace) -> str:
     return ", ".join(parts)
 
 
-def add_best_frames(captures: Sequence[Interspace]) -> None:
-    """Each as a volume in its own place, with nothing of what surrounds the sector."""
-    for capture in captures:
-        assert capture.detection is not None
-        plane, matrix = capture.detection.plane, PICTURE_TO_RAS.copy()
-        if plane.plane_to_ras is not None:
-            matrix = plane.pixel_to_ras
-        elif plane.scaled:
-            matrix[:2, :2] /= np.linalg.norm(plane.plane_to_pixel[:, :2], axis=1)
-        slicer.util.addVolumeFromArray(plane.sector_pixels()[None], matrix, f"Best frame: {describe(capture)}")
+def add_frame(plane: Plane, name: str) -> None:
+    """As a volume in its own place, with nothing of what surrounds the sector."""
+    matrix = PICTURE_TO_RAS.copy()
+    if plane.plane_to_ras is not None:
+        matrix = plane.pixel_to_ras
+    elif plane.scaled:
+        matrix[:2, :2] /= np.linalg.norm(plane.plane_to_pixel[:, :2], axis=1)
+    slicer.util.addVolumeFromArray(plane.sector_pixels()[None], matrix, name)
 
 
 def _new_markups(name: str) -> slicer.vtkMRMLMarkupsNode:

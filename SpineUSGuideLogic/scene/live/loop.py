@@ -17,10 +17,9 @@ from ...imaging.calibration.stream import StreamCalibration
 from ...imaging.grey import to_grey
 from ...imaging.spacing import Spacing, with_spacing
 from .calibration import Ruler
-from .drawing import draw_blank
 from .feeds import Feed
 from .recording import Recording
-from .screen import Screen
+from .screen import FramePainter, Screen
 from .source import Source, Taken
 
 _SLOW_S = 0.025  # a method that takes longer over a frame must leave the window as much time as it takes
@@ -111,7 +110,7 @@ class Loop(VTKObservationMixin, Generic[Outcome]):
                 if result.spacing_mm
                 else taken.ijk_to_world
             )
-            self.screen.show(self._draw(result, now), matrix)
+            self.screen.show(self._draw(result, now), matrix, self._painter())
             spent = self._clock() - now
             self._timings.append((now, spent))
             self._stale_at = now + max(STALE_S, 2.5 * spent)
@@ -124,12 +123,11 @@ class Loop(VTKObservationMixin, Generic[Outcome]):
                 self.notice = str(error)
 
     def _blank(self, words: str) -> None:
-        self._blanked = words
-        if self.screen.node:
-            self.screen.cover(self._draw_blank(self.screen.size, words))
-        self.result, self._stale_at = None, -inf
+        self.result, self._stale_at, self._blanked = None, -inf, words
         self._timings.clear()
         self._hide()
+        if self.screen.node:
+            self.screen.blank(words, self._painter())
 
     def record(self, on: bool) -> None:
         if self.recording and not on:
@@ -142,7 +140,7 @@ class Loop(VTKObservationMixin, Generic[Outcome]):
         if self._last is None:
             raise InputError("There is no frame to calibrate on yet.")
         self._blank("")
-        self.screen.show(Image.fromarray(to_grey(self._last.voxels)[0]).convert("RGB"), self._last.ijk_to_world)
+        self.screen.show(Image.fromarray(to_grey(self._last.voxels)[0]), self._last.ijk_to_world)
         self.ruler = self.ruler or Ruler()
         self.message = "Paused. Click two points a known distance apart."
 
@@ -172,16 +170,22 @@ class Loop(VTKObservationMixin, Generic[Outcome]):
         self.removeObservers()
         self.end_calibration(None)
         self.record(False)
-        for part in (self._source, self._feed, self.screen):
+        for part in (self._source, self._feed):
             if part:
                 part.close()
         self._finish(keep)
+        if keep and self.screen.is_on_show:
+            self._blanked = "STOPPED"
+            self.screen.blank(self._blanked, self._painter())
+        else:
+            self.screen.close()
 
     def _draw(self, result: Outcome, now: float) -> Image.Image:
         raise NotImplementedError
 
-    def _draw_blank(self, size: tuple[int, int], words: str) -> Image.Image:
-        return draw_blank(size, words)
+    def _painter(self) -> FramePainter | None:
+        """For what is drawn over the picture, at the screen's resolution."""
+        return None
 
     def _step(self, now: float) -> bool:
         """Does the work that needs no new frame. Returns whether that holds up the frames."""

@@ -8,9 +8,9 @@ import vtk
 
 from ...guidance.streaming.poses import NeedleWatch, Tracking
 from ...guidance.streaming.tracked_needle import NeedleGuidance
+from ..models import new_model, set_cells
 from ..results.tables import fill
 from .feeds import remove
-from .models import new_model, set_cells
 
 _SHAFT_MM, _COLOUR = 90.0, (1.0, 0.5, 1.0)
 _NEAR_ENTRY_MM, _ROW_EVERY_MM = 15.0, 0.5

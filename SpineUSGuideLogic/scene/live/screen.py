@@ -1,57 +1,81 @@
-"""The guided picture as a volume of its own, so that what is drawn always belongs to the frame and pose beneath it."""
+"""A picture as a volume of its own, so that what is drawn always belongs to the frame and the pose beneath it."""
+
+from collections.abc import Callable
 
 import numpy as np
 import slicer
 from PIL import Image
 
-from ..results.display import clear_for, face
-from .drawing import draw_blank
+from ...reports.sheet import WARN
+from .. import views
+from ..overlay import OVERLAY, ViewSheet
+from ..results.display import clear_for
 from .feeds import remove
 
 NAME = "Live guidance"
+FramePainter = Callable[[ViewSheet, np.ndarray], None]  # is also given the matrix from the frame's pixels to the world
 
 
 class Screen:
-    def __init__(self, name: str = NAME) -> None:
-        self._name = name
+    def __init__(self, name: str = NAME, margins: views.Margins = (0, 0, 0, 0)) -> None:
+        self._name, self._margins = name, margins
         self.node: slicer.vtkMRMLVectorVolumeNode | None = None
-        self.size, self._matrix = (640, 480), np.eye(4)
+        self._size, self._matrix = (640, 480), np.eye(4)
 
-    def show(self, picture: Image.Image, pixel_to_world: np.ndarray) -> None:
+    @property
+    def is_on_show(self) -> bool:
+        return self.node is not None and views.background() is self.node
+
+    def show(self, picture: Image.Image, pixel_to_world: np.ndarray, painter: FramePainter | None = None) -> None:
+        """It takes the red view back from any file that was loaded meanwhile."""
         if not (self.node and slicer.mrmlScene.IsNodePresent(self.node)):
             self.node = _new_node(self._name)
-            self.node.SetSaveWithScene(False)  # or it would come back looking live
-            self.node.GetDisplayNode().SetSaveWithScene(False)
-            clear_for(self.node)
-        self.size, self._matrix = picture.size, _with_normal(pixel_to_world)
-        with slicer.util.NodeModify(self.node):
-            _fill(self.node, picture, self._matrix)
-        face(self._matrix, picture.size)
+        self._size, self._matrix = picture.size, _with_normal(pixel_to_world)
+        with slicer.util.RenderBlocker():  # or a new frame could be seen under the last one's marks
+            with slicer.util.NodeModify(self.node):
+                self.node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(self._matrix))
+                slicer.util.updateVolumeFromArray(self.node, np.asarray(picture.convert("RGB"))[None])
+            if not self.is_on_show:
+                views.set_layout(views.ONE_VIEW)
+                clear_for(self.node)
+            views.face(self._matrix, picture.size, self._margins)
+            self.paint(painter)
 
-    def blank(self, words: str) -> None:
-        self.cover(draw_blank(self.size, words))
+    def paint(self, painter: FramePainter | None) -> None:
+        matrix = self._matrix
+        OVERLAY.show(self, self.node, (lambda sheet: painter(sheet, matrix)) if painter else None, views.RED)
 
-    def cover(self, picture: Image.Image) -> None:
-        """In the last frame's place."""
-        self.show(picture, self._matrix)
+    def blank(self, words: str, painter: FramePainter | None = None) -> None:
+        """Even the picture goes, because a frozen one looks live. A `painter` says the words in its own way."""
+
+        def say(sheet: ViewSheet, _: np.ndarray) -> None:
+            sheet.sign((0, 0.43 * sheet.height, sheet.width, 0.57 * sheet.height), words, WARN)
+
+        self.show(Image.new("RGB", self._size), self._matrix, painter or say)
 
     def close(self) -> None:
+        if self.is_on_show and not slicer.mrmlScene.IsClosing():  # or Slicer would show any other volume instead
+            slicer.util.setSliceViewerLayers(background=None)
+        OVERLAY.hide(self)
         remove(self.node)
         self.node = None
 
 
 def _new_node(name: str) -> slicer.vtkMRMLVectorVolumeNode:
-    node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLVectorVolumeNode", name)
+    """In place of an earlier run's. It is no scan, so no list offers it."""
+    for earlier in slicer.util.getNodesByClass("vtkMRMLVectorVolumeNode"):
+        if earlier.GetHideFromEditors() and earlier.GetName() == name:
+            remove(earlier)
+    node = slicer.vtkMRMLVectorVolumeNode()
+    node.SetName(name)
+    node.SetHideFromEditors(True)
     node.SetVoxelVectorType(node.VoxelVectorTypeColorRGB)
-    node.CreateDefaultDisplayNodes()
+    slicer.mrmlScene.AddNode(node).CreateDefaultDisplayNodes()
     node.GetDisplayNode().SetAutoWindowLevel(False)
     node.GetDisplayNode().SetWindowLevelMinMax(0, 255)
+    for part in (node, node.GetDisplayNode()):
+        part.SetSaveWithScene(False)  # or it would come back looking live
     return node
-
-
-def _fill(node: slicer.vtkMRMLVectorVolumeNode, picture: Image.Image, matrix: np.ndarray) -> None:
-    node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(matrix))
-    slicer.util.updateVolumeFromArray(node, np.asarray(picture)[None])
 
 
 def _with_normal(matrix: np.ndarray) -> np.ndarray:

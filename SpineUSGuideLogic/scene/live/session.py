@@ -16,18 +16,20 @@ from ...guidance.results import Interspace
 from ...guidance.streaming.stream import LiveResult
 from ...guidance.streaming.tracked_needle import NeedleGuidance
 from ...imaging.calibration.stream import LIFTED, SCALE_OUTDATED
+from .. import models, views
 from ..study_record import StudyRecord, sweep_name
-from . import models
-from .back_map import EARLIER, SURFACE, BackMap, add_best_frames, describe
-from .drawing import draw_blank, draw_guidance, draw_without_probe
+from .back_map import EARLIER, SURFACE, BackMap, add_frame, describe
+from .drawing import MARGINS, Display
 from .feeds import NEEDLE_NAME, Feed
 from .loop import Loop
 from .needle import TrackedNeedle
+from .screen import FramePainter, Screen
 from .source import Taken
 from .volumes import VolumeStream
 
 NEEDS_ID = "This count has no study id yet. Type it under Study record, and press Enter."
 _MAP_S, _NEEDLE_S, _STALE_VOLUME_S = 0.1, 0.05, 3.0
+_AT_BACK_MM = 60.0
 
 
 class Session(Loop[LiveResult]):
@@ -41,7 +43,7 @@ class Session(Loop[LiveResult]):
         self.needle_node: slicer.vtkMRMLTransformNode | None = None  # in place of the feed's own
         self.needle_guidance: NeedleGuidance | None = None  # None unless it is live
         self._map_at, self._needle_at, self._had_frames, self.unstored = -inf, -inf, False, False
-        self._has_zoomed = False
+        self._has_zoomed, self.screen = False, Screen(margins=MARGINS)
         self._needle_warning: str | None = None
 
     @property
@@ -55,13 +57,19 @@ class Session(Loop[LiveResult]):
         return [capture.without_depth() if self.blinded else capture for capture in self.stream.sweep.interspaces]
 
     @property
+    def _needle_at_back(self) -> NeedleGuidance | None:
+        """A needle that waits on the tray must not take the display from the probe."""
+        needle = self.needle_guidance
+        return needle if needle and max(needle.entry_offset_mm, -needle.inserted_mm) < _AT_BACK_MM else None
+
+    @property
     def speed(self) -> str:
         return f"{super().speed}; {'tracked' if self.result.tracked else 'not tracked'}" if self.result else ""
 
     @property
     def summary(self) -> str:
         lines = [f"Marked, and stored: {describe(self.mark)}"] if self.mark else []
-        if (deepest := self.needle.deepest) and deepest.predicted_mm is not None:
+        if (deepest := self.needle.deepest) and deepest.predicted_mm is not None and deepest.inserted_mm > 0:
             lines.append(f"Needle: {deepest.inserted_mm:.1f} mm in at most; {deepest.predicted_mm:.1f} mm predicted")
         if captures := self.captures:
             whose = f" for {self._study.id}" if self._study and self._study.id else ""
@@ -106,6 +114,16 @@ class Session(Loop[LiveResult]):
             self.message = f"{'' if self.unstored else self.message} Stored as {study.id}.".strip()
             self.unstored = False
 
+    def store_frame(self) -> str:
+        """Keeps the live picture in the scene, and writes the count so far to any study record. Returns its name."""
+        if not (self.result and self.result.plane and self.result.view != "none"):
+            raise InputError("There is no live picture of the spine to store.")
+        depth = None if self.blinded else self.result.steady.depth_mm
+        name = f"Stored frame: {self.result.level or 'level unknown'}" + (f", {depth:.1f} mm" if depth else "")
+        add_frame(self.result.plane, name)
+        self.store()
+        return name
+
     def export_surface(self, path: Path) -> Path:
         node = self.map.nodes.get(SURFACE)
         if not (node and slicer.mrmlScene.IsNodePresent(node)):
@@ -129,8 +147,8 @@ class Session(Loop[LiveResult]):
         if self.result is None and now >= self._needle_at and not self.ruler:  # the needle needs no picture
             self._needle_at, shown = now + _NEEDLE_S, self.needle_guidance
             self._follow_needle(None, now)
-            if self.screen.node and (shown or self.needle_guidance):
-                self.screen.cover(self._draw_blank(self.screen.size, self._blanked))
+            if self.screen.is_on_show and (shown or self.needle_guidance):
+                self.screen.paint(self._painter())
         if not self.volumes.busy:
             return False
         if self.volumes.step():
@@ -157,15 +175,15 @@ class Session(Loop[LiveResult]):
             self.map.update_one(self.stream.sweep, self.captures)
         self._follow_needle(result, now)
         self._had_frames, self._has_zoomed = True, bool({SCALE_OUTDATED, LIFTED} & set(result.warnings))
-        self.message = "\n".join(
-            filter(None, [NEEDS_ID if self.needs_id else None, *result.warnings, self._needle_warning, result.advice])
-        )
-        return draw_guidance(result, self.needle_guidance, self.blinded)
+        advice = None if self._needle_at_back else result.advice  # the probe has been put away
+        lines = [NEEDS_ID if self.needs_id else None, *result.warnings, self._needle_warning, advice]
+        self.message = "\n".join(filter(None, lines))
+        assert result.plane is not None
+        return Image.fromarray(result.plane.pixels)
 
-    def _draw_blank(self, size: tuple[int, int], words: str) -> Image.Image:
-        image = draw_blank(size, words)
-        draw_without_probe(image, self.mark, None if self.result else self.needle_guidance, large=True)
-        return image
+    def _painter(self) -> FramePainter:
+        back = self.stream.sweep.posterior.heights, self.stream.scan.level, self.captures, self.mark
+        return Display(self.result, self._blanked, *back, self._needle_at_back, self.blinded).paint
 
     def _noted(self, result: LiveResult) -> dict[str, Any]:
         if self.blinded:
@@ -173,6 +191,7 @@ class Session(Loop[LiveResult]):
         return replace(result, captures=[], mark=self.mark).to_dict()
 
     def _hide(self) -> None:
+        self.needle_guidance = None  # until it is read again
         self.map.set_visible(False)
         self.volumes.blank()
 
@@ -184,10 +203,15 @@ class Session(Loop[LiveResult]):
             self.store()
         except InputError as error:
             self.message, self.unstored = f"{error} Press Stop to try again.", True
+        self.needle_guidance = None
         if keep:
             self._keep()
+            if SURFACE in self.map.nodes and self.screen.is_on_show:
+                views.set_layout(views.WITH_SPACE)
 
     def _keep(self) -> None:
         self.map.update(self.stream.sweep, self.captures)
         self.map.set_visible(True)
-        add_best_frames(self.captures)
+        for capture in self.captures:
+            if capture.detection:
+                add_frame(capture.detection.plane, f"Best frame: {describe(capture)}")

@@ -10,8 +10,9 @@ import slicer
 from ...errors import InputError
 from ...guidance.options import Options
 from ..jobs import Job, labelled
+from ..results.display import show_flat
 from ..volumes import snapshot_of
-from .segments import classes_in, fill, new_segmentation, show_across
+from .segments import classes_in, fill, new_segmentation
 
 if TYPE_CHECKING:
     from ...guidance.nerve.marks import Mark
@@ -27,7 +28,7 @@ def nerve_job(volume: slicer.vtkMRMLVolumeNode, options: Options) -> Job[Outline
     scan = yield from scan_job(volume, options)
     result = yield from outlining_job(volume, scan, options)
     assert result.pictures is not None
-    show_across(volume, result.pictures.axis)
+    show_flat(volume, result.pictures.axis)
     fill(node := new_segmentation(volume), volume, result)
     return node, result
 

@@ -9,8 +9,9 @@ from ...errors import InputError
 from ...guidance.options import Options
 from ..clicks import ClickQueue
 from ..jobs import Job
+from ..results.display import show_flat
 from .jobs import outlining_job, scan_job
-from .segments import fill, new_segmentation, show_across
+from .segments import fill, new_segmentation
 
 if TYPE_CHECKING:
     from ...guidance.nerve.marks import Mark, Pixel
@@ -38,7 +39,7 @@ class Pointing:
         self.node: slicer.vtkMRMLSegmentationNode | None = None
         self._nerve, self._outlined = 1, list["Mark"]()  # the one that is being clicked on; the marks of `result`
         options.nerve_finder.click_model  # noqa: B018 (loaded now, so that the first click does not wait for it)
-        show_across(volume, self._frames.axis)
+        show_flat(volume, self._frames.axis)
         self.clicks = ClickQueue(volume, on_click)
 
     def next_nerve(self) -> None:

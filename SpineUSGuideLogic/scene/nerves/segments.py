@@ -7,8 +7,10 @@ import numpy as np
 import slicer
 
 from ...errors import InputError
-from ..results.display import OUR_OUTLINES, clear_for, face
-from ..volumes import ijk_to_ras, ijk_to_world, voxels_of
+from ..results.display import show_flat
+from ..results.tables import show_table
+from ..views import scan_behind, tie
+from ..volumes import ijk_to_ras, voxels_of
 
 if TYPE_CHECKING:
     from ...guidance.nerve.outline import NerveFrame
@@ -25,7 +27,7 @@ def new_segmentation(volume: slicer.vtkMRMLVolumeNode) -> slicer.vtkMRMLSegmenta
     node = scene.AddNewNodeByClass("vtkMRMLSegmentationNode", scene.GenerateUniqueName(f"{volume.GetName()} nerves"))
     node.CreateDefaultDisplayNodes()
     node.GetDisplayNode().SetOpacity2DFill(0.15)
-    node.GetDisplayNode().SetAttribute(OUR_OUTLINES, "yes")
+    tie(node, volume)
     return node
 
 
@@ -64,17 +66,11 @@ def fill(node: slicer.vtkMRMLSegmentationNode, volume: slicer.vtkMRMLVolumeNode,
     node.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
 
 
-def show_across(volume: slicer.vtkMRMLVolumeNode, axis: int) -> None:
-    """Without earlier outlines, on the middle one of the frames, which count along `axis`."""
-    clear_for(volume)
-    size, order = volume.GetImageData().GetDimensions(), [other for other in range(3) if other != axis]
-    matrix = ijk_to_world(volume)[:, [*order, axis, 3]]
-    matrix[:, 3] += size[axis] // 2 * matrix[:, 2]
-    face(matrix, (size[order[0]], size[order[1]]))
-
-
-def scan_behind(node: slicer.vtkMRMLSegmentationNode) -> slicer.vtkMRMLVolumeNode | None:
-    return node.GetNodeReference(node.GetReferenceImageGeometryReferenceRole())
+def show_outlines(node: slicer.vtkMRMLSegmentationNode) -> None:
+    """On their own scan, and without any others."""
+    if volume := scan_behind(node):
+        show_flat(volume, json.loads(node.GetAttribute(SCALE) or "{}").get("axis", 2))
+        tie(node, volume)
 
 
 def classes_in(node: slicer.vtkMRMLSegmentationNode, volume: slicer.vtkMRMLVolumeNode) -> np.ndarray:
@@ -96,10 +92,7 @@ def classes_in(node: slicer.vtkMRMLSegmentationNode, volume: slicer.vtkMRMLVolum
 
 def open_in_editor(node: slicer.vtkMRMLSegmentationNode, table: slicer.vtkMRMLTableNode) -> None:
     """With the table beside the picture."""
-    layouts, logic = slicer.app.layoutManager(), slicer.app.applicationLogic()
-    layouts.setLayout(slicer.vtkSlicerTablesLogic.GetLayoutWithTable(layouts.layout))
-    logic.GetSelectionNode().SetActiveTableID(table.GetID())
-    logic.PropagateTableSelection()
+    show_table(table)
     slicer.util.selectModule("SegmentEditor")  # which makes its node, the first time
     editor, volume = slicer.mrmlScene.GetSingletonNode("SegmentEditor", "vtkMRMLSegmentEditorNode"), scan_behind(node)
     editor.SetAndObserveSegmentationNode(node)

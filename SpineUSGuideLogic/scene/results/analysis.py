@@ -6,6 +6,7 @@ it was when the volume was read. The placement transform carries them to whereve
 
 import json
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,17 +16,19 @@ MODULE_NAME = "SpineUSGuide"
 RECORD_CLASS = "vtkMRMLScriptedModuleNode"
 _VOLUME = "volume"
 _PART = "part-"
+_parsed = lru_cache(2)(json.loads)  # for what is long, and read at every move of a view
 
 
 class Analysis:
     """Reads and writes the record's JSON values by name.
 
-    result: result.json without its frames. advice: what to do next. entries: its needle paths in words.
-    options: what the user chose.
+    result: result.json without its frames. advice: what to do next. options: what the user chose.
+    entries, skin_maps: its needle paths, in words and drawn. planes, views: see planes.py.
     time, uid, checksum, ijk_to_world: when, and on what, it ran. roles: the names of its nodes.
-    targets, point_ids: the model's points and their IDs, by rank. corrections: the user's. views: see views.py.
+    targets, point_ids: the model's points and their IDs, by rank. corrections: the user's.
     depth_axes, by_hand: see by_hand.py. study, stored, unstored: the study record, the user's depths that it holds,
-    and why it does not hold the latest. shown: the view on display.
+    and why it does not hold the latest. shown: the key of the chosen view. plane: the one in the red view.
+    visibility: what its nodes were last shown for.
     outdated: why it no longer fits the volume. superseded: whether a later run exists.
     """
 
@@ -47,11 +50,21 @@ class Analysis:
         self.record.SetParameter(name, json.dumps(value))
 
     @property
+    def planes(self) -> list[dict[str, Any]]:
+        """Empty for an analysis that version 0.2.0 or earlier saved."""
+        return _parsed(self.record.GetParameter("planes") or "[]")
+
+    def interspace(self, rank: str | None) -> dict[str, Any]:
+        return next((each for each in self["result"]["interspaces"] if str(each["rank"]) == rank), {})
+
+    @property
     def volume(self) -> slicer.vtkMRMLVolumeNode | None:
         return self._referenced(_VOLUME)
 
     def add(self, role: str, class_name: str, name: str) -> slicer.vtkMRMLNode:
-        node = slicer.mrmlScene.AddNewNodeByClass(class_name, name)
+        return self.adopt(role, slicer.mrmlScene.AddNewNodeByClass(class_name, name))
+
+    def adopt(self, role: str, node: slicer.vtkMRMLNode) -> slicer.vtkMRMLNode:
         self.record.SetNodeReferenceID(_PART + role, node.GetID())
         self["roles"] = list(dict.fromkeys([*(self["roles"] or []), role]))
         return node

@@ -1,28 +1,14 @@
 """A depth that the user places, where the model declined or beside its answer."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import slicer
 
 from ..mouse import start_placing
 from .analysis import Analysis
 
-if TYPE_CHECKING:
-    from ...guidance.results import Result
-
 ROLE = "by-hand"
 _COLOR = (1.0, 0.4, 0.8)
 _IN_PLANE_MM = 3.0  # further from every plane than this, the skin above a point is not known
-
-
-def add_depth_axes(analysis: Analysis, result: "Result", frames: list[int]) -> None:
-    """The planes that a point can be placed in, each with where its depth starts and the way that it runs."""
-    analysis["depth_axes"] = [
-        np.array([plane.plane_to_ras[:, 2], plane.normal, *plane.depth_axis]).tolist()
-        for plane in map(result.planes.__getitem__, frames)
-        if plane.sector and plane.plane_to_ras is not None and plane.depth_mm(np.zeros(2)) is not None
-    ]
 
 
 def place_by_hand(analysis: Analysis) -> None:

@@ -25,7 +25,7 @@ def _add_points(analysis: Analysis, markup: PointList) -> None:
         node.SetNthControlPointDescription(index, point.description)
     analysis["point_ids"] = {point.id: node.GetNthControlPointID(index) for index, point in enumerate(markup.points)}
     node.SetFixedNumberOfControlPoints(True)
-    node.GetDisplayNode().SetGlyphScale(2.0)
+    node.GetDisplayNode().SetGlyphScale(2.5)
 
 
 def _add_line(analysis: Analysis, markup: Line) -> None:
@@ -34,13 +34,10 @@ def _add_line(analysis: Analysis, markup: Line) -> None:
     node.AddControlPoint(markup.end_ras)
     node.SetFixedNumberOfControlPoints(True)
     # The deep end of a depth line is the user's to correct. All else on a line is derived.
+    node.GetMeasurement("length").SetPrintFormat("%.1f %s")
     node.SetNthControlPointLocked(SKIN_END, True)
     node.SetLocked(not markup.role.startswith("depth"))
-    display = node.GetDisplayNode()
-    display.SetPropertiesLabelVisibility(markup.labelled)
-    display.SetLineThickness(0.35)
-    # A midline path crosses a paramedian plane, where its projection would seem to pass through bone.
-    display.SetSliceProjection(not markup.role.startswith("midline"))
+    node.GetDisplayNode().SetLineThickness(0.35)
 
 
 def _add_rectangle(analysis: Analysis, markup: Rectangle) -> None:
@@ -55,7 +52,6 @@ def _add_rectangle(analysis: Analysis, markup: Rectangle) -> None:
     display.SetHandlesInteractive(False)
     display.SetNormalVisibility(False)
     display.SetFillOpacity(0.15)
-    display.SetVisibility2D(False)  # it would tint the very image that it marks
 
 
 def _new_node(analysis: Analysis, markup: Markup, class_name: str) -> slicer.vtkMRMLMarkupsNode:
@@ -66,8 +62,8 @@ def _new_node(analysis: Analysis, markup: Markup, class_name: str) -> slicer.vtk
     display.SetSelectedColor(markup.color)
     display.SetVisibility(markup.visible)
     display.SetGlyphScale(1.3)
-    display.SetTextScale(2.5)
-    display.SetSliceProjection(True)  # a fused target lies between two planes
+    display.SetPointLabelsVisibility(False)  # captions.py writes them, legibly
+    display.SetPropertiesLabelVisibility(False)
     # A drag in the 3D view would otherwise land on whatever surface is behind the cursor.
     display.SetSnapMode(display.SnapModeUnconstrained)
     return node

@@ -5,8 +5,9 @@ from typing import Any
 
 import vtk
 
-from ...guidance.markups import FACET_COLOR, LAMINA_COLOR
 from ...guidance.results import FrameResult
+from ...names import VIEW_COLOURS
+from ..models import colour_of
 from .analysis import Analysis
 from .tables import fill, plot_column
 
@@ -16,6 +17,8 @@ def add_probabilities(analysis: Analysis, frames: Sequence[FrameResult]) -> None
     columns: dict[str, Any] = {"plane": (vtk.vtkIntArray, [frame.index for frame in frames])}
     for name in dict.fromkeys(["lamina", "facet", *(name for frame in frames for name in frame.probabilities)]):
         columns[name] = vtk.vtkDoubleArray, [frame.probabilities.get(name, 0.0) for frame in frames]
+    for view in VIEW_COLOURS:
+        columns[f"view_{view}"] = vtk.vtkDoubleArray, [frame.views.get(view, 0.0) for frame in frames]
     columns["quality"] = vtk.vtkDoubleArray, [frame.quality for frame in frames]
     columns["view"] = vtk.vtkStringArray, [str(frame.view) for frame in frames]
     columns["reason"] = vtk.vtkStringArray, [str(frame.reason or "") for frame in frames]
@@ -27,7 +30,8 @@ def add_probabilities(analysis: Analysis, frames: Sequence[FrameResult]) -> None
     chart.SetYAxisTitle("Probability")
     chart.SetYAxisRangeAuto(False)
     chart.SetYAxisRange(0, 1.02)
-    for name, color in [("lamina", LAMINA_COLOR), ("facet", FACET_COLOR)]:
-        series = analysis.add(f"{name}-series", "vtkMRMLPlotSeriesNode", name.capitalize())
-        series.SetColor(color)
-        plot_column(chart, series, table, "plane", name)
+    for view, colour in VIEW_COLOURS.items():
+        series = analysis.add(f"{view}-series", "vtkMRMLPlotSeriesNode", view.replace("_", " "))
+        series.SetColor(colour_of(colour))
+        series.SetMarkerStyle(series.MarkerStyleNone)
+        plot_column(chart, series, table, "plane", f"view_{view}")

@@ -9,14 +9,16 @@ import slicer
 from ...guidance.markups import markups_of, target_position
 from ...guidance.results import Result
 from ...reports.entry import path_in_words
+from ...reports.skin_map import SkinMap
 from ..options import Options
 from ..volumes import Snapshot
 from .analysis import MODULE_NAME, Analysis, all_analyses
 from .display import show
 from .markup_nodes import add_markup
+from .planes import add_planes
 from .probabilities import add_probabilities
+from .spine import add_spine
 from .tables import add_interspaces
-from .views import add_views
 
 
 def publish(
@@ -49,6 +51,9 @@ def _describe(analysis: Analysis, result: Result, snapshot: Snapshot, options: O
         }
         for found in result.interspaces
     }
+    analysis["skin_maps"] = {
+        each.rank: SkinMap(result, each).picture() for each in result.interspaces if each.needle_path
+    }
     analysis["advice"] = result.advice or (result.reason and result.reason.advice)
     analysis["options"] = asdict(options)
     analysis["checksum"] = snapshot.checksum
@@ -60,9 +65,10 @@ def _add_nodes(analysis: Analysis, result: Result, matches_header: bool) -> None
     placement = analysis.add("placement", "vtkMRMLLinearTransformNode", "Results to volume")
     for markup in markups_of(result):
         add_markup(analysis, markup)
-    add_views(analysis, result, matches_header)
+    add_planes(analysis, result, matches_header)
+    add_spine(analysis, result)
     for _, node in analysis.nodes():
-        if node.IsA("vtkMRMLMarkupsNode") or node.IsA("vtkMRMLVolumeNode"):
+        if node is not placement:
             node.SetAndObserveTransformNodeID(placement.GetID())
     add_interspaces(analysis)
     add_probabilities(analysis, result.frames)

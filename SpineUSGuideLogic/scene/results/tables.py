@@ -22,6 +22,13 @@ def plot_column(
     chart.AddAndObservePlotSeriesNodeID(series.GetID())
 
 
+def show_table(table: slicer.vtkMRMLTableNode) -> None:
+    layouts, logic = slicer.app.layoutManager(), slicer.app.applicationLogic()
+    layouts.setLayout(slicer.vtkSlicerTablesLogic.GetLayoutWithTable(layouts.layout))
+    logic.GetSelectionNode().SetActiveTableID(table.GetID())
+    logic.PropagateTableSelection()
+
+
 def add_interspaces(analysis: Analysis) -> None:
     if analysis["result"]["interspaces"]:
         analysis.add("interspaces-table", "vtkMRMLTableNode", "Interspaces")

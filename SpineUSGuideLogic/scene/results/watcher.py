@@ -7,9 +7,11 @@ import slicer
 import vtk
 from slicer.util import VTKObservationMixin
 
+from .. import views
 from .analysis import Analysis, all_analyses, is_record
 from .by_hand import ROLE, follow_hand
 from .corrections import follow_points, store_depths
+from .display import follow_view, update_visibility
 from .placement import follow_transform, follow_volume
 
 
@@ -23,6 +25,7 @@ class Watcher:
     def start(self) -> None:
         self.stop()
         scene = slicer.mrmlScene
+        views.add_layouts()
 
         @vtk.calldata_type(vtk.VTK_OBJECT)
         def on_node_added_or_removed(_scene: object, _event: str, node: slicer.vtkMRMLNode) -> None:
@@ -50,6 +53,9 @@ class Watcher:
         self._on_nodes.removeObservers()
         self._node_ids.clear()
         self._dragging = False
+        for node, callback in ((views.layers(), self._on_layers), (views.slice_node(), self._on_slice)):
+            if node:
+                self._on_nodes.addObserver(node, vtk.vtkCommand.ModifiedEvent, callback)
         for analysis in all_analyses():
             if volume := analysis.volume:
                 self._node_ids.add(volume.GetID())
@@ -66,11 +72,22 @@ class Watcher:
             # Either may have changed while nothing was watching.
             self._run(follow_volume, analysis)
             self._run(self._follow_user, analysis)
+        self._on_layers()
+
+    def _on_layers(self, *_: object) -> None:
+        views.hide_tied(but_those_of=views.background())
+        self._on_slice()
         self._notify()
+
+    def _on_slice(self, *_: object) -> None:
+        for analysis in all_analyses():
+            if analysis["shown"] is not None and follow_view(analysis):
+                self._notify()
 
     def _follow_user(self, analysis: Analysis) -> None:
         follow_points(analysis)
         follow_hand(analysis)
+        update_visibility(analysis)  # which writes the depth anew
         if not self._dragging:  # or every step of a drag would be written to disk
             store_depths(analysis)
 

@@ -10,6 +10,7 @@ from SpineUSGuideLogic.scene.live.feeds import NodeFeed, PlusFeed
 from SpineUSGuideLogic.scene.live.session import Session
 from Testing.live.plus import plus_frame
 from Testing.slicer_harness.connector import write_as_a_connector_does
+from Testing.slicer_harness.rendering import drawn_over
 
 
 class Rig:
@@ -37,8 +38,7 @@ class Rig:
         self.session.tick()
 
     def shows(self, colour):
-        red, green, blue = np.moveaxis(slicer.util.arrayFromVolume(self.session.screen.node), -1, 0)
-        return np.count_nonzero((red == colour[0]) & (green == colour[1]) & (blue == colour[2])) > 20
+        return colour in drawn_over()[1]
 
 
 class PlusRig(Rig):

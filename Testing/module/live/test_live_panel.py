@@ -27,7 +27,7 @@ def test_the_panel_plays_a_real_tracked_recording_into_a_surface(live_panel, dat
 
 
 def test_the_panel_passes_on_the_operators_choices_and_gives_the_screen_back(live_panel, rig):
-    ui, layouts = live_panel.ui, slicer.app.layoutManager()
+    ui = live_panel.ui
     live_panel.session = live_panel.spine = rig.session
     ui.goal.setCurrentText("L4-L5")
     ui.probe.setCurrentText("along the spine")
@@ -35,11 +35,16 @@ def test_the_panel_passes_on_the_operators_choices_and_gives_the_screen_back(liv
     ui.fixed_depth.click()
     assert rig.session.stream.calibration.is_fixed
     assert rig.play([rig.good])[0].view != "interspace"
-    before = layouts.layout
+    ui.next_level.click()
+    assert (rig.session.stream.scan.level, ui.level.currentText) == ("L5-S1", "L5-S1")
+    window = slicer.util.mainWindow()
+    toolbar = window.real.addToolBar("Slicer's own")
+    window.show()
     ui.full_screen.click()
-    assert (layouts.layout != before, slicer.util.mainWindow().fullScreen) == (True, True)
+    assert (toolbar.isVisible(), window.fullScreen, window.isAncestorOf(ui.stop)) == (False, True, True)
+    assert slicer.app.has_border
     live_panel.close()
-    assert (layouts.layout, slicer.util.mainWindow().fullScreen) == (before, False)
+    assert (toolbar.isVisible(), window.fullScreen, window.isAncestorOf(ui.stop)) == (True, False, False)
 
 
 def test_the_self_test_passes(entry, simulated, monkeypatch):

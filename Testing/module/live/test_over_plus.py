@@ -10,6 +10,7 @@ import vtk
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.scene.live import drawing
 from SpineUSGuideLogic.simulation.sample import sample_sweep_steps
+from Testing.slicer_harness.rendering import drawn_over
 
 
 @pytest.mark.parametrize("options", [{}, {"codec": "RV24", "transforms": True}], ids=["IMAGE", "VIDEO"])
@@ -43,6 +44,9 @@ def test_a_procedure_over_plus_from_the_sacrum_to_the_needle(plus, scene, simula
     assert (session.mark.level, session.mark.depth_mm) == (window.level, pytest.approx(window.target[1], abs=1.5))
     assert abs(session.mark.needle_path.skin_angle_deg) < 15
 
+    def is_stored():
+        return any(words.startswith("STORED: L3-L4") for words in drawn_over()[0])
+
     def insert(index, hidden=("Probe",)):
         plus.play([index], needle=needles[index], hidden=hidden)
         return session.needle_guidance
@@ -51,14 +55,16 @@ def test_a_procedure_over_plus_from_the_sacrum_to_the_needle(plus, scene, simula
     assert (astray.angle_deg > 10, astray.remaining_mm > session.mark.depth_mm) == (True, True)
     assert max(arrived.entry_offset_mm, arrived.angle_deg) < 5  # the hand wanders on between the mark and the lift
     assert abs(arrived.remaining_mm) < 1.5
-    assert (plus.shows(drawing.STORED), plus.shows(drawing.NEEDLE), plus.shows(drawing.GOOD)) == (True, True, False)
+    assert (is_stored(), plus.shows(drawing.NEEDLE), plus.shows(drawing.GOOD)) == (True, True, False)
+    assert "HEAD" in drawn_over()[0]  # of the bullseye
+    assert "gel" not in session.message
     for marker in ("Needle", "Reference"):
         assert insert(-1, [marker]) is None
         assert not (plus.shows(drawing.NEEDLE) or slicer.util.getNode("Tracked needle").GetDisplayVisibility())
         assert [insert(index) for index in (-2, -1)][-1]
     plus.wait(0.5)
     plus.wait(0.1)
-    assert (plus.shows(drawing.STORED), plus.shows(drawing.NEEDLE)) == (True, False)
+    assert (is_stored(), plus.shows(drawing.NEEDLE)) == (True, False)
 
     session.stop()
     assert "predicted" in session.summary

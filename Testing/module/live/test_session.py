@@ -1,9 +1,13 @@
 """What a live session shows, and how it ends."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import slicer
 from PIL import Image
+from PIL.ImageColor import getrgb
 
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
@@ -14,10 +18,11 @@ from SpineUSGuideLogic.scene.live import drawing
 from SpineUSGuideLogic.scene.live.session import Session
 from SpineUSGuideLogic.scene.live.start import played
 from SpineUSGuideLogic.scene.results.analysis import all_analyses
+from SpineUSGuideLogic.scene.views import background
 from SpineUSGuideLogic.scene.volumes import ijk_to_world
 from Testing.module.live.rigs import Rig
 from Testing.slicer_harness.observers import count_observers
-from Testing.slicer_harness.rendering import SliceView
+from Testing.slicer_harness.rendering import SliceView, drawn_over
 
 
 def test_a_frame_goes_from_a_socket_to_the_rendered_view(rig):
@@ -34,8 +39,12 @@ def test_a_frame_goes_from_a_socket_to_the_rendered_view(rig):
     )
     with SliceView() as view:
         picture, (column, row) = view.picture().astype(int), view.pixel_of(result.targets[0].ras_mm)
-    assert (np.abs(picture[row - 12 : row + 12, column - 12 : column + 12] - drawing.TARGET).sum(axis=-1) < 90).any()
-    assert (np.abs(picture[-60:] - drawing.MOVE).sum(axis=-1) < 30).sum() > 500  # the instruction, upright at the foot
+    assert (
+        np.abs(picture[row - 12 : row + 12, column - 12 : column + 12] - getrgb(drawing.TARGET)).sum(axis=-1) < 90
+    ).any()
+    assert (
+        np.abs(picture[-70:] - getrgb(drawing.MOVE)).sum(axis=-1) < 30
+    ).sum() > 500  # the instruction, upright at the foot
 
 
 def test_guidance_blanks_within_half_a_second_of_the_last_frame(rig):
@@ -44,7 +53,8 @@ def test_guidance_blanks_within_half_a_second_of_the_last_frame(rig):
     assert rig.shows(drawing.DEPTH)
     rig.wait(0.15)
     assert rig.session.result is None
-    assert rig.shows(drawing.WARN)
+    assert "NO SIGNAL" in drawn_over()[0]
+    assert not slicer.util.arrayFromVolume(rig.session.screen.node).any()
     assert not rig.shows(drawing.DEPTH)
 
 
@@ -151,7 +161,8 @@ def test_every_ending_is_clean(scene, guide, sweeps, tmp_path, ending):
     }[ending]()
     rig.wait(0.1)
     assert not rig.session.running
-    assert scene.GetFirstNodeByName("Live guidance") is None
+    left = scene.GetFirstNodeByName("Live guidance")
+    assert left is None or ("STOPPED" in drawn_over()[0] and not slicer.util.arrayFromVolume(left).any())
     scene.Clear()
     assert count_observers(scene) <= on_scene - 2
     assert count_observers(rig.node) < on_node
@@ -176,3 +187,24 @@ def test_an_interspace_that_could_be_too_high_says_so_in_the_list_and_in_3d(rig)
     rig.session.stop()
     assert "level unknown: MAY BE TOO HIGH" in rig.session.summary
     assert "MAY BE TOO HIGH" in slicer.util.getNode("Interspaces").GetNthControlPointLabel(0)
+
+
+@pytest.mark.parametrize(("shift", "words"), [(0, "ON MIDLINE"), (1, "MIDLINE .* RIGHT"), (-1, "MIDLINE .* LEFT")])
+def test_the_midline_is_said_from_the_first_frame(rig, shift, words):
+    result = rig.play([rig.good])[0]
+    slide = [None, "towards_marker", "away_from_marker"][shift]
+    if shift:
+        rig.session.result = replace(result, steady=replace(result.steady, on_midline=False, slide=slide))
+        rig.session.screen.paint(rig.session._painter())
+    assert any(re.fullmatch(words, each) for each in drawn_over()[0])
+
+
+def test_guidance_keeps_the_red_view_and_leaves_no_frame_in_it(rig):
+    rig.play([rig.good])
+    other = slicer.util.addVolumeFromArray(rig.sweep.pixels[:1])
+    slicer.util.setSliceViewerLayers(background=other)  # as loading a file does
+    assert drawn_over()[0] == []
+    rig.play([rig.good + 1])
+    assert background() is rig.session.screen.node
+    rig.session.stop()
+    assert ("STOPPED" in drawn_over()[0], slicer.util.arrayFromVolume(background()).any()) == (True, False)

@@ -6,7 +6,7 @@ from functools import partial
 import qt
 import slicer
 
-from ..widgets import button, plain_label, row
+from .widgets import button, plain_label, row
 
 _ARROWS = ("Left", "Right", "Up", "Down")
 
