@@ -24,7 +24,7 @@ _LINE = (np.arange(CELLS) + 0.5) * 2 / CELLS - 1
 
 
 @dataclass(frozen=True)
-class Window:
+class CloseUp:
     centre: np.ndarray
     reach: float  # half its width
 
@@ -36,24 +36,24 @@ class Window:
         return view_of(plane, self.centre, self.half_size)
 
     def place(self, clicks: np.ndarray) -> np.ndarray:
-        """With the window running from -1 to 1."""
+        """Returns the clicks in coordinates that run from -1 to 1 across the close-up."""
         return np.column_stack([(clicks[:, :2] - self.centre) / self.half_size, clicks[:, 2]])
 
 
 @dataclass(frozen=True)
 class Reading:
-    window: Window
+    window: CloseUp
     probabilities: np.ndarray  # CELLS by CELLS
     quality: float  # the Dice that the network expects of it
 
-    def seen_through(self, window: Window) -> np.ndarray:
+    def seen_through(self, window: CloseUp) -> np.ndarray:
         zoom = window.reach / self.window.reach
         corner = (window.centre - self.window.centre) / self.window.half_size + zoom * _LINE[0]
         offset = (corner[::-1] - _LINE[0]) * CELLS / 2
         return ndimage.affine_transform(self.probabilities, (zoom, zoom), offset, order=1, mode="grid-constant")
 
-    def level(self, clicks: np.ndarray) -> np.ndarray:
-        """Above 0 in the parts that were clicked in. A click is always obeyed where it lies."""
+    def level(self, plane: Plane, clicks: np.ndarray) -> np.ndarray:
+        """Returns a map that is above 0 in the parts that were clicked in. Every click is obeyed where it lies."""
         level, placed = self.probabilities - _EDGE, self.window.place(clicks)
         removed = np.zeros(level.shape, bool)
         for across, down, sign in placed:
@@ -63,28 +63,24 @@ class Reading:
         labels, _ = ndimage.label(level > 0)
         columns, rows = ((placed[placed[:, 2] > 0, :2] + 1) * CELLS / 2).astype(int).clip(0, CELLS - 1).T
         chosen = ndimage.binary_fill_holes(np.isin(labels, labels[rows, columns]) & (labels > 0)) & ~removed
+        chosen &= in_sector(plane, self.window.centre, self.window.half_size, (CELLS, CELLS)) > 0
         return np.where(chosen, np.abs(level), -np.abs(level))
 
-    def level_on(self, plane: Plane, clicks: np.ndarray) -> np.ndarray:
-        """Returns `level`, cut off at the sector's edge."""
-        shown = in_sector(plane, self.window.centre, self.window.half_size, (CELLS, CELLS))
-        return np.minimum(self.level(clicks), shown - 0.5)
-
-    def fitted_window(self, plane: Plane, clicks: np.ndarray) -> Window:
-        """About the structure's middle, and with room for its surroundings."""
-        rows, columns = np.nonzero(self.level(clicks) > 0)
+    def fitted_window(self, plane: Plane, clicks: np.ndarray) -> CloseUp:
+        """Returns a close-up about the structure's middle, with room for its surroundings."""
+        rows, columns = np.nonzero(self.level(plane, clicks) > 0)
         if not len(rows):
             return self.window
         cells = np.array([_LINE[columns], _LINE[rows]])
         reach = self.window.reach * (np.ptp(cells, axis=1).max() / 2 + 1 / CELLS) / _FILLED
-        return Window(self.window.centre + cells.mean(axis=1) * self.window.half_size, within_reach(plane, reach))
+        return CloseUp(self.window.centre + cells.mean(axis=1) * self.window.half_size, within_reach(plane, reach))
 
     def outline(self, plane: Plane, clicks: np.ndarray, number: int, confidence: float | None) -> Outline | None:
-        return outline_of(self.window.on(plane), self.level_on(plane, clicks), number, "nerve", confidence)
+        return outline_of(self.window.on(plane), self.level(plane, clicks), number, "nerve", confidence)
 
 
 def view_of(plane: Plane, centre: np.ndarray, half_size: np.ndarray) -> Plane:
-    """As if a linear probe had imaged just that part."""
+    """Returns the plane as if a linear probe had imaged just that part."""
     (u, v), (across, down) = centre.tolist(), half_size.tolist()
     to_pixel = plane.plane_to_pixel @ [[1, 0, u], [0, 1, v - down], [0, 0, 1]]
     return replace(plane, sector=Sector(0.0, across, 2 * down), plane_to_pixel=to_pixel, plane_to_ras=None)
@@ -98,25 +94,25 @@ def in_sector(plane: Plane, centre: np.ndarray, half_size: np.ndarray, shape: tu
     return plane.sector.contains(np.stack(places, axis=-1)).astype(np.float32)
 
 
-def read(model: ClickModel, plane: Plane, window: Window, clicks: np.ndarray, mirrored: bool = False) -> Reading:
+def read(model: ClickModel, plane: Plane, window: CloseUp, clicks: np.ndarray, mirrored: bool = False) -> Reading:
     picture = to_pictures([window.on(plane)], (SIDE, SIDE))
     probabilities, quality = model.read(picture, torch.from_numpy(window.place(clicks)).float(), mirrored)
     return Reading(window, probabilities.numpy(), quality)
 
 
-def read_closely(model: ClickModel, plane: Plane, clicks: np.ndarray, window: Window | None = None) -> Reading:
-    """In several ways, through a window that fits the structure. Without one, wider looks find its size first."""
+def read_closely(model: ClickModel, plane: Plane, clicks: np.ndarray, window: CloseUp | None = None) -> Reading:
+    """Averages several views of a close-up. If none is given, wider views first find the structure's size."""
     if window is None:
         centre = clicks[clicks[:, 2] > 0, :2].mean(axis=0)
-        windows = [Window(centre, share * width_of(plane)) for share in _FIRST_REACHES]
+        windows = [CloseUp(centre, share * width_of(plane)) for share in _FIRST_REACHES]
         looks = [read(model, plane, window, clicks, bool(at % 2)) for at, window in enumerate(windows)]
         window = _merged(looks, windows[-1]).fitted_window(plane, clicks)
-    zoomed = [(Window(window.centre, window.reach / zoom), mirrored) for zoom, mirrored in _VIEWS]
+    zoomed = [(CloseUp(window.centre, window.reach / zoom), mirrored) for zoom, mirrored in _VIEWS]
     return _merged([read(model, plane, view, clicks, mirrored) for view, mirrored in zoomed], window)
 
 
 def redrawn(model: ClickModel, plane: Plane, outline: Outline, thorough: bool) -> Outline:
-    """A nerve that was found in the whole picture, at the close-up's finer resolution."""
+    """Outlines a nerve that was found in the whole picture again, at the close-up's finer resolution."""
     if outline.kind != "nerve":
         return outline
     pixels = np.argwhere(outline.inside)[:, ::-1] + outline.box[:2]
@@ -126,9 +122,9 @@ def redrawn(model: ClickModel, plane: Plane, outline: Outline, thorough: bool) -
     return reading.outline(plane, click, outline.id, outline.confidence) or outline
 
 
-def window_around(plane: Plane, corners: np.ndarray) -> Window:
+def window_around(plane: Plane, corners: np.ndarray) -> CloseUp:
     across, down = np.ptp(corners, axis=0) / 2
-    return Window(corners.mean(axis=0), within_reach(plane, max(across, down * SQUEEZE) / _FILLED))
+    return CloseUp(corners.mean(axis=0), within_reach(plane, max(across, down * SQUEEZE) / _FILLED))
 
 
 def within_reach(plane: Plane, reach: float) -> float:
@@ -141,6 +137,6 @@ def width_of(plane: Plane) -> float:
     return 2 * box.half_width
 
 
-def _merged(readings: Sequence[Reading], window: Window) -> Reading:
+def _merged(readings: Sequence[Reading], window: CloseUp) -> Reading:
     probabilities = np.mean([reading.seen_through(window) for reading in readings], axis=0)
     return Reading(window, probabilities, float(np.mean([reading.quality for reading in readings])))

@@ -10,7 +10,7 @@ from ...models.model_file import ModelCard
 # Chosen on the development wrists and the cross-validated stills. A model's card may hold its own.
 # A doubtful vessel is shown sooner than a doubtful nerve: to miss one is the worse mistake.
 THRESHOLDS = {"nerve_outline": 0.5, "vessel_outline": 0.45, "nerve_shown": 0.5, "vessel_shown": 0.35, "familiar": 0.19}
-# For each of `signs_of`, and a constant. `python -m Testing.benchmarks.nerves calibrate` fits them.
+# For each of `features_of`, and a constant. `python -m Testing.benchmarks.nerves calibrate` fits them.
 CALIBRATION = {"nerve": [1.1, 2.58, 0.71, -1.35], "vessel": [-0.71, 3.35, -0.43, -1.79]}
 _SURROUND = 3  # cells round an outline, in which another reading may draw it
 # Tendons, which pass for nerves, lie just under the skin. A find that is this many probe's widths deep is rarely one.
@@ -24,15 +24,15 @@ def thresholds_of(card: ModelCard) -> dict[str, float]:
 
 
 def familiarity_of(readings: np.ndarray) -> float:
-    """For [reading, nerve / vessel, row, column]: what all readings mark over what any does, and more if it is deep."""
+    """Returns the overlap of [reading, nerve / vessel, row, column], and a little more if the nerve is deep."""
     agreement = readings.min(axis=0).sum() / (readings.max(axis=0).sum() + 1e-6)
     by_row = (readings[:, 0].mean(axis=0) ** 4).sum(axis=1)  # the power leaves only what may be outlined
     depth = by_row @ np.arange(len(by_row)) / (by_row.sum() + 1e-9) / readings.shape[-1]
     return float(agreement + np.interp(depth, _SHALLOW_AND_DEEP, (0, _FOR_DEPTH)))
 
 
-def signs_of(readings: np.ndarray, inside: np.ndarray) -> np.ndarray:
-    """Of one outline, from [reading, row, column]: their agreement round it, their mean in it, and its size."""
+def features_of(readings: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """Returns the agreement of [reading, row, column] round an outline, their mean in it, and its size."""
     near = readings[:, ndimage.maximum_filter(inside, 2 * _SURROUND + 1)]
     agreement = near.min(axis=0).sum() / (near.max(axis=0).sum() + 1e-6)
     return np.array(
@@ -40,6 +40,6 @@ def signs_of(readings: np.ndarray, inside: np.ndarray) -> np.ndarray:
     )
 
 
-def chance_of(kind: str, signs: np.ndarray) -> float:
-    """That the outline is right: that half of it, or half of a true one, is shared between the two."""
-    return float(special.expit(np.append(signs, 1) @ CALIBRATION[kind]))
+def probability_of(kind: str, features: np.ndarray) -> float:
+    """Returns the probability that half of the outline, or half of a true one, is shared between the two."""
+    return float(special.expit(np.append(features, 1) @ CALIBRATION[kind]))

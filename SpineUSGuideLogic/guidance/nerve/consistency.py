@@ -12,8 +12,8 @@ from ...imaging.picture import to_pictures
 from ...imaging.plane import Plane
 from ...models.nerve.nerve_model import VIEWS, NerveModel
 from ...models.nerve.nerve_net import CLASSES
-from .confidence import chance_of, familiarity_of, signs_of, thresholds_of
-from .motion import Motion
+from .confidence import familiarity_of, features_of, probability_of, thresholds_of
+from .motion import slide_between
 from .outline import Outline, outline_of
 
 _MEMORY_S = 0.3  # the time constant of the evidence, the confidence and the familiarity
@@ -37,9 +37,9 @@ class _Track:
     is_shown: bool = False
 
 
-class Consistency:
+class NerveDetector:
     def __init__(self, model: NerveModel) -> None:
-        self._model, self._motion, self._numbers = model, Motion(), count(1)
+        self._model, self._picture, self._numbers = model, np.zeros((0, 0)), count(1)
         self._thresholds, self._turns = thresholds_of(model.card), count()
         self._readings = np.zeros((len(VIEWS), 0, 0, 0), np.float32)  # the latest in each view
         self._evidence, self._weight, self._time = self._readings[0], 0.0, -inf
@@ -54,7 +54,8 @@ class Consistency:
     def follow(self, plane: Plane, time: float, every_view: bool = False) -> list[Outline]:
         """A first frame is read in every view. After it they take turns, so that a frame costs one reading."""
         cells, elapsed, self._time = self._model.cells(plane), time - self._time, time
-        shift = self._motion.follow(to_pictures([plane], cells)[0].numpy())
+        picture = to_pictures([plane], cells)[0].numpy()
+        shift, self._picture = slide_between(self._picture, picture), picture
         fresh = not 0 <= elapsed < _FORGET_S
         self._tracks = [track for track in self._tracks if not fresh and time - track.seen < _FORGET_S]
         if not fresh and cells != self._evidence.shape[1:]:
@@ -79,7 +80,7 @@ class Consistency:
         return self._outlines(plane, time, 1.0 if fresh else 1 - exp(-elapsed / _MEMORY_S), fresh)
 
     def _reshape(self, cells: tuple[int, int]) -> None:
-        """For a sector that has been fitted anew. Starting afresh would hold the stream up for six readings."""
+        """Resamples the maps for a sector that was fitted anew. Starting afresh would cost six readings."""
         scale = np.divide(cells, self._evidence.shape[1:])
         rows, columns = ((np.arange(count) / by).astype(int) for count, by in zip(cells, scale, strict=True))
         self._readings, self._evidence = (
@@ -89,13 +90,13 @@ class Consistency:
             track.cells = track.cells * scale
 
     def regions(self, kind: int) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """All that may be of one class in the last frame, the largest first: its cells, its level and its signs."""
+        """Yields the cells, level and features of each candidate of one class in the last frame, largest first."""
         least = np.maximum(self._evidence[1 - kind], self._thresholds[f"{CLASSES[kind]}_outline"])
         labels, _ = ndimage.label((level := self._evidence[kind] - least) > 0)
         sizes = np.bincount(labels.ravel())[1:]
         for label in 1 + np.argsort(-sizes)[: (sizes >= _FEWEST_CELLS).sum()]:
             inside = labels == label
-            yield inside, np.where(inside, level, -np.abs(level)), signs_of(self._readings[:, kind], inside)
+            yield inside, np.where(inside, level, -np.abs(level)), features_of(self._readings[:, kind], inside)
 
     def _outlines(self, plane: Plane, time: float, share: float, fresh: bool) -> list[Outline]:
         """`share` is this frame's in the trust. In a `fresh` one nothing has had the time to prove itself."""
@@ -115,11 +116,11 @@ class Consistency:
         return [outline for outline in outlines if outline]
 
     def _followed(self, time: float, share: float, fresh: bool) -> dict[_Track, np.ndarray]:
-        """The track of each region of this frame, with the region's level."""
+        """Returns the track of each region of this frame, with the region's level."""
         levels, cells = dict[_Track, np.ndarray](), dict[_Track, np.ndarray]()
         for kind, name in enumerate(CLASSES):
-            for inside, level, signs in self.regions(kind):
-                chance = chance_of(name, signs)
+            for inside, level, features in self.regions(kind):
+                chance = probability_of(name, features)
                 track = self._continued(kind, inside, levels) or self._begun(kind, -inf if fresh else time, chance)
                 levels[track], cells[track] = level, np.argwhere(inside)
                 if not track.number and time - track.seen > _CONFIRM_S / 2:  # a newcomer that lapses starts again
@@ -139,7 +140,7 @@ class Consistency:
         return track
 
     def _continued(self, kind: int, inside: np.ndarray, taken: Container[_Track]) -> _Track | None:
-        """The track that a region goes on with. A part that splits off gets its own, and is no newcomer."""
+        """Returns the track that a region continues. A part that splits off gets its own, and is no newcomer."""
         limit = np.array(inside.shape) - 1
         shared = {
             track: inside[*track.cells.round().astype(int).clip(0, limit).T].sum()
@@ -158,7 +159,7 @@ def _without_doubtful_others(tracks: list[_Track]) -> list[_Track]:
 
 
 def _carried(maps: np.ndarray, shift: np.ndarray) -> np.ndarray:
-    """Along their last two axes. SciPy's shift takes ten times as long over a stack."""
+    """Shifts maps along their last two axes. SciPy's shift takes ten times as long over a stack."""
     for axis, by in zip((-2, -1), shift.tolist(), strict=True):
         source = np.arange(maps.shape[axis]) - floor(by)
         whole, further = (maps.take(source - step, axis, mode="clip") for step in (0, 1))

@@ -28,11 +28,11 @@ from ..settings import Settings
 from ..streaming.freeze import FreezeDetector
 from ..streaming.stream import checked_frame, spacing_pair
 from .close_up import redrawn
-from .consistency import Consistency
-from .following import Following
+from .consistency import NerveDetector
+from .following import NerveFollower
 from .marks import Click, Mark
 from .outline import NerveFrame, Outline
-from .published import Published
+from .published import PaperDetector
 from .reasons import NoNerve
 from .result import NerveResult
 
@@ -74,20 +74,20 @@ class NerveFinder:
         return ClickModel(self._taught_file, self.model.device)
 
     def stream(self, spacing_mm: Spacing | None = None, turn: Turn = UPRIGHT) -> "NerveStream":
-        """For live frames, one at a time. `spacing_mm` is a pixel's size; without it, areas are in pixels."""
+        """Starts a stream of live frames. `spacing_mm` is a pixel's size; without it, areas are in pixels."""
         return NerveStream(self, spacing_mm, turn)
 
-    def tracker(self) -> Consistency | Published:
-        return Consistency(self.model) if self.method == "guide" else Published(self.model)
+    def tracker(self) -> NerveDetector | PaperDetector:
+        return NerveDetector(self.model) if self.method == "guide" else PaperDetector(self.model)
 
     def still(self, plane: Plane, marks: Sequence[Mark] = ()) -> NerveFrame:
         if marks:
-            return _followed(plane, 0.0, Following(self.click_model).outlines(plane, 0.0, marks))
+            return _followed(plane, 0.0, NerveFollower(self.click_model).outlines(plane, 0.0, marks))
         tracker = self.tracker()
         return self.found(plane, 0.0, tracker, tracker.still(plane) if plane.sector else [], thorough=True)
 
     def found(
-        self, plane: Plane, time: float, tracker: Consistency | Published, outlines: list[Outline], thorough: bool
+        self, plane: Plane, time: float, tracker: NerveDetector | PaperDetector, outlines: list[Outline], thorough: bool
     ) -> NerveFrame:
         """A model that has been taught looks at each of its nerves again, close up."""
         if self._is_taught:
@@ -98,7 +98,7 @@ class NerveFinder:
         return frame if plane.sector else replace(frame, reason=NoNerve.NO_SECTOR)
 
     def analyze(self, scan: Scan, settings: Settings | None = None, marks: Sequence[Mark] = ()) -> NerveResult:
-        """Every frame's outlines. A nerve keeps its `id` from frame to frame. Of `settings`, the scale's count.
+        """Outlines every frame. A nerve keeps its `id` throughout. Only the scale is taken from `settings`.
 
         With `marks`, only the nerves that they point at are outlined, and followed both ways from there.
         """
@@ -107,7 +107,7 @@ class NerveFinder:
     def steps(
         self, scan: Scan, settings: Settings | None = None, marks: Sequence[Mark] = ()
     ) -> Generator[float, None, NerveResult]:
-        """`analyze`, yielding the share done. A clip is read as a stream, and a volume as a slide along its slices."""
+        """Runs `analyze`, yielding the share done. A clip, or a volume's slices, are played as a stream."""
         scan = with_checked_scale(scan, told := sources_of(settings or Settings()))
         pictures, frames = NativeFrames(scan), list[NerveFrame]()
         if stray := [mark.frame for mark in marks if not 0 <= mark.frame < len(pictures)]:
@@ -154,7 +154,7 @@ class NerveFinder:
     ) -> Iterator[None]:
         """Adds each nerve to the frames before the one that it `starts` in."""
         for number, start in sorted(starts.items()):
-            following = Following(self.click_model)
+            following = NerveFollower(self.click_model)
             for index in range(start, -1, -1) if start else ():
                 frame, here = frames[index], [mark for mark in marks if (mark.nerve, mark.frame) == (number, index)]
                 outlines = following.outlines(frame.whole_plane(pictures), frame.time, here)
@@ -172,7 +172,7 @@ class NerveStream:
         """If `thorough`, each frame is read in every way: a volume's slices differ too much to take turns."""
         self._finder, self.calibration, self._count, self._thorough = finder, StreamCalibration(turn), 0, thorough
         self._tracker, self._marks = finder.tracker(), list[Mark]()
-        self._following: Following | None = None
+        self._following: NerveFollower | None = None
         self.freeze: FreezeDetector | None = FreezeDetector()  # None for a recording
         self.calibrate(spacing_mm, confirmed=False)
 
@@ -183,7 +183,10 @@ class NerveStream:
 
     def point(self, *marks: Mark) -> None:
         """From the next frame on, it follows what is pointed at, and looks for nothing else. `frame` is not read."""
-        self._following, self._marks = self._following or Following(self._finder.click_model), [*self._marks, *marks]
+        self._following, self._marks = (
+            self._following or NerveFollower(self._finder.click_model),
+            [*self._marks, *marks],
+        )
 
     def release(self) -> None:
         """Forgets what was pointed at, and finds nerves by itself."""
@@ -192,7 +195,7 @@ class NerveStream:
     def process(
         self, pixels: np.ndarray, timestamp: float, pose: np.ndarray | None = None, spacing_mm: Spacing | None = None
     ) -> NerveFrame:
-        """As `Stream.process`. The pose is not used: the picture tells how the probe has slid."""
+        """Outlines one live frame. The pose is not used: the picture tells how the probe has slid."""
         self.calibration.follow(grey := checked_frame(pixels, timestamp), timestamp, spacing_pair(spacing_mm))
         plane, self._count = self.calibration.watch.fitted.plane(grey, self._count), self._count + 1
         if self._following:

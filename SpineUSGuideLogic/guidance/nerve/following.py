@@ -8,7 +8,7 @@ import numpy as np
 from ...errors import InputError
 from ...imaging.plane import Plane
 from ...models.nerve.click_model import ClickModel
-from .close_up import CELLS, Reading, Window, read, read_closely, window_around
+from .close_up import CELLS, CloseUp, Reading, read, read_closely, window_around
 from .marks import Box, Click, Mark, Pixel
 from .motion import PatchTracker
 from .outline import Outline, outline_of
@@ -30,7 +30,7 @@ class _ClickedNerve:
             raise InputError("Click inside the nerve first. A click outside it only corrects its outline.")
         self._model, self._number, self._clicks, self._mirrored = model, number, clicks, False
         self._anchor = self.reading = read_closely(model, plane, clicks)
-        self._clicked_cells = self._anchor.level_on(plane, clicks) > 0
+        self._clicked_cells = self._anchor.level(plane, clicks) > 0
         self.tracker = PatchTracker(plane, self._anchor.window)
 
     def first_outline(self, plane: Plane) -> Outline | None:
@@ -38,14 +38,14 @@ class _ClickedNerve:
 
     def next_outline(self, plane: Plane, elapsed_s: float) -> Outline | None:
         """Returns None where it is doubtful. Its confidence falls as its look and its shape leave the clicked ones."""
-        before, window = self.reading, Window(self.tracker.centre, self.reading.window.reach)
+        before, window = self.reading, CloseUp(self.tracker.centre, self.reading.window.reach)
         self._clicks = self._clicks + np.append(window.centre - before.window.centre, 0)
         self._mirrored = not self._mirrored
         now, share = read(self._model, plane, window, self._clicks, self._mirrored), 1 - exp(-elapsed_s / _MEMORY_S)
         aim = now.probabilities + _ANCHOR_SHARE * (self._anchor.probabilities - now.probabilities)
         probabilities = before.probabilities + share * (aim - before.probabilities)
         self.reading = Reading(window, probabilities, before.quality + share * (now.quality - before.quality))
-        level, clicked = self.reading.level_on(plane, self._clicks), self._clicked_cells
+        level, clicked = self.reading.level(plane, self._clicks), self._clicked_cells
         dice = 2 * (level[clicked] > 0).sum() / max((level > 0).sum() + clicked.sum(), 1)
         if (confidence := float(self.reading.quality * dice * self.tracker.trust)) < _LEAST_CONFIDENCE:
             return None
@@ -74,7 +74,7 @@ class _BoxedNerve:
 _Nerve = _ClickedNerve | _BoxedNerve
 
 
-class Following:
+class NerveFollower:
     def __init__(self, model: ClickModel) -> None:
         self._model, self._time = model, 0.0
         self._nerves: dict[int, _Nerve] = {}
@@ -110,7 +110,7 @@ class Following:
 
 
 def click_meant(pixel: Pixel, shown: Sequence[Outline], frame: int, last: int, new: int) -> Click:
-    """A plain click among the outlines that are `shown`, when the `last` nerve was clicked on and `new` is a free id.
+    """Interprets a click among the `shown` outlines. The `last` nerve was clicked on before; `new` is a free id.
 
     Just inside an outline it takes that part away, beside one it adds to it, and far from all it begins a new nerve.
     Where the last nerve is not shown, it finds that again.

@@ -7,11 +7,10 @@ from scipy import fft, ndimage
 
 from ...imaging.picture import to_pictures
 from ...imaging.plane import Plane
-from .close_up import Window, in_sector, view_of, width_of
+from .close_up import CloseUp, in_sector, view_of, width_of
 
 _SAME_TISSUE = 0.4  # the least correlation of fine detail from one frame to the next
-_LIKE_THE_ANCHOR = 0.45  # the correlation from which a patch is fully trusted
-_LEAST_TRUST = 0.6
+_FULLY_TRUSTED, _TRUSTED = 0.45, 0.27  # correlations of a patch's coarse pattern with the anchor's
 _CELLS_ACROSS = 160  # the sector: fine enough for fascicles, and too coarse for speckle
 _PATCH_SHARE, _PATCH_CELLS = 0.75, (16, 45)  # a patch's half size: of its close-up's, and its limits
 _SEARCH_CELLS = 24  # each way, in one frame
@@ -21,19 +20,13 @@ _MEMORY_S = 0.15  # the time constant of a patch's recent look
 _DARK = 0.6  # of its recent amplitude: under this the probe has lost contact there
 
 
-class Motion:
-    """Follows a whole picture."""
-
-    def __init__(self) -> None:
-        self._last = np.zeros((0, 0), np.float32)
-
-    def follow(self, picture: np.ndarray) -> np.ndarray | None:
-        """Returns the slide down and across, in the picture's pixels, or None if it shows something else."""
-        last, self._last = self._last, picture - ndimage.uniform_filter(picture, 9)
-        if last.shape != picture.shape:
-            return None
-        shift, correlation = _best_match(self._last, _trimmed(last, min(picture.shape) // 6))
-        return shift if correlation >= _SAME_TISSUE else None
+def slide_between(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:
+    """Returns the slide down and across in pixels, or None if the two pictures show different things."""
+    if before.shape != after.shape:
+        return None
+    before, after = (picture - ndimage.uniform_filter(picture, 9) for picture in (before, after))
+    shift, correlation = _best_match(after, _trimmed(before, min(before.shape) // 6))
+    return shift if correlation >= _SAME_TISSUE else None
 
 
 class PatchTracker:
@@ -43,14 +36,14 @@ class PatchTracker:
     tells whether this is still what the first frame, the anchor, showed.
     """
 
-    def __init__(self, plane: Plane, window: Window) -> None:
+    def __init__(self, plane: Plane, window: CloseUp) -> None:
         self.centre, self._cell = window.centre, width_of(plane) / _CELLS_ACROSS
         half = (_PATCH_SHARE * window.half_size / self._cell).clip(*_PATCH_CELLS).astype(int)
         across, down = (np.linspace(-1, 1, 2 * cells, dtype=np.float32) for cells in half)
         self._weights, self._searched = (1 - across**2 - down[:, None] ** 2).clip(0), half + _SEARCH_CELLS
         fine, coarse, self._amplitude = self._bands(plane)
         self._recent, self._anchor = _trimmed(fine, _SEARCH_CELLS), _trimmed(coarse, _SEARCH_CELLS)
-        self.trust = 1.0  # falls to 0 as the patch loses its resemblance to the anchor
+        self.trust = 1.0  # falls as the patch loses its resemblance to the anchor
 
     def follow(self, plane: Plane, elapsed_s: float) -> bool:
         """Moves `centre`, and returns whether the patch is in sight and can be trusted."""
@@ -66,8 +59,8 @@ class PatchTracker:
         self._recent = self._recent + share * (fine - self._recent)
         self._amplitude += share * (amplitude - self._amplitude)
         self.centre = self.centre + shift[::-1] * self._cell
-        self.trust = float(np.clip(self._correlation(coarse, self._anchor) / _LIKE_THE_ANCHOR, 0, 1))
-        return self.trust >= _LEAST_TRUST and bool(plane.sector and plane.sector.contains(self.centre))
+        self.trust = min((correlation := self._correlation(coarse, self._anchor)) / _FULLY_TRUSTED, 1)
+        return correlation >= _TRUSTED and bool(plane.sector and plane.sector.contains(self.centre))
 
     def _bands(self, plane: Plane) -> tuple[np.ndarray, np.ndarray, float]:
         """Returns the fine detail and the coarse pattern round `centre`, and the echoes' amplitude at it.

@@ -29,7 +29,7 @@ class Outline:
 
     @property
     def window(self) -> tuple[slice, slice]:
-        """Of the frame, where `inside` lies."""
+        """The rows and columns of the frame that `inside` covers."""
         return slice(self.box[1], self.box[3]), slice(self.box[0], self.box[2])
 
 
@@ -48,7 +48,7 @@ class NerveFrame:
         return [outline for outline in self.outlines if outline.kind == "nerve"]
 
     def whole_plane(self, pictures: Sequence[np.ndarray]) -> Plane:
-        """With its pixels, which a scan's result does not keep."""
+        """Returns the frame's plane with its pixels, which a scan's result does not keep."""
         assert self.plane is not None
         return replace(self.plane, pixels=pictures[self.index])
 
@@ -61,7 +61,7 @@ class NerveFrame:
         return self
 
     def mask(self, shape: tuple[int, ...]) -> np.ndarray:
-        """1 nerve, 2 vessel."""
+        """Returns a label map: 1 is nerve and 2 is vessel."""
         mask = np.zeros(shape, np.uint8)
         for outline in reversed(self.outlines):
             mask[outline.window][outline.inside] = 1 + CLASSES.index(outline.kind)
@@ -72,7 +72,7 @@ class NerveFrame:
 
 
 def grid_to_pixel(plane: Plane, shape: tuple[int, ...]) -> np.ndarray:
-    """3x3, from (column, row, 1) of a grid over the sector's bounding box."""
+    """Returns the 3x3 matrix from (column, row, 1) of a grid over the sector's bounding box to pixels."""
     box = boxed(plane)
     assert box.sector is not None
     across, down = 2 * box.sector.half_width / shape[1], box.sector.depth / shape[0]
@@ -81,7 +81,7 @@ def grid_to_pixel(plane: Plane, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def outline_of(plane: Plane, level: np.ndarray, number: int, kind: str, confidence: float | None) -> Outline | None:
-    """Where a map over the sector's bounding box is above 0, cut out between its cells at the frame's resolution."""
+    """Outlines where a map over the sector's bounding box is above 0, at the frame's resolution."""
     rows, columns = np.nonzero(level > 0)
     if not len(rows):
         return None
@@ -101,7 +101,7 @@ def outline_of(plane: Plane, level: np.ndarray, number: int, kind: str, confiden
 def outline_from(
     inside: np.ndarray, number: int, kind: str, confidence: float | None, corner: tuple[int, int] = (0, 0)
 ) -> Outline | None:
-    """From a mask whose first pixel is at `corner` of the frame."""
+    """Returns the outline of a mask whose first pixel is at `corner` of the frame."""
     (left, top), (rows, columns) = corner, inside.shape
     by_column, by_row = inside.sum(axis=0), inside.sum(axis=1)
     if not (area := int(by_row.sum())):

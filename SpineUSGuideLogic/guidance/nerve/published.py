@@ -23,8 +23,8 @@ _OVAL, _OVAL_SOFTNESS = 0.85, 0.15  # of that box: people draw it a little loose
 _WITHOUT_PHASE = 0.5  # the weight of a probability edge that has no phase edge on it
 
 
-class Published:
-    """It gives one nerve at most, and no vessels."""
+class PaperDetector:
+    """The published method gives one nerve at most, and no vessels."""
 
     is_unfamiliar = False  # the paper has no such test
 
@@ -48,7 +48,7 @@ class Published:
         return list(filter(None, [self.outline(plane, contour, confidence)]))
 
     def localise(self, plane: Plane) -> bool:
-        """Whether there is a nerve. If so, `centre` is its box's (column, row) in the picture."""
+        """Returns whether there is a nerve. If so, `centre` is its box's (column, row) in the picture."""
         picture, thresholds = self._model.picture(plane), self._model.card.thresholds
         self.picture, self.probabilities = picture[0].numpy(), self._model.probabilities(picture)[0, 0].numpy()
         if self._counts and self._counts[0].shape != self.probabilities.shape:
@@ -64,7 +64,7 @@ class Published:
 
 
 def outline_in_box(plane: Plane, corners: np.ndarray, number: int) -> Outline | None:
-    """From the user's own box, of two (u, v). An oval in it stands for the network, which may not know the nerve."""
+    """Fits the contour in the user's box. An oval stands for the network, which may not know the nerve."""
     region = view_of(plane, corners.mean(axis=0), np.ptp(corners, axis=0) / 2 / _BOX_SHARE)
     from_middle = np.hypot(*(np.indices((_REGION, _REGION)) - (_REGION - 1) / 2)) / (_BOX_SHARE * _REGION / 2)
     likely = 1 / (1 + np.exp((from_middle - _OVAL) / _OVAL_SOFTNESS))
@@ -74,14 +74,14 @@ def outline_in_box(plane: Plane, corners: np.ndarray, number: int) -> Outline | 
 
 
 def _filled(contour: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """Above 0 inside."""
+    """Returns a map that is above 0 inside the contour."""
     inside = Image.new("L", (shape[1], shape[0]))
     ImageDraw.Draw(inside).polygon(contour.round().ravel().tolist(), 1)
     return np.asarray(inside) - 0.5
 
 
 def overlapping_windows(confident: np.ndarray) -> np.ndarray:
-    """For each window, how many confident ones cover half of it or more."""
+    """Counts, for each window, the confident ones that cover half of it or more."""
     return ndimage.correlate(confident.astype(np.float32), _half_overlaps(), mode="constant")
 
 

@@ -16,13 +16,13 @@ CLICK_PART = "click."  # before the names of its weights, which a nerve model th
 
 class ClickModel:
     def __init__(self, file: ModelFile | None, device: torch.device) -> None:
-        """That of a nerve model's file, or the shipped one if it has none."""
+        """Loads the click network of a nerve model's file, or the shipped one if it has none."""
         self._device = device
         self._network = optimised_copy(for_inference(load_click_network(file)).to(device), (1, *LAYERS_SHAPE))
 
     @torch.inference_mode()
     def read(self, picture: Tensor, clicks: Tensor, mirrored: bool) -> tuple[Tensor, float]:
-        """Of a [1, SIDE, SIDE] picture: the clicked structure's probability at half the size, and its likely Dice."""
+        """Returns the clicked structure's probability, at half the size of [1, SIDE, SIDE], and its likely Dice."""
         layers = with_clicks(picture, clicks[None]).to(self._device)
         logits, quality = self._network(layers.flip(-1) if mirrored else layers)
         return (logits.flip(-1) if mirrored else logits)[0, 0].sigmoid().cpu(), quality.sigmoid().item()

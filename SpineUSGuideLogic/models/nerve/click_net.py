@@ -15,7 +15,7 @@ LAYERS_SHAPE = (5, SIDE, SIDE)
 _CLICK_RADIUS = 2.5  # in a close-up's pixels
 
 
-class Clicked(NamedTuple):
+class ClickOutput(NamedTuple):
     logits: Tensor  # of the structure, at half the close-up's size
     quality: Tensor  # the logit of the Dice that they will reach
 
@@ -31,7 +31,7 @@ class ClickNet(ResNetStart):
         self.head = nn.Conv2d(16, 1, 1)
         nn.init.constant_(self.head.get_parameter("bias"), -2)
 
-    def forward(self, layers: Tensor) -> Clicked:
+    def forward(self, layers: Tensor) -> ClickOutput:
         """`layers` are from `with_clicks`."""
         pictures = standardised(layers[:, 0]).to(self.summary.weight.dtype, memory_format=torch.channels_last)
         clicks = functional.avg_pool2d(layers[:, 1:], 4).to(pictures.dtype, memory_format=torch.channels_last)
@@ -43,7 +43,7 @@ class ClickNet(ResNetStart):
         features = features + self.summary(whole)[..., None, None]
         for narrow, refine, skip in zip(self.narrow, self.refine, skips[::-1], strict=True):
             features = refine(narrow(skip) + functional.interpolate(features, scale_factor=2.0))
-        return Clicked(self.head(features).float(), self.quality(whole)[:, 0].float())
+        return ClickOutput(self.head(features).float(), self.quality(whole)[:, 0].float())
 
 
 def with_clicks(pictures: Tensor, clicks: Tensor) -> Tensor:

@@ -37,13 +37,13 @@ class NerveModel:
 
     @torch.inference_mode()
     def probabilities(self, picture: Tensor, mirrored: bool = False) -> Tensor:
-        """[1, class, row, column] without the background, at a quarter of the picture's size."""
+        """Returns [1, class, row, column] without the background, at a quarter of the picture's size."""
         picture = picture.to(self.device)
         logits = self._network(picture.flip(-1)).flip(-1) if mirrored else self._network(picture)
         return logits.softmax(dim=1)[:, 1:].cpu()
 
     def reading(self, plane: Plane, view: View) -> np.ndarray:
-        """[class, row, column], of one size whatever the view."""
+        """Returns the probabilities as [class, row, column], of one size whatever the view."""
         zoom, mirrored = view
         probabilities = self.probabilities(self.picture(plane, zoom), mirrored)
         return functional.interpolate(probabilities, self.cells(plane), mode="bilinear")[0].numpy()

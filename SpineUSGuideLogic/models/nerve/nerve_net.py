@@ -35,12 +35,12 @@ class ResNetStart(nn.Module):
         )
 
     def keep_first_layers(self) -> None:
-        """As they are, in training. Edges look alike on every scanner, and it saves a third of the time."""
+        """Freezes the first layers. Edges look alike on every scanner, and it saves a third of the time."""
         for layers in (self.stem, self.stages[0]):
             layers.requires_grad_(False)
 
     def take_encoder(self, resnet: dict[str, Tensor]) -> None:
-        """From the tensors of microsoft/resnet-18."""
+        """Copies the encoder from the tensors of microsoft/resnet-18."""
         for name, own in self.state_dict().items():
             if name.startswith(("stem", "stages")):
                 given = resnet[_resnet_name(name)]
@@ -74,7 +74,7 @@ class NerveNet(ResNetStart):
 
 
 def standardised(pictures: Tensor) -> Tensor:
-    """With a channel. The root lifts the dark greys, where scanners differ most."""
+    """Standardises pictures and adds a channel. The root lifts the dark greys, where scanners differ most."""
     lifted = (pictures + 0.02).sqrt()
     sample = lifted[:, ::2, ::2]
     spread, mean = sample.std(dim=(1, 2), keepdim=True), sample.mean(dim=(1, 2), keepdim=True)

@@ -22,7 +22,7 @@ def augment(batch: Stills, side: int) -> tuple[Tensor, Tensor]:
 
 
 def among_strangers(pictures: Tensor, masks: Tensor, others: Stills) -> tuple[Tensor, Tensor]:
-    """With two more crops that hold no nerve: one of other anatomy, and one of drawn tendons.
+    """Adds two crops that hold no nerve: one of other anatomy, and one of drawn tendons.
 
     Those come from other scanners, and the network must not tell them by that. So the crops with nerves borrow their
     speckle and their blur, and all lose their deep echoes alike.

@@ -23,7 +23,7 @@ _CORRECTED = 4  # close-ups of each batch that are read again, with clicks where
 
 @dataclass
 class Structures(Rows):
-    """Each nerve by itself."""
+    """Each row is one nerve of a still."""
 
     still: Tensor
     mask: Tensor
@@ -85,7 +85,7 @@ def close_ups(stills: Stills, drawn: int, batch: Structures) -> tuple[Tensor, Te
 
 
 def _cut(layers: Tensor, x: Tensor, y: Tensor, across: Tensor, down: Tensor) -> Tensor:
-    """Bent, slanted and perhaps mirrored. It is sampled twice as finely first, or speckle would alias."""
+    """Bends, slants and perhaps mirrors a crop. It is sampled twice as finely first, or speckle would alias."""
     line = torch.linspace(-1, 1, 2 * SIDE, device=layers.device)
     bend = smooth(layers, 4, 2 * SIDE, 2) * uniform(layers, 0, 0.06)
     u, v = (line + bend[:, :1]) * uniform(layers, -1, 1).sign(), line[:, None] + bend[:, 1:]
@@ -109,7 +109,7 @@ def _core(masks: Tensor) -> Tensor:
 
 
 def _further_click(region: Tensor, sign: int) -> Tensor:
-    """Now and then, near the edge of a region."""
+    """Places an occasional correcting click near the edge of a region."""
     click = _click_in((region > 0.9) * (1 - _blurred(_blurred(region))) * (_blurred(region) > 0.7), sign)
     click[:, 0, 2] *= chance(region, 0.12).flatten()
     return click

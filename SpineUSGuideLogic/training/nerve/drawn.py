@@ -65,7 +65,7 @@ def _bent_grid(like: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _distance(x: Tensor, y: Tensor) -> Tensor:
-    """In pixels, from the edge of an uneven oval that reaches to about 1 each way. It is negative inside."""
+    """Returns the signed distance in pixels from an uneven oval that reaches to about 1 each way."""
     power, taper = uniform(x, 1.6, 3.0), 1 + uniform(x, -0.3, 0.3) * x.clamp(-1, 1)
     radius = (x.abs() ** power + (y / taper).abs() ** power) ** (1 / power)
     slope = torch.hypot(*torch.gradient(radius, dim=(2, 3))) + 1e-4
@@ -100,7 +100,7 @@ def _rim(distance: Tensor, width: Tensor, strongest: float) -> Tensor:
 
 
 def _with_tendon(grey: Tensor, distance: Tensor, level: Tensor) -> Tensor:
-    """Or, where it is dark, a tendon at a slant or a muscle."""
+    """Draws a neighbour: where it is dark, it stands for a tendon at a slant or a muscle."""
     fibres = speckle(grey, between(1, 1.8), between(2, 5)) * uniform(grey, 0, 0.2)
     own = level * uniform(grey, 0.35, 1.55) * (1 + fibres + smooth(grey, 8, grey.shape[-1]) * 0.12)
     grey = torch.lerp(grey, own, torch.sigmoid(-distance / uniform(grey, 0.4, 2)) * uniform(grey, 0.6, 1))
@@ -119,7 +119,7 @@ def _with_nerve(grey: Tensor, distance: Tensor, level: Tensor, height: Tensor) -
 
 
 def _scanned(grey: Tensor, y: Tensor) -> Tensor:
-    """With shadows, the beam's width, and speckle."""
+    """Adds shadows, the beam's width, and speckle."""
     streaks = functional.interpolate(torch.randn_like(grey[..., :1, :10]), (1, grey.shape[-1]), mode="bilinear")
     shadows = (streaks - 0.4).clamp(0, 1) * torch.sigmoid(5 * (y - uniform(grey, -0.8, 0.5))) * uniform(grey, 0, 0.7)
     grey = torch.lerp(

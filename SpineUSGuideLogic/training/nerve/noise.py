@@ -25,12 +25,12 @@ def smooth(like: Tensor, cells: int, size: int, channels: int = 1) -> Tensor:
 
 
 def speckle(like: Tensor, grain: float, widening: float = 2.0) -> Tensor:
-    """Of mean 0 and about unit spread, wider than deep. `like` is [N, 1, rows, columns]."""
+    """Returns noise of mean 0 and about unit spread, wider than deep. `like` is [N, 1, rows, columns]."""
     rows, columns = like.shape[2:]
     coarse = torch.randn((len(like), 1, round(rows / grain), round(columns / grain / widening)), device=like.device)
     return 1.4 * functional.interpolate(coarse, (rows, columns), mode="bilinear")
 
 
 def between(low: float, high: float) -> float:
-    """One number for the whole batch."""
+    """Draws one number for the whole batch."""
     return low + (high - low) * torch.rand(()).item()

@@ -64,7 +64,7 @@ def overlap(given: np.ndarray, true: np.ndarray) -> dict[str, float | None]:
 
 
 def area_errors(given: int, true: int, pixel_mm: float | None) -> dict[str, float | None]:
-    """From pixels, in frames that have a nerve and got an outline, even a wrong one. A bias is of model minus label."""
+    """Scores the areas in frames that have a nerve and got an outline. A bias is of model minus label."""
     if not (given and true):
         return {}
     errors = {"%": 100 * (given - true) / true} | ({"mm2": (given - true) * pixel_mm**2} if pixel_mm else {})

@@ -9,7 +9,7 @@ from skimage.segmentation import active_contour
 
 from SpineUSGuideLogic import NerveFinder
 from SpineUSGuideLogic.guidance.nerve.outline import NerveFrame
-from SpineUSGuideLogic.guidance.nerve.published import Published, nerve_contour, overlapping_windows
+from SpineUSGuideLogic.guidance.nerve.published import PaperDetector, nerve_contour, overlapping_windows
 from SpineUSGuideLogic.imaging.features.snake import box_contour
 from SpineUSGuideLogic.imaging.sector_finding.sector_fit import hold_geometry
 from SpineUSGuideLogic.models.nerve.patch_cnn import PATCH, STRIDE
@@ -27,14 +27,14 @@ def paper(work):
             stills_in(work / f"test-{fold}"),
         )
         for plane, mask in stills:
-            found = (published := Published(model)).localise(plane)
+            found = (published := PaperDetector(model)).localise(plane)
             for name, contour in CONTOURS.items():
                 began, points = time.perf_counter(), contour(published)
                 seconds[name].append(time.perf_counter() - began)
                 outlines = [published.outline(plane, points)] if found else []
                 overlaps[name].append(overlap(NerveFrame(0, 0, outlines).mask(mask.shape) == 1, mask == 1))
         for frames in clips_of(stills):
-            geometry, published = hold_geometry([frame for frame, _ in frames]), Published(model)
+            geometry, published = hold_geometry([frame for frame, _ in frames]), PaperDetector(model)
             for frame, truth in frames:
                 for name, centres in steps_of(published, plane := geometry.plane(frame), model.card.thresholds).items():
                     boxes = [published.outline(plane, box_contour(centre, PATCH)).box for centre in centres]

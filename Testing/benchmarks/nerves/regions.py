@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage, optimize, special
 
 from SpineUSGuideLogic import NerveFinder
-from SpineUSGuideLogic.guidance.nerve.consistency import Consistency
+from SpineUSGuideLogic.guidance.nerve.consistency import NerveDetector
 from SpineUSGuideLogic.guidance.nerve.outline import outline_of
 from SpineUSGuideLogic.imaging.sector_finding.sector_fit import hold_geometry
 from SpineUSGuideLogic.models.nerve.nerve_net import CLASSES
@@ -36,18 +36,18 @@ def calibrate(work):
     rows = defaultdict(list)
     for fold, (finder, stills) in enumerate(folds_in(work)):
         for plane, mask in stills:
-            (tracker := Consistency(finder.model)).still(plane)
+            (tracker := NerveDetector(finder.model)).still(plane)
             for kind, name in enumerate(CLASSES):
-                for _, level, signs in tracker.regions(kind):
-                    rows[name].append([fold, is_right(outline_of(plane, level, 0, name, None), mask), *signs, 1])
+                for _, level, features in tracker.regions(kind):
+                    rows[name].append([fold, is_right(outline_of(plane, level, 0, name, None), mask), *features, 1])
     for name, table in rows.items():
-        folds, right, signs = np.array(table)[:, 0], np.array(table)[:, 1], np.array(table)[:, 2:]
+        folds, right, features = np.array(table)[:, 0], np.array(table)[:, 1], np.array(table)[:, 2:]
         chances = np.zeros(len(right))
         for fold in set(folds):
             chances[folds == fold] = special.expit(
-                signs[folds == fold] @ fitted(signs[folds != fold], right[folds != fold])
+                features[folds == fold] @ fitted(features[folds != fold], right[folds != fold])
             )
-        print(name, fitted(signs, right).round(2).tolist())
+        print(name, fitted(features, right).round(2).tolist())
         for low, high in ((0, 0.5), (0.5, 0.75), (0.75, 0.9), (0.9, 1)):
             among = (chances > low) & (chances <= high)
             print(
@@ -55,12 +55,12 @@ def calibrate(work):
             )
 
 
-def fitted(signs, right):
+def fitted(features, right):
     def loss(weights):
-        logits = signs @ weights
+        logits = features @ weights
         return (np.logaddexp(0, logits) - right * logits).sum() + 0.05 * weights[:-1] @ weights[:-1]
 
-    return optimize.minimize(loss, np.zeros(signs.shape[1])).x
+    return optimize.minimize(loss, np.zeros(features.shape[1])).x
 
 
 def stills(work):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from SpineUSGuideLogic.guidance.nerve.motion import Motion
+from SpineUSGuideLogic.guidance.nerve.motion import slide_between
 from SpineUSGuideLogic.guidance.nerve.outline import NerveFrame, outline_of
 from SpineUSGuideLogic.guidance.nerve.published import overlapping_windows
 from SpineUSGuideLogic.imaging.features.snake import box_contour, evolve_contour, gradient_vector_flow, phase_edges
@@ -53,11 +53,10 @@ def test_phase_edges_ignore_contrast_and_the_contour_finds_them():
 
 @given(st.floats(-6, 6), st.floats(-6, 6))
 def test_a_slide_is_measured_below_the_pixel(down, across):
-    rng, motion = np.random.default_rng(0), Motion()
-    tissue, other = ndimage.gaussian_filter(rng.random((2, 70, 70), np.float32), (0, 1, 1))
-    assert motion.follow(tissue[10:58, 10:58]) is None
-    assert motion.follow(ndimage.shift(tissue, (down, across))[10:58, 10:58]) == pytest.approx((down, across), abs=0.3)
-    assert motion.follow(other[10:58, 10:58]) is None
+    tissue, other = ndimage.gaussian_filter(np.random.default_rng(0).random((2, 70, 70), np.float32), (0, 1, 1))
+    moved = ndimage.shift(tissue, (down, across))[10:58, 10:58]
+    assert slide_between(tissue[10:58, 10:58], moved) == pytest.approx((down, across), abs=0.3)
+    assert slide_between(moved, other[10:58, 10:58]) is None
 
 
 @given(st.booleans(), st.booleans(), st.booleans())
