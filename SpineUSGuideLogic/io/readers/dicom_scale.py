@@ -15,7 +15,7 @@ _SEAM = 5  # pixels on either side of a region's edge
 
 
 @dataclass(frozen=True)
-class Calibration:
+class DicomScale:
     spacing_mm: tuple[float, float] | None = None  # column, row
     source: str | None = None
     box: tuple[slice, slice] = (slice(None), slice(None))  # the rows and columns that it holds for
@@ -23,29 +23,29 @@ class Calibration:
     reference_pixel: tuple[float, float] | None = None
 
 
-RESIZED = Calibration(
+RESIZED = DicomScale(
     warning="The ultrasound region does not fit the image, which may have been resized, so it gives no scale."
 )
 
 
-def calibration_of(header: Dataset, measures: Dataset, is_volume: bool) -> Calibration:
+def calibration_of(header: Dataset, measures: Dataset, is_volume: bool) -> DicomScale:
     """`measures` holds any PixelSpacing. A region comes first, because scanners leave the other stale."""
     regions = list(header.get("SequenceOfUltrasoundRegions") or ())
     flat = [region for region in regions if region.get("RegionSpatialFormat") == _TWO_DIMENSIONAL]
     tissue = [region for region in flat if region.get("RegionDataType") in _TISSUE_OR_UNSTATED] or flat
     if not tissue:
         if regions:
-            return Calibration(warning="None of the file's ultrasound regions is a 2D image, so it gives no scale.")
+            return DicomScale(warning="None of the file's ultrasound regions is a 2D image, so it gives no scale.")
         row, column = measures.get("PixelSpacing") or (1, 1)
         spacing = np.array([column, row], float)
         is_capture = not is_volume and str(header.get("SOPClassUID")).startswith(uid.SecondaryCaptureImageStorage)
         if print_resolution(spacing) or (
             is_capture and "PixelSpacingCalibrationType" not in header and not is_unit(spacing).all()
         ):
-            return Calibration(
+            return DicomScale(
                 warning="The file is a picture of a screen, whose pixel size may be the monitor's, so it was not used."
             )
-        return _checked(spacing, "header", Calibration())
+        return _checked(spacing, "header", DicomScale())
     boxes = [
         [int(region[f"RegionLocation{corner}"].value) for corner in ("MinX0", "MinY0", "MaxX1", "MaxY1")]
         for region in tissue
@@ -62,15 +62,15 @@ def calibration_of(header: Dataset, measures: Dataset, is_volume: bool) -> Calib
     if any(
         within and not np.allclose(size, sizes[largest], rtol=0.01) for within, size in zip(inside, sizes, strict=True)
     ):
-        return Calibration(warning="Ultrasound regions with different scales overlap, so none was used.")
+        return DicomScale(warning="Ultrasound regions with different scales overlap, so none was used.")
     warning = (
         None
         if all(inside)
         else f"The image has {len(tissue)} tissue regions. Only the largest, from column {left}, was read."
     )
-    place = Calibration(box=(slice(top, bottom + 1), slice(left, right + 1)), warning=warning)
+    place = DicomScale(box=(slice(top, bottom + 1), slice(left, right + 1)), warning=warning)
     if (region.get("PhysicalUnitsXDirection"), region.get("PhysicalUnitsYDirection")) != (_CENTIMETRES,) * 2:
-        return Calibration(box=place.box, warning="The ultrasound region is not calibrated in centimetres.")
+        return DicomScale(box=place.box, warning="The ultrasound region is not calibrated in centimetres.")
     scale, offset = (
         _checked(sizes[largest], "region", place),
         (region.get("ReferencePixelX0"), region.get("ReferencePixelY0")),
@@ -101,11 +101,11 @@ def _alike(one: np.ndarray, other: np.ndarray) -> bool:
     return bool(min(one.std(), other.std()) > 1 and np.corrcoef(one, other)[0, 1] > 0.8)
 
 
-def _checked(spacing: np.ndarray, source: str, place: Calibration) -> Calibration:
+def _checked(spacing: np.ndarray, source: str, place: DicomScale) -> DicomScale:
     if is_unit(spacing).all():
         return place
     if not ((spacing > _PLAUSIBLE_MM[0]) & (spacing < _PLAUSIBLE_MM[1])).all():
-        return Calibration(
+        return DicomScale(
             box=place.box, warning=f"The file's pixel size, {spacing[0]:.3g} mm, is not plausible and was not used."
         )
-    return Calibration((float(spacing[0]), float(spacing[1])), source, place.box, place.warning)
+    return DicomScale((float(spacing[0]), float(spacing[1])), source, place.box, place.warning)
