@@ -14,6 +14,10 @@ from .record import CLICK_FACE, CONFIRM, Calibration, Verdict
 _MODEL_WEIGHT = 0.5  # of its log odds of skin at the top, because it sees the near field less finely
 _SIZE_RATIO = 1.45  # on real planes at their true scale, the model's estimate runs from 0.85 to 1.3
 NOT_SKIN = f"The picture does not look as if it begins at the skin, so no depth is given. {CLICK_FACE}"
+_VOLUME_NOT_SKIN = (
+    "The top of the volume does not look like skin, so no depth is given. Reconstruct it from whole pictures, with "
+    "voxels of about 0.5 mm. If it does begin at the skin, confirm that (--confirm-skin, or Face and scale in Slicer)."
+)
 C = TypeVar("C", bound=Calibration)
 
 
@@ -41,7 +45,7 @@ def validate_calibration(calibration: C, opinions: Iterable[ModelOpinion], resli
     skins = [opinion.skin_at_top for opinion in heard]
     skin = np.quantile(skins, 0.9) if resliced else median(skins)
     if calibration.face.is_open and calibration.skin_odds + _MODEL_WEIGHT * special.logit(skin) < BELIEVED_SKIN:
-        calibration = replace(calibration, face=Verdict(doubt=NOT_SKIN))
+        calibration = replace(calibration, face=Verdict(doubt=_VOLUME_NOT_SKIN if resliced else NOT_SKIN))
     size = median(opinion.mm_per_unit for opinion in heard)
     if calibration.scale.is_open and max(size, 1 / size) > _SIZE_RATIO:
         doubt = (

@@ -105,9 +105,13 @@ def _wall(skin: Skin, axes: np.ndarray, points: np.ndarray, side: int) -> Wall:
     layers = (points[:, 2] - points[:, 2].min()).astype(int)
     order = np.lexsort((side * points[:, 0], layers))
     outermost = points[order[np.append(np.diff(layers[order]) > 0, True)]]
+    top = points[layers < 3]
+    rim = top[side * top[:, 0] > (side * top[:, 0]).max() - 3]
     is_free = skin.echoes.is_inside(outermost @ axes + 2 * side * axes[0])
-    is_box = is_free[:6].mean() < 0.4
-    places, _, heights = outermost[is_free != is_box].T
+    # A slanted crop may leave a stretch of the rim, and a tight box may touch the rim alone.
+    is_box = is_free[:6].mean() < 0.4 and skin.echoes.is_inside(rim @ axes + 4.5 * side * axes[0]).mean() < 0.35
+    is_kept = is_free != is_box
+    places, _, heights = (outermost[is_kept] if is_kept.sum() > 3 else outermost).T
     reaches = (side * places - np.tan(_LEANS)[:, None] * (heights - heights.mean())).max(axis=1)
     lean = side * _LEANS[reaches.argmin()]
     at = side * reaches.min() - np.tan(lean) * heights.mean()
