@@ -1,6 +1,6 @@
 """Levels, puncture sites and the bone surface on simulated freehand sweeps, clean and with mishaps.
 
-python Testing/benchmarks/sweeps.py --anatomy LABEL_MAP... --seed N [--count N] [--model FILE]
+python -m Testing.benchmarks.sweeps --anatomy LABEL_MAP... --seed N [--count N] [--procedures N] [--model FILE]
 """
 
 import argparse
@@ -13,13 +13,15 @@ import numpy as np
 from SpineUSGuideLogic import Guide
 from SpineUSGuideLogic.guidance.levels.posterior import ABOVE_L3_L4, INTERSPACES, VERTEBRAE
 from SpineUSGuideLogic.guidance.streaming.stream import Stream
+from SpineUSGuideLogic.imaging.views import SAGITTAL_VIEWS
 from SpineUSGuideLogic.simulation.body.anatomy import Anatomy
 from SpineUSGuideLogic.simulation.body.back import Back
 from SpineUSGuideLogic.simulation.body.field import Field
 from SpineUSGuideLogic.simulation.frame import render_frame
 from SpineUSGuideLogic.simulation.probe import aim_probe, draw_sector
 from SpineUSGuideLogic.simulation.rendering.screen import LPS_TO_RAS, Screen, resample_lines, to_bytes
-from SpineUSGuideLogic.simulation.sweep import FRAMES_PER_SECOND, freehand_poses
+from SpineUSGuideLogic.simulation.sweep import FRAMES_PER_SECOND, freehand_poses, sweep_steps
+from SpineUSGuideLogic.steps import finish
 
 LUMBAR = 5  # interspaces, from L5-S1 to L1-L2
 MISHAPS = ("freeze", "gap", "lift", "triple speed", "closed L5-S1", "no sacrum")
@@ -82,6 +84,12 @@ def with_l5_s1_closed(back):
 def true_level(back, world):
     """Counted from the sacrum: the interspace whose lower rim is nearest."""
     return int(np.abs(back.spine.rim_z + 3 - back.to_spine(*world)[2]).argmin())
+
+
+def clearance_mm(back, start, end):
+    """How near a line comes to the true bone; negative inside it. A spinous process ends at the fascia."""
+    x, y, z = back.to_spine(*np.linspace(start, end, 200).T)
+    return np.maximum(back.spine.distance.at(x, y, z), y - back.fascia_y(x, z)).min()
 
 
 def script(case, mishap, rng):
@@ -179,7 +187,29 @@ def measure(model, case, index, counts, distances, mishaps=MISHAPS):
         row["unwarned above L2-L3"] += "unwarned" in errors
         if mishap == "clean" and tracked:
             distances[f"{view} sites"] += site_misses(case, captures)
+            for path in filter(None, (capture.needle_path for _, capture in captures)):
+                ends = np.multiply([path.entry_ras_mm, path.aim_ras_mm], LPS_TO_RAS)
+                counts["paths", view]["miss all bone" if clearance_mm(case.back, *ends) > 0 else "touch bone"] += 1
             distances[f"{view} surfaces"] += [surface_error(case, sweep)] if sweep.back.surface.seen else []
+
+
+def measure_procedure(model, anatomy, seed, index, counts):
+    """Up along the spine, back to L3-L4, across, and held. The hand does not heed the instructions."""
+    rng = np.random.default_rng([seed, index, 1])
+    back = Back.draw(anatomy.draw(rng)[1], rng)
+    sweep = finish(sweep_steps(back, rng, transverse=False, shape=SHAPE, grid=GRID, procedure=True))
+    for tracked in (True, False):
+        stream, verdict = Stream(model, np.linalg.norm(sweep.pixel_to_ras[0, :3, :2], axis=0)), "never at the level"
+        for at in np.flatnonzero(np.isnan(sweep.needle_to_ras[:, 0, 0])):
+            model.picture, pose = at, sweep.pixel_to_ras[at]
+            result = stream.process(sweep.pixels[at], sweep.times[at], pose if tracked else None)
+            if result.instruction.step == "MARK HERE":
+                level = true_level(back, (pose @ [*result.targets[0].pixel, 0, 1])[:3] * LPS_TO_RAS)
+                verdict = "marked L3-L4" if INTERSPACES[level] == "L3-L4" else f"MARKED {INTERSPACES[level]}"
+                break
+            if result.level == "L3-L4":
+                verdict = "counted along" if result.view in SAGITTAL_VIEWS else "counted, and kept across"
+        counts["procedure", "tracked" if tracked else "untracked"][verdict] += 1
 
 
 def report(counts, distances):
@@ -194,10 +224,13 @@ if __name__ == "__main__":
     parser.add_argument("--anatomy", type=Path, nargs="+", default=[])
     parser.add_argument("--seed", type=int, required=True)
     parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--procedures", type=int, default=20)
     parser.add_argument("--model")
     arguments = parser.parse_args()
     subjects, network = Anatomy(arguments.anatomy), Guide("cpu", arguments.model).model
     results = defaultdict(Counter), defaultdict(list)
     for number in range(arguments.count):
         measure(Remembering(network), simulate(subjects, arguments.seed, number), number, *results)
+    for number in range(arguments.procedures):
+        measure_procedure(Remembering(network), subjects, arguments.seed, number, results[0])
     report(*results)

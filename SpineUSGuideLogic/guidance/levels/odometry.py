@@ -44,7 +44,7 @@ class TrackedOdometer:
         plane = analysis.plane
         self.position, self._depth = 0.0, _bone_depth_mm(analysis)
         self.axis = _across(plane) if analysis.sagittal else plane.normal
-        self._origin, self._first_axis = plane.to_ras(np.array([0, self._depth])), self.axis
+        self._origin, self._first_axis = plane.to_ras(np.array([0, self._depth * millimetre(plane)])), self.axis
         self._directions, self._frames = np.zeros((3, 3)), 0
 
     def advance(self, analysis: FrameAnalysis, time: float) -> bool:
@@ -57,8 +57,8 @@ class TrackedOdometer:
             self.axis = axis * np.sign(axis @ self._first_axis)
         self._frames += 1
         if analysis.detections:
-            self._depth += 0.1 * (analysis.detections[0].target[1] - self._depth)
-        moved = plane.to_ras(np.array([0, self._depth])) - self._origin
+            self._depth += 0.1 * (analysis.detections[0].target[1] / millimetre(plane) - self._depth)
+        moved = plane.to_ras(np.array([0, self._depth * millimetre(plane)])) - self._origin
         self.position = float(moved @ self.axis)
         return bool(self.axis @ self._first_axis > sqrt(0.5) and moved @ moved < REACH_MM**2)
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from ...imaging.plane import Plane
 from ...models.level_model import shipped_level_model
 from ..frame_analysis import FrameAnalysis
 from ..targets.detection import Detection, millimetre
-from ..targets.planner import OBSTACLES_MM, Paths, Surroundings, can_plan, plan_paths
+from ..targets.planner import OBSTACLES_MM, Paths, Surroundings, axes_of, can_plan, plan_in_plane
 from ..targets.tracks import SAME_INTERSPACE_MM, Track
 from .back import TrackedBack
 from .counting import HeightEvidence, LevelCount
@@ -21,7 +22,7 @@ class SweepSegment:
     """`start` is what is already known of the place where it begins, which cannot be below the height `lowest`."""
 
     def __init__(self, analysis: FrameAnalysis, time: float, start: LevelPosterior | None, lowest: float) -> None:
-        self.tracked, self.back = is_tracked(analysis), TrackedBack()
+        self.tracked, self.back = is_tracked(analysis.plane), TrackedBack()
         self.odometer = TrackedOdometer(analysis) if self.tracked else PictureOdometer(analysis, time)
         self.positions: dict[Detection, float] = {}  # of the last frame's detections
         self._evidence, self._tracks, self._measured = HeightEvidence(), list[SweepTrack](), True
@@ -49,7 +50,7 @@ class SweepSegment:
             if nearest is None or abs(nearest.position - place) > SAME_TRACK_MM:
                 self._tracks.append(nearest := SweepTrack(detection, place))
             nearest.add(detection, place, streak)
-        if isinstance(self.odometer, TrackedOdometer):
+        if isinstance(self.odometer, TrackedOdometer) and plane.scaled:
             self.back.add(analysis, position, self.odometer.axis)
 
     def _read_height(self, analysis: FrameAnalysis, position: float) -> None:
@@ -91,10 +92,10 @@ class SweepSegment:
         if not (isinstance(self.odometer, TrackedOdometer) and can_plan(shown := track.shown)):
             return None, None
         aim, sign, along_skin = track.aim_ras, self.count.headwards, self.back.along_skin(position)
-        along_spine = shown.plane.plane_to_ras[:, 0] if shown.sagittal else shown.plane.normal  # type: ignore[index]
+        along_spine = axes_of(shown.plane)[0] if shown.sagittal else shown.plane.normal
         headwards = along_spine * np.sign(along_spine @ self.odometer.axis) * sign if sign else None
-        bone = self.back.surface.points_near(aim, OBSTACLES_MM)
-        paths = plan_paths(shown, aim, Surroundings(bone, needle_mm, None if along_probe else headwards))
+        bone = self.back.surface.obstacles_near(aim, OBSTACLES_MM)
+        paths = plan_in_plane(shown, aim, Surroundings(bone, needle_mm, None if along_probe else headwards))
         for path in filter(None, paths if sign and along_skin is not None else ()):
             rise = np.subtract(path.aim_ras_mm, path.entry_ras_mm) @ along_skin * sign
             path.skin_angle_deg = float(np.degrees(np.arcsin(rise / path.length_mm)))
@@ -103,5 +104,6 @@ class SweepSegment:
         return paths
 
 
-def is_tracked(analysis: FrameAnalysis) -> bool:
-    return analysis.plane.plane_to_ras is not None and analysis.plane.scaled
+def is_tracked(plane: Plane) -> bool:
+    """Whether the plane has a pose in millimetres. Counting needs them only roughly, so a doubted scale will do."""
+    return plane.plane_to_ras is not None and 0.5 < float(np.linalg.norm(axes_of(plane)[0])) * millimetre(plane) < 2

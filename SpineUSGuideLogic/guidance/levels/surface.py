@@ -9,6 +9,7 @@ _CELLS = (400, 100)  # along the spine and across it; so the memory is fixed
 _MIDDLE_CELL = np.array(_CELLS) // 2
 _SAME_BONE_MM = 3.0  # in depth
 _MOST_VOTES = 12  # so that a long pause can still be outvoted
+_SHADOW_MM = np.arange(0.0, 13, 3)  # what lies behind a surface was never seen, and counts as bone
 _STEEPEST_MM = 6.0  # between neighbours: a greater step is an edge, and is not bridged
 
 
@@ -37,11 +38,12 @@ class BoneSurface:
         self._points[cells] = held + agrees[:, None] * (points - held) / (votes[:, None] + 1)
         self._votes[cells] = np.where(agrees, np.minimum(votes + 1, _MOST_VOTES), votes - 1)
 
-    def points_near(self, ras: np.ndarray, reach_mm: float) -> np.ndarray:
-        """The RAS points within this distance along the spine and across it."""
+    def obstacles_near(self, ras: np.ndarray, reach_mm: float) -> np.ndarray:
+        """RAS points of the bone and of its shadow, within this distance along the spine and across it."""
         centre, cells = _cells_of(self._to_own(ras)), round(reach_mm / _CELL_MM)
         window = tuple(slice(max(at - cells, 0), max(at + cells + 1, 0)) for at in centre)
-        return self._to_ras(self._points[window][self._votes[window] > 0])
+        points = self._points[window][self._votes[window] > 0]
+        return self._to_ras((points + _SHADOW_MM[:, None, None] * (0, 0, 1)).reshape(-1, 3))
 
     def mesh(self) -> tuple[np.ndarray, np.ndarray]:
         """The vertices in RAS millimetres, and three indices for each triangle."""

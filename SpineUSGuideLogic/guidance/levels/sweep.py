@@ -86,7 +86,7 @@ class Sweep:
     def lie_of(self, plane: Plane) -> str | None:
         """Whether the probe lies across or along the spine, where the tracker or a turn during the count tells."""
         segment = self._segment
-        if segment is None or not self.has_counted or segment.tracked != (plane.plane_to_ras is not None):
+        if segment is None or not self.has_counted or segment.tracked != is_tracked(plane):
             return None
         heading = segment.odometer.heading(plane)
         return "across" if heading == 0 else "along" if heading and segment.tracked else None
@@ -164,7 +164,7 @@ class Sweep:
         self._list_interspaces()
 
     def _next_state(self, analysis: FrameAnalysis, elapsed: float, turn_asked: bool) -> ProbeState:
-        segment, tracked = self._segment, is_tracked(analysis)
+        segment, tracked = self._segment, is_tracked(analysis.plane)
         is_waiting_for_marker = segment and segment.tracked and not tracked and (self.has_counted or self.interspaces)
         if analysis.result.view == "none" or is_waiting_for_marker:
             return ProbeState.UNSEEN
@@ -231,7 +231,7 @@ class Sweep:
 
     def _is_confirmed(self, track: SweepTrack) -> bool:
         """Two frames do where a tracker or the count agrees. Otherwise it takes a streak, or half of a short clip."""
-        is_placed = track.shown.plane.plane_to_ras is not None or _level(track) is not None
+        is_placed = is_tracked(track.shown.plane) or _level(track) is not None
         return (is_placed and track.is_repeated) or track.streak >= _STREAK or 2 * sum(self._had_target) >= self._frames
 
     def _list_interspaces(self) -> None:

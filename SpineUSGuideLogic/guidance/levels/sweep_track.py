@@ -64,10 +64,10 @@ class SweepTrack(Track):
         least = best - (1 - _GOOD) * abs(best)
         deepest = median(_depth(each) for each in usable if each.merit >= least) + _OUTLIER_MM
 
-        def preference(each: Detection) -> tuple[bool, bool, bool, float]:
+        def preference(each: Detection) -> tuple[bool, bool, bool, bool, float]:
             """Pressure only ever shortens the depth, so of the good frames the deepest is the truest."""
-            is_good = each.merit >= least
-            return each.is_open, _depth(each) <= deepest, is_good, _depth(each) if is_good else each.merit
+            is_good, has_depth = each.merit >= least, each.plane.scaled and each.plane.has_face
+            return has_depth, each.is_open, _depth(each) <= deepest, is_good, _depth(each) if is_good else each.merit
 
         self._shown = max(self._shown, detection, key=preference)
 

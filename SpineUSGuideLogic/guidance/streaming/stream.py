@@ -90,13 +90,14 @@ class Stream:
         `pose` is 4x4 from (column, row, 0, 1) to RAS. A `spacing_mm` holds from this frame on.
         """
         grey, pose = checked_frame(pixels, timestamp), None if pose is None else _checked_pose(pose)
-        if pose is not None and not is_unit(of_pose := spacing_of(pose)[:2]).all():
+        if in_mm := pose is not None and not is_unit(of_pose := spacing_of(pose)[:2]).all():
             self._of_poses = spacing_pair(of_pose)
         self._spacing = spacing_pair(spacing_mm) or self._spacing
         geometry = self.calibration.follow(grey, timestamp, self._spacing or self._of_poses)
         spacing = geometry.spacing_mm
-        pose = with_spacing(pose, np.array(spacing)) if pose is not None and geometry.scaled else None
-        plane = geometry.plane(grey, self._count, pose)
+        if tracked := pose is not None and geometry.scaled:
+            pose = with_spacing(np.asarray(pose), np.array(spacing))
+        plane = geometry.plane(grey, self._count, pose if tracked or in_mm else None)  # the count needs no scale
         (prediction,) = self._model.predict([plane], mirrored=False)
         plane, self._count = self.calibration.validate(plane, prediction), self._count + 1
         analysis, steady = self.follow(plane, prediction, timestamp)
@@ -113,7 +114,7 @@ class Stream:
             **vars(result),
             time=timestamp,
             spacing_mm=spacing if plane.scaled else None,
-            tracked=pose is not None,
+            tracked=tracked,
             steady=steady,
             highest_level=highest,
             instruction=self.scan.shown,
@@ -147,7 +148,7 @@ class Stream:
         """
         if (tip := _checked_pose(tip_to_ras)) is None:
             return None
-        plane = live.plane if live and live.view != "none" else None
+        plane = live.plane if live and live.view != "none" and live.tracked else None
         mark = self.sweep.mark
         paths = [
             (each.level, path) for each in ([mark] if mark else self.sweep.interspaces) if (path := each.needle_path)
