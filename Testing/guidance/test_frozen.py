@@ -16,7 +16,7 @@ def frozen(guide, sweep, indices, noise=0):
     return [stream.process(pixels, step / 8).reason == "frozen" for step, pixels in enumerate(pictures)]
 
 
-@pytest.mark.parametrize("grabber_noise", [0, 2])
+@pytest.mark.parametrize("grabber_noise", [0, 3, 6])
 def test_a_frozen_picture_stays_where_it_was_taken_and_then_gives_no_guidance(guide, frame, grabber_noise):
     (pixels, spacing), stream, rng = frame, guide.stream(), np.random.default_rng(0)
 
@@ -31,9 +31,17 @@ def test_a_frozen_picture_stays_where_it_was_taken_and_then_gives_no_guidance(gu
     assert stream.process(np.roll(pixels, 2, axis=0), 0.8).targets
 
 
-def test_a_probe_held_still_is_not_frozen(guide, sweep):
-    stream = guide.stream()
-    assert all(stream.process(pixels, time).reason != "frozen" for time, pixels in enumerate(sweep.pixels[:5]))
+@pytest.mark.parametrize("grabber_noise", [0, 6])
+def test_a_probe_held_still_is_not_frozen(guide, sweep, grabber_noise):
+    assert not any(frozen(guide, sweep, range(5), grabber_noise))
+
+
+def test_a_stored_clip_under_a_resting_tracked_probe_is_not_live(guide, sweep):
+    def last_reason(pose_of):
+        stream = guide.stream()
+        return [stream.process(sweep.pixels[at], sweep.times[at], pose_of(at)) for at in range(30, 54, 2)][-1].reason
+
+    assert last_reason(lambda at: sweep.pixel_to_ras[30]) == "frozen" != last_reason(sweep.pixel_to_ras.__getitem__)
 
 
 def test_a_clips_target_stays_put_where_the_probe_moves_on_under_a_frozen_picture(guide, frame):
@@ -44,7 +52,7 @@ def test_a_clips_target_stays_put_where_the_probe_moves_on_under_a_frozen_pictur
     assert frames[-1].reason == "frozen"
 
 
-@pytest.mark.parametrize("grabber_noise", [0, 2])
+@pytest.mark.parametrize("grabber_noise", [0, 6])
 def test_a_cine_loop_stays_frozen_until_the_scanner_is_live_again(guide, sweeps, grabber_noise):
     live, freeze, loop, again = [20, 21, 23, 24], [24] * 5, [20, 21, 22, 23, 24] * 2 + [23, 23, 21], range(25, 30)
     told = frozen(guide, sweeps("transverse"), [*live, *freeze, *loop, *again], grabber_noise)

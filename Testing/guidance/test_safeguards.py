@@ -120,6 +120,15 @@ def test_a_path_that_grazes_bone_is_withheld_with_a_word():
     assert "No straight path" in scan_advice(result, [analysis])
 
 
+@pytest.mark.parametrize(("bone_to_mm", "is_marked"), [(-4, True), (25, False)])
+def test_the_mark_is_refused_where_the_probes_axis_meets_bone(bone_to_mm, is_marked):
+    roof = SECTOR.plane_to_beam(np.array([[u, 38] for u in np.arange(-25, bone_to_mm, 0.5)]))
+    analysis, sweep = read(peak(-5, 45), extra={"bone": roof}), Sweep(2, 80)
+    sweep.add(analysis, 0)
+    assert sweep.set_mark(analysis.detections) == is_marked
+    assert not is_marked or sweep.mark.path.entry_ras_mm == pytest.approx((0, 0, 0))
+
+
 def test_the_interspace_under_the_probe_comes_before_a_better_one_at_the_edge():
     targets = read(peak(33, 45, 1.0, window_mm=14), peak(-2, 44, 0.7, window_mm=2)).result.targets
     assert [round(target.pixel[0]) for target in targets] == [-2, 33]

@@ -16,6 +16,7 @@ from SpineUSGuideLogic.imaging.calibration.stream import SCALE_OUTDATED
 from SpineUSGuideLogic.imaging.layout import find_layout
 from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
 from SpineUSGuideLogic.simulation.rendering.screen import LPS_TO_RAS
+from SpineUSGuideLogic.simulation.sample import sample_sweep_steps
 from Testing.benchmarks.sweeps import Case, Remembering, error_of, script
 
 
@@ -110,6 +111,36 @@ def test_no_mishap_makes_an_untracked_count_wrong_or_silences_its_warning(rememb
             result = stream.process(case.pictures[picture], time)
             assert not (result.level and error_of(result.level, places[at]))
     assert {TOO_HIGH, MAY_BE_TOO_HIGH} & set(result.warnings)
+
+
+@pytest.mark.parametrize("mishap", ["freeze", "gap"])
+def test_an_untracked_count_waits_for_the_operator_even_if_the_probe_has_not_moved(remembering, sweeps, mishap):
+    sweep = sweeps("paramedian")
+    at = next(at for at, frame in enumerate(sweep.frames) if (frame.truth.height or 0) > 2)
+    stream = Stream(remembering, np.linalg.norm(sweep.pixel_to_ras[0, :3, :2], axis=0))
+
+    def show(picture, step):
+        remembering.picture = id(sweep), picture
+        return stream.process(sweep.pixels[picture], step / 15)
+
+    show(at - 1, 0)
+    stream.sweep.correct("L3-L4")
+    assert show(at, 1).level == "L3-L4"
+    for step in range(2, 12) if mishap == "freeze" else ():
+        show(at, step)
+    after = [show(at - 1 + step % 2, step) for step in range(12, 18)]
+    assert ({each.level for each in after}, after[-1].instruction.step) == ({None}, "BACK TO THE SACRUM")
+
+
+def test_without_a_tracker_the_count_outlasts_the_turn_across(guide, simulated):
+    sweep = simulated(sample_sweep_steps, transverse=False, procedure=True)
+    lifted = int(np.isfinite(sweep.needle_to_ras[:, 0, 0]).argmax()) - 1
+    stream = guide.stream(np.linalg.norm(sweep.pixel_to_ras[0, :3, :2], axis=0))
+    for at in range(lifted - 77, lifted):
+        result = stream.process(sweep.pixels[at], sweep.times[at])
+        if at == lifted - 76:
+            stream.sweep.correct("L3-L4")
+    assert (result.view, result.instruction.step, result.mark.level) == ("interspace", "MARK HERE", "L3-L4")
 
 
 def test_a_sweep_holds_one_picture_for_each_interspace(remembering, sweeps):

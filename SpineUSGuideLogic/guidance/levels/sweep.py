@@ -21,12 +21,16 @@ from .segment import SweepSegment, is_tracked
 from .sweep_track import SweepTrack
 
 _RECOUNT_S, _RECOUNT_MM = 0.3, 8.0
+_LEVEL_MM = 33.0
 _CHANGING_MM = 45.0  # an interspace further than this from the probe is out of its sight
 _UNSEEN_LEVELS_PER_S = 2.0  # the standard deviation of a hand's speed, while the probe cannot be followed
-_TURN_LEVELS_PER_S = 0.25  # and while it is being turned across on the spot
-_SEARCH_S, _ASKED_TURN_S = 0.3, 1.5  # that a probe is looked for, and that it may take to turn when asked to
-# Seconds of the other orientation before the probe counts as turned, and how many more a settled one takes.
-_TURNED_S, _SETTLED_S = 0.2, 0.5
+# And while it is being turned across. One who is asked to has stopped at the level, and turns on the spot.
+_TURN_LEVELS_PER_S, _ASKED_TURN_LEVELS_PER_S = 0.25, 0.04
+_SEARCH_S = 0.3  # that a lost probe is looked for
+# Seconds of the other orientation before the probe counts as turned, and how many more a settled one takes. The views
+# change halfway, so a turn that was asked for is given time to end: the rest of it would pass for a slide.
+_TURNED_S, _ASKED_TURN_S, _SETTLED_S = 0.2, 0.8, 0.5
+_TURNED_BACK = 0.2  # below this probability of the transverse views, a probe that was turned across no longer is
 _ON_SACRUM_S, _SLOWER_S = 1.0, 1.5
 # A network errs on a frame now and then, even over a lung; it seldom does so on most frames for half a second.
 _STREAK, _STREAK_FRAMES = 8, 13
@@ -56,11 +60,12 @@ class Sweep:
         self._earlier: list[SweepTrack] = []  # of the segments before this one
         self._mark_position: float | None = None  # None once its segment has ended
         self._had_target, self._frames = deque[bool](maxlen=_STREAK_FRAMES), 0
-        self._last_followed = self.posterior, -inf
+        self._last_followed = self.posterior, -inf, 0.0  # with the time and the position
         self._last_named = -inf, 0.0  # a height, and when
         self._time = self._off_sacrum = self._counted = self._outran = -inf
         self._counted_at = self._turned_s = self._searched_s = 0.0
         self._interrupted = self._lifted = False  # since the probe was last followed
+        self.turn_asked = False  # whether the operator is being told to turn the probe across
 
     @property
     def position(self) -> float:
@@ -83,13 +88,16 @@ class Sweep:
     def is_placed(self) -> bool:
         return self.state not in (ProbeState.UNSEEN, ProbeState.TURNING)
 
-    def lie_of(self, plane: Plane) -> str | None:
+    def lie_of(self, plane: Plane, views: dict[str, float]) -> str | None:
         """Whether the probe lies across or along the spine, where the tracker or a turn during the count tells."""
         segment = self._segment
         if segment is None or not self.has_counted or segment.tracked != is_tracked(plane):
             return None
         heading = segment.odometer.heading(plane)
-        return "across" if heading == 0 else "along" if heading and segment.tracked else None
+        if segment.tracked:
+            return None if heading is None else "along" if heading else "across"
+        may_be_across = sum(views[name] for name in TRANSVERSE_VIEWS) > _TURNED_BACK * (1 - views["none"])
+        return "across" if heading == 0 and self.is_placed and may_be_across else None
 
     def level_of(self, detection: Detection) -> str | None:
         """The interspace that a detection of the last frame lies in."""
@@ -97,7 +105,7 @@ class Sweep:
             return None
         return self._segment.count.at(self._segment.positions[detection]).interspace
 
-    def add(self, analysis: FrameAnalysis, time: float, turn_asked: bool = False) -> str | None:
+    def add(self, analysis: FrameAnalysis, time: float) -> str | None:
         """Takes in a new picture, and returns the level under the probe's centre if there is little doubt of it."""
         elapsed, self._time, reason = time - self._time, time, analysis.result.reason
         self._interrupted |= reason == Reason.FROZEN or not 0 <= elapsed <= BREAK_S
@@ -105,7 +113,7 @@ class Sweep:
         if reason != Reason.FROZEN:
             self._frames += 1
             self._had_target.append(bool(analysis.detections))
-        self.state = self._next_state(analysis, min(abs(elapsed), 0.1), turn_asked)
+        self.state = self._next_state(analysis, min(abs(elapsed), 0.1))
         if not self.is_placed:
             self.posterior = self._drifted()
             return None
@@ -118,7 +126,7 @@ class Sweep:
             self._counted, self._counted_at = time, self.position
             self.recount(_CHANGING_MM)
         self.posterior = self._segment.count.at(self.position)
-        self._last_followed, level = (self.posterior, time), self.posterior.level
+        self._last_followed, level = (self.posterior, time, self.position), self.posterior.level
         if level:
             self.has_counted, self._last_named = True, (self.posterior.heights.likely, time)
         return level
@@ -133,7 +141,7 @@ class Sweep:
         self._unname_earlier()
         self.recount()
         self.posterior = self._segment.count.at(self.position)
-        self._last_followed = self.posterior, self._last_followed[1]
+        self._last_followed = self.posterior, self._time, self.position
 
     def set_mark(self, held: list[Detection]) -> bool:
         """Marks the interspace that the probe was held over, unless the probe's axis is known not to clear the bone."""
@@ -163,7 +171,7 @@ class Sweep:
             self.mark = self.mark if segment.count.at(self._mark_position).interspace == self.mark.level else None
         self._list_interspaces()
 
-    def _next_state(self, analysis: FrameAnalysis, elapsed: float, turn_asked: bool) -> ProbeState:
+    def _next_state(self, analysis: FrameAnalysis, elapsed: float) -> ProbeState:
         segment, tracked = self._segment, is_tracked(analysis.plane)
         is_waiting_for_marker = segment and segment.tracked and not tracked and (self.has_counted or self.interspaces)
         if analysis.result.view == "none" or is_waiting_for_marker:
@@ -174,10 +182,10 @@ class Sweep:
         if isinstance(segment.odometer, PictureOdometer):
             if turn := self._turn_state(analysis, segment.odometer.sagittal, elapsed):
                 return turn
-            if not (followed or self._searched_s or self._lifted or turn_asked):
+            if not (followed or self._searched_s or self._lifted or self.turn_asked):
                 self._outran = self._time
         self._searched_s += 0 if followed else elapsed
-        if self._searched_s > (_ASKED_TURN_S if turn_asked else _SEARCH_S):
+        if self._searched_s > _SEARCH_S:
             return ProbeState.LOST
         return ProbeState.FOLLOWED if followed else ProbeState.UNSEEN
 
@@ -186,9 +194,9 @@ class Sweep:
         disagreement = 2 * sum(analysis.views[name] for name in (TRANSVERSE_VIEWS if was_along else SAGITTAL_VIEWS)) - 1
         self._turned_s = max(self._turned_s + disagreement * elapsed, -_SETTLED_S)
         on_the_spot = was_along and not self._lifted
-        if self._turned_s > _TURNED_S:
+        if self._turned_s > (_ASKED_TURN_S if self.turn_asked else _TURNED_S):
             return ProbeState.TURNED if on_the_spot else ProbeState.LOST
-        if disagreement > 0 and on_the_spot:
+        if on_the_spot and (disagreement > 0 or self._turned_s > 0):
             return ProbeState.TURNING
         if analysis.result.view != "sacrum":
             self._off_sacrum = self._time
@@ -212,9 +220,13 @@ class Sweep:
         self._turned_s, self._off_sacrum, self._counted = 0.0, self._time, -inf
 
     def _drifted(self) -> LevelPosterior:
-        posterior, since = self._last_followed
-        rate = _UNSEEN_LEVELS_PER_S if self.state is ProbeState.UNSEEN else _TURN_LEVELS_PER_S
-        return posterior.widened(rate * abs(self._time - since))
+        """The last known place, with the doubt that has come since. Any slide seen during a turn adds to that."""
+        posterior, since, position = self._last_followed
+        rate = _ASKED_TURN_LEVELS_PER_S if self.turn_asked else _TURN_LEVELS_PER_S
+        rate = _UNSEEN_LEVELS_PER_S if self.state is ProbeState.UNSEEN else rate
+        return posterior.widened(
+            rate * abs(self._time - since) + max(abs(self.position - position) / _LEVEL_MM - 0.25, 0)
+        )
 
     def _unname_earlier(self) -> None:
         """Takes the names from the earlier segments, whose count has turned out wrong."""

@@ -94,6 +94,7 @@ class GuidedScan:
             self.shown, self._confirmed = wanted, time
         if self.shown.step not in (Step.HOLD, Step.MARK_HERE):
             self._held.clear()
+        self._sweep.turn_asked = self.shown.step == Step.TURN_ACROSS
 
     def _wanted(self, analysis: FrameAnalysis, steady: Steady, probe: str | None) -> Instruction:
         result, sweep, posterior = analysis.result, self._sweep, self._sweep.posterior
@@ -101,6 +102,8 @@ class GuidedScan:
             return Instruction(_NOTHING_SEEN.get(result.reason or Reason.NO_SPINE, Step.NO_SPINE))
         if sweep.too_fast:
             return Instruction(Step.SLOWER)
+        if sweep.turn_asked and not sweep.is_placed:
+            return self.shown
         if steady.slide and not analysis.sagittal:
             return Instruction(Step.CENTRE, steady.slide, steady.slide_mm)
         if posterior.spread > _FOLLOWABLE and posterior.heights.high > 0:

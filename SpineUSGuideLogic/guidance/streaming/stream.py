@@ -20,7 +20,7 @@ from ..levels.sweep import Sweep
 from ..results import NOT_SAVED, FrameResult, Interspace, plain
 from ..settings import Settings
 from .freeze import UNPLACED_S, FreezeDetector, as_frozen
-from .guided_scan import GuidedScan, Instruction, Step
+from .guided_scan import GuidedScan, Instruction
 from .smoothing import Smoother, Steady
 from .tracked_needle import NeedleGuidance, entry_offset, guide_needle
 
@@ -127,14 +127,15 @@ class Stream:
     def follow(self, plane: Plane, prediction: Prediction, time: float) -> tuple[FrameAnalysis, Steady]:
         """Takes in a calibrated frame with its prediction. A recording's frames come here as live ones do."""
         plane, age = self._freeze.age(plane, time)
-        analysis = analyze_frame(plane, prediction, self._model.card, self.probe or self.sweep.lie_of(plane))
+        probe = self.probe or self.sweep.lie_of(plane, prediction.views)
+        analysis = analyze_frame(plane, prediction, self._model.card, probe)
         if analysis.result.view != "none" and self._freeze.is_frozen(analysis, age, time):
             analysis, self._smoother = as_frozen(analysis), Smoother()
         steady = self._smoother.add(analysis.result, plane.rightwards * (prediction.midline[0] - 0.5), time)
         if age is None or analysis.result.view == "none":  # a repeated picture of a spine tells nothing new
-            cephalad, turn_asked = self._settings.cephalad, self.scan.shown.step == Step.TURN_ACROSS
+            cephalad = self._settings.cephalad
             told = replace(analysis, head_right=float(cephalad == "right")) if cephalad else analysis
-            self._level = self.sweep.add(told, time, turn_asked)
+            self._level = self.sweep.add(told, time)
             self.scan.follow(analysis, steady, time, self.probe)
         elif age > UNPLACED_S:
             self._level = None
