@@ -114,7 +114,7 @@ def test_no_mishap_makes_an_untracked_count_wrong_or_silences_its_warning(rememb
 
 
 @pytest.mark.parametrize("mishap", ["freeze", "gap"])
-def test_an_untracked_count_waits_for_the_operator_even_if_the_probe_has_not_moved(remembering, sweeps, mishap):
+def test_an_untracked_count_waits_for_the_operator_even_if_it_goes_on_from_the_same_place(remembering, sweeps, mishap):
     sweep = sweeps("paramedian")
     at = next(at for at, frame in enumerate(sweep.frames) if (frame.truth.height or 0) > 2)
     stream = Stream(remembering, np.linalg.norm(sweep.pixel_to_ras[0, :3, :2], axis=0))
@@ -128,7 +128,7 @@ def test_an_untracked_count_waits_for_the_operator_even_if_the_probe_has_not_mov
     assert show(at, 1).level == "L3-L4"
     for step in range(2, 12) if mishap == "freeze" else ():
         show(at, step)
-    after = [show(at - 1 + step % 2, step) for step in range(12, 18)]
+    after = [show(at + step - 11, step) for step in range(12, 18)]
     assert ({each.level for each in after}, after[-1].instruction.step) == ({None}, "BACK TO THE SACRUM")
 
 

@@ -33,6 +33,7 @@ _RESEMBLED, _AMPLE_LEAD, _THREE_LEVELS_MM = 0.75, 0.4, 100.0
 _MM_PER_DECORRELATION = 20.0  # across the spine, pictures differ in proportion to the distance between them
 _LONGEST_STEP_MM = 10.0
 _AT_REST_MM, _UNEXPLAINED_MM = 2.0, 5.0  # the second allows for a tracker that is 0.1 s ahead of the pictures
+_NCC_AT_REST = 0.6  # a resting probe gave 0.74 or more on the validation spines
 _SOON_S, _SMALL_STEP_MM = 0.055, 2.0  # a fast stream shows a slow hand more often than the count needs
 BREAK_S = 0.3  # in a longer one the probe may have gone anywhere
 
@@ -168,9 +169,9 @@ def contradicts_poses(before: Plane, after: Plane, analysis: FrameAnalysis) -> b
     moved, unexplained = (
         np.linalg.norm(after.to_ras(points) - before.to_ras(np.add(points, (shift, 0))), axis=1) for shift in (0, slid)
     )
-    return bool(
-        unexplained.min() > _UNEXPLAINED_MM if ncc >= _SAME_PLACE else ncc < _FOLLOWED and moved.max() < _AT_REST_MM
-    )
+    if moved.max() < _AT_REST_MM:
+        return bool(ncc < _NCC_AT_REST or abs(slid) > 2 * _AT_REST_MM)
+    return bool(ncc >= _SAME_PLACE and unexplained.min() > _UNEXPLAINED_MM)
 
 
 def _is_same_place(ncc: np.ndarray, places: np.ndarray, last: float) -> bool:
