@@ -20,7 +20,7 @@ from .calibration import Ruler
 from .feeds import Feed
 from .recording import Recording
 from .screen import FramePainter, Screen
-from .source import Source, Taken
+from .source import ReceivedImage, Source
 
 _SLOW_S = 0.025  # a method that takes longer over a frame must leave the window as much time as it takes
 
@@ -56,7 +56,7 @@ class Loop(VTKObservationMixin, Generic[Outcome]):
         self.ruler: Ruler | None = None
         self._feed, self._clock, self._poses, self._calibrated = feed, clock, PoseWatch(), False
         self._source: Source | None = None
-        self._last: Taken | None = None
+        self._last: ReceivedImage | None = None
         self._stale_at, self._free_at, self._blanked = -inf, -inf, ""
         self._timings: deque[tuple[float, float]] = deque(maxlen=30)  # when each frame was taken, and how long it took
         for event in (slicer.mrmlScene.StartCloseEvent, slicer.mrmlScene.StartImportEvent):
@@ -86,9 +86,9 @@ class Loop(VTKObservationMixin, Generic[Outcome]):
         busy = False
         try:
             busy = self._step(now)
-            if not (busy or self.ruler) and self._source and (taken := self._source.take(now, self._feed.transforms())):
-                self._handle(taken, now)
-                busy = len(taken.voxels) > 1
+            if not (busy or self.ruler) and self._source and (image := self._source.take(now, self._feed.transforms())):
+                self._handle(image, now)
+                busy = len(image.voxels) > 1
         except InputError as error:
             self.message = str(error)
             self._blank("NO GUIDANCE")
@@ -96,19 +96,19 @@ class Loop(VTKObservationMixin, Generic[Outcome]):
             self.message = self._feed.waiting
             self._blank("NO SIGNAL")
 
-    def _handle(self, taken: Taken, now: float) -> None:
-        if len(taken.voxels) > 1:
-            self._take_volume(taken)
+    def _handle(self, image: ReceivedImage, now: float) -> None:
+        if len(image.voxels) > 1:
+            self._take_volume(image)
             return
         time = self._feed.time_of_frame(now)
-        pose, spacing = self._poses.read(taken.ijk_to_world, time, taken.valid)
-        result, self._last = None, taken
+        pose, spacing = self._poses.read(image.ijk_to_world, time, image.valid)
+        result, self._last = None, image
         if now >= self._free_at:
-            result = self.result = self._stream.process(taken.voxels, time, pose, None if self._calibrated else spacing)
+            result = self.result = self._stream.process(image.voxels, time, pose, None if self._calibrated else spacing)
             matrix = (
-                with_spacing(taken.ijk_to_world, np.array(result.spacing_mm))
+                with_spacing(image.ijk_to_world, np.array(result.spacing_mm))
                 if result.spacing_mm
-                else taken.ijk_to_world
+                else image.ijk_to_world
             )
             self.screen.show(self._draw(result, now), matrix, self._painter())
             spent = self._clock() - now
@@ -117,7 +117,7 @@ class Loop(VTKObservationMixin, Generic[Outcome]):
             self._free_at = now + 2 * spent if spent > _SLOW_S else now
         if self.recording:
             try:
-                self.recording.add(taken, time, self._noted(result) if result else None)
+                self.recording.add(image, time, self._noted(result) if result else None)
             except InputError as error:
                 self.record(False)
                 self.notice = str(error)
@@ -191,7 +191,7 @@ class Loop(VTKObservationMixin, Generic[Outcome]):
         """Does the work that needs no new frame. Returns whether that holds up the frames."""
         return False
 
-    def _take_volume(self, taken: Taken) -> None:
+    def _take_volume(self, image: ReceivedImage) -> None:
         raise InputError("This method needs a stream of 2D frames.")
 
     def _noted(self, result: Outcome) -> dict[str, Any]:

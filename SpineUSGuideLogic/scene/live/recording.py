@@ -10,7 +10,7 @@ import slicer
 
 from ...errors import InputError
 from ...io.formats import MAX_BYTES
-from .source import Taken
+from .source import ReceivedImage
 
 
 class Recording:
@@ -24,17 +24,17 @@ class Recording:
         self._start: float | None = None
         self._bytes = 0
 
-    def add(self, taken: Taken, time: float, result: dict[str, Any] | None) -> None:
+    def add(self, image: ReceivedImage, time: float, result: dict[str, Any] | None) -> None:
         """`result` is None for a frame that was skipped."""
-        self._bytes += taken.voxels.nbytes
+        self._bytes += image.voxels.nbytes
         if self._bytes > MAX_BYTES:
             raise InputError(f"The recording has stopped at its limit of {MAX_BYTES >> 30} GiB.")
         self._start = time if self._start is None else self._start
-        frame = slicer.vtkMRMLVectorVolumeNode() if taken.voxels.ndim > 3 else slicer.vtkMRMLScalarVolumeNode()
-        frame.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(taken.ijk_to_world))
-        slicer.util.updateVolumeFromArray(frame, taken.voxels)
+        frame = slicer.vtkMRMLVectorVolumeNode() if image.voxels.ndim > 3 else slicer.vtkMRMLScalarVolumeNode()
+        frame.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(image.ijk_to_world))
+        slicer.util.updateVolumeFromArray(frame, image.voxels)
         note = slicer.vtkMRMLTextNode()
-        facts = {"processed": result is not None, "ijk_to_ras": taken.ijk_to_world.tolist()}
+        facts = {"processed": result is not None, "ijk_to_ras": image.ijk_to_world.tolist()}
         note.SetText(json.dumps(facts | {"result": result}))
         for sequence, node in ((self.sequence, frame), (self.notes, note)):
             sequence.SetDataNodeAtValue(node, f"{time - self._start:.4f}")

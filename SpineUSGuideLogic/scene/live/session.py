@@ -24,7 +24,7 @@ from .feeds import NEEDLE_NAME, Feed
 from .loop import Loop
 from .needle import TrackedNeedle
 from .screen import FramePainter, Screen
-from .source import Taken
+from .source import ReceivedImage
 from .volumes import VolumeStream
 
 NEEDS_ID = "This count has no study id yet. Type it under Study record, and press Enter."
@@ -166,8 +166,8 @@ class Session(Loop[LiveResult]):
             self.needle.note(self.needle_guidance, now)
         self.map.set_visible(tip is not None or bool(result and result.tracked))
 
-    def _take_volume(self, taken: Taken) -> None:
-        self.volumes.begin(taken, self._identified_study())
+    def _take_volume(self, image: ReceivedImage) -> None:
+        self.volumes.begin(image, self._identified_study())
 
     def _draw(self, result: LiveResult, now: float) -> Image.Image:
         if result.tracked and now >= self._map_at:

@@ -14,7 +14,7 @@ from ..volumes import ijk_to_world, voxels_of
 _METADATA = "OpenIGTLink."  # starts the name of each attribute that a connector takes from a message
 
 
-class Taken(NamedTuple):
+class ReceivedImage(NamedTuple):
     voxels: np.ndarray
     ijk_to_world: np.ndarray
     valid: bool  # as far as the tracker's own word goes
@@ -35,7 +35,7 @@ class Source:
     def _note(self, *_: object) -> None:
         self._is_new = True
 
-    def take(self, now: float, transforms: Sequence[slicer.vtkMRMLTransformNode]) -> Taken | None:
+    def take(self, now: float, transforms: Sequence[slicer.vtkMRMLTransformNode]) -> ReceivedImage | None:
         """`transforms` come from the same server. VIDEO has no metadata, so only they tell its status."""
         if not self._is_new:
             return None
@@ -46,7 +46,7 @@ class Source:
         if (voxels := voxels_of(self.node)) is None:
             return None
         self._is_new = False  # only now, because decoding counts as a change
-        return Taken(voxels.copy(), *self.tracking(now, transforms).place_image())
+        return ReceivedImage(voxels.copy(), *self.tracking(now, transforms).place_image())
 
     def tracking(
         self,

@@ -9,7 +9,7 @@ from ..results.analysis import Analysis
 from ..results.display import hide_all
 from ..study_record import StudyRecord
 from .feeds import remove
-from .source import Taken
+from .source import ReceivedImage
 
 
 class VolumeStream:
@@ -23,10 +23,10 @@ class VolumeStream:
     def busy(self) -> bool:
         return self._job is not None
 
-    def begin(self, taken: Taken, study: StudyRecord | None) -> None:
+    def begin(self, image: ReceivedImage, study: StudyRecord | None) -> None:
         """On a copy, which the next volume cannot overwrite."""
-        class_name = "vtkMRMLVectorVolumeNode" if taken.voxels.ndim > 3 else "vtkMRMLScalarVolumeNode"
-        self._node = slicer.util.addVolumeFromArray(taken.voxels, taken.ijk_to_world, "Analysed volume", class_name)
+        class_name = "vtkMRMLVectorVolumeNode" if image.voxels.ndim > 3 else "vtkMRMLScalarVolumeNode"
+        self._node = slicer.util.addVolumeFromArray(image.voxels, image.ijk_to_world, "Analysed volume", class_name)
         self._job = analysis_job(self._node, Options(), self._guide, study)
 
     def step(self) -> bool:
