@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..guidance.markups import DEPTH_COLOR, TARGET_COLOR
 from ..imaging.scan import PICTURE_TO_RAS
 from .live.feeds import remove
-from .live.screen import Screen
+from .live.screen import ScreenVolume
 from .mouse import start_placing, stop_placing, temporary_points
 from .views import tie
 
@@ -27,7 +27,7 @@ class AnnotationView(VTKObservationMixin):
         super().__init__()
         self.annotator, self._on_change = annotator, on_change
         self.proposal: FrameResult | None = None
-        self._screen, self._pixel_to_ras, self._listening = Screen("Frame to label"), np.eye(4), False
+        self._screen, self._pixel_to_ras, self._listening = ScreenVolume("Frame to label"), np.eye(4), False
         self._add_points()
 
     def _add_points(self) -> None:

@@ -9,7 +9,7 @@ from slicer.util import VTKObservationMixin
 from ..errors import InputError
 from ..imaging.scan import PICTURE_TO_RAS
 from .live.feeds import remove
-from .live.screen import Screen
+from .live.screen import ScreenVolume
 from .mouse import start_placing, stop_placing, temporary_points
 from .views import tie
 
@@ -25,7 +25,7 @@ class ReviewView(VTKObservationMixin):
         """`on_change` is told of each change by mouse: with why it was not saved, or with nothing."""
         super().__init__()
         self.session, self._on_change = session, on_change
-        self._screen, self._listening = Screen("Scan to review"), False
+        self._screen, self._listening = ScreenVolume("Scan to review"), False
         self._add_point()
 
     def show(self) -> None:

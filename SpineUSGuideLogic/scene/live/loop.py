@@ -19,7 +19,7 @@ from ...imaging.spacing import Spacing, with_spacing
 from .calibration import Ruler
 from .feeds import Feed
 from .recording import Recording
-from .screen import FramePainter, Screen
+from .screen import FramePainter, ScreenVolume
 from .source import ReceivedImage, Source
 
 _SLOW_S = 0.025  # a method that takes longer over a frame must leave the window as much time as it takes
@@ -48,7 +48,7 @@ class FrameStream(Protocol[Given]):
 class Loop(VTKObservationMixin, Generic[Outcome]):
     def __init__(self, stream: FrameStream[Outcome], device: str, feed: Feed, clock: Callable[[], float]) -> None:
         super().__init__()
-        self._stream, self.screen = stream, Screen()
+        self._stream, self.screen = stream, ScreenVolume()
         self.device, self.message, self.running = device, feed.waiting, True
         self.notice = ""  # why the recording stopped: unlike the message, it outlasts the next frame
         self.result: Outcome | None = None  # None unless it is live

@@ -16,7 +16,7 @@ NAME = "Live guidance"
 FramePainter = Callable[[ViewSheet, np.ndarray], None]  # is also given the matrix from the frame's pixels to the world
 
 
-class Screen:
+class ScreenVolume:
     def __init__(self, name: str = NAME, margins: views.Margins = (0, 0, 0, 0)) -> None:
         self._name, self._margins = name, margins
         self.node: slicer.vtkMRMLVectorVolumeNode | None = None

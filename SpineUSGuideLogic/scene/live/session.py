@@ -23,7 +23,7 @@ from .drawing import MARGINS, Display
 from .feeds import NEEDLE_NAME, Feed
 from .loop import Loop
 from .needle import TrackedNeedle
-from .screen import FramePainter, Screen
+from .screen import FramePainter, ScreenVolume
 from .source import ReceivedImage
 from .volumes import VolumeStream
 
@@ -43,7 +43,7 @@ class Session(Loop[LiveResult]):
         self.needle_node: slicer.vtkMRMLTransformNode | None = None  # in place of the feed's own
         self.needle_guidance: NeedleGuidance | None = None  # None unless it is live
         self._map_at, self._needle_at, self._had_frames, self.unstored = -inf, -inf, False, False
-        self._has_zoomed, self.screen = False, Screen(margins=MARGINS)
+        self._has_zoomed, self.screen = False, ScreenVolume(margins=MARGINS)
         self._needle_warning: str | None = None
 
     @property
