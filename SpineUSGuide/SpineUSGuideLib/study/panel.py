@@ -21,7 +21,7 @@ from .annotate import Annotate
 from .cohort import Cohort
 from .host import unused
 from .panel_ui import StudyPanelUi
-from .review import Review
+from .review import ReviewSection
 
 _LINES_SHOWN = 40
 
@@ -33,7 +33,7 @@ class StudyPanel(JobPanel[StudyPanelUi]):
         super().__init__(ui := StudyPanelUi())
         self.annotate = Annotate(ui.annotate, self._on_annotating)
         self.report: Path | None = None
-        self.cohort, self.review = Cohort(ui.cohort, self), Review(ui.review, self)
+        self.cohort, self.review = Cohort(ui.cohort, self), ReviewSection(ui.review, self)
         self.agreement = Agreement(ui.agreement, self)
         actions: list[tuple[qt.QPushButton, Callable[[], object]]] = [
             (ui.sample, partial(self._simulate, sample_subjects)),

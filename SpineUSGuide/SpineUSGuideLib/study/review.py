@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _HOW_TO_PLACE = "Click the near edge of the posterior complex: beside the lamina's base, or on the midline."
 
 
-class Review:
+class ReviewSection:
     def __init__(self, ui: ReviewUi, host: Host) -> None:
         self.ui, self._host = ui, host
         self.view: ReviewView | None = None
