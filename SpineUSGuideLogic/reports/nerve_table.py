@@ -5,7 +5,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..io.tables import read_table, rewrite_table
 from .folders import NERVE_FILE, NERVES_TABLE, read_result
-from .summary import Rows, ScanTables, Values, as_written
+from .summary import ScanRows, ScanTables, Values, as_written
 
 _OF_A_RESULT = ("input", "id", "kind", "reason", "error", "spacing_source")
 _MEASURES = ("area_mm2", "area_pixels", "flattening", "confidence", "area_iqr_percent")
@@ -21,7 +21,7 @@ class NerveTable(ScanTables):
         path = out / NERVES_TABLE
         rows = read_table(path, ["id"], ["area_mm2"]) if path.exists() else ()
         mended = ((line, as_written(row, ("area_mm2", "flattening", "confidence"))) for line, row in rows)
-        self.scans = {_key(row) or line: Rows(row) for line, row in mended}
+        self.scans = {_key(row) or line: ScanRows(row) for line, row in mended}
         self._edited = {
             row["checksum"]: row for row in self._rows() if row.get("outlined") == "edited" and row.get("checksum")
         }
@@ -55,7 +55,7 @@ class NerveTable(ScanTables):
 
     def _put(self, row: Values) -> None:
         """It replaces the row of the same folder, or else of the same input."""
-        self.scans.setdefault(_key(row), Rows({})).scan |= row
+        self.scans.setdefault(_key(row), ScanRows({})).scan |= row
 
     def add_folder(self, folder: Path, attempt: Values) -> None:
         """A failure never takes the place of an earlier result, nor a run's outline that of an edited one."""

@@ -41,7 +41,7 @@ Values = dict[str, Any]  # a result as its JSON file holds it, or a row
 
 
 @dataclass
-class Rows:
+class ScanRows:
     """One scan's. A cell that comes from the file is text."""
 
     scan: Values
@@ -51,7 +51,7 @@ class Rows:
 class ScanTables(ABC):
     def __init__(self, out: Path) -> None:
         """What the folder's tables hold so far."""
-        self.out, self.scans = out, dict[object, Rows]()
+        self.out, self.scans = out, dict[object, ScanRows]()
 
     @classmethod
     @contextmanager
@@ -69,18 +69,18 @@ class ScanTables(ABC):
 class Summary(ScanTables):
     def __init__(self, out: Path) -> None:
         super().__init__(out)
-        of_input: dict[object, Rows] = {}
+        of_input: dict[object, ScanRows] = {}
         for line, row in self._read(SUMMARY_FILE):
             key = _key(row)
-            self.scans[line if key in self.scans else key] = of_input[_key(row | {"folder": ""})] = Rows(row)
+            self.scans[line if key in self.scans else key] = of_input[_key(row | {"folder": ""})] = ScanRows(row)
         for _, row in self._read(INTERSPACES_FILE):
             rows = self.scans.get(_key(row)) or of_input.get(_key(row | {"folder": ""}))
-            (rows or self.scans.setdefault(_key(row), Rows({}))).interspaces.append(row)
+            (rows or self.scans.setdefault(_key(row), ScanRows({}))).interspaces.append(row)
 
     def add(self, result: Values, **columns: object) -> None:
         """`result` is as in result.json. It replaces the rows of the same folder, or else of the same input and id."""
         key = _key({"input": result["input"], "id": result["id"]} | columns)
-        earlier = self.scans.get(key, Rows({}))
+        earlier = self.scans.get(key, ScanRows({}))
         scan = {name: earlier.scan.get(name) for name in _OF_A_COHORT} | result | result["provenance"] | columns
         scan["trained_on"] = "yes" if scan.get("trained_on") else None
         scan["own_model"] = "yes" if scan.get("options", {}).get("model") else None
@@ -96,7 +96,7 @@ class Summary(ScanTables):
         same = earlier.scan.get("checksum") == scan.get("checksum")
         reviewed = {name: earlier.scan.get(name) for name in REVIEW_COLUMNS if same}  # they may have been typed in
         of_rank = {str(old.get("rank")): old for old in earlier.interspaces}
-        self.scans[key] = Rows(
+        self.scans[key] = ScanRows(
             earlier.scan | _cells(row, SUMMARY_FILE) | reviewed,
             [of_rank.get(str(new["rank"]), {}) | _cells(new, INTERSPACES_FILE) for new in interspaces],
         )
