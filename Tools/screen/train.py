@@ -23,7 +23,7 @@ _LONGEST_WORD = 6
 
 
 @dataclass
-class Examples(Rows):
+class DrawnExamples(Rows):
     pictures: Tensor
     labels: Tensor
 
@@ -35,7 +35,7 @@ def textures_of(pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
     return [grid for grid in grids if np.quantile(grid[0], 0.1) > 10]
 
 
-def draw_examples(name: str, pen: Pen, content: Sequence[np.ndarray]) -> Examples:
+def draw_examples(name: str, pen: Pen, content: Sequence[np.ndarray]) -> DrawnExamples:
     """`content` is textures for the screen, and whole pictures for the lettering and the near field."""
     if name == "screen":
         pairs = [draw_screen(pen, content) for _ in range(9000)]
@@ -49,7 +49,7 @@ def draw_examples(name: str, pen: Pen, content: Sequence[np.ndarray]) -> Example
             (word, np.array([ALPHABET.index(c) for c in text.ljust(_LONGEST_WORD, "_")[:_LONGEST_WORD]]))
             for word, text in words
         ]
-    return Examples(*(torch.from_numpy(np.array(part)) for part in zip(*pairs, strict=True)))
+    return DrawnExamples(*(torch.from_numpy(np.array(part)) for part in zip(*pairs, strict=True)))
 
 
 def _near_fields(rng: np.random.Generator, pictures: Sequence[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -59,7 +59,7 @@ def _near_fields(rng: np.random.Generator, pictures: Sequence[np.ndarray]) -> li
     return [(strip, np.array(is_skin, np.float32)) for strip, is_skin in strips]
 
 
-def train(name: str, examples: Examples, run: Run) -> nn.Module:
+def train(name: str, examples: DrawnExamples, run: Run) -> nn.Module:
     objective, epochs, batch = {
         "screen": (_screen_loss, 7, 12),
         "near-field": (_near_field_loss, 5, 64),
@@ -77,7 +77,7 @@ def _logits(network: nn.Module, pictures: Tensor) -> Tensor:
         return network(pictures.float()).float()
 
 
-def _screen_loss(network: nn.Module, batch: Examples) -> dict[str, Tensor]:
+def _screen_loss(network: nn.Module, batch: DrawnExamples) -> dict[str, Tensor]:
     pictures, labels = batch.pictures, batch.labels / 255
     if torch.rand(()) < 0.5:
         pictures, labels = pictures.flip(-1), labels.flip(-1)
@@ -91,18 +91,18 @@ def _screen_loss(network: nn.Module, batch: Examples) -> dict[str, Tensor]:
     }
 
 
-def _near_field_loss(network: nn.Module, batch: Examples) -> dict[str, Tensor]:
+def _near_field_loss(network: nn.Module, batch: DrawnExamples) -> dict[str, Tensor]:
     truth = 0.01 + 0.98 * batch.labels  # a few of the pictures have lost their very top
     return {"skin": functional.binary_cross_entropy_with_logits(_logits(network, batch.pictures), truth)}
 
 
-def _lettering_loss(network: nn.Module, batch: Examples) -> dict[str, Tensor]:
+def _lettering_loss(network: nn.Module, batch: DrawnExamples) -> dict[str, Tensor]:
     return {
         "text": functional.binary_cross_entropy_with_logits(_logits(network, batch.pictures)[:, 0], batch.labels / 255)
     }
 
 
-def _numerals_loss(network: nn.Module, batch: Examples) -> dict[str, Tensor]:
+def _numerals_loss(network: nn.Module, batch: DrawnExamples) -> dict[str, Tensor]:
     steps = _logits(network, batch.pictures).log_softmax(dim=1).permute(2, 0, 1)
     lengths = (batch.labels > 0).sum(dim=1)
     return {"spelling": functional.ctc_loss(steps, batch.labels, torch.full_like(lengths, len(steps)), lengths)}
