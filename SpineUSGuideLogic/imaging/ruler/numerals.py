@@ -10,7 +10,7 @@ from PIL import Image
 
 from ..networks import ALPHABET, WORD_SHAPE, logits_of
 
-Box = tuple[slice, slice]  # rows, columns
+WordBox = tuple[slice, slice]  # rows, columns
 _NUMBER = re.compile(r"((?:0|[1-9]\d{0,2})(?:\.\d)?)(cm|mm)?")
 
 
@@ -20,13 +20,13 @@ class Numeral(NamedTuple):
     confidence: float  # in its least certain character
 
 
-def read_numerals(pixels: np.ndarray, boxes: Sequence[Box]) -> list[Numeral | None]:
+def read_numerals(pixels: np.ndarray, boxes: Sequence[WordBox]) -> list[Numeral | None]:
     """Reads the bright word in each box, and gives None where it is not a number."""
     probabilities = logits_of("numerals", np.array([word_picture(pixels, box) for box in boxes])).softmax(dim=1).numpy()
     return [_decode(word) for word in probabilities]
 
 
-def word_picture(pixels: np.ndarray, box: Box) -> np.ndarray:
+def word_picture(pixels: np.ndarray, box: WordBox) -> np.ndarray:
     """The word at the network's height and at full contrast, from the left of a black strip."""
     word = pixels[box].astype(np.float32)
     floor = np.median(pixels[max(box[0].start - 2, 0), box[1]])

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..sector_finding.outline import SectorOutline
 from ..sector_finding.screen import FittedScreen
-from .numerals import Box, Numeral, read_numerals
+from .numerals import Numeral, WordBox, read_numerals
 from .ticks import Marks, Ticks, find_marks, find_ticks
 
 _TICK_STEPS_MM = (1, 2, 2.5, 5, 10, 20, 25, 50)
@@ -89,7 +89,7 @@ def _read(
     return found[0] if len({reading.step_mm for reading in found}) == 1 else ruler
 
 
-def _words_beside(marks: Marks, ticks: Ticks, side: int, rows: int) -> dict[int, Box]:
+def _words_beside(marks: Marks, ticks: Ticks, side: int, rows: int) -> dict[int, WordBox]:
     """Finds the box of each word that stands level with a tick, on their left (-1) or right (1)."""
     heights = marks.bottom - marks.top
     gaps = marks.left - ticks.right if side > 0 else ticks.left - marks.right
@@ -104,7 +104,7 @@ def _words_beside(marks: Marks, ticks: Ticks, side: int, rows: int) -> dict[int,
         & (gaps < 3 * heights + 12)
         & (np.abs(places - ticks.count / 2 + 0.5) < ticks.count / 2 + 1)
     )
-    words: dict[int, Box] = {}
+    words: dict[int, WordBox] = {}
     for start in starts[np.argsort(gaps[starts])]:
         if (tick := round(places[start])) in words:
             continue
