@@ -27,7 +27,7 @@ class Place(NamedTuple):
 
 
 @dataclass
-class Entry:
+class CatalogueEntry:
     subject: str
     axis: str
     count: int
@@ -37,7 +37,7 @@ class Entry:
 @dataclass
 class Catalogue:
     folder: Path
-    entries: dict[str, Entry]  # by file
+    entries: dict[str, CatalogueEntry]  # by file
     errors: list[str]  # of the files that cannot be read
 
     @property
@@ -84,7 +84,7 @@ def catalogue_steps(folder: Path) -> Generator[float, None, Catalogue]:
             named = naming.subject or naming.guess or subfolder_of(path, folder) or scan_id(str(path))
             subject = (label and label.subject) or named
             subject = spellings.get(name_key(subject), subject)
-            catalogue.entries[file], notes[file] = Entry(subject, note["axis"], note["count"], label), note
+            catalogue.entries[file], notes[file] = CatalogueEntry(subject, note["axis"], note["count"], label), note
         yield count / len(paths)
     if not catalogue.entries:
         raise InputError(catalogue.errors[0] if catalogue.errors else f"{folder}: the folder has no scans in it")
