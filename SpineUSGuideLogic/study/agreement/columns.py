@@ -94,11 +94,11 @@ def read_sheet(path: Path, chosen: Iterable[str] = (), quantity: Quantity = DEPT
     """Under the row that looks most like its header: one that has the `chosen` columns, or else the most roles."""
     wanted = set(map(column_name, chosen))
 
-    def merit(headers: dict[str, str]) -> tuple[int, int, int]:
+    def roles_found(headers: dict[str, str]) -> tuple[int, int, int]:
         roles = [role for role, names in _proposals(list(headers), quantity).items() if names]
         return len(wanted & headers.keys()), len(roles) if len(headers) > 1 else 0, len(headers)
 
-    if not (headers := max(possible_headers(path), key=merit, default=None)):
+    if not (headers := max(possible_headers(path), key=roles_found, default=None)):
         raise InputError(f"{path}: the table is empty")
     sheet = Sheet(path, headers, quantity)
     sheet.rows = list(read_table(path, *([name] for name in headers), on_broken=lambda *row: sheet.broken.append(row)))
