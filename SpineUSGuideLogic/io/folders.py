@@ -76,14 +76,19 @@ def _survey(folder: Path, without: Path | None = None) -> tuple[list[Path], list
         scans += [path for path in find_scans(parent) if path.name not in outputs]
         if "result.json" not in files:
             named = (Path(parent, name) for name in sorted(files) if name[0] != "." and name.upper() != DICOM_INDEX)
-            others += [path for path in named if not _is_scan(path) and path.name not in _OUR_TABLES]
+            others += [path for path in named if not (_is_scan(path) or path.name in _OUR_TABLES or _is_part(path))]
     return scans, others
 
 
 def _is_scan(path: Path) -> bool:
-    """HDF5 is also what Slicer keeps a transform in, and CustusX puts a mask beside each sweep."""
-    is_companion = path.name.upper() == DICOM_INDEX or path.name.endswith(".mask.mhd")
-    return not is_companion and format_of(path) not in (None, Format.SCENE, Format.HDF5)
+    """An HDF5 file does not count, because Slicer keeps transforms in them."""
+    is_other = path.name.upper() == DICOM_INDEX or _is_part(path)
+    return not is_other and format_of(path) not in (None, Format.SCENE, Format.HDF5)
+
+
+def _is_part(path: Path) -> bool:
+    """Whether a file belongs to a scan beside it: MetaImage's pixels, or CustusX's mask, poses and times."""
+    return path.name.endswith((".zraw", ".mask.mhd", ".fp", ".fts"))
 
 
 def subfolder_of(path: Path, folder: Path) -> str:
