@@ -18,7 +18,6 @@ SOURCES = ("blind", "assisted", "accepted", "atlas", "imported")
 _FLAGS = ("spine", "lamina", "facet", "midline", "contact", "usable")
 _POINTS = ("targets", "marginal_targets", "posterior_complexes", "aims", "anterior_complexes", "midline_point")
 ANSWERS = ("view", "cephalad", "level", "borders", *_FLAGS, *_POINTS)
-_ALSO_THE_USERS = ("view", "height", "depth_mm", "spacing_mm")  # a list of scans may say PSO there, or 5 ft 4
 Points = tuple[tuple[float, float], ...]  # column and row, in the file's own indices
 
 
@@ -103,20 +102,19 @@ def read_labels(folder: Path, may_be_empty: bool = False) -> list[Label]:
     for line, row in read_table(path, ["file"], *([] if may_be_empty else [["subject"]])):
         if UNREADABLE in "".join(row.values()):
             raise InputError(f"{path}, line {line}: it is not UTF-8 text; save it as CSV UTF-8")
-        values: dict[str, Any] = {"subject": ""}
+        values: dict[str, Any] = {"file": "", "subject": ""}
         own = {name: text for name, text in row.items() if name not in _COLUMNS}
+        # A list of scans may say PSO under view, or 5 ft 4 under height.
+        only_lists = may_be_empty and row.keys().isdisjoint(("rater", "mask", *_POINTS))
         for column, (parse, expected) in _COLUMNS.items():
-            unfilled = column not in row or (row[column].lower() in _MISSING and column != "rater")
-            if not unfilled or column == "file" or (column == "subject" and not may_be_empty):
+            is_needed = column == "file" or (column == "subject" and not may_be_empty)
+            if is_needed or (column in row and (row[column].lower() not in _MISSING or column == "rater")):
                 try:
                     values[column] = parse(row[column])
                 except (ValueError, KeyError):
-                    if may_be_empty and column in _ALSO_THE_USERS and "rater" not in row:
-                        own[column] = row[column]
-                        continue
-                    raise InputError(
-                        f"{path}, line {line}: {column} is {row.get(column, '')!r}, not {expected}"
-                    ) from None
+                    own[column] = text = row.get(column, "")
+                    if not only_lists:
+                        raise InputError(f"{path}, line {line}: {column} is {text!r}, not {expected}") from None
         label = Label(**values, other=own)
         count = len(label.targets or ()) + len(label.marginal_targets or ())
         if any(points is not None and len(points) != count for points in (label.posterior_complexes, label.aims)):

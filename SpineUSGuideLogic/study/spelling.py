@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 
 from ..errors import InputError
 from ..imaging.views import SAGITTAL_VIEWS, TRANSVERSE_VIEWS
@@ -43,6 +44,12 @@ def level_named(text: str) -> str | None:
         if {upper + lower, upper + lower[1], upper[1:] + lower[1], upper[1:] + lower} & set(spellings):
             return f"{upper}-{lower}"
     raise InputError(f"the level is {text!r}, not an interspace such as L3-L4")
+
+
+def level_or_none(text: str) -> str | None:
+    with suppress(InputError):
+        return level_named(text)
+    return None
 
 
 def counted_level(text: str) -> str | None:

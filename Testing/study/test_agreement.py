@@ -462,6 +462,13 @@ def test_namesakes_of_two_sites_never_share_a_needle(agree):
     assert (figures["n"], figures["bias_mm"], figures["sd_mm"]) == (3, 1, 0)
 
 
+def test_a_column_of_sites_tells_namesakes_apart(agree):
+    summary = "input,id,depth_mm\nSite A/P01.png,P01,41\nSite B/P01.png,P01,62\nSite B/P02.png,P02,51\n"
+    figures = agree(summary, "Site,id,needle_depth_mm\nA,P01,40\nB,P01,61\nA,P02,70\n")
+    assert (figures["n"], figures["bias_mm"], figures["unmatched"][0]["id"]) == (2, 1, "A P02")
+    assert agree(summary, "Site,id,needle_depth_mm\nL3-4,P01,40\nL4-5,P01,61\nL3-4,P02,50\n")["bias_mm"] == 1
+
+
 def test_two_sweeps_that_were_at_one_path_in_turn_keep_their_own_interspaces(agree, tmp_path):
     (tmp_path / "interspaces.csv").write_text(
         "input,id,folder,rank,level,depth_mm\nx,x,x,2,L3-L4,41\nx,x,x-2,2,L3-L4,61\n"

@@ -150,6 +150,7 @@ def test_the_next_stick_neither_takes_nor_replaces_the_last_patient(
     correct(scans, out, "IM0001.nrrd", "subject", "P08")
     (scans / "IM0001.nrrd").rename(scans / "third.nrrd")
     run()
+    assert "1 scan(s), such as IM0001.nrrd, have gone" in capsys.readouterr().err
     assert rows("id", "subject", "left_out") == [
         ("IM0001", "P07", None),
         ("IM0001", "P08", "no longer in the scans' folder"),

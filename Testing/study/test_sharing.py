@@ -180,7 +180,7 @@ def test_a_list_of_scans_that_a_cohort_accepts_is_shared_by_workers_and_two_site
     for frame, name in enumerate(("Site A/P01", "Site B/P01", "IMG_7"), 28):
         write_volume(tmp_path / "scans" / f"{name}.nrrd", sample.voxels[frame], sample.ijk_to_ras)
     (tmp_path / "scans" / "labels.csv").write_text(
-        "file,subject,level,view\nIMG_7.nrrd,P02,L3/4,PSO\nSite A/P01.nrrd,,L45,TM\n"
+        "file,subject,level,view,frame\nIMG_7.nrrd,P02,L3/4,PSO,best\nSite A/P01.nrrd,,L45,TM,\n,P03,,,\n"
     )
     assert (
         main(["share", str(tmp_path / "scans"), f"--out={tmp_path / 'out'}", f"--key={tmp_path / 'k'}", "--jobs=2"])
@@ -189,6 +189,16 @@ def test_a_list_of_scans_that_a_cohort_accepts_is_shared_by_workers_and_two_site
     names = json.loads((tmp_path / "k").read_text())["names"]
     levels = {names[label.subject]: label.level for label in read_labels(tmp_path / "out")}
     assert levels == {"P02": "L3-L4", "Site A P01": "L4-L5", "Site B P01": None}
+
+
+def test_sites_that_are_shared_in_turn_keep_their_own_pseudonyms(tmp_path, sample):
+    for frame, site in enumerate("AB", 28):
+        write_volume(tmp_path / "scans" / f"Site {site}" / "P01.nrrd", sample.voxels[frame], sample.ijk_to_ras)
+    read_roster(tmp_path / "scans", results := tmp_path / "results")
+    for site in "AB":
+        options = f"--out={tmp_path / site}", f"--key={tmp_path / 'k'}", f"--results={results}"
+        assert main(["share", str(tmp_path / "scans" / f"Site {site}"), *options]) == 0
+    assert len({label.subject for site in "AB" for label in read_labels(tmp_path / site)}) == 2
 
 
 def test_a_page_of_patient_details_is_left_out(scans, capsys):

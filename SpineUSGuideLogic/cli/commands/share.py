@@ -3,9 +3,8 @@ from contextlib import closing
 
 import torch
 
-from ...errors import InputError
 from ...study.annotation.catalogue import catalogue_steps
-from ...study.cohort.roster import ROSTER_FILE, read_roster
+from ...study.cohort.roster import roster_of_part
 from ...study.cohort.workers import Workers
 from ...study.sharing.export import CONTACT_SHEET, share_steps
 from ..console import say, with_bar
@@ -14,10 +13,8 @@ _WORTH_PROCESSES = 50  # scans
 
 
 def run(arguments: Namespace) -> int:
-    if (results := arguments.results) and not (results / ROSTER_FILE).exists():
-        raise InputError(f"{results}: it has no {ROSTER_FILE}, so it is not the results folder of a cohort")
-    listed = read_roster(arguments.folder.resolve(), results.resolve(), save=False) if results else []
-    roster = [entry for entry in listed if not entry.gone]
+    results = arguments.results
+    roster = roster_of_part(arguments.folder.resolve(), results.resolve()) if results else []
     catalogue = with_bar("Reading the scans", catalogue_steps(arguments.folder))
     jobs = arguments.jobs or (torch.get_num_threads() if len(catalogue.entries) >= _WORTH_PROCESSES else 1)
     with closing(Workers(jobs)) as workers:

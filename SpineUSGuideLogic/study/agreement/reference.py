@@ -13,12 +13,13 @@ from ...errors import InputError
 from ...imaging.scan import scan_id
 from ...io.tables import UNREADABLE, Row, column_name, name_key, number
 from ...names import ROLES
-from ..spelling import family_of, given, id_parts, level_named
+from ..spelling import SITE_WORDS, family_of, given, id_parts, level_named, level_or_none
 from .columns import MM_PER, NO_COLUMN, Sheet, read_sheet
-from .quantity import Quantity
+from .quantity import DEPTH, Quantity
 
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # some keyboards type wide digits and letters
 _REDCAP_FORM = re.compile("(redcap_)?(repeat_instrument|event_name)")
+_SITE = re.compile(rf"(study_)?({'|'.join(SITE_WORDS)})(_(id|no|code|name))?")
 _NOT_PEOPLE = {"mean", "average", "median", "total", "sum", "sd", "min", "max", "n", "note", "notes"}
 
 
@@ -41,7 +42,7 @@ class Reference:
     sheet: Sheet
     columns: dict[str, str]  # those in use, by their role
     needles: list[Needle] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)  # on cells that are left out, while their row is not
+    remarks: list[str] = field(default_factory=list)  # on how cells are read, while their row stays
 
     @property
     def view_is_approach(self) -> bool:
@@ -74,6 +75,7 @@ def read_reference(sheet: Sheet, chosen: Mapping[str, str | None], unit: str | N
             unit = likely or "mm"  # only to find the other problems
     reference = Reference(sheet, columns)
     if "id" in columns and "depth" in columns:
+        sheet = _with_sites(sheet, columns["id"], reference.remarks)
         rows = sorted([*_with_other_forms(sheet, columns["id"], columns["depth"]), *sheet.broken], key=itemgetter(0))
         reference.needles = _consistent(
             [_needle(reference, line, row, why, unit) for line, row, why in rows], sheet.quantity
@@ -93,7 +95,21 @@ def ids_in(path: Path, column: str | None = None) -> set[str]:
     if len(names) != 1 or names[0] not in sheet.headers:
         found = ", ".join(map(repr, sheet.headers.values()))
         raise InputError(f"{path}: which column has the study ids? Choose it (--id-column) from {found}")
-    return {_id_of(row[names[0]]) for _, row in sheet.rows if names[0] in row}
+    return {_id_of(row[names[0]]) for _, row in _with_sites(sheet, names[0], []).rows if names[0] in row}
+
+
+def _with_sites(sheet: Sheet, ids: str, remarks: list[str]) -> Sheet:
+    """If one id is at two sites, each numbers its own participants. A "site" may also be a level or a limb."""
+    for site in filter(_SITE.fullmatch, sheet.headers if sheet.quantity is DEPTH else ()):
+        placed = {line: row for line, row in sheet.rows if ids in row and site in row and not level_or_none(row[site])}
+        last = {id_parts(row[ids]): id_parts(row[site]) for row in placed.values()}
+        if twice := [row[ids] for row in placed.values() if last[id_parts(row[ids])] != id_parts(row[site])]:
+            remarks.append(
+                f"{twice[0]} is at two sites, so every id is read with its {sheet.headers[site]!r} in front."
+            )
+            whole = {line: row | {ids: f"{row[site]} {row[ids]}"} for line, row in placed.items()}
+            return replace(sheet, rows=[(line, whole.get(line, row)) for line, row in sheet.rows])
+    return sheet
 
 
 def column_option(role: str, quantity: Quantity) -> str:

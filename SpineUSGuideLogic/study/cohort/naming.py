@@ -3,15 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import PurePosixPath
 
-from ...errors import InputError
 from ...imaging.scan import scan_id
 from ...imaging.views import VIEWS
-from ..spelling import SITE_WORDS, VIEW_WORDS, family_of, id_parts, level_named
+from ..spelling import SITE_WORDS, VIEW_WORDS, family_of, id_parts, level_or_none
 from .ids import StudyIds
 
 
@@ -72,7 +70,7 @@ def understand(files: Sequence[str], folder: str = "", ids: Collection[str] = ()
     paths = [PurePosixPath(folder if file == "." else file) for file in files]  # the folder may be a DICOM series
     texts = [str(path.parent / scan_id(path.name)) for path in paths]
     # Beside L01 and L02, L34 is a subject.
-    l_is_id = any(not _level_of(word) for text in texts for word in _L_AND_NUMBER.findall(text))
+    l_is_id = any(not level_or_none(word) for text in texts for word in _L_AND_NUMBER.findall(text))
     found = [_without_level_and_view(text, l_is_id) for text in texts]
     known, folders_of, bearers = StudyIds(ids), defaultdict(set), defaultdict(list)
     rests = [_PLACE.sub(_blank, _FILLER.sub(_blank, text)) for _, text in found]
@@ -137,7 +135,7 @@ def _without_level_and_view(text: str, l_is_id: bool) -> tuple[Naming, str]:
     said: dict[str, list[str]] = {"level": [], "view": []}
 
     def take_level(match: re.Match[str]) -> str:
-        if (l_is_id and _L_AND_NUMBER.fullmatch(match[0])) or not (level := _level_of(match[0])):
+        if (l_is_id and _L_AND_NUMBER.fullmatch(match[0])) or not (level := level_or_none(match[0])):
             return match[0]
         said["level"].append(level)
         return _blank(match)
@@ -190,9 +188,3 @@ def _blank(match: re.Match[str]) -> str:
 
 def _tidied(part: str) -> str:
     return " ".join(filter(None, (piece.strip("-_ .()") for piece in part.split("|"))))
-
-
-def _level_of(text: str) -> str | None:
-    with suppress(InputError):
-        return level_named(text)
-    return None

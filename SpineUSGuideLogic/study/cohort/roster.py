@@ -89,6 +89,16 @@ def read_roster(
     return entries
 
 
+def roster_of_part(folder: Path, out: Path) -> list[Entry]:
+    """The scans that are in a cohort's folder now, or in one site's part of it. Nothing in `out` changes."""
+    if not (rows := _rows(out)):
+        raise InputError(f"{out}: it has no {ROSTER_FILE}, so it is not the results folder of a cohort")
+    whole = min({Path(row.get("scans_folder", "")) for row in rows}.intersection(folder.parents), default=folder)
+    paths = ((whole / entry.file, entry) for entry in read_roster(whole, out, save=False) if not entry.gone)
+    part = [replace(entry, file=at.relative_to(folder).as_posix()) for at, entry in paths if at.is_relative_to(folder)]
+    return part or read_roster(folder, out, save=False)  # a hidden folder is no part of the whole
+
+
 def correct(source: Path, out: Path, file: str, column: str, text: str) -> list[Entry]:
     """One cell of the table, and the results that are there already."""
     value = _PARSERS[column](text.strip()) if column in _PARSERS else text
@@ -133,6 +143,8 @@ def in_words(entries: list[Entry]) -> str:
     lines = [f"{len(used)} scans of {len(subjects)} subjects: {levels} name their level, and {views} their view."]
     if count := sum(bool(entry.gone) for entry in used):
         lines.append(f"{count} of them have been overwritten by other scans. Their results stay, and count.")
+    if removed := [entry.file for entry in entries if entry.use and entry.gone == _REMOVED]:
+        lines.append(f"{len(removed)} scan(s), such as {removed[0]}, have gone from the folder, and are not counted.")
     unclear = [entry for entry in entries if entry.use and entry.left_out and not entry.gone]
     lines += [f"Not counted until corrected: {entry.file}: {entry.left_out}." for entry in unclear]
     guessed = [entry for entry in used if entry.naming.remark]
@@ -186,7 +198,10 @@ def _present(source: Path, own: dict[str, Row], rows: list[Row], ids: Collection
             naming.subject, naming.doubts["subject"] = None, f"{other} has a {naming.subject} too"
         _set(naming, labelled[file])
         if row.get("reused_name") == file:
-            naming.subject, naming.doubts["subject"] = None, "another scan has had this name, so whose is this one?"
+            naming.subject, naming.doubts["subject"] = (
+                None,
+                "another scan has had this name, so it may be somebody else's",
+            )
         entry = _corrected(Entry(file, naming, row["pixels"], "labels" if "subject" in labelled[file] else "name"), row)
         if ids and naming.subject:
             is_listed = table.spelt(naming.subject) if is_counter(naming.subject) else table.meant_by(naming.subject)

@@ -21,7 +21,7 @@ from ...reports.page import Page
 from ..annotation.catalogue import Catalogue, Place
 from ..cohort.roster import Entry
 from ..cohort.workers import Workers
-from ..spelling import level_named
+from ..spelling import level_or_none
 from .masking import Masking, mask_scan
 from .pseudonyms import Key
 
@@ -72,7 +72,9 @@ def share_steps(
     key.save()
     problems, rows = [*catalogue.errors, *(f"{file}: {why}" for file, why in unclear.items())], list[Label]()
     of_clips, of_stills = list[_Shown](), list[_Shown]()
-    problems += [f"the labels of {file}, which is not among the scans" for file in of_file if file not in names]
+    problems += [
+        f"the labels of {file}, which is not among the scans" for file in of_file if file and file not in names
+    ]
     # In the order of the new names: that of the old ones would show in the rows, and in the files' times.
     files = sorted(names, key=names.__getitem__)
     tasks = [
@@ -179,9 +181,6 @@ def _without_free_text(label: Label) -> Label:
     probe = label.probe if label.probe in ("curved", "linear") else None
     source = label.source if label.source in SOURCES else None
     borders = " ".join(name for name in ("lamina", "facet", "midline") if name in (label.borders or ""))
-    try:
-        level = level_named(label.level or "")
-    except InputError:
-        level = None
+    level = level_or_none(label.level or "")
     anatomy = label.anatomy if label.rater == SIMULATOR else None
     return replace(label, other={}, anatomy=anatomy, level=level, borders=borders or None, probe=probe, source=source)
