@@ -1,10 +1,21 @@
-"""The loop over inputs that `analyze`, `cohort` and `nerve` share."""
+"""The loop over inputs that several commands share."""
 
 import json
+from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 
 from ..reports.summary import Values
+from ..study.cohort.workers import Workers
 from .console import bar, say
+
+
+def workers_for(arguments: Namespace, is_large: bool) -> closing[Workers]:
+    """Each process takes a second or two to start, so a small job is done in this one."""
+    import torch  # `agreement` does without it
+
+    jobs = arguments.jobs or (torch.get_num_threads() if is_large else 1)
+    return closing(Workers(jobs if jobs > 1 else 0))
 
 
 def reported(

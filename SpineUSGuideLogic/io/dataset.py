@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..imaging.views import CENTRED_VIEWS, VIEWS
-from .tables import UNREADABLE, column_name, name_key, number, read_table, write_table
+from .tables import UNREADABLE, column_name, name_key, number, read_table, rewrite_table
 
 LABELS_FILE = "labels.csv"
 SIMULATOR = "simulator"  # as a rater
@@ -91,7 +91,7 @@ def labels_sha256(datasets: Sequence[Dataset]) -> list[str]:
 def write_labels(folder: Path, labels: Iterable[Label]) -> None:
     own = [column.name for column in fields(Label) if column.name != "other"]
     rows = [{column: _format(getattr(label, column)) for column in own} | label.other for label in labels]
-    write_table(folder / LABELS_FILE, list(dict.fromkeys([*own, *(name for row in rows for name in row)])), rows)
+    rewrite_table(folder / LABELS_FILE, own, rows)
 
 
 def read_labels(folder: Path, may_be_empty: bool = False) -> list[Label]:

@@ -53,23 +53,15 @@ class Assessment:
     def caveats(self) -> list[str]:
         """What would make the figures look better than they are."""
         labels = [label for _, labels in self.datasets for label in labels]
-        sources, frames = (
-            Counter(label.source for label in labels),
-            {(label.file, label.axis or "k", label.frame or 0) for label in labels},
-        )
-        counted = (
-            (
-                sum(label.rater == SIMULATOR for label in labels),
-                "labels are the simulator's. These are not clinical figures.",
-            ),
-            (
-                sources["accepted"],
-                "labels are a model's own proposal, accepted. They flatter that model: score on blind labels.",
-            ),
-            (sources["assisted"], "labels were made with a model's proposal in sight, which may flatter that model."),
-            (len(labels) - len(frames), "labels are of a frame that has another. Such a frame counts once for each."),
-        )
-        found = [f"{count} of the {len(labels)} {text}" for count, text in counted if count]
+        sources = Counter(label.source for label in labels)
+        frames = {(label.file, label.axis or "k", label.frame or 0) for label in labels}
+        counts = {
+            "the simulator's. These are not clinical figures": sum(label.rater == SIMULATOR for label in labels),
+            "a model's own proposal, accepted. They flatter that model: score on blind labels": sources["accepted"],
+            "made with a model's proposal in sight, which may flatter that model": sources["assisted"],
+            "of a frame that has another. Such a frame counts once for each": len(labels) - len(frames),
+        }
+        found = [f"{count} of the {len(labels)} labels are {text}." for text, count in counts.items() if count]
         if same := [name for name in subjects_of(self.datasets) if name_key(name) in self._names_learned]:
             found.append(
                 f"The model learned from other files of subjects named as {len(same)} here, such as {same[0]!r}. "
@@ -82,9 +74,7 @@ class Assessment:
         return {name: card(outcomes) for name, outcomes in self._outcomes.items()}
 
     def scores(self) -> dict[str, Any]:
-        def of(outcomes: list[Any]) -> object:
-            return outline_scorecard(outcomes) if self._of_nerves else scores_by_group(outcomes)
-
+        of: Any = outline_scorecard if self._of_nerves else scores_by_group
         first, *others = self._outcomes.values()
         return {
             "dataset": str(self.datasets[0][0]),

@@ -266,8 +266,8 @@ def test_a_scan_of_another_level_is_not_paired_with_the_puncture(agree, summary)
     figures = agree(summary, "Study No.,LOR depth (cm),Interspace\n1,4.5,L3/4\n2,5,L3/4\n")
     assert (figures["subjects"], figures["bias_mm"], figures["level_unconfirmed"]) == (1, 0, 0)
     assert [row["why"] for row in figures["unmatched"]] == [
-        "the puncture was at L3-L4, and its scans are of L2-L3",
-        *["it shows L2-L3, and the puncture was at L3-L4"] * 2,
+        "the level punctured is L3-L4, and its scans are of L2-L3",
+        *["it shows L2-L3, and the level punctured is L3-L4"] * 2,
     ]
 
 

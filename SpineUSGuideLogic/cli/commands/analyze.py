@@ -1,25 +1,22 @@
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-import torch
 
 from ...guidance.options import Options
 from ...imaging.scan import scan_id
 from ...io.folders import expanded
 from ...reports.folders import claim_folders
 from ...reports.summary import SUMMARY_FILE
-from ...study.cohort.batch import Task, analyse, analyse_in_processes, model_of, tabled
+from ...study.cohort.batch import Task, analyse, crashed, model_of, tabled
 from ...study.cohort.scales import scale_steps
-from ...study.cohort.workers import Workers
-from ..batch import reported
+from ...study.cohort.workers import THIS_PROCESS, Workers
+from ..batch import reported, workers_for
 from ..console import say, with_bar
 from ..shared_options import settings_of
 
-_WORTH_PROCESSES = 100  # inputs; each process takes a second or two to start
+_WORTH_PROCESSES = 100  # inputs
 
 
 def run(arguments: Namespace) -> int:
@@ -27,8 +24,7 @@ def run(arguments: Namespace) -> int:
     options, names = options_of(arguments), list(expanded(arguments.inputs, arguments.kind))
     folders = claim_folders(names, out) if out else [None] * len(names)
     tasks = [Task(name, folder, options) for name, folder in zip(names, folders, strict=True)]
-    jobs = arguments.jobs or (torch.get_num_threads() if len(tasks) >= _WORTH_PROCESSES else 1)
-    with closing(Workers(jobs)) if jobs > 1 else nullcontext() as workers:
+    with workers_for(arguments, len(tasks) >= _WORTH_PROCESSES) as workers:
         tasks = with_bar("Comparing the scales", scale_steps(tasks, arguments.inputs, thorough=False, workers=workers))
         results = reported(results_of(tasks, workers), len(tasks), describe, arguments.json)
         return concluded(tasks, results, out, SUMMARY_FILE)
@@ -51,10 +47,10 @@ def options_of(arguments: Namespace) -> Options:
     return options
 
 
-def results_of(tasks: Sequence[Task], workers: Workers | None = None) -> Iterator[dict[str, Any]]:
+def results_of(tasks: Sequence[Task], workers: Workers = THIS_PROCESS) -> Iterator[dict[str, Any]]:
     """Without workers, or on a GPU, in this process."""
-    if workers and tasks and model_of(tasks[0].options).device == "cpu":
-        return analyse_in_processes(tasks, workers)
+    if workers.jobs and tasks and model_of(tasks[0].options).device == "cpu":
+        return workers.map(analyse, tasks, crashed)
     return (analyse(task, partial(with_bar, scan_id(task.name))) for task in tasks)
 
 

@@ -16,7 +16,7 @@ from ...study.agreement.reference import ids_in
 from ...study.cohort.batch import Task, analyse, finished_result, tabled
 from ...study.cohort.roster import ROSTER_FILE, in_words, name_rows, read_roster
 from ...study.cohort.scales import questions, scale_steps
-from ...study.cohort.workers import Workers
+from ...study.cohort.workers import THIS_PROCESS, Workers
 from ..batch import reported
 from ..console import say, with_bar
 from .analyze import options_of, results_of
@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> int:
     source, out = (folder_meant(arguments.folder) or arguments.folder).resolve(), arguments.out.resolve()
     ids = ids_in(arguments.table, arguments.id_column) if arguments.table else ()
     with closing(Workers(arguments.jobs or torch.get_num_threads(), analyse)) as workers:
-        roster = read_roster(source, out, ids, None if arguments.list else workers)
+        roster = read_roster(source, out, ids, THIS_PROCESS if arguments.list else workers)
         say(in_words(roster))
         if arguments.list:
             say(f"Check and correct {out / ROSTER_FILE}, then run the command without --list.")
@@ -64,7 +64,7 @@ def _tell_of_nerves(out: Path, tasks: list[Task], failed: int) -> None:
     say(f"{len(tasks)} scans: {measured} with an area, {failed} failed.\nResults: {out / NERVES_TABLE}")
 
 
-def resumed(tasks: list[Task], workers: Workers | None = None) -> Iterator[Values]:
+def resumed(tasks: list[Task], workers: Workers = THIS_PROCESS) -> Iterator[Values]:
     """In the order of the tasks, analysing only those that no earlier run has finished."""
     finished = [(result := finished_result(task)) and result | {"frames": []} for task in tasks]
     if count := sum(map(bool, finished)):

@@ -1,12 +1,9 @@
 from argparse import Namespace
-from contextlib import closing
-
-import torch
 
 from ...study.annotation.catalogue import catalogue_steps
 from ...study.cohort.roster import roster_of_part
-from ...study.cohort.workers import Workers
 from ...study.sharing.export import CONTACT_SHEET, share_steps
+from ..batch import workers_for
 from ..console import say, with_bar
 
 _WORTH_PROCESSES = 50  # scans
@@ -16,9 +13,8 @@ def run(arguments: Namespace) -> int:
     results = arguments.results
     roster = roster_of_part(arguments.folder.resolve(), results.resolve()) if results else []
     catalogue = with_bar("Reading the scans", catalogue_steps(arguments.folder))
-    jobs = arguments.jobs or (torch.get_num_threads() if len(catalogue.entries) >= _WORTH_PROCESSES else 1)
-    with closing(Workers(jobs)) as workers:
-        options = arguments.out, arguments.key, arguments.keep_text, roster, workers if jobs > 1 else None
+    with workers_for(arguments, len(catalogue.entries) >= _WORTH_PROCESSES) as workers:
+        options = arguments.out, arguments.key, arguments.keep_text, roster, workers
         problems = with_bar("Exporting", share_steps(catalogue, *options))
     if count := sum(not entry.use for entry in roster):
         say(f"{count} scan(s) that you left out of the study were not exported.")

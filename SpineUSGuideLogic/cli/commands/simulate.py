@@ -1,9 +1,6 @@
 from argparse import Namespace
-from functools import partial
-from typing import Any
 
 import numpy as np
-import torch
 
 from ...errors import InputError
 from ...io.dataset import LABELS_FILE, SIMULATOR, read_labels
@@ -17,7 +14,7 @@ from ...simulation.study import study_steps
 from ...simulation.sweep import sweep_steps
 from ...simulation.truth_file import write_truth
 from ...simulation.volume import draw_volume_pose, volume_steps
-from ...study.cohort.workers import mapped
+from ..batch import workers_for
 from ..console import bar, say, with_bar
 
 _WORTH_PROCESSES = 200  # frames
@@ -58,8 +55,8 @@ def _dataset(arguments: Namespace, anatomy: Anatomy) -> None:
     if (out / LABELS_FILE).exists() and any(label.rater != SIMULATOR for label in read_labels(out)):
         raise InputError(f"{out}: it holds labels that the simulator did not make; choose another folder")
     scope = Scope(arguments.view, arguments.same, Textures(arguments.textures), arguments.lean)
-    jobs = arguments.jobs or (torch.get_num_threads() if arguments.frames >= _WORTH_PROCESSES else 1)
-    spread: Any = partial(mapped, jobs=jobs) if jobs > 1 else map
-    with bar("Simulating", arguments.frames, unit="frame") as progress:
-        for count in simulate_dataset(out, anatomy, arguments.frames, arguments.seed, arguments.layout, scope, spread):
+    processes = workers_for(arguments, arguments.frames >= _WORTH_PROCESSES)
+    with processes as workers, bar("Simulating", arguments.frames, unit="frame") as progress:
+        options = arguments.frames, arguments.seed, arguments.layout, scope, workers.map
+        for count in simulate_dataset(out, anatomy, *options):
             progress.update(count)

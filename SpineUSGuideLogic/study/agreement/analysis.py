@@ -14,8 +14,8 @@ from ...names import LEVELS
 from ...reports.finding import BONE, LIGAMENT
 from ..spelling import counted_level, given
 from . import measures
-from .measures import bland_altman, paired_mean, share
-from .pairing import CALIPER, MODEL, NEEDLE, NO_FITTING_SCAN, REVIEWER, SECOND, Pair, Pairing
+from .measures import bland_altman, share
+from .pairing import CALIPER, MODEL, NEEDLE, REVIEWER, SECOND, Pair, Pairing
 from .participants import characteristics, flow, measure_in
 from .quantity import DEPTH, Quantity
 
@@ -36,7 +36,9 @@ def agreement(
     """`acceptable` is the largest difference that would not matter, and `precision` that wanted of the limits."""
     pairs, quantity = pairing.pairs, pairing.quantity
     if not pairs:
-        raise InputError(f"no scan matches a {quantity.roles['depth']}: {_why_no_pair(pairing)}")
+        first = {row["table"]: row for row in reversed(pairing.unmatched) if row["id"]}
+        causes = ("for {id} (line {line}), {why}".format(**row) for row in first.values())
+        raise InputError(f"no scan matches a {quantity.roles['depth']}: {'; '.join(causes)}")
     columns = dict.fromkeys(
         [quantity.site, "view", *(name for pair in pairs for name in pair.needle.row if _is_bmi(name))]
     )
@@ -129,20 +131,6 @@ def _sample_size(figures: Figures, precision: float) -> Figures | None:
     }
 
 
-def _why_no_pair(pairing: Pairing) -> str:
-    unfitting = [
-        needle.line for needle in pairing.reference.needles if pairing.excluded.get(needle.subject) == NO_FITTING_SCAN
-    ]
-    for row in pairing.unmatched:
-        if row["table"] == "reference" and row["line"] in unfitting:
-            return "for {id} (line {line}), {why}".format(**row)
-    ids = {row["table"]: row["id"] for row in reversed(pairing.unmatched) if row["id"]}
-    return (
-        f"the summary has ids such as {ids.get('summary')!r}, "
-        f"and the reference such as {ids.get('reference')!r} ({pairing.unmatched[0]['why']})"
-    )
-
-
 def _tried(pairs: Sequence[Pair], of: str, against: str) -> list[Pair]:
     tried = [pair for pair in pairs if of in pair.depths and pair.depths.get(against)]
     # A caliper was set once for each row of the table, however many scans that has.
@@ -165,10 +153,10 @@ def _two_models(pairs: Sequence[Pair]) -> Figures:
     means = np.reshape([own.mean(axis=0) for own in _by_subject(tried, MODEL, SECOND, NEEDLE)], (-1, 3))
     first, second = (means[:, :2] - means[:, 2:]).T
     by_first, by_second = ({pair.subject.casefold() for pair in tried if pair.depths[name]} for name in (MODEL, SECOND))
+    changes = {"absolute_error": bland_altman(np.abs(first) - np.abs(second)), "bias": bland_altman(first - second)}
     return {
         "n": len(means),
-        "absolute_error": paired_mean(np.abs(first) - np.abs(second)),
-        "bias": paired_mean(first - second),
+        **{name: {"mean_mm": one["bias_mm"], "interval_mm": one["bias_interval_mm"]} for name, one in changes.items()},
         "answered_only_by_first": len(by_first - by_second),
         "answered_only_by_second": len(by_second - by_first),
     }

@@ -87,12 +87,6 @@ def pearson(first: np.ndarray, second: np.ndarray) -> tuple[float | None, list[f
     return float(test.statistic), list(map(float, test.confidence_interval()))
 
 
-def paired_mean(differences: np.ndarray) -> dict[str, Any]:
-    """With Student's interval."""
-    figures = bland_altman(differences)
-    return {"mean_mm": figures["bias_mm"], "interval_mm": figures["bias_interval_mm"]}
-
-
 def trend(means: np.ndarray, differences: np.ndarray) -> tuple[float | None, list[float] | None]:
     """The slope of the difference on the mean, with its interval."""
     if len(means) < 3 or not np.ptp(means):

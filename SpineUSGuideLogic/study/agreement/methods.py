@@ -57,14 +57,9 @@ def methods(pairing: Pairing, figures: dict[str, Any]) -> tuple[str, list[str]]:
     if any(CALIPER in pair.depths for pair in pairs):
         sentences.append("The sonographer's caliper measurement was taken from the study's records.")
     if any(pair.needle.level for pair in pairs):
-        other = (
-            "the other side than the one traced" if quantity is AREA else "another interspace than the one punctured"
-        )
-        sentences.append(f"Scans known to be of {other} were not paired with it.")
+        sentences.append(f"No {quantity.roles['depth']} was paired with a scan known to be of another {quantity.site}.")
     if count := figures["level_unconfirmed"]:
-        sentences.append(
-            f"The {quantity.site} of {count} paired scan(s) was not recorded, and was taken to be that one."
-        )
+        sentences.append(f"The {quantity.site} of {count} paired scan(s) was not recorded, and was taken to match.")
     sentences.append(
         f"Repeated scans were averaged to one pair for each participant. Agreement with the {quantity.roles['depth']} "
         f"is given as bias and 95% limits of agreement {cite('limits')}, with their confidence intervals "

@@ -86,9 +86,7 @@ def pair_up(
     used, id_of = {pair.scan for pair in pairing.pairs}, {scan: name for name in of_id for scan in of_id[name]}
     for scan in scans:
         if scan not in used:
-            why = (
-                _why_unused(scan, punctures[id_of[scan]], pairing.quantity) if scan in id_of else "not in the reference"
-            )
+            why = _why_unused(scan, punctures[id_of[scan]] if scan in id_of else None, pairing.quantity)
             pairing.leave("summary", scan.line, scan.name, scan.left_out or why)
     return pairing
 
@@ -104,7 +102,7 @@ def _fitting(needle: Needle, scans: list[Scanned], reference: Reference) -> tupl
         scan for scan in scans if not needle.level or scan.named_level in (None, needle.level) or scan.at(needle.level)
     ]
     if not scans:
-        return [], f"{_taken_at(needle.level, quantity)}, and its scans are of {' and '.join(named)}"
+        return [], f"the {quantity.roles['level']} is {needle.level}, and its scans are of {' and '.join(named)}"
     in_view = [scan for scan in scans if needle.view is None or scan.found[0].view in (None, needle.view)]
     if reference.view_is_approach:
         in_view = in_view or scans
@@ -113,10 +111,6 @@ def _fitting(needle: Needle, scans: list[Scanned], reference: Reference) -> tupl
     if not in_view:
         return [], f"no scan in the {needle.view} view"
     return in_view, f"its scans do not say which {quantity.site} they show"
-
-
-def _taken_at(level: str | None, quantity: Quantity) -> str:
-    return f"the tracing is of the {level}" if quantity is AREA else f"the puncture was at {level}"
 
 
 def _pairs(
@@ -163,10 +157,10 @@ def _why_no_depth(found: Measured, quantity: Quantity) -> str:
     return "error" if "error" in found.row else found.row.get("reason", unmeasured)
 
 
-def _why_unused(scan: Scanned, punctures: list[Needle], quantity: Quantity) -> str:
-    levels = sorted({needle.level for needle in punctures if needle.level})
+def _why_unused(scan: Scanned, punctures: list[Needle] | None, quantity: Quantity) -> str:
     if not punctures:
-        return "its row of the reference is left out"
-    if levels and scan.found[0].level and scan.found[0].level not in levels:
-        return f"it shows {scan.found[0].level}, and {_taken_at(' and '.join(levels), quantity)}"
-    return "no tracing of its side" if quantity is AREA else "no needle depth for its level or view"
+        return "not in the reference" if punctures is None else "its row of the reference is left out"
+    levels, shown = sorted({needle.level for needle in punctures if needle.level}), scan.found[0].level
+    if levels and shown and shown not in levels:
+        return f"it shows {shown}, and the {quantity.roles['level']} is {' and '.join(levels)}"
+    return f"no {quantity.roles['depth']} for its {quantity.site} or view"

@@ -2,9 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,7 @@ from .quantity import DEPTH, Quantity
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # some keyboards type wide digits and letters
 _REDCAP_FORM = re.compile("(redcap_)?(repeat_instrument|event_name)")
 _SITE = re.compile(rf"(study_)?({'|'.join(SITE_WORDS)})(_(id|no|code|name))?")
+_BARE_NUMBER = re.compile(r"[,.]*\d[\d,.]*")
 _NOT_PEOPLE = {"mean", "average", "median", "total", "sum", "sd", "min", "max", "n", "note", "notes"}
 
 
@@ -68,7 +68,7 @@ def read_reference(sheet: Sheet, chosen: Mapping[str, str | None], unit: str | N
     for role in ("depth", "caliper"):
         column = columns.get(role, "")
         cells = [row[column] for _, row in sheet.rows if column in row]
-        if not (sheet.unit_of(column) or unit) and any(map(_is_bare_number, cells)):
+        if not (sheet.unit_of(column) or unit) and any(map(_BARE_NUMBER.fullmatch, cells)):
             hint = f" The values look like {likely}." if (likely := sheet.likely_unit(column)) else ""
             either = f"in {sheet.quantity.unit} or in c{sheet.quantity.unit[1:]}"
             problems.append(f"Is {sheet.headers[column]!r} {either}? Choose the unit (--unit).{hint}")
@@ -112,16 +112,12 @@ def _with_sites(sheet: Sheet, ids: str, remarks: list[str]) -> Sheet:
     return sheet
 
 
-def column_option(role: str, quantity: Quantity) -> str:
-    name = {"depth": quantity.noun, "level": quantity.site}.get(role, role)
-    return f"--{name.replace('_', '-')}-column"
-
-
 def _columns(sheet: Sheet, chosen: Mapping[str, str | None]) -> tuple[dict[str, str], list[str]]:
     columns, problems, roles = {}, [], sheet.quantity.roles
     taken = {column_name(name) for name in chosen.values() if name}
     for role, proposed in sheet.proposals().items():
-        option = column_option(role, sheet.quantity)
+        word = {"depth": sheet.quantity.noun, "level": sheet.quantity.site}.get(role, role)
+        option = f"--{word.replace('_', '-')}-column"
         wanted = column_name(chosen.get(role) or "")
         names = [wanted] if wanted else [name for name in proposed if name not in taken]
         if wanted and wanted != NO_COLUMN and wanted not in sheet.headers:
@@ -161,28 +157,22 @@ def _needle(reference: Reference, line: int, row: Row, broken: str, unit: str | 
         broken = "it is not UTF-8 text; save the table as CSV UTF-8 or as .xlsx"
     if broken or not name:
         return replace(needle, problem=broken or "no id")
-
-    def depth(role: str, text: str) -> float | None:
-        column = reference.columns.get(role, "")
-        return _depth_mm(text, sheet.quantity.roles.get(role, ""), sheet.unit_of(column) or unit, sheet.quantity)
-
-    readers: list[tuple[str, str, Callable[[str], Any]]] = [
-        ("depth", "depth_mm", partial(depth, "depth")),
-        ("level", "level", sheet.quantity.site_named),
-        ("view", "view", family_of),
-        ("caliper", "caliper_mm", partial(depth, "caliper")),
-        ("true_level", "true_level", level_named),
-    ]
-    for role, attribute, read in readers:
+    readers = {"level": sheet.quantity.site_named, "view": family_of, "true_level": level_named}
+    values: dict[str, Any] = {}
+    for role in ("depth", "level", "view", "caliper", "true_level"):
         try:
-            needle = replace(needle, **{attribute: read(cells[role])})
+            if role in readers:
+                values[role] = readers[role](cells[role])
+            else:
+                own_unit = sheet.unit_of(reference.columns.get(role, "")) or unit
+                values[f"{role}_mm"] = _depth_mm(cells[role], role, own_unit, sheet.quantity)
         except InputError as error:
             if role in ("caliper", "true_level"):
                 reference.remarks.append(f"Left out: the {ROLES[role]} of {name} (line {line}): {error}.")
             else:
                 problems.append(str(error))
-    missing = None if needle.depth_mm else f"no {sheet.quantity.roles['depth']}"
-    return replace(needle, problem="; ".join(problems) or missing)
+    missing = None if values.get("depth_mm") else f"no {sheet.quantity.roles['depth']}"
+    return replace(needle, **values, problem="; ".join(problems) or missing)
 
 
 def _id_of(cell: str) -> str:
@@ -220,13 +210,10 @@ def _consistent(needles: list[Needle], quantity: Quantity) -> list[Needle]:
     return list(map(checked, needles))
 
 
-def _is_bare_number(text: str) -> bool:
-    return text.replace(",", "").replace(".", "").isdecimal()
-
-
-def _depth_mm(text: str, what: str, unit: str | None, quantity: Quantity) -> float | None:
+def _depth_mm(text: str, role: str, unit: str | None, quantity: Quantity) -> float | None:
     if not given(text):
         return None
+    what = quantity.roles[role]
     plain = re.sub(r"m\^?[2\N{SUPERSCRIPT TWO}]$", "m", text.lower()) if quantity.power == 2 else text.lower()
     typed = next((name for name in MM_PER if plain.endswith(name)), "")
     try:

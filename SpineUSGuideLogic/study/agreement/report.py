@@ -64,22 +64,18 @@ def _add_participants(page: Page, figures: Figures, quantity: Quantity) -> None:
 
 
 def _add_left_out(page: Page, pairing: Pairing, figures: Figures) -> None:
-    reasons = [{"reason": reason_in_words(why), "scans": count} for why, count in figures["no_answer_reasons"].items()]
-    if reasons:
+    if reasons := figures["no_answer_reasons"]:
         page.heading("No answer")
-    page.table("no-answer", reasons)
+    page.table("no-answer", [{"reason": reason_in_words(why), "scans": count} for why, count in reasons.items()])
     page.table("unmatched", pairing.unmatched, shown=False)
-    rows, scans = (
-        [(row["id"], row["why"], row["line"]) for row in pairing.unmatched if row["table"] == table]
-        for table in ("reference", "summary")
-    )
     if pairing.unmatched or pairing.reference.remarks:
         page.heading("Left out")
-    if rows:
+    if rows := [(row["id"], row["why"], row["line"]) for row in pairing.unmatched if row["table"] == "reference"]:
         page.grid(("row of the table", "why", "line"), rows, words=2)
     for remark in pairing.reference.remarks:
         page.text(remark)
-    page.folded(f"{len(scans)} scan(s) without a pair", [f"{name}: {why}" for name, why, _ in scans])
+    scans = ["{id}: {why}".format(**row) for row in pairing.unmatched if row["table"] == "summary"]
+    page.folded(f"{len(scans)} scan(s) without a pair", scans)
 
 
 def _with_own_columns(pair: Pair, pairing: Pairing) -> dict[str, object]:

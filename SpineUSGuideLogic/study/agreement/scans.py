@@ -9,7 +9,7 @@ from ...errors import InputError
 from ...imaging.scan import scan_id
 from ...io.tables import Row, number, read_table
 from ...reports.folders import overwritten
-from ...reports.summary import INTERSPACES_FILE, as_reviewed
+from ...reports.summary import INTERSPACES_FILE, Values, as_reviewed
 from ..cohort.ids import StudyIds
 from ..cohort.naming import is_counter, understand
 from ..spelling import counted_level, family_of, given, id_parts, level_named, side_in
@@ -64,13 +64,14 @@ def read_scans(path: Path, quantity: Quantity = DEPTH) -> list[Scanned]:
         alike, folder = further[row.get("input"), row.get("id")], row.get("folder")  # one path may have had two scans
         others = [(beside, at, cells) for at, cells in alike if not folder or cells.get("folder", folder) == folder]
         found = [
-            _measured(table, at, _reviewed(path, cells, row) if quantity is DEPTH else cells, quantity)
+            _measured(table, at, as_reviewed(path.parent, cells, row) if quantity is DEPTH else cells, quantity)
             for table, at, cells in [(path, line, row), *others]
         ]
         level, view = level_named(row.get("named_level", "")), family_of(row.get("named_view", ""))
         subject, left_out = row.get("subject"), row.get("left_out")
         if "named_by" not in row:  # no cohort has read its name
-            subject = subject or (row.get("id") if _id_was_typed(row) else naming.subject)
+            was_typed = "input" in row and scan_id(row["input"].replace("\\", "/")) != row.get("id")  # in a module
+            subject = subject or (row.get("id") if was_typed else naming.subject)
             level, view = level or naming.level, view or naming.view
             has_namesake = naming.guess and not subject
             left_out = left_out or naming.doubts.get("subject" if has_namesake else "level")
@@ -129,11 +130,6 @@ def _end_of_path(row: Row) -> str:
     return "/".join(dict.fromkeys(filter(None, parts)))
 
 
-def _id_was_typed(row: Row) -> bool:
-    """As in a study record, where the input is a node or a stream."""
-    return "input" in row and scan_id(row["input"].replace("\\", "/")) != row.get("id")
-
-
 def filed_twice(scans: Sequence[Scanned]) -> list[str]:
     """The names under which one picture is there more than once."""
     names = defaultdict(list)
@@ -157,11 +153,8 @@ def _without_copies(scans: list[Scanned]) -> list[Scanned]:
     ]
 
 
-def _reviewed(summary: Path, row: Row, of_scan: Row) -> Row:
-    return {column: str(cell) for column, cell in as_reviewed(summary.parent, row, of_scan).items()}
-
-
-def _measured(path: Path, line: int, row: Row, quantity: Quantity) -> Measured:
+def _measured(path: Path, line: int, cells: Values, quantity: Quantity) -> Measured:
+    row = {column: str(cell) for column, cell in cells.items()}
     try:
         depth, _ = (
             number(row[name]) if given(row.get(name)) else None for name in (quantity.column, "reviewer_depth_mm")

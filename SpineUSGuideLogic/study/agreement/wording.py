@@ -7,7 +7,7 @@ from ...reports.finding import BONE, LIGAMENT
 from ...reports.summary import EARLIER_RESULT
 from .analysis import Figures, all_comparisons
 from .pairing import MODEL, NEEDLE, REVIEWER, Pairing
-from .quantity import AREA, Quantity
+from .quantity import Quantity
 from .scans import filed_twice
 
 ENDS_OF_DEPTHS = {LIGAMENT: "the ligament", BONE: "bone behind a shut window"}
@@ -20,7 +20,7 @@ _VERDICTS = {
 
 def in_words(figures: Figures, quantity: Quantity) -> list[str]:
     unit, near = quantity.unit, quantity.limits[0]
-    both = "the model's area and a traced one" if quantity is AREA else "an ultrasound and a needle depth"
+    both = f"the model's {quantity.noun} and a {quantity.roles['depth']}"
     lines = [f"{figures['n']} of {figures['subjects']} subjects have both {both}."]
     for one in all_comparisons(figures):
         if one["limits_mm"] and one["against"] == NEEDLE:
@@ -70,8 +70,7 @@ def caveats(pairing: Pairing, figures: Figures) -> list[str]:
             f"Unmatched, and in no figure: {left['reference']} row(s) of the table, {left['summary']} scan(s)."
         )
     if count := figures["level_unconfirmed"]:
-        which = "traced" if quantity is AREA else "punctured"
-        found.append(f"{count} scan(s) show no {quantity.site}, and were taken to be of the {which} one.")
+        found.append(f"{count} scan(s) show no {quantity.site}, and were taken to be of the one in the table.")
     if count := len({pair.scan for pair in pairs if pair.level and not pair.needle.level}):
         found.append(
             f"The table gives no {quantity.roles['level']} for {count} scan(s). Each was taken to be of that "

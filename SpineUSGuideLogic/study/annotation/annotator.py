@@ -118,8 +118,8 @@ class Annotator:
 
     def _selection(self) -> list[Place]:
         if self.order == "atlas":
-            places = [place for place in self.groups[self.position] if self._may_follow_its_cell(place)]
-            if not places:
+            single = {place for place, label in self.book.own.items() if label.source != "atlas"}
+            if not (places := [place for place in self.groups[self.position] if place not in single]):
                 raise InputError("Every frame of this cell has a label of its own.")
             return places
         start = self.range_start or self.place
@@ -127,9 +127,6 @@ class Annotator:
             raise InputError("A range must end in the scan where it began.")
         first, last = sorted((start.frame, self.place.frame))
         return [Place(start.file, frame) for frame in range(first, last + 1)]
-
-    def _may_follow_its_cell(self, place: Place) -> bool:
-        return place not in self.book.own or self.book.own[place].source == "atlas"
 
     def _change(self, places: list[Place], source: str | None = None, **values: Any) -> None:
         def changed(label: Label) -> Label:

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import InputError
-from ...guidance.guide import Guide
+from ...guidance.options import Options
 from ...imaging.layout import Layout, find_layout
 from ...imaging.native import NativeFrames
+from ...imaging.plane import Plane
 from ...imaging.scan import Scan, scan_id
 from ...io.atomic import read_note, write_note
 from ...io.dataset import Label, read_labels
@@ -47,8 +47,8 @@ class Catalogue:
     def frames(self, file: str) -> NativeFrames:
         return NativeFrames(read_scan(self.folder / file), "ijk".index(self.entries[file].axis))
 
-    def each_scan(self) -> Iterator[tuple[str, NativeFrames]]:
-        return ((file, self.frames(file)) for file in self.entries)
+    def planes(self, file: str) -> Iterator[Plane]:
+        return map(self.frames(file).plane, range(self.entries[file].count))
 
     def new_label(self, place: Place, rater: str) -> Label:
         entry = self.entries[place.file]
@@ -76,7 +76,7 @@ def catalogue_steps(folder: Path) -> Generator[float, None, Catalogue]:
                 raise InputError(f"{path}: its labels give more than one {'axis' if axes[file] > 1 else 'subject'}")
             if not note or note["stamp"] != stamp or axis not in (None, note["axis"]):
                 scan = read_scan(path)
-                axis = axis or sagittal_axis(scan)
+                axis = axis or (layout_of(scan).reading["plane_axis"] if scan.volume else "k")
                 note = {"stamp": stamp, "axis": axis, "count": len(NativeFrames(scan, "ijk".index(axis)))}
         except InputError as error:
             catalogue.errors.append(str(error))
@@ -93,18 +93,9 @@ def catalogue_steps(folder: Path) -> Generator[float, None, Catalogue]:
     return catalogue
 
 
-def sagittal_axis(scan: Scan) -> str:
-    return layout_of(scan).reading["plane_axis"] if scan.volume else "k"
-
-
 def layout_of(scan: Scan) -> Layout:
-    return find_layout(scan, _guide().model.sagittal_probability)
+    return find_layout(scan, Options().guide.model.sagittal_probability)
 
 
 def place_of(label: Label) -> Place:
     return Place(label.file, label.frame or 0)
-
-
-@cache
-def _guide() -> Guide:
-    return Guide()

@@ -1,7 +1,6 @@
 """One rater's rows of labels.csv. Every change is on disk before it returns, and other raters' rows are kept."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -43,28 +42,20 @@ class LabelBook:
 
     def set_subject(self, label: Label) -> None:
         """Of its whole file, for every rater. A file without rows gets this one, to remember it by."""
-        with self._turn():
+        with turn(self.folder, "labels", _WAIT_S):
+            self.refresh()
             rows = [replace(row, subject=label.subject) if row.file == label.file else row for row in self._all]
             self._write(rows if any(row.file == label.file for row in rows) else [*rows, replace(label, rater=None)])
 
     def _swap(self, changes: Mapping[Place, Label | None]) -> dict[Place, Label | None]:
-        with self._turn():
+        with turn(self.folder, "labels", _WAIT_S):  # or two raters would each save without the other's change
+            self.refresh()
             before = {place: self.rows.get(place) for place in changes}
             kept = [row for row in self._all if not (self._is_own(row) and place_of(row) in changes)]
             subjects = {row.file: row.subject for row in self._all if row.subject}  # another rater may have renamed one
             added = [replace(row, subject=subjects.get(row.file, row.subject)) for row in changes.values() if row]
             self._write(kept + list(filter(_says_something, added)))
         return before
-
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
-        """Two raters who save at the same moment would each write the table without the other's change."""
-        try:
-            with turn(self.folder, "labels", _WAIT_S):
-                self.refresh()
-                yield
-        except PermissionError:
-            raise InputError(f"{LABELS_FILE} cannot be written, so that was not saved. Is it open in Excel?") from None
 
     def _is_own(self, label: Label) -> bool:
         return (label.rater or "").casefold() == self.rater.casefold()

@@ -23,18 +23,13 @@ from .catalogue import Catalogue, Place
 _THUMBNAIL, _MOST_SHOWN, _ATLAS_STEPS = 128, 36, 1200
 
 
-def rank_by_doubt(
-    catalogue: Catalogue, model: GuideModel, progress: Callable[[int], object] = lambda frames: None
-) -> None:
+def rank_by_doubt(catalogue: Catalogue, model: GuideModel, progress: Callable[[int], object]) -> None:
     scores = {}
-    for file, frames in catalogue.each_scan():
-        doubts = []
-        for start in range(0, len(frames), 8):
-            planes = [frames.plane(index) for index in range(len(frames))[start : start + 8]]
-            doubts += [
-                doubt(each) * bool(plane.sector) for plane, each in zip(planes, model.predict(planes), strict=True)
-            ]
-            progress(len(planes))
+    for file in catalogue.entries:
+        frames, doubts = catalogue.frames(file), []
+        for plane in map(frames.plane, range(len(frames))):
+            doubts.append(doubt(model.predict([plane])[0]) if plane.sector else 0)
+            progress(1)
         # A scan's frames are alike, so each further one is worth less.
         for rank, frame in enumerate(np.argsort(doubts)[::-1].tolist()):
             scores[Place(file, frame)] = doubts[frame] / (1 + 0.1 * rank)
@@ -51,7 +46,9 @@ def build_atlas(catalogue: Catalogue, run: Run) -> None:
     """It needs no labels. The fullest cells come first."""
     places, part = catalogue.places, NeuralMap().to(run.device)
     pictures = torch.zeros((len(places), _THUMBNAIL, _THUMBNAIL), dtype=torch.uint8)
-    planes = (frames.plane(index) for _, frames in catalogue.each_scan() for index in range(len(frames)))
+    planes = (
+        frames.plane(index) for frames in map(catalogue.frames, catalogue.entries) for index in range(len(frames))
+    )
     for count, plane in enumerate(planes):
         pictures[count] = 255 * to_pictures([plane], (_THUMBNAIL, _THUMBNAIL))[0]
         run.progress("reading", count + 1, len(places), None)

@@ -1,11 +1,11 @@
 """Many scans from file to result. One that fails gives a result with the reason, and the others go on."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from ...errors import InputError
 from ...guidance.guide import Guide
@@ -26,9 +26,6 @@ from ...reports.summary import ScanTables, Summary, Values
 from ...steps import finish
 from ...version import VERSION
 from ..review.measuring import remeasure
-from .workers import Workers
-
-T = TypeVar("T")
 
 
 class Task(NamedTuple):
@@ -46,23 +43,10 @@ def model_of(options: Options) -> Guide | NerveFinder:
     return options.nerve_finder if options.of_nerves else options.guide
 
 
-def attempt(name: str, work: Callable[[], T], failed: Callable[[str], T]) -> T:
-    """What `work` gives for one input, or else what `failed` makes of the cause."""
-    try:
-        return work()
-    except InputError as error:
-        return failed(str(error))
-    except OSError as error:
-        return failed(f"{name}: its results cannot be written: {error.strerror or error}")
-    except Exception as error:  # a fault of ours must not cost the scans that follow
-        return failed(f"{name}: the analysis failed: {type(error).__name__}: {error}")
-
-
 def analyse(task: Task, run: Callable[[Generator[float, None, Any]], Any] = finish) -> Values:
     """The contents of result.json, or of nerve.json."""
     (name, folder, options, marks), provenance, model = task, _provenance(task), model_of(task.options)
-
-    def work() -> Values:
+    try:
         scan = options.read(name)
         steps = partial(model.steps, marks=marks) if isinstance(model, NerveFinder) else model.steps
         result = run(steps(scan, options.settings))
@@ -77,15 +61,16 @@ def analyse(task: Task, run: Callable[[Generator[float, None, Any]], Any] = fini
             return write_nerves(folder, result)
         remeasure(folder, result)
         return write_result(folder, result, with_plane=not result.matches_header)
+    except InputError as error:
+        return _failed(task, str(error))
+    except OSError as error:
+        return _failed(task, f"{name}: its results cannot be written: {error.strerror or error}")
+    except Exception as error:  # a fault of ours must not cost the scans that follow
+        return _failed(task, f"{name}: the analysis failed: {type(error).__name__}: {error}")
 
-    return attempt(name, work, partial(_failed, task))
 
-
-def analyse_in_processes(tasks: Sequence[Task], workers: Workers) -> Iterator[Values]:
-    def crashed(task: Task) -> Values:
-        return _failed(task, f"{task.name}: its analysis crashed, or ran out of memory")
-
-    return workers.map(analyse, tasks, crashed)
+def crashed(task: Task) -> Values:
+    return _failed(task, f"{task.name}: its analysis crashed, or ran out of memory")
 
 
 def finished_result(task: Task) -> Values | None:

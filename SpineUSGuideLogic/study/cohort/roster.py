@@ -25,7 +25,7 @@ from ...reports.summary import SUMMARY_FILE, ScanTables, Summary
 from ..spelling import family_of, given, id_parts, level_named
 from .ids import StudyIds
 from .naming import Naming, are_rivals, is_counter, setting_of, understand
-from .workers import Workers
+from .workers import THIS_PROCESS, Workers
 
 ROSTER_FILE = "scans.csv"
 _PARSERS = {"subject": given, "level": level_named, "view": family_of}
@@ -61,7 +61,7 @@ class Entry:
 
 
 def read_roster(
-    source: Path, out: Path, ids: Collection[str] = (), workers: Workers | None = None, save: bool = True
+    source: Path, out: Path, ids: Collection[str] = (), workers: Workers = THIS_PROCESS, save: bool = True
 ) -> list[Entry]:
     """Every scan in `source`, after those that have gone from it. New ones are added to the table in `out`.
 
@@ -70,7 +70,7 @@ def read_roster(
     if source.is_relative_to(out):
         raise InputError(f"{out}: the results need a folder that does not hold the scans")
     paths, index = find_all_scans(source, without=out), PixelIndex(out)
-    index.read(paths, partial(workers.map, crashed=lambda _path: None) if workers else map)
+    index.read(paths, partial(workers.map, crashed=lambda _path: None))
     with turn(out, "scans") if save else nullcontext():
         before = _rows(out)
         rows = [{"scans_folder": str(source)} | row for row in before]

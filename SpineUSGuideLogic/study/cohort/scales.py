@@ -3,7 +3,6 @@
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -12,22 +11,23 @@ from ...guidance.calibration import sources_of
 from ...imaging.calibration.cohort import ONE_SPACING_FOR_ALL, FittedScan, at_other_settings, disputed_radii, grouped
 from ...imaging.calibration.record import SAME_SCALE
 from ...imaging.calibration.recorded import calibrate_scan
-from ...imaging.sector_finding.depth_setting import DepthSetting
 from ...io.dataset import LABELS_FILE
 from ...io.folders import folder_meant
 from ...io.formats import Format, format_of
 from ...io.scanner_file import depth_setting_from
-from ...io.tables import number, read_table
-from .batch import Task, attempt
-from .workers import Workers
+from ...io.tables import read_table
+from ...reports.summary import number_in
+from .batch import Task
+from .workers import THIS_PROCESS, Workers
 
 _BARE = (Format.PICTURE, Format.VIDEO)  # which hold no scale
 _SCREENS = (*_BARE, Format.DICOM)
 _FRAMES_FITTED = 8
+_NEEDED = {"scale": "spacing_mm", "face": "face"}  # by their keys in a result
 
 
 def scale_steps(
-    tasks: Sequence[Task], inputs: Iterable[str | Path], thorough: bool, workers: Workers | None = None
+    tasks: Sequence[Task], inputs: Iterable[str | Path], thorough: bool, workers: Workers = THIS_PROCESS
 ) -> Generator[float, None, list[Task]]:
     """The tasks with the spacing that their folder's labels give them, and with the doubts that other scans raise.
 
@@ -47,8 +47,7 @@ def scale_steps(
         if for_all and not own and format in _SCREENS:
             share_a_spacing.add(name)
     scans = list[FittedScan]()
-    fitted = workers.map(_fitted, compared, crashed=lambda _task: None) if workers else map(_fitted, compared)
-    for done, scan in enumerate(fitted, 1):
+    for done, scan in enumerate(workers.map(_fitted, compared, crashed=lambda _task: None), 1):
         scans += [scan] if scan else []
         yield done / len(compared)
     doubts |= dict.fromkeys(
@@ -64,22 +63,15 @@ def _with(task: Task, **settings: Any) -> Task:
 
 def questions(results: Iterable[dict[str, Any]]) -> list[str]:
     """One line for each screen and depth setting whose scans lack a scale or a face."""
-    lacking: list[tuple[dict[str, Any], DepthSetting]] = [
-        (result | {"frames": []}, setting)
+    lacking = [
+        (depth_setting_from(result["depth_setting"]), result["input"], missing)
         for result in results
-        if not (result["spacing_mm"] and result.get("face")) and (setting := _setting_in(result))
+        if (missing := [word for word, key in _NEEDED.items() if not result.get(key)]) and result.get("depth_setting")
     ]
     lines = []
-    for group in grouped(lacking, lambda one, other: one[1].matches(other[1])):
-        example, setting = group[0]
-        missing = [
-            word
-            for word, key in (("scale", "spacing_mm"), ("face", "face"))
-            if not all(result[key] for result, _ in group)
-        ]
-        lines.append(
-            f"{len(group)} scan(s) like {example['input']} ({setting.describe()}) have no {' and no '.join(missing)}."
-        )
+    for group in grouped(lacking, lambda one, other: one[0].matches(other[0])):
+        (setting, example, _), words = group[0], dict.fromkeys(word for *_, missing in group for word in missing)
+        lines.append(f"{len(group)} scan(s) like {example} ({setting.describe()}) have no {' and no '.join(words)}.")
     if lines:
         lines.append(
             "Settle each of these once: click on its scan under Face and scale in Slicer and press Save, or run "
@@ -93,28 +85,17 @@ def _labelled_spacings(inputs: Iterable[str | Path]) -> Iterator[tuple[Path, flo
         with suppress(InputError):  # a table of that name may be the user's own, and is no reason to stop
             for _, row in read_table(folder / LABELS_FILE, ["file"]) if (folder / LABELS_FILE).is_file() else ():
                 path = folder / row.get("file", "").replace("\\", "/")
-                with suppress(ValueError):
-                    if (
-                        (spacing := number(row.get("spacing_mm", "")))
-                        and 0 < spacing < inf
-                        and format_of(path) in _SCREENS
-                    ):
-                        yield path.resolve(), spacing
+                if (spacing := number_in(row, "spacing_mm") or 0) > 0 and format_of(path) in _SCREENS:
+                    yield path.resolve(), spacing
 
 
 def _fitted(task: Task) -> FittedScan | None:
     """Calibrates a scan alone. It gives None without a face or a scale, or if the scan cannot be read."""
-
-    def fit() -> FittedScan | None:
+    with suppress(Exception):  # the analysis names the cause
         if (scan := task.options.read(task.name)).volume or scan.spacing_mm is None:
             return None
         alone = replace(sources_of(task.options.settings), doubt=None, probe_radius_mm=None)
         first = calibrate_scan(replace(scan, frames=scan[:_FRAMES_FITTED]), alone)[0]
         is_whole = first.face.source and first.scale.source
         return FittedScan(task.name, first.setting, first.probe) if first.setting and is_whole else None
-
-    return attempt(task.name, fit, lambda _error: None)
-
-
-def _setting_in(result: dict[str, Any]) -> DepthSetting | None:
-    return depth_setting_from(saved) if (saved := result.get("depth_setting")) else None
+    return None

@@ -7,7 +7,6 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 Task = TypeVar("Task")
@@ -16,64 +15,45 @@ _work: Callable[[Any], Any]  # of this process
 
 
 class Workers:
-    """Up to `jobs` processes. They take seconds to start, so they serve every pass over the scans, until closed."""
+    """Up to `jobs` processes, or with 0 this one. They are slow to start, so they serve every pass until closed."""
 
     def __init__(self, jobs: int, main_work: Callable[[Any], Any] | None = None) -> None:
-        """What `main_work` needs is imported as a process starts, though lighter work comes first."""
+        """Each process is given `main_work`, or else the first work, as it starts. What that loads serves all tasks."""
         self.jobs, self._main_work = jobs, main_work
         self._pool: ProcessPoolExecutor | None = None
 
     def map(
-        self, work: Callable[[Task], Done], tasks: Sequence[Task], crashed: Callable[[Task], Done]
+        self, work: Callable[[Task], Done], tasks: Sequence[Task], crashed: Callable[[Task], Done] | None = None
     ) -> Iterator[Done]:
-        """In the order of the tasks."""
-        count = 0
+        """In the order of the tasks. After a crash, any running one may be the cause, so the first is tried alone."""
+        count, alone = 0, False
         while count < len(tasks):
-            with suppress(BrokenProcessPool):
-                self._pool = self._pool or _new_pool(self.jobs, self._main_work or work)
-                with _one_thread_each():
-                    results = self._pool.map(work, tasks[count:])
-                for done in results:
-                    count += 1
+            try:
+                for done in (self._spread if self.jobs else map)(work, tasks[count : count + 1 if alone else None]):
+                    count, alone = count + 1, False
                     yield done
-            if count < len(tasks):  # any running task may have been the cause, so the first is tried by itself
+            except BrokenProcessPool:
                 self.close()
-                try:
-                    yield from mapped(work, tasks[count : count + 1], 1)
-                except BrokenProcessPool:
+                if not crashed:
+                    raise
+                if alone:
                     yield crashed(tasks[count])
-                count += 1
+                    count += 1
+                alone = not alone
 
     def close(self) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
         self._pool = None
 
-
-def mapped(work: Callable[[Task], Done], tasks: Sequence[Task], jobs: int) -> Iterator[Done]:
-    """Each process is given `work` once, so what that has loaded serves all of its tasks."""
-    with _one_thread_each():
-        results = (pool := _new_pool(jobs, work)).map(_do, tasks)
-    try:
-        yield from results
-    finally:
-        pool.shutdown(cancel_futures=True)
+    def _spread(self, work: Callable[[Task], Done], tasks: Sequence[Task]) -> Iterator[Done]:
+        os.environ["OMP_NUM_THREADS"] = "1"  # torch and NumPy read this as a process starts, so this one keeps its own
+        self._main_work, context = self._main_work or work, multiprocessing.get_context("spawn")
+        self._pool = self._pool or ProcessPoolExecutor(self.jobs, context, _start_worker, (self._main_work,))
+        return self._pool.map(_do if work is self._main_work else work, tasks)
 
 
-def _new_pool(jobs: int, work: Callable[[Any], Any]) -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker, (work,))
-
-
-@contextmanager
-def _one_thread_each() -> Iterator[None]:
-    """torch and NumPy read this as a process starts."""
-    before = os.environ.get("OMP_NUM_THREADS")
-    os.environ["OMP_NUM_THREADS"] = "1"
-    try:
-        yield
-    finally:
-        os.environ.pop("OMP_NUM_THREADS")
-        os.environ.update({"OMP_NUM_THREADS": before} if before else {})
+THIS_PROCESS = Workers(0)
 
 
 def _start_worker(work: Callable[[Any], Any]) -> None:

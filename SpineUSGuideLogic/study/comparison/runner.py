@@ -17,7 +17,7 @@ from ...training.loop import Run
 from ...training.thesis.examples import has_beam_grids, load_frames
 from ...training.thesis.scoring import Answers, frame_errors, scores
 from .figures import roc_figure, similarity_figure
-from .tables import Table
+from .tables import PUBLISHED, Table
 from .trials import Trials
 
 PAGE = "comparison.html"
@@ -79,10 +79,11 @@ def _add_table(page: Page, name: str, trials: Trials, seeds: int, say: Callable[
     pooled = {
         arm: {key: np.concatenate([found[key] for found in runs]) for key in runs[0]} for arm, runs in by_seed.items()
     }
+    published = {arm.name: dict(zip(PUBLISHED[task], arm.published, strict=False)) for arm in table.arms}
     rows = [
-        {"table": name, "arm": arm.name, "published_on_real_scans": arm.published.get(row["figure"]), **row}
-        for arm in table.arms
-        for row in _figures(task, pooled[arm.name], by_seed[arm.name])
+        {"table": name, "arm": arm, "published_on_real_scans": published[arm].get(row["figure"]), **row}
+        for arm in pooled
+        for row in _figures(task, pooled[arm], by_seed[arm])
     ]
     held_out = "each subject held out in turn" if table.leave_one_out else f"{trials.test_count} subject(s) held out"
     page.text(f"{len(trials.samples)} frames; {held_out}.")

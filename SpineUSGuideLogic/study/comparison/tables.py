@@ -4,12 +4,18 @@ from dataclasses import dataclass, field
 
 from ...models.thesis.part import Subtask
 
+PUBLISHED = {  # the figures that an arm lists, in their order
+    Subtask.PLANES: ("lamina accuracy", "facet accuracy"),
+    Subtask.TARGETS: ("lateral mm", "vertical mm", "pixel accuracy"),
+    Subtask.MIDLINE: ("midline accuracy", "midline sensitivity", "midline specificity"),
+}
+
 
 @dataclass(frozen=True)
 class Arm:
     name: str
     method: str
-    published: dict[str, float] = field(default_factory=dict)
+    published: tuple[float | None, ...] = ()
     augmentation: str | None = None
     options: dict[str, float] = field(default_factory=dict)
     joint: bool = True  # False leaves a neural map as pretrained
@@ -24,34 +30,19 @@ class Table:
     leave_one_out: bool = False
 
 
-def _planes(lamina: float, facet: float) -> dict[str, float]:
-    return {"lamina accuracy": lamina, "facet accuracy": facet}
-
-
-def _errors(lateral: float, vertical: float) -> dict[str, float]:
-    return {"lateral mm": lateral, "vertical mm": vertical}
-
-
-def _midline(accuracy: float, sensitivity: float, specificity: float) -> dict[str, float]:
-    return {"midline accuracy": accuracy, "midline sensitivity": sensitivity, "midline specificity": specificity}
-
-
-ALPHAS = (5, 15, 25, 35, 45)
 TABLES = {
     "2.1": Table(
         "Lamina and facet planes",
         Subtask.PLANES,
-        (Arm("Local phase", "local-phase", _planes(0.84, 0.84)), Arm("LDH", "ldh", _planes(0.95, 0.94))),
+        (Arm("Local phase", "local-phase", (0.84, 0.84)), Arm("LDH", "ldh", (0.95, 0.94))),
     ),
-    "2.2": Table(
-        "The same, leaving one subject out", Subtask.PLANES, (Arm("LDH", "ldh", _planes(0.94, 0.90)),), None, True
-    ),
+    "2.2": Table("The same, leaving one subject out", Subtask.PLANES, (Arm("LDH", "ldh", (0.94, 0.90)),), None, True),
     "2.6": Table(
         "LDH by alpha and depth",
         Subtask.PLANES,
         (
             *(Arm(f"depth {depth}", "ldh", options={"depth": depth}) for depth in (1, 2, 4)),
-            *(Arm(f"alpha {alpha}", "ldh", options={"alpha": alpha}) for alpha in ALPHAS if alpha != 15),
+            *(Arm(f"alpha {alpha}", "ldh", options={"alpha": alpha}) for alpha in (5, 25, 35, 45)),
             Arm("alpha 15, depth 3", "ldh"),
         ),
     ),
@@ -59,29 +50,29 @@ TABLES = {
         "Target error",
         Subtask.TARGETS,
         (
-            Arm("Template matching", "template", _errors(2.6, 2.1)),
-            Arm("LDH alone", "ldh-only", {"pixel accuracy": 0.89}),
-            Arm("CNN alone", "cnn-only", _errors(8, 6.2) | {"pixel accuracy": 0.90}),
-            Arm("U-Net", "unet", _errors(1.4, 0.5)),
-            Arm("CNN+LDH", "cnn-ldh", _errors(1.0, 0.4) | {"pixel accuracy": 0.94}),
+            Arm("Template matching", "template", (2.6, 2.1)),
+            Arm("LDH alone", "ldh-only", (None, None, 0.89)),
+            Arm("CNN alone", "cnn-only", (8, 6.2, 0.90)),
+            Arm("U-Net", "unet", (1.4, 0.5)),
+            Arm("CNN+LDH", "cnn-ldh", (1.0, 0.4, 0.94)),
         ),
     ),
     "4.1": Table(
         "Midline against off-centre",
         Subtask.MIDLINE,
         (
-            Arm("Cross-correlation", "correlation", _midline(0.71, 0.69, 0.71)),
-            Arm("Single path", "single-path", _midline(0.86, 0.83, 0.90)),
-            Arm("SymNet", "symnet", _midline(0.88, 0.86, 0.90)),
+            Arm("Cross-correlation", "correlation", (0.71, 0.69, 0.71)),
+            Arm("Single path", "single-path", (0.86, 0.83, 0.90)),
+            Arm("SymNet", "symnet", (0.88, 0.86, 0.90)),
         ),
     ),
     "5.1": Table(
         "Synthetic frames for the baseline CNN, with few and uneven labels",
         Subtask.MIDLINE,
         (
-            Arm("None", "baseline-cnn", _midline(0.78, 0.66, 0.91)),
-            Arm("Static", "baseline-cnn", _midline(0.81, 0.79, 0.82), "static"),
-            Arm("AdaTrain", "baseline-cnn", _midline(0.85, 0.88, 0.81), "adaptive"),
+            Arm("None", "baseline-cnn", (0.78, 0.66, 0.91)),
+            Arm("Static", "baseline-cnn", (0.81, 0.79, 0.82), "static"),
+            Arm("AdaTrain", "baseline-cnn", (0.85, 0.88, 0.81), "adaptive"),
         ),
         labels=(381, 119),
     ),
@@ -89,19 +80,19 @@ TABLES = {
         "AdaTrain for SymNet",
         Subtask.MIDLINE,
         (
-            Arm("SymNet", "symnet", _midline(0.88, 0.86, 0.90)),
-            Arm("SymNet with AdaTrain", "symnet", _midline(0.94, 0.94, 0.93), "adaptive"),
+            Arm("SymNet", "symnet", (0.88, 0.86, 0.90)),
+            Arm("SymNet with AdaTrain", "symnet", (0.94, 0.94, 0.93), "adaptive"),
         ),
     ),
     "6.1": Table(
         "Deep Neural Maps, with few labels",
         Subtask.MIDLINE,
         (
-            Arm("SymNet", "symnet", _midline(0.83, 0.79, 0.87)),
-            Arm("Pretraining, dense", "pretrained-dense", _midline(0.83, 0.80, 0.88)),
+            Arm("SymNet", "symnet", (0.83, 0.79, 0.87)),
+            Arm("Pretraining, dense", "pretrained-dense", (0.83, 0.80, 0.88)),
             Arm("Pretraining, Parzen", "dnm", joint=False),
-            Arm("DNM, dense", "dnm-dense", _midline(0.84, 0.80, 0.88)),
-            Arm("DNM, Parzen", "dnm", _midline(0.86, 0.82, 0.89)),
+            Arm("DNM, dense", "dnm-dense", (0.84, 0.80, 0.88)),
+            Arm("DNM, Parzen", "dnm", (0.86, 0.82, 0.89)),
         ),
         labels=(250, 250),
     ),

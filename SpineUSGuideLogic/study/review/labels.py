@@ -18,7 +18,7 @@ from ..spelling import id_parts
 _SAME_INTERSPACE_MM = 12.0  # a third of the way to the next
 _OF_VIEW = {"paramedian": {"view": "lamina"}, "transverse": {"view": "interspace"}}
 # A poor picture or a wrong scale says nothing of the anatomy.
-_OF_REJECTION: dict[str, dict[str, Any]] = {
+REJECTION_LABELS: dict[str, dict[str, Any]] = {
     "no spine": {"view": "none"},
     "wrong view": {"targets": (), "usable": False},
     "no posterior complex": {"usable": False},
@@ -44,10 +44,6 @@ def point_label(
         "marginal_targets": [other.pixel for other in others],
         "posterior_complexes": [pixel, *(other.posterior_complex_pixel for other in others)],
     }
-
-
-def rejection_label(reason: str) -> dict[str, Any] | None:
-    return _OF_REJECTION.get(reason)
 
 
 def write_review_labels(out: Path) -> tuple[Path, list[Label]]:

@@ -31,7 +31,7 @@ from ...reports.reviews import (
     history_of,
 )
 from ...reports.summary import Summary, Values, catch_up, doubt, update_tables
-from .labels import point_label, rejection_label
+from .labels import REJECTION_LABELS, point_label
 from .measuring import depth_at, level_at, slicing_of
 
 
@@ -126,7 +126,7 @@ class ReviewSession:
         self._put_point(MOVED if from_model else PLACED, pixel)
 
     def reject(self, reason: str) -> None:
-        self._put(Review(self.reviewer, REJECTED, reason=reason, label=self._located(rejection_label(reason))))
+        self._put(Review(self.reviewer, REJECTED, reason=reason, label=self._located(REJECTION_LABELS.get(reason))))
         self.next_unreviewed()
 
     def clear(self) -> None:

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Generator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -20,21 +20,14 @@ from ...io.write import write_label_frames, write_plus_sequence, write_volume
 from ...reports.page import Page
 from ..annotation.catalogue import Catalogue, Place
 from ..cohort.roster import Entry
-from ..cohort.workers import Workers
+from ..cohort.workers import THIS_PROCESS, Workers
 from ..spelling import level_or_none
 from .masking import Masking, mask_scan
 from .pseudonyms import Key
 
 CONTACT_SHEET = "contact-sheet.html"
 _Shown = tuple[Image.Image, str]
-
-
-class _Task(NamedTuple):
-    catalogue: Catalogue  # of this scan alone
-    labels: list[Label]
-    out: Path
-    name: str  # under which it is shared, without an extension
-    keep_text: bool
+_Task = tuple[Catalogue, list[Label], str]  # of one scan, with its new name but no extension
 
 
 def share_steps(
@@ -43,7 +36,7 @@ def share_steps(
     key_file: Path,
     keep_text: bool = False,
     roster: Sequence[Entry] = (),
-    workers: Workers | None = None,
+    workers: Workers = THIS_PROCESS,
 ) -> Generator[float, None, list[str]]:
     """Returns why each scan that could not be exported was left out. The key is saved before any file that needs it.
 
@@ -77,11 +70,8 @@ def share_steps(
     ]
     # In the order of the new names: that of the old ones would show in the rows, and in the files' times.
     files = sorted(names, key=names.__getitem__)
-    tasks = [
-        _Task(Catalogue(folder, {file: catalogue.entries[file]}, []), of_file[file], out, names[file], keep_text)
-        for file in files
-    ]
-    exports = workers.map(_export, tasks, lambda _task: "its export crashed") if workers else map(_export, tasks)
+    tasks = [(Catalogue(folder, {file: catalogue.entries[file]}, []), of_file[file], names[file]) for file in files]
+    exports = workers.map(partial(_export, out, keep_text), tasks, lambda _task: "its export crashed")
     for count, (file, exported) in enumerate(zip(files, exports, strict=True), 1):
         if isinstance(exported, str):
             problems.append(f"{file}: {exported}")
@@ -99,26 +89,25 @@ def share_steps(
     return problems
 
 
-def _export(task: _Task) -> tuple[list[Label], list[_Shown]] | str:
+def _export(out: Path, keep_text: bool, task: _Task) -> tuple[list[Label], list[_Shown]] | str:
     """Writes one scan and its masks. Returns its labels and its pictures for the contact sheet, or else why not."""
-    catalogue, (file,) = task.catalogue, task.catalogue.entries
-    own = task.labels or [replace(catalogue.new_label(Place(file, 0), ""), rater=None)]
+    catalogue, labels, stem = task
+    (file,) = catalogue.entries
+    own = labels or [replace(catalogue.new_label(Place(file, 0), ""), rater=None)]
     try:
         frames = catalogue.frames(file)
         labelled_mm = [label.spacing_mm for label in own if label.spacing_mm]
-        masking = mask_scan(frames, any(label.layout == "beam" for label in own), task.keep_text, labelled_mm)
+        masking = mask_scan(frames, any(label.layout == "beam" for label in own), keep_text, labelled_mm)
         # A mask that was painted over a copy of the screen may hold its text.
         painted_on = masking.kept if masking.frames.axis == frames.axis else True
         label_of = {label.mask: label for label in own if label.mask}
         masks = {mask: fitted_mask(catalogue.folder, label_of[mask], frames) * painted_on for mask in sorted(label_of)}
     except InputError as error:
         return str(error)
-    name = _write_scan(task.out, task.name, masking)
-    moved = {mask: f"{MASKS}/{task.name}-{number}.nrrd" for number, mask in enumerate(masks)}
+    name = _write_scan(out, stem, masking)
+    moved = {mask: f"{MASKS}/{stem}-{number}.nrrd" for number, mask in enumerate(masks)}
     for mask, values in masks.items():
-        write_label_frames(
-            task.out / moved[mask], frames.stacked(values) if len(values) > 1 else values, PICTURE_TO_RAS
-        )
+        write_label_frames(out / moved[mask], frames.stacked(values) if len(values) > 1 else values, PICTURE_TO_RAS)
     if not masking.may_keep_labelled_spacing:
         own = [replace(label, spacing_mm=None) for label in own]
     own = [replace(label, file=name, mask=moved.get(label.mask or "")) for label in map(_without_free_text, own)]
