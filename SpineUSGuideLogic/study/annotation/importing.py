@@ -64,8 +64,7 @@ def import_labels(catalogue: Catalogue, rater: str) -> Imported:
                 found.problems.append(f"{path}: {error}")
     found.kept = len(found.labels.keys() & book.own.keys())
     found.labels = {place: label for place, label in found.labels.items() if place not in book.own}
-    if found.labels:
-        book.put(found.labels)
+    book.put(found.labels)
     return found
 
 

@@ -80,8 +80,7 @@ def import_masks(folder: Path, rater: str, nerve_names: Collection[str] = ()) ->
         except InputError as error:
             found.problems.append(f"{file}: {error}")
     found.kept += sum(mask in in_use for mask in masks)
-    if found.labels:
-        book.put(found.labels)
+    book.put(found.labels)
     return found
 
 

@@ -31,7 +31,8 @@ class LabelBook:
 
     def put(self, changes: Mapping[Place, Label | None]) -> None:
         """None, or a label that says nothing, removes the row."""
-        self._undo.append(self._swap(changes))
+        if changes:
+            self._undo.append(self._swap(changes))
 
     def undo(self) -> Place:
         """Returns where the change was."""

@@ -26,8 +26,8 @@ _THUMBNAIL, _MOST_SHOWN, _ATLAS_STEPS = 128, 36, 1200
 def rank_by_doubt(catalogue: Catalogue, model: GuideModel, progress: Callable[[int], object]) -> None:
     scores = {}
     for file in catalogue.entries:
-        frames, doubts = catalogue.frames(file), []
-        for plane in map(frames.plane, range(len(frames))):
+        doubts = []
+        for plane in catalogue.planes(file):
             doubts.append(doubt(model.predict([plane])[0]) if plane.sector else 0)
             progress(1)
         # A scan's frames are alike, so each further one is worth less.
@@ -46,10 +46,7 @@ def build_atlas(catalogue: Catalogue, run: Run) -> None:
     """It needs no labels. The fullest cells come first."""
     places, part = catalogue.places, NeuralMap().to(run.device)
     pictures = torch.zeros((len(places), _THUMBNAIL, _THUMBNAIL), dtype=torch.uint8)
-    planes = (
-        frames.plane(index) for frames in map(catalogue.frames, catalogue.entries) for index in range(len(frames))
-    )
-    for count, plane in enumerate(planes):
+    for count, plane in enumerate(plane for file in catalogue.entries for plane in catalogue.planes(file)):
         pictures[count] = 255 * to_pictures([plane], (_THUMBNAIL, _THUMBNAIL))[0]
         run.progress("reading", count + 1, len(places), None)
     inputs = part.inputs(pictures)

@@ -76,7 +76,7 @@ def read_roster(
         rows = [{"scans_folder": str(source)} | row for row in before]
         own = _recognised(paths, source, rows, index)
         if not save and {row["pixels"] for row in rows[: len(before)]}.isdisjoint(map(index.get, paths)):
-            raise InputError(f"{out}: its {ROSTER_FILE} lists none of the scans in {source}")
+            raise InputError(f"{out}: it has no {ROSTER_FILE} that lists any of the scans in {source}")
         entries = _present(source, own, rows, ids or read_note(out, "ids") or ())
         of_file = {entry.file: entry for entry in entries}
         lost = [row for row in rows if row["scans_folder"] == str(source) and row is not own.get(row["file"])]
@@ -91,9 +91,8 @@ def read_roster(
 
 def roster_of_part(folder: Path, out: Path) -> list[Entry]:
     """The scans that are in a cohort's folder now, or in one site's part of it. Nothing in `out` changes."""
-    if not (rows := _rows(out)):
-        raise InputError(f"{out}: it has no {ROSTER_FILE}, so it is not the results folder of a cohort")
-    whole = min({Path(row.get("scans_folder", "")) for row in rows}.intersection(folder.parents), default=folder)
+    cohorts = {Path(row.get("scans_folder", "")) for row in _rows(out)}
+    whole = min(cohorts.intersection(folder.parents), default=folder)
     paths = ((whole / entry.file, entry) for entry in read_roster(whole, out, save=False) if not entry.gone)
     part = [replace(entry, file=at.relative_to(folder).as_posix()) for at, entry in paths if at.is_relative_to(folder)]
     return part or read_roster(folder, out, save=False)  # a hidden folder is no part of the whole

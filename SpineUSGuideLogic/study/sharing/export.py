@@ -46,17 +46,15 @@ def share_steps(
     folder, unwanted = catalogue.folder, {entry.file for entry in roster if not entry.use} | unclear.keys()
     _check_places(folder.resolve(), out.resolve(), key_file.resolve())
     key, of_file = Key(key_file), defaultdict[str, list[Label]](list)
-    labels = [label for label in read_labels(folder, may_be_empty=True) if label.file not in unwanted]
+    labels = [label for label in read_labels(folder, may_be_empty=True) if label.file and label.file not in unwanted]
     for label in labels:
         of_file[label.file].append(label)
     listed = {one.file: one.naming.subject for one in roster if one.named_by == "user" or one.file not in of_file}
-    whose = {file: listed.get(file) or entry.subject for file, entry in catalogue.entries.items()}
-    subjects = {
-        file: key.pseudonym("subject", name, name_key(name)) for file, name in whose.items() if file not in unwanted
-    }
-    names = {
-        file: f"{subject}/{key.pseudonym('scan', file, f'{subject}/{file}')}" for file, subject in subjects.items()
-    }
+    subjects, names = dict[str, str](), dict[str, str]()
+    for file in (file for file in catalogue.entries if file not in unwanted):
+        whose = listed.get(file) or catalogue.entries[file].subject
+        subjects[file] = subject = key.pseudonym("subject", whose, name_key(whose))
+        names[file] = f"{subject}/{key.pseudonym('scan', file, f'{subject}/{file}')}"
     raters = {
         name: key.pseudonym("rater", name, name.casefold())
         for label in labels
@@ -65,9 +63,7 @@ def share_steps(
     key.save()
     problems, rows = [*catalogue.errors, *(f"{file}: {why}" for file, why in unclear.items())], list[Label]()
     of_clips, of_stills = list[_Shown](), list[_Shown]()
-    problems += [
-        f"the labels of {file}, which is not among the scans" for file in of_file if file and file not in names
-    ]
+    problems += [f"the labels of {file}, which is not among the scans" for file in of_file if file not in names]
     # In the order of the new names: that of the old ones would show in the rows, and in the files' times.
     files = sorted(names, key=names.__getitem__)
     tasks = [(Catalogue(folder, {file: catalogue.entries[file]}, []), of_file[file], names[file]) for file in files]
