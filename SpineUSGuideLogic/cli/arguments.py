@@ -8,7 +8,17 @@ from ..names import LEVELS, LIVE_METHODS
 from ..version import VERSION
 from . import study_arguments as study
 from . import values
-from .shared_options import add_analysis, add_jobs, add_model, add_probe, add_reading, add_scale
+from .shared_options import (
+    add_analysis,
+    add_face,
+    add_inputs,
+    add_jobs,
+    add_model,
+    add_out,
+    add_probe,
+    add_reading,
+    add_scale,
+)
 
 
 def build_parser() -> ArgumentParser:
@@ -40,38 +50,19 @@ def build_parser() -> ArgumentParser:
 
 
 def _demo(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--out",
-        type=Path,
-        default=Path("spineusguide-demo"),
-        metavar="DIR",
-        help="the folder for the results; default: %(default)s",
-    )
+    add_out(parser, "the folder for the results; default: %(default)s", default=Path("spineusguide-demo"))
     add_model(parser)
 
 
 def _analyze(parser: ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a scan, or a folder of scans")
-    parser.add_argument(
-        "--out",
-        type=Path,
-        metavar="DIR",
-        help="the folder for the results; default: spineusguide-results, or no files with --json",
-    )
-    parser.add_argument("--json", action="store_true", help="print one JSON line per input")
+    add_inputs(parser, "spineusguide-results")
     add_analysis(parser)
 
 
 def _scanner(parser: ArgumentParser) -> None:
     parser.add_argument("profile", type=Path, metavar="FILE", help="the profile to start, or to add to")
     parser.add_argument("scan", metavar="SCAN", help="a picture or a clip at the depth setting")
-    parser.add_argument(
-        "--face",
-        nargs=2,
-        type=values.number,
-        metavar=("COLUMN", "ROW"),
-        help="the pixel at the middle of the probe's face, where the echoes begin",
-    )
+    add_face(parser)
     scale = parser.add_mutually_exclusive_group()
     scale.add_argument(
         "--spacing", type=values.spacing, metavar="MM", help="the size of a pixel, such as 0.25 or 0.25x0.3"
@@ -86,14 +77,7 @@ def _scanner(parser: ArgumentParser) -> None:
 
 
 def _nerve(parser: ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a scan, or a folder of scans")
-    parser.add_argument(
-        "--out",
-        type=Path,
-        metavar="DIR",
-        help="the folder for the results; default: spineusguide-nerves, or no files with --json",
-    )
-    parser.add_argument("--json", action="store_true", help="print one JSON line per input")
+    add_inputs(parser, "spineusguide-nerves")
     pixel: dict[str, Any] = {
         "nargs": 2,
         "type": values.number,
@@ -163,12 +147,8 @@ def _bind(parser: ArgumentParser) -> None:
 
 def _simulate(parser: ArgumentParser) -> None:
     parser.add_argument("what", choices=["volume", "sweep", "dataset", "study"], help="what to make")
-    parser.add_argument(
-        "--out",
-        type=Path,
-        required=True,
-        metavar="PATH",
-        help="a .nrrd or .mha file for a volume or a sweep; a folder for the others",
+    add_out(
+        parser, "a .nrrd or .mha file for a volume or a sweep; a folder for the others", required=True, metavar="PATH"
     )
     parser.add_argument(
         "--anatomy",

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from ..guidance.settings import Settings
 from . import values
@@ -14,6 +15,16 @@ _METHODS = {
     "nerve-paper": "the nerve method of Hafiane et al. 2017",
     "paper": "the method of Hafiane et al. 2017",
 }
+
+
+def add_inputs(parser: ArgumentParser, usual_out: str) -> None:
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a scan, or a folder of scans")
+    add_out(parser, f"the folder for the results; default: {usual_out}, or no files with --json")
+    parser.add_argument("--json", action="store_true", help="print one JSON line per input")
+
+
+def add_out(parser: ArgumentParser, words: str, metavar: str = "DIR", **options: Any) -> None:
+    parser.add_argument("--out", type=Path, metavar=metavar, help=words, **options)
 
 
 def add_reading(parser: ArgumentParser) -> None:
@@ -69,7 +80,11 @@ def add_analysis(parser: ArgumentParser, methods: Sequence[str] = ("guide", "the
     )
     parser.add_argument("--cephalad", choices=["left", "right"], help="the side of the image towards the head")
     parser.add_argument("--side", choices=["left", "right"], help="the side of the back that was scanned")
-    add_calibration(parser)
+    add_face(parser)
+    parser.add_argument(
+        "--confirm-skin", action="store_true", help="you have checked that the echoes begin at the skin"
+    )
+    add_scale(parser)
     add_probe(parser)
     parser.add_argument(
         "--needle",
@@ -82,7 +97,7 @@ def add_analysis(parser: ArgumentParser, methods: Sequence[str] = ("guide", "the
     add_jobs(parser)
 
 
-def add_calibration(parser: ArgumentParser) -> None:
+def add_face(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--face",
         nargs=2,
@@ -90,10 +105,6 @@ def add_calibration(parser: ArgumentParser) -> None:
         metavar=("COLUMN", "ROW"),
         help="the pixel at the middle of the probe's face, where the echoes begin",
     )
-    parser.add_argument(
-        "--confirm-skin", action="store_true", help="you have checked that the echoes begin at the skin"
-    )
-    add_scale(parser)
 
 
 def add_scale(parser: ArgumentParser) -> None:

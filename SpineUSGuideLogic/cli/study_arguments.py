@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..names import LIVE_METHODS, ROLES, TABLES, TRAINABLE
 from . import values
-from .shared_options import add_analysis, add_device, add_jobs, add_model
+from .shared_options import add_analysis, add_device, add_jobs, add_model, add_out
 
 
 def train(parser: ArgumentParser) -> None:
@@ -16,7 +16,7 @@ def train(parser: ArgumentParser) -> None:
         help=f"guide for the spine, or nerve. The others are published methods: {', '.join(TRAINABLE[2:])}",
     )
     parser.add_argument("datasets", type=Path, nargs="+", metavar="DATASET", help="a folder with labels.csv")
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the model file to write")
+    add_out(parser, "the model file to write", required=True, metavar="FILE")
     parser.add_argument(
         "--validation",
         type=Path,
@@ -75,21 +75,13 @@ def train(parser: ArgumentParser) -> None:
 
 def evaluate(parser: ArgumentParser) -> None:
     parser.add_argument("dataset", type=Path, metavar="DATASET", help="a folder with labels.csv")
-    parser.add_argument(
-        "--out", type=Path, metavar="DIR", help="also write a report, with its tables and figures, to this folder"
-    )
+    add_out(parser, "also write a report, with its tables and figures, to this folder")
     add_model(parser, LIVE_METHODS)
 
 
 def compare(parser: ArgumentParser) -> None:
     parser.add_argument("datasets", type=Path, nargs="+", metavar="DATASET", help="a folder with labels.csv")
-    parser.add_argument(
-        "--out",
-        type=Path,
-        required=True,
-        metavar="DIR",
-        help="the folder for the results; a stopped run goes on from it",
-    )
+    add_out(parser, "the folder for the results; a stopped run goes on from it", required=True)
     parser.add_argument(
         "--tables",
         nargs="+",
@@ -133,7 +125,7 @@ def labels(parser: ArgumentParser) -> None:
         "--model", type=Path, metavar="FILE", help="the model whose doubt counts; default: the shipped one"
     )
     parsers["atlas"].add_argument("--epochs", type=values.positive, help="how many times to go through the frames")
-    parsers["raters"].add_argument("--out", type=Path, metavar="DIR", help="also write a report to this folder")
+    add_out(parsers["raters"], "also write a report to this folder")
     parsers["raters"].add_argument("--json", action="store_true", help="print the figures as JSON")
     add_device(parsers["rank"])
     add_device(parsers["atlas"])
@@ -141,13 +133,7 @@ def labels(parser: ArgumentParser) -> None:
 
 def cohort(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="FOLDER", help="the folder of scans; its subfolders are included")
-    parser.add_argument(
-        "--out",
-        type=Path,
-        required=True,
-        metavar="DIR",
-        help="the folder for the results; a stopped run goes on from it",
-    )
+    add_out(parser, "the folder for the results; a stopped run goes on from it", required=True)
     parser.add_argument(
         "--list",
         action="store_true",
@@ -172,12 +158,7 @@ def agreement(parser: ArgumentParser) -> None:
         help="CSV or XLSX, with a study id and a needle depth or a traced area",
     )
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
-    parser.add_argument(
-        "--out",
-        type=Path,
-        metavar="DIR",
-        help="the folder for the report; default: spineusguide-agreement, or no files with --json",
-    )
+    add_out(parser, "the folder for the report; default: spineusguide-agreement, or no files with --json")
     for role, words in ROLES.items():
         of_nerves = {"depth": " or the traced area", "level": " or the nerve's side"}.get(role, "")
         tip = f"the column with the {words}{of_nerves}, or none; default: found by its header"
@@ -228,7 +209,7 @@ def share(parser: ArgumentParser) -> None:
         metavar="DIR",
         help="the cohort's results folder: scans that you left out there are not exported, and your corrections hold",
     )
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder for the copies")
+    add_out(parser, "a new folder for the copies", required=True)
     parser.add_argument(
         "--key",
         type=Path,

@@ -1,5 +1,5 @@
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -7,8 +7,8 @@ from typing import Any
 from ...guidance.options import Options
 from ...imaging.scan import scan_id
 from ...io.folders import expanded
-from ...reports.folders import claim_folders
-from ...reports.summary import SUMMARY_FILE
+from ...reports.folders import NERVES_TABLE, claim_folders
+from ...reports.summary import SUMMARY_FILE, Values
 from ...study.cohort.batch import Task, analyse, crashed, model_of, tabled
 from ...study.cohort.scales import scale_steps
 from ...study.cohort.workers import THIS_PROCESS, Workers
@@ -20,18 +20,22 @@ _WORTH_PROCESSES = 100  # inputs
 
 
 def run(arguments: Namespace) -> int:
-    out = arguments.out or (None if arguments.json else Path("spineusguide-results"))
     options, names = options_of(arguments), list(expanded(arguments.inputs, arguments.kind))
-    folders = claim_folders(names, out) if out else [None] * len(names)
-    tasks = [Task(name, folder, options) for name, folder in zip(names, folders, strict=True)]
-    with workers_for(arguments, len(tasks) >= _WORTH_PROCESSES) as workers:
-        tasks = with_bar("Comparing the scales", scale_steps(tasks, arguments.inputs, thorough=False, workers=workers))
-        results = reported(results_of(tasks, workers), len(tasks), describe, arguments.json)
-        return concluded(tasks, results, out, SUMMARY_FILE)
+    with workers_for(arguments, len(names) >= _WORTH_PROCESSES) as workers:
+        return analyse_all(arguments, [Task(name, None, options) for name in names], describe, workers)
 
 
-def concluded(tasks: Sequence[Task], results: Iterator[dict[str, Any]], out: Path | None, table: str) -> int:
-    """Works through the results, tables them if there is a folder, and returns the exit status."""
+def analyse_all(
+    arguments: Namespace, tasks: list[Task], in_words: Callable[[Values], str], workers: Workers = THIS_PROCESS
+) -> int:
+    """Gives the tasks their folders and tables their results, unless only JSON is wanted. Returns the exit status."""
+    of_nerves = arguments.command == "nerve"
+    usual, table = ("spineusguide-nerves", NERVES_TABLE) if of_nerves else ("spineusguide-results", SUMMARY_FILE)
+    if out := arguments.out or (None if arguments.json else Path(usual)):
+        folders = claim_folders([task.name for task in tasks], out)
+        tasks = [task._replace(folder=folder) for task, folder in zip(tasks, folders, strict=True)]
+    tasks = with_bar("Comparing the scales", scale_steps(tasks, arguments.inputs, thorough=False, workers=workers))
+    results = reported(results_of(tasks, workers), len(tasks), in_words, arguments.json)
     if not out:
         return int(sum(bool(result["error"]) for result in results) > 0)
     failed = tabled(out, tasks, results)

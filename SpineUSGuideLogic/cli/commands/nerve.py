@@ -1,5 +1,4 @@
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
@@ -8,26 +7,18 @@ from ...guidance.nerve.result import nerves_in_words
 from ...guidance.options import Options
 from ...guidance.settings import Settings
 from ...io.folders import expanded
-from ...reports.folders import NERVES_TABLE, claim_folders
 from ...study.cohort.batch import Task, model_of
-from ...study.cohort.scales import scale_steps
-from ..batch import reported
-from ..console import say, with_bar
+from ..console import say
 from ..shared_options import check_scanner
-from .analyze import concluded, results_of
+from .analyze import analyse_all
 
 
 def run(arguments: Namespace) -> int:
-    out = arguments.out or (None if arguments.json else Path("spineusguide-nerves"))
     names, marks, options = list(expanded(arguments.inputs)), _marks(arguments), _options(arguments)
     if marks and len(names) > 1:
         raise InputError(f"a point or a box is of one scan, and {len(names)} were given. Give them one at a time")
     say(f"Device: {model_of(options).device}")
-    folders = claim_folders(names, out) if out else [None] * len(names)
-    tasks = [Task(name, folder, options, marks) for name, folder in zip(names, folders, strict=True)]
-    tasks = with_bar("Comparing the scales", scale_steps(tasks, arguments.inputs, thorough=False))
-    results = reported(results_of(tasks), len(tasks), _describe, arguments.json)
-    return concluded(tasks, results, out, NERVES_TABLE)
+    return analyse_all(arguments, [Task(name, None, options, marks) for name in names], _describe)
 
 
 def _options(arguments: Namespace) -> Options:
