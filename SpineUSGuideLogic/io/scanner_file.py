@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import InputError
 from ..imaging.calibration.scanner import SavedSetting, ScannerProfile
 from ..imaging.sector_finding.depth_setting import DepthSetting
-from .atomic import replacing
+from .atomic import write_json
 
 SCANNER_FORMAT = 1
 _MAX_BYTES = 1 << 20
@@ -33,8 +33,7 @@ def add_to_scanner(path: str | Path, settled: SavedSetting) -> None:
     """Starts the profile, or keeps its other depth settings."""
     scanner = (read_scanner(path) if Path(path).exists() else ScannerProfile()).with_setting(settled)
     saved = {"format": SCANNER_FORMAT, "depth_settings": list(map(asdict, scanner.settings))}
-    with replacing(Path(path)) as temporary:
-        temporary.write_text(json.dumps(saved, indent=1), "utf-8")
+    write_json(path, saved)
 
 
 def depth_setting_from(saved: dict[str, Any]) -> DepthSetting:

@@ -38,11 +38,6 @@ def region_centroids(probabilities: np.ndarray) -> list[tuple[float, np.ndarray]
     regions, count = ndimage.label(probabilities >= 0.5, np.ones((3, 3)))
     areas = np.bincount(regions.ravel(), minlength=count + 1)[1:]
     kept = np.flatnonzero(areas >= max(_SMALLEST_REGION, areas.max(initial=0) / 2)) + 1
-    found = [
-        (
-            float(probabilities[regions == index].mean()),
-            (np.argwhere(regions == index).mean(axis=0)[::-1] + 0.5) / MAP_SIDE,
-        )
-        for index in kept
-    ]
+    centres = (np.reshape(ndimage.center_of_mass(regions > 0, regions, kept), (-1, 2))[:, ::-1] + 0.5) / MAP_SIDE
+    found = zip(ndimage.mean(probabilities, regions, kept).tolist(), centres, strict=True)
     return sorted(found, key=lambda region: abs(region[1][0] - 0.5))
