@@ -66,6 +66,7 @@ class Scan(Sequence[Frame]):
     reference_pixel: tuple[float, float] | None = None  # DICOM's, which some makers put at the probe's face
     noted_face: NotedFace | None = None
     pixel_aspect: float = 1.0  # a pixel's width over its height, where the file gives that but no scale
+    fits: dict = field(default_factory=dict, repr=False)  # the sectors found so far, by a checksum of their pixels
 
     @property
     def id(self) -> str:

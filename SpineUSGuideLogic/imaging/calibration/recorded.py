@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..lazy import LazySequence
 from ..scan import Scan
 from ..sector_finding.held_geometry import is_zoomed
-from ..sector_finding.sector_fit import Geometry, hold_geometry
+from ..sector_finding.sector_fit import Geometry, fit_geometry, mean_frame
 from ..turn import Turn
 from .frame import FrameCalibration, calibrate
 from .record import NO_SCALE, Sources
@@ -41,7 +41,9 @@ def calibrate_scan(scan: Scan, told: Sources, turn: Turn | None = None) -> dict[
             starts[index] = holding
         last = (watch.fitted, holding) if watch.fitted.outline else last
     return {
-        start: calibrate(hold_geometry(pixels.part(start, end), None, turn, aspect), starts[start])
+        start: calibrate(
+            fit_geometry(mean_frame(pixels.part(start, end)), None, turn, aspect, scan.fits), starts[start]
+        )
         for start, end in zip(starts, [*list(starts)[1:], len(scan)], strict=True)
     }
 

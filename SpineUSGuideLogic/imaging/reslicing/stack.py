@@ -8,7 +8,7 @@ import numpy as np
 from ..lazy import LazySequence
 from ..plane import Plane
 from ..sector_finding.edges import rising_edges
-from ..sector_finding.sector_fit import Turn, hold_geometry
+from ..sector_finding.sector_fit import Turn, fit_geometry, mean_frame
 from ..volume import Volume, other_axes
 from .axes import Beam, direction_of, unit, usual_sign
 from .reslicer import sample
@@ -30,7 +30,7 @@ class Stack:
         turn = Turn(beam.axis < self.lateral, usual_sign(direction_of(volume, self.lateral)) < 0, beam.sign < 0)
         slices = LazySequence(self.count, self._pixels)
         fitted = slices if is_steady else [slices[self.count // 2]]
-        self.geometry = replace(hold_geometry(fitted, self.spacing_mm, turn), has_surround=False)
+        self.geometry = replace(fit_geometry(mean_frame(fitted), self.spacing_mm, turn), has_surround=False)
         self._shifts = np.zeros((self.count, 2, 3))  # of each slice's plane-to-pixel matrix
         if not is_steady:
             line = round(self.geometry.plane_to_pixel[int(turn.transposed), 2])

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from zlib import crc32
 
 import numpy as np
 
 from ..turn import Turn
+from .edges import FAINT
 from .outline import SectorOutline, fit_outline
-from .screen_maps import ScreenMaps
+from .screen_maps import ScreenMaps, map_screen
 from .surround import Surround
 
 _SURELY_IMAGED = 230  # of 255
+_SMALLEST_SIDE = 8  # pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,15 +24,7 @@ class FittedScreen:
     turn: Turn
     aspect: float  # a pixel's height over its width
     maps: ScreenMaps | None
-
-    @cached_property
-    def panes(self) -> list[SectorOutline]:
-        """The outline of each image on the screen, the main one first."""
-        panes: list[SectorOutline] = []
-        for edge in self.maps.near_edges if self.maps else ():
-            if self.maps and not any(pane.holds(edge.points).mean() > 0.5 for pane in panes):
-                panes.append(fit_outline(self.pixels, self.aspect, self.maps, edge))
-        return panes
+    panes: list[SectorOutline]  # one for each image on the screen, the main one first
 
     def to_upright(self, pixel: Sequence[float]) -> np.ndarray:
         """Converts the frame's own column and row to upright pixel widths."""
@@ -53,3 +47,23 @@ class FittedScreen:
             if abs(other.x - pane.x) > pane.half_width:
                 mask = mask & ((np.arange(mask.shape[1]) < (pane.x + other.x) / 2) == (pane.x < other.x))
         return mask
+
+
+def fit_screen(pixels: np.ndarray, turn: Turn, aspect: float, fits: dict) -> FittedScreen:
+    """Turns a frame and fits it, unless `fits` has the fit of these very pixels. A new fit is added to it."""
+    upright = turn.apply(pixels).copy()  # a source may reuse its buffer
+    if min(upright.shape) < _SMALLEST_SIDE or is_blank(upright):
+        return FittedScreen(upright, turn, aspect, None, [])
+    if (key := (crc32(upright.data), upright.shape, aspect)) not in fits:
+        maps, panes = map_screen(upright, aspect), list[SectorOutline]()
+        for edge in maps.near_edges:
+            if not any(pane.holds(edge.points).mean() > 0.5 for pane in panes):
+                panes.append(fit_outline(upright, aspect, maps, edge))
+        fits[key] = maps, panes
+    return FittedScreen(upright, turn, aspect, *fits[key])
+
+
+def is_blank(pixels: np.ndarray) -> bool:
+    """Whether a frame is of one grey. A coarse sample decides nearly every frame."""
+    samples = pixels[::24, ::24], pixels[::3, ::3]
+    return all(not sample.size or int(sample.max()) - int(sample.min()) <= FAINT for sample in samples)

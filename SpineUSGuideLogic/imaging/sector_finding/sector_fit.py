@@ -16,16 +16,14 @@ from ..turn import UPRIGHT, Turn
 from .depth_setting import DepthSetting
 from .edges import FAINT
 from .outline import POSSIBLE_SKIN, SectorOutline
-from .screen import FittedScreen
-from .screen_maps import map_screen
+from .screen import FittedScreen, fit_screen, is_blank
 from .shapes import commonest
 from .surround import Surround
 
-__all__ = ["UPRIGHT", "Geometry", "Turn", "find_plane", "fit_geometry", "hold_geometry", "is_blank", "spread"]
+__all__ = ["UPRIGHT", "Geometry", "Turn", "find_plane", "fit_geometry", "is_blank", "mean_frame", "spread"]
 
 MAX_DEPTH_MM = 135.0
 _FRAMES_FITTED = 8
-_SMALLEST_SIDE = 8  # pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,52 +130,38 @@ def find_plane(
 
 
 def fit_geometry(
-    pixels: np.ndarray, spacing_mm: Spacing | None = None, turn: Turn | None = UPRIGHT, pixel_aspect: float = 1.0
+    pixels: np.ndarray,
+    spacing_mm: Spacing | None = None,
+    turn: Turn | None = UPRIGHT,
+    pixel_aspect: float = 1.0,
+    fits: dict | None = None,
 ) -> Geometry:
     """Finds the sector in a frame. Without a `turn`, a curved probe is found at the bottom too.
 
     `spacing_mm` is for the frame's own columns and rows, before the turn. Without it, `pixel_aspect` is their ratio.
+    `fits` are a scan's, which spare fitting the same pixels again.
     """
     spacing = np.array([pixel_aspect, 1]) if spacing_mm is None else checked_spacing(spacing_mm)[:2]
     width, height = (spacing[::-1] if turn and turn.transposed else spacing).tolist()
-    screen = _screen_of(pixels, turn or UPRIGHT, height / width)
+    fits = {} if fits is None else fits
+    screen = fit_screen(pixels, turn or UPRIGHT, height / width, fits)
     if turn is None and screen.maps and screen.maps.near_edges and screen.maps.near_edges[0].is_below:
-        inverted = _screen_of(pixels, Turn(flip_rows=True), height / width)
+        inverted = fit_screen(pixels, Turn(flip_rows=True), height / width, fits)
         screen = inverted if inverted.panes and inverted.panes[0].is_arc else screen
     outline = next((pane for pane in screen.panes if pane.y < (len(screen.pixels) - 4) * screen.aspect), None)
     return Geometry(screen, outline, None if spacing_mm is None else width)
 
 
-def _screen_of(pixels: np.ndarray, turn: Turn, aspect: float) -> FittedScreen:
-    upright = turn.apply(pixels).copy()  # a source may reuse its buffer
-    is_empty = min(upright.shape) < _SMALLEST_SIDE or is_blank(upright)
-    return FittedScreen(upright, turn, aspect, None if is_empty else map_screen(upright, aspect))
-
-
-def hold_geometry(
-    frames: Sequence[np.ndarray],
-    spacing_mm: Spacing | None = None,
-    turn: Turn | None = UPRIGHT,
-    pixel_aspect: float = 1.0,
-) -> Geometry:
-    """One geometry for frames of one size, from the mean of a few: what is dark in one is seldom dark in all."""
+def mean_frame(frames: Sequence[np.ndarray]) -> np.ndarray:
+    """Averages a few frames, to fit one geometry to all: what is dark in one is seldom dark in the others."""
     if len(frames) == 1:
-        return fit_geometry(frames[0], spacing_mm, turn, pixel_aspect)
+        return frames[0]
     shown = [frame for index in spread(len(frames), _FRAMES_FITTED) if not is_blank(frame := frames[index])]
     shown = shown or [next((frame for frame in frames if not is_blank(frame)), frames[0])]
-    total = np.zeros_like(shown[0], np.uint16)
-    for frame in shown:
-        total += frame
-    return fit_geometry((total // len(shown)).astype(np.uint8), spacing_mm, turn, pixel_aspect)
+    return np.asarray(np.sum(shown, axis=0, dtype=np.uint16) // len(shown), np.uint8)
 
 
 def spread(count: int, wanted: int) -> np.ndarray:
     """Up to `wanted` evenly spaced indices, the same from either end where the count allows it."""
     first_half = ((np.arange((wanted + 1) // 2) + 0.5) * count / wanted).astype(int)
     return np.unique(np.concatenate([first_half, count - 1 - first_half]))
-
-
-def is_blank(pixels: np.ndarray) -> bool:
-    """Whether a frame is of one grey. A coarse sample decides nearly every frame."""
-    samples = pixels[::24, ::24], pixels[::3, ::3]
-    return all(not sample.size or int(sample.max()) - int(sample.min()) <= FAINT for sample in samples)

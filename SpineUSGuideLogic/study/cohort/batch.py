@@ -33,6 +33,7 @@ class Task(NamedTuple):
     folder: Path | None  # for its files
     options: Options
     marks: tuple[Mark, ...] = ()  # at the nerves to outline
+    fits: dict | None = None  # the scan's, from when the scales were compared
 
     @property
     def record(self) -> str:
@@ -45,9 +46,9 @@ def model_of(options: Options) -> Guide | NerveFinder:
 
 def analyse(task: Task, run: Callable[[Generator[float, None, Any]], Any] = finish) -> Values:
     """The contents of result.json, or of nerve.json."""
-    (name, folder, options, marks), provenance, model = task, _provenance(task), model_of(task.options)
+    (name, folder, options, marks, fits), provenance, model = task, _provenance(task), model_of(task.options)
     try:
-        scan = options.read(name)
+        scan = replace(options.read(name), fits=dict(fits or {}))
         steps = partial(model.steps, marks=marks) if isinstance(model, NerveFinder) else model.steps
         result = run(steps(scan, options.settings))
         result.provenance |= provenance | input_stamp(Path(name))

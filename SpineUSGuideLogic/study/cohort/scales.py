@@ -23,6 +23,7 @@ from .workers import THIS_PROCESS, Workers
 _BARE = (Format.PICTURE, Format.VIDEO)  # which hold no scale
 _SCREENS = (*_BARE, Format.DICOM)
 _FRAMES_FITTED = 8
+_FITS_KEPT = 2000  # for the analysis, at about 85 kB each. Further scans are fitted again
 _NEEDED = {"scale": "spacing_mm", "face": "face"}  # by their keys in a result
 
 
@@ -46,19 +47,21 @@ def scale_steps(
             compared.append(tasks[index])
         if for_all and not own and format in _SCREENS:
             share_a_spacing.add(name)
-    scans = list[FittedScan]()
-    for done, scan in enumerate(workers.map(_fitted, compared, crashed=lambda _task: None), 1):
+    scans, kept = list[FittedScan](), dict[str, dict]()
+    for index, (scan, fits) in enumerate(workers.map(_fitted, compared, crashed=lambda _task: (None, {}))):
         scans += [scan] if scan else []
-        yield done / len(compared)
+        kept[compared[index].name] = fits if index < _FITS_KEPT else {}
+        yield (index + 1) / len(compared)
     doubts |= dict.fromkeys(
         at_other_settings(scan for scan in scans if scan.name in share_a_spacing), ONE_SPACING_FOR_ALL
     )
     radii = disputed_radii(scan for scan in scans if scan.name not in doubts)
-    return [_with(task, doubt=doubts.get(task.name), probe_radius_mm=radii.get(task.name)) for task in tasks]
+    return [_with(task, kept.get(task.name), doubts.get(task.name), radii.get(task.name)) for task in tasks]
 
 
-def _with(task: Task, **settings: Any) -> Task:
-    return task._replace(options=replace(task.options, settings=replace(task.options.settings, **settings)))
+def _with(task: Task, fits: dict | None, doubt: str | None, radius_mm: float | None) -> Task:
+    settings = replace(task.options.settings, doubt=doubt, probe_radius_mm=radius_mm)
+    return task._replace(options=replace(task.options, settings=settings), fits=fits)
 
 
 def questions(results: Iterable[dict[str, Any]]) -> list[str]:
@@ -89,13 +92,12 @@ def _labelled_spacings(inputs: Iterable[str | Path]) -> Iterator[tuple[Path, flo
                     yield path.resolve(), spacing
 
 
-def _fitted(task: Task) -> FittedScan | None:
-    """Calibrates a scan alone. It gives None without a face or a scale, or if the scan cannot be read."""
+def _fitted(task: Task) -> tuple[FittedScan | None, dict]:
+    """Calibrates a scan alone, and gives its `fits` too. It is None without a face or a scale, or if unreadable."""
     with suppress(Exception):  # the analysis names the cause
-        if (scan := task.options.read(task.name)).volume or scan.spacing_mm is None:
-            return None
-        alone = replace(sources_of(task.options.settings), doubt=None, probe_radius_mm=None)
-        first = calibrate_scan(replace(scan, frames=scan[:_FRAMES_FITTED]), alone)[0]
-        is_whole = first.face.source and first.scale.source
-        return FittedScan(task.name, first.setting, first.probe) if first.setting and is_whole else None
-    return None
+        if not (scan := task.options.read(task.name)).volume and scan.spacing_mm:
+            alone = replace(sources_of(task.options.settings), doubt=None, probe_radius_mm=None)
+            first = calibrate_scan(replace(scan, frames=scan[:_FRAMES_FITTED]), alone)[0]
+            is_whole = first.face.source and first.scale.source
+            return FittedScan(task.name, first.setting, first.probe) if first.setting and is_whole else None, scan.fits
+    return None, {}

@@ -11,7 +11,7 @@ from SpineUSGuideLogic import NerveFinder
 from SpineUSGuideLogic.guidance.nerve.outline import NerveFrame
 from SpineUSGuideLogic.guidance.nerve.published import PaperDetector, nerve_contour, overlapping_windows
 from SpineUSGuideLogic.imaging.features.snake import box_contour
-from SpineUSGuideLogic.imaging.sector_finding.sector_fit import hold_geometry
+from SpineUSGuideLogic.imaging.sector_finding.sector_fit import fit_geometry, mean_frame
 from SpineUSGuideLogic.models.nerve.patch_cnn import PATCH, STRIDE
 from SpineUSGuideLogic.training.nerve.scores import overlap
 
@@ -34,7 +34,7 @@ def paper(work):
                 outlines = [published.outline(plane, points)] if found else []
                 overlaps[name].append(overlap(NerveFrame(0, 0, outlines).mask(mask.shape) == 1, mask == 1))
         for frames in clips_of(stills):
-            geometry, published = hold_geometry([frame for frame, _ in frames]), PaperDetector(model)
+            geometry, published = fit_geometry(mean_frame([frame for frame, _ in frames])), PaperDetector(model)
             for frame, truth in frames:
                 for name, centres in steps_of(published, plane := geometry.plane(frame), model.card.thresholds).items():
                     boxes = [published.outline(plane, box_contour(centre, PATCH)).box for centre in centres]

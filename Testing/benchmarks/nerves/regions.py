@@ -9,7 +9,7 @@ from scipy import ndimage, optimize, special
 from SpineUSGuideLogic import NerveFinder
 from SpineUSGuideLogic.guidance.nerve.consistency import NerveDetector
 from SpineUSGuideLogic.guidance.nerve.outline import outline_of
-from SpineUSGuideLogic.imaging.sector_finding.sector_fit import hold_geometry
+from SpineUSGuideLogic.imaging.sector_finding.sector_fit import fit_geometry, mean_frame
 from SpineUSGuideLogic.models.nerve.nerve_net import CLASSES
 from SpineUSGuideLogic.training.nerve.scores import overlap
 from Testing.guidance.nerve.clips import RATE
@@ -99,7 +99,11 @@ def clips(work):
     counts, numbered, under_one_number = Counter(), 0, 0
     for finder, held_out in folds_in(work):
         for frames in clips_of(held_out):
-            geometry, tracker, numbers = hold_geometry([frame for frame, _ in frames]), finder.tracker(), Counter()
+            geometry, tracker, numbers = (
+                fit_geometry(mean_frame([frame for frame, _ in frames])),
+                finder.tracker(),
+                Counter(),
+            )
             for index, (frame, truth) in enumerate(frames):
                 nerves = [one for one in tracker.follow(geometry.plane(frame), index / RATE) if one.kind == "nerve"]
                 counts += detections(boxes := [nerve.box for nerve in nerves], truth)

@@ -3,6 +3,7 @@
 import json
 from contextlib import closing
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -12,11 +13,12 @@ from PIL import Image
 from SpineUSGuideLogic import InputError, Settings, read_scan
 from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.guidance.options import Options
+from SpineUSGuideLogic.imaging.sector_finding import screen
 from SpineUSGuideLogic.io.scanner_file import read_scanner
 from SpineUSGuideLogic.scene.results.analysis import current_analysis
 from SpineUSGuideLogic.steps import finish
 from SpineUSGuideLogic.study.cohort import scales
-from SpineUSGuideLogic.study.cohort.batch import Task
+from SpineUSGuideLogic.study.cohort.batch import Task, analyse
 from SpineUSGuideLogic.study.cohort.workers import Workers
 from Testing.imaging.alterations import as_linear, at_setting, padded
 from Testing.io.writers import write_dicom
@@ -76,6 +78,17 @@ def test_the_scales_of_many_scans_are_compared_in_processes(scans, plane):
     with closing(Workers(2)) as workers:
         checked = finish(scales.scale_steps(tasks, [scans], thorough=False, workers=workers))
     assert ["different depth settings" in task.options.settings.doubt for task in checked] == [True] * 3
+
+
+def test_a_compared_still_is_fitted_again_only_if_it_has_changed(scans, plane):
+    tasks = [Task(str(scans / name), None, Options(spacing_mm=(plane.mm,) * 2)) for name in ("a.png", "b.png")]
+    compared = finish(scales.scale_steps(tasks, [scans], thorough=False))
+    (scans / "c.png").replace(scans / "b.png")
+    with patch.object(screen, "map_screen", wraps=screen.map_screen) as fit:
+        results = [analyse(task) for task in compared]
+    assert fit.call_count == 1
+    assert all(result["best"] for result in results)
+    assert results == [analyse(task) for task in tasks]
 
 
 def test_the_spacing_of_the_labels_is_used(scans, plane, depth, depths):
