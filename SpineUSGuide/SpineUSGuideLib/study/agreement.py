@@ -13,7 +13,7 @@ from .agreement_ui import AgreementUi
 from .host import Host, unused
 
 if TYPE_CHECKING:
-    from SpineUSGuideLogic.study.agreement.columns import Sheet
+    from SpineUSGuideLogic.study.agreement.columns import Spreadsheet
 
 _NONE, _ROWS_SHOWN, _PROBLEMS_SHOWN = "none", 200, 12
 
@@ -21,7 +21,7 @@ _NONE, _ROWS_SHOWN, _PROBLEMS_SHOWN = "none", 200, 12
 class Agreement:
     def __init__(self, ui: AgreementUi, host: Host) -> None:
         self.ui, self._host = ui, host
-        self._sheet: Sheet | None = None
+        self._sheet: Spreadsheet | None = None
         on_path_change(ui.table, self._on_table)
         for box in (*ui.columns.values(), ui.unit):
             box.connect("activated(int)", self._preview)

@@ -65,7 +65,7 @@ _HEADERS_OF = {DEPTH: _HEADERS, AREA: _OF_AREAS}
 
 
 @dataclass
-class Sheet:
+class Spreadsheet:
     path: Path
     headers: dict[str, str]  # as written, by `column_name`
     quantity: Quantity = DEPTH
@@ -90,7 +90,7 @@ class Sheet:
         return None if not values or low <= median(values) <= high else "cm" if median(values) < low else "mm"
 
 
-def read_sheet(path: Path, chosen: Iterable[str] = (), quantity: Quantity = DEPTH) -> Sheet:
+def read_sheet(path: Path, chosen: Iterable[str] = (), quantity: Quantity = DEPTH) -> Spreadsheet:
     """Under the row that looks most like its header: one that has the `chosen` columns, or else the most roles."""
     wanted = set(map(column_name, chosen))
 
@@ -100,7 +100,7 @@ def read_sheet(path: Path, chosen: Iterable[str] = (), quantity: Quantity = DEPT
 
     if not (headers := max(possible_headers(path), key=roles_found, default=None)):
         raise InputError(f"{path}: the table is empty")
-    sheet = Sheet(path, headers, quantity)
+    sheet = Spreadsheet(path, headers, quantity)
     sheet.rows = list(read_table(path, *([name] for name in headers), on_broken=lambda *row: sheet.broken.append(row)))
     sheet.hidden = hidden_lines(path, headers.values()) if path.suffix.lower() in WORKBOOKS else set()
     return sheet

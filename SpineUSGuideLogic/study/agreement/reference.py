@@ -13,7 +13,7 @@ from ...imaging.scan import scan_id
 from ...io.tables import UNREADABLE, Row, column_name, name_key, number
 from ...names import ROLES
 from ..spelling import SITE_WORDS, family_of, given, id_parts, level_named, level_or_none
-from .columns import MM_PER, NO_COLUMN, Sheet, read_sheet
+from .columns import MM_PER, NO_COLUMN, Spreadsheet, read_sheet
 from .quantity import DEPTH, Quantity
 
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # some keyboards type wide digits and letters
@@ -39,7 +39,7 @@ class Needle:
 
 @dataclass
 class Reference:
-    sheet: Sheet
+    sheet: Spreadsheet
     columns: dict[str, str]  # those in use, by their role
     needles: list[Needle] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)  # on how cells are read, while their row stays
@@ -59,7 +59,7 @@ class Reference:
         return [f"Left out: {row.id or 'a row'} (line {row.line}): {row.problem}." for row in rows] + self.remarks
 
 
-def read_reference(sheet: Sheet, chosen: Mapping[str, str | None], unit: str | None = None) -> Reference:
+def read_reference(sheet: Spreadsheet, chosen: Mapping[str, str | None], unit: str | None = None) -> Reference:
     """`chosen` has the user's columns by role, and the rest are proposed. `unit` is for depths that do not say theirs.
 
     Everything that stops the table from being used is named in one error.
@@ -98,7 +98,7 @@ def ids_in(path: Path, column: str | None = None) -> set[str]:
     return {_id_of(row[names[0]]) for _, row in _with_sites(sheet, names[0], []).rows if names[0] in row}
 
 
-def _with_sites(sheet: Sheet, ids: str, remarks: list[str]) -> Sheet:
+def _with_sites(sheet: Spreadsheet, ids: str, remarks: list[str]) -> Spreadsheet:
     """If one id is at two sites, each numbers its own participants. A "site" may also be a level or a limb."""
     for site in filter(_SITE.fullmatch, sheet.headers if sheet.quantity is DEPTH else ()):
         placed = {line: row for line, row in sheet.rows if ids in row and site in row and not level_or_none(row[site])}
@@ -112,7 +112,7 @@ def _with_sites(sheet: Sheet, ids: str, remarks: list[str]) -> Sheet:
     return sheet
 
 
-def _columns(sheet: Sheet, chosen: Mapping[str, str | None]) -> tuple[dict[str, str], list[str]]:
+def _columns(sheet: Spreadsheet, chosen: Mapping[str, str | None]) -> tuple[dict[str, str], list[str]]:
     columns, problems, roles = {}, [], sheet.quantity.roles
     taken = {column_name(name) for name in chosen.values() if name}
     for role, proposed in sheet.proposals().items():
@@ -132,7 +132,7 @@ def _columns(sheet: Sheet, chosen: Mapping[str, str | None]) -> tuple[dict[str, 
     return columns, problems
 
 
-def _with_other_forms(sheet: Sheet, id_column: str, depth_column: str) -> Iterator[tuple[int, Row, str]]:
+def _with_other_forms(sheet: Spreadsheet, id_column: str, depth_column: str) -> Iterator[tuple[int, Row, str]]:
     """REDCap gives each form of a record its own row. What the forms without depths agree on joins the punctures."""
     forms = {line: tuple(row[name] for name in row if _REDCAP_FORM.fullmatch(name)) for line, row in sheet.rows}
     of_depths = {forms[line] for line, row in sheet.rows if depth_column in row}
