@@ -42,7 +42,6 @@ def check_sweep(test: TestCase) -> None:
     slicer.mrmlScene.Clear()
     panel = LivePanel()
     try:
-        panel.ui.sweep.setCurrentIndex(1)
         _press(panel, panel.ui.replay)
         session = panel.session
         assert session is not None, panel.ui.status.text

@@ -52,11 +52,22 @@ class Guide:
         self.provenance = provenance_of(self.model, method) | {"parts": self.model.part_names}
 
     def analyze(self, scan: Scan, settings: Settings | None = None) -> Result:
-        """The views, targets and depths in a still, clip or volume. `settings` overrule what the content suggests."""
+        """Finds the views, targets and depths in a still, clip or volume.
+
+        Args:
+            scan: As `read_scan` gives it.
+            settings: What overrules the analysis's own choices.
+
+        Example:
+            >>> guide.analyze(read_scan("sweep.igs.mha"), Settings(needle_mm=90)).interspaces[0].level
+        """
         return finish(self.steps(scan, settings))
 
     def stream(self, spacing_mm: Spacing | None = None) -> Stream:
-        """For live frames. Without `spacing_mm`, the scale comes from their poses or from the ruler in the picture.
+        """Starts guidance on live frames.
+
+        Args:
+            spacing_mm: A pixel's size. Without it, the scale comes from the poses or from the ruler in the picture.
 
         Example:
             >>> stream = guide.stream(spacing_mm=0.2)

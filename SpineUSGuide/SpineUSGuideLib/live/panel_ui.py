@@ -34,7 +34,7 @@ class LivePanelUi:
         self.plus = button("Connect", "Connect to a PLUS server, and guide on its images.")
         self.volume = volume_selector("A node that a stream or a sequence keeps updating.")
         self.watch = button("Watch", "Guide on every new frame of this node.")
-        self.sweep = choice("transverse", "paramedian")
+        self.sweep = choice("paramedian", "transverse")
         self.replay = button("Play", "Simulate a tracked sweep and a needle, and guide on them. It needs no hardware.")
         self.recording = path_edit("Recordings (*.mha *.nrrd *.dcm *.mp4 *.avi)")
         self.open = button("Play", "Guide on a recording as if it were live. A tracked one gives the bone surface.")

@@ -46,7 +46,9 @@ class FreezeDetector:
         blocks = block_means([strips], (_BLOCK, _BLOCK)).ravel()
         if strips.shape == self._strips.shape and time >= self._since:
             # Neighbouring pixels share their speckle, but not a grabber's noise: so their difference measures that.
-            noise = min(np.diff(strips.astype(np.float32) - self._strips).std() / sqrt(2), _MOST_NOISE)
+            noise = min(
+                np.diff(strips[::_BLOCK].astype(np.float32) - self._strips[::_BLOCK]).std() / sqrt(2), _MOST_NOISE
+            )
             if _is_among(blocks, self._blocks, tolerance := max(_CHANGED_GREYS, _DEVIATIONS * noise / _BLOCK)):
                 self._tolerance, is_placed = tolerance, plane.plane_to_ras is not None and self._place is not None
                 return replace(plane, plane_to_ras=self._place) if is_placed else plane, time - self._since

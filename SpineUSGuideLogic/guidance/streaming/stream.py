@@ -74,7 +74,7 @@ class Stream:
         self._of_poses: Pair | None = None
 
     def restart_count(self) -> None:
-        """For the next patient, or after this one has moved."""
+        """Forgets the back: for the next patient, or after this one has moved."""
         self._begin(self.scan.level)
 
     def _begin(self, level: str) -> None:
@@ -85,9 +85,13 @@ class Stream:
     def process(
         self, pixels: np.ndarray, timestamp: float, pose: np.ndarray | None = None, spacing_mm: Spacing | None = None
     ) -> LiveResult:
-        """`pixels` is grey, RGB or RGBA, and `timestamp` is in seconds.
+        """Returns the guidance on the next frame.
 
-        `pose` is 4x4 from (column, row, 0, 1) to RAS. A `spacing_mm` holds from this frame on.
+        Args:
+            pixels: Grey, RGB or RGBA.
+            timestamp: In seconds.
+            pose: 4x4, from (column, row, 0, 1) to RAS.
+            spacing_mm: A pixel's size, which holds from this frame on.
         """
         grey, pose = checked_frame(pixels, timestamp), None if pose is None else _checked_pose(pose)
         if in_mm := pose is not None and not is_unit(of_pose := spacing_of(pose)[:2]).all():
