@@ -38,7 +38,7 @@ class JobPanel(VTKObservationMixin, Generic[Ui]):
         super().__init__()
         self.ui, self.message = ui, ""
         self.runner = Runner(self._on_progress, self.tell)
-        self._fitting, self._told = qt.QTimer(), ""
+        self._fitting, self._is_news = qt.QTimer(), False
         self._fitting.timeout.connect(self._fit)
         self._fitting.start(_FIT_MS)
 
@@ -52,10 +52,9 @@ class JobPanel(VTKObservationMixin, Generic[Ui]):
         widget = self.ui.widget
         if widget.visible and (height := widget.heightForWidth(widget.width)) != widget.minimumHeight:
             widget.setMinimumHeight(height)
-        elif widget.visible and self.message != self._told:
-            self._told = self.message
-            if self.message:
-                self.show_message()
+        elif widget.visible and self._is_news:
+            self._is_news = False
+            self.show_message()
 
     def show_message(self) -> None:
         scroll_to(self.ui.status)
@@ -76,7 +75,7 @@ class JobPanel(VTKObservationMixin, Generic[Ui]):
         button.clicked.connect(lambda: self.attempt(action))
 
     def attempt(self, action: Callable[[], object]) -> None:
-        self.message = ""
+        self.message, self._is_news = "", True
         try:
             action()
         except (InputError, OSError) as error:
@@ -88,7 +87,7 @@ class JobPanel(VTKObservationMixin, Generic[Ui]):
         self._on_progress(0.0, "Starting")
 
     def tell(self, message: str) -> None:
-        self.message = message
+        self.message, self._is_news = message, True
         self.refresh()
 
     def refresh(self) -> None:

@@ -1,7 +1,9 @@
 """Buttons that a key presses too, for as long as their step is under way."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
+from math import inf
+from time import monotonic
 
 import qt
 import slicer
@@ -9,6 +11,7 @@ import slicer
 from .widgets import button, plain_label, row
 
 _ARROWS = ("Left", "Right", "Up", "Down")
+_PAUSE_S = 0.75  # longer than a keyboard waits before it repeats
 
 
 def key_buttons(texts: Mapping[str, str]) -> dict[str, qt.QPushButton]:
@@ -27,16 +30,25 @@ def key_rows(
 
 
 class Keys:
-    def __init__(self, buttons: Mapping[str, qt.QPushButton], press: Callable[[str], object]) -> None:
-        self._buttons, self._shortcuts = buttons, []
+    def __init__(
+        self, buttons: Mapping[str, qt.QPushButton], press: Callable[[str], object], deciding: Collection[str] = ()
+    ) -> None:
+        """A `deciding` key counts only after a pause: under load, Qt takes some of a held key's repeats for presses."""
+        self._buttons, self._shortcuts, self._press, self._deciding = buttons, [], press, deciding
+        self._last_seen: dict[str, float] = {}
         self._active, self._entered = False, True
         for key, widget in buttons.items():
             shortcut = qt.QShortcut(qt.QKeySequence(key), slicer.util.mainWindow() or widget)
-            shortcut.setAutoRepeat(key in _ARROWS)  # a held key would decide on scan after scan, unseen
-            shortcut.connect("activated()", partial(press, key))
+            shortcut.setAutoRepeat(key in _ARROWS or key in deciding)
+            shortcut.connect("activated()", partial(self._on_key, key))
             widget.clicked.connect(partial(lambda key, _checked: press(key), key))
             self._shortcuts.append(shortcut)
         self.set_active(False)
+
+    def _on_key(self, key: str) -> None:
+        if key not in self._deciding or monotonic() - self._last_seen.get(key, -inf) > _PAUSE_S:
+            self._press(key)
+        self._last_seen[key] = monotonic()
 
     def set_active(self, active: bool) -> None:
         self._active = active

@@ -6,9 +6,9 @@ import qt
 
 from SpineUSGuideLogic.names import VIEW_COLOURS
 from SpineUSGuideLogic.scene.results.analysis import Analysis
-from SpineUSGuideLogic.scene.results.display import show_plane
+from SpineUSGuideLogic.scene.results.display import scrolled_slice, show_plane
 
-from .widgets import column, plain_label
+from .widgets import column, once, plain_label
 
 _HANDLE = "QSlider::handle:horizontal { width: 6px; margin: -4px 0; border: 2px solid black; background: white }"
 
@@ -23,6 +23,7 @@ class PlaneStrip:
         self._analysis: Analysis | None = None
         self._views: list[str] = []
         self.slider.connect("valueChanged(int)", self._on_slid)
+        self._scrolled = once(self._follow_scroll)  # Slicer lets nothing move a view while it tells of a move
 
     def update(self, analysis: Analysis) -> None:
         from SpineUSGuideLogic.scene.results.captions import plane_in_words
@@ -35,6 +36,8 @@ class PlaneStrip:
         if analysis["plane"] is not None:
             self.slider.setValue(analysis["plane"])
         self.slider.blockSignals(False)
+        if analysis["plane"] is None:
+            self._scrolled.start(0)
         self.name.setText(plane_in_words(analysis, analysis["plane"]))
 
     def _colour(self, views: list[str]) -> None:
@@ -49,6 +52,10 @@ class PlaneStrip:
         self.slider.setRange(0, last)
         names = {view: view.replace("_", "&nbsp;") for view in views}
         self.key.setText(" ".join(f'<font color="{VIEW_COLOURS[at]}">█</font>&nbsp;{names[at]}&nbsp;' for at in names))
+
+    def _follow_scroll(self) -> None:
+        if self._analysis and self._analysis["plane"] is None and (index := scrolled_slice(self._analysis)) is not None:
+            self._on_slid(index)
 
     def _on_slid(self, index: int) -> None:
         if self._analysis:

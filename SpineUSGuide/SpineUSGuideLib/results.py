@@ -7,8 +7,8 @@ import qt
 from SpineUSGuideLogic.scene.results.analysis import Analysis, analyses_of
 from SpineUSGuideLogic.scene.results.by_hand import place_by_hand
 from SpineUSGuideLogic.scene.results.corrections import undo_corrections
-from SpineUSGuideLogic.scene.results.display import show, show_plot
-from SpineUSGuideLogic.scene.results.tables import show_table
+from SpineUSGuideLogic.scene.results.display import show
+from SpineUSGuideLogic.scene.results.tables import show_chart, show_table
 from SpineUSGuideLogic.scene.results.watcher import WATCHER
 
 from . import wording
@@ -24,7 +24,7 @@ class Results:
         ui.table.connect("cellClicked(int,int)", lambda _row, _column: self._show_selected())  # the same row again
         self._on_click(ui.lamina, lambda analysis: self._show(analysis, "lamina"))
         self._on_click(ui.facet, lambda analysis: self._show(analysis, "facet"))
-        self._on_click(ui.plot, show_plot)
+        self._on_click(ui.plot, lambda analysis: show_chart(analysis.node("chart")))
         self._on_click(ui.planes, lambda analysis: show_table(analysis.node("planes-table")))
         self._on_click(ui.undo, undo_corrections)
         self._on_click(ui.by_hand, _place_by_hand)

@@ -4,10 +4,10 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
-import qt
-
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.scene.jobs import Job, T
+
+from .widgets import once
 
 _REPAINT_MS = 30
 
@@ -19,9 +19,7 @@ class Runner:
         self._task: tuple[Job[Any], Callable[[Any], None]] | None = None
         self._label = ""
         # Single shots, so that a step that opens a dialog is not entered again from that dialog's event loop.
-        self._timer = qt.QTimer()
-        self._timer.setSingleShot(True)
-        self._timer.timeout.connect(self._step)
+        self._timer = once(self._step)
 
     @property
     def running(self) -> bool:

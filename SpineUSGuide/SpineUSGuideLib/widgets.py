@@ -29,11 +29,18 @@ def say(label: qt.QLabel, text: str) -> None:
     label.setVisible(bool(text))
 
 
+def once(action: Callable[[], object]) -> qt.QTimer:
+    timer = qt.QTimer()
+    timer.setSingleShot(True)
+    timer.timeout.connect(lambda: action())
+    return timer
+
+
 def scroll_to(widget: qt.QWidget) -> None:
     area = widget
     while area and not area.inherits("QScrollArea"):
         area = area.parentWidget()
-    if area:
+    if area and widget.visible:
         area.ensureWidgetVisible(widget, 0, 45)  # with room for a button below it
 
 

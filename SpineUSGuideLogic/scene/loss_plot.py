@@ -3,7 +3,7 @@
 import slicer
 import vtk
 
-from .results.tables import fill, plot_column
+from .results.tables import fill, plot_column, show_chart
 
 _SMOOTHING = 0.15
 
@@ -29,4 +29,4 @@ class LossPlot:
             chart.SetXAxisTitle("Done (%)")
             chart.SetYAxisTitle("Loss, smoothed")
             plot_column(chart, scene.AddNewNodeByClass("vtkMRMLPlotSeriesNode", "Loss"), self._table, "done", "loss")
-            slicer.modules.plots.logic().ShowChartInLayout(chart)
+            show_chart(chart)

@@ -6,15 +6,19 @@ import numpy as np
 import slicer
 
 RED, GREEN, SPACE = "Red", "Green", "1"
-ONE_VIEW, WITH_SPACE, THREE_VIEWS = slicer.vtkMRMLLayoutNode.SlicerLayoutOneUpRedSliceView, 5731, 5732
+ONE_VIEW = slicer.vtkMRMLLayoutNode.SlicerLayoutOneUpRedSliceView
+WITH_SPACE, THREE_VIEWS, WITH_PLOT, WITH_TABLE = range(5731, 5735)
 _RED, _GREEN = (f'<view class="vtkMRMLSliceNode" singletontag="{name}"/>' for name in (RED, GREEN))
 _SPACE = f'<view class="vtkMRMLViewNode" singletontag="{SPACE}"/>'
 _BESIDE_RED = {
     WITH_SPACE: _SPACE,
+    WITH_PLOT: '<view class="vtkMRMLPlotViewNode" singletontag="PlotView1"/>',
+    WITH_TABLE: '<view class="vtkMRMLTableViewNode" singletontag="TableView1"/>',
     THREE_VIEWS: f'<layout type="vertical"><item>{_GREEN}</item><item>{_SPACE}</item></layout>',
 }
 _OF_SCAN = "SpineUSGuide.Outlines"  # an attribute of a display node, so named in saved scenes
 _SCAN = slicer.vtkMRMLSegmentationNode.GetReferenceImageGeometryReferenceRole()
+_CAMERA_MM = 500.0  # Slicer's own distance: a reopened scene would clip whatever is much nearer
 Margins = tuple[float, float, float, float]  # left, top, right and bottom, in heights of the view
 
 
@@ -23,7 +27,7 @@ def add_layouts() -> None:
     node = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLLayoutNode")
     for number, beside in _BESIDE_RED.items():
         if node and not node.IsLayoutDescription(number):
-            items = f'<item splitSize="600">{_RED}</item><item splitSize="400">{beside}</item>'
+            items = f'<item splitSize="550">{_RED}</item><item splitSize="450">{beside}</item>'
             node.AddLayoutDescription(number, f'<layout type="horizontal" split="true">{items}</layout>')
 
 
@@ -103,6 +107,7 @@ def look_from_behind(centre: np.ndarray, up: np.ndarray, down: np.ndarray, aside
         view.SetAxisLabelsVisible(False)  # a tracker's axes are not the patient's
     if camera := slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLCameraNode"):
         camera.SetFocalPoint(*centre)
-        camera.SetPosition(*(centre + 2.2 * span_mm * (0.5 * aside - 0.87 * down)))
+        camera.SetPosition(*(centre + _CAMERA_MM * (0.5 * aside - 0.87 * down)))
+        camera.SetViewAngle(np.degrees(1.15 * span_mm / _CAMERA_MM))
         camera.SetViewUp(*up)
         camera.ResetClippingRange()

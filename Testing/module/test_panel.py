@@ -258,14 +258,18 @@ def test_the_table_and_the_picture_are_always_of_one_scan(panel):
     assert "Target 1: 41.0 mm" in drawn_over()[0]
 
 
-def test_the_strip_and_the_red_view_follow_each_other(panel):
-    analysis, strip = add_result(), panel.ui.results.strip
+@pytest.mark.parametrize("matches_header", [True, False])
+def test_the_strip_and_the_red_view_follow_each_other(panel, matches_header):
+    add_result(matches_header=matches_header)
+    strip, red = panel.ui.results.strip, slicer.app.applicationLogic().GetSliceLogic(slice_node())
     assert strip.slider.value == 3
     strip.slider.setValue(8)
     assert strip.name.text == "Plane 8: facet, 80%"
     assert strip.name.text in drawn_over()[0]
-    slice_node().JumpSliceByOffsetting(*analysis.planes[1]["pose"]["centre"])
-    assert strip.slider.value == 1
+    red.SetSliceOffset(red.GetSliceOffset() + red.GetLowestVolumeSliceSpacing()[2])  # as the mouse wheel does
+    slicer.app.processEvents()
+    assert strip.slider.value == 7
+    assert red.GetBackgroundLayer().GetXYToIJKTransform().TransformPoint(0, 0, 0)[2] == pytest.approx(7, abs=0.01)
 
 
 def test_the_panel_grows_with_its_words(panel):

@@ -4,6 +4,7 @@ import json
 import re
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -39,8 +40,9 @@ def type_keys(*keys):
     window.show()
     window.activateWindow()
     assert QTest.qWaitForWindowActive(window)
-    for key in keys:
-        QTest.keyClick(window, getattr(Qt.Key, f"Key_{key}"))
+    with patch("SpineUSGuideLib.keys._PAUSE_S", -1):  # each is a press of its own, however quick
+        for key in keys:
+            QTest.keyClick(window, getattr(Qt.Key, f"Key_{key}"))
 
 
 def test_from_annotating_to_sharing(study, panel, tmp_path):

@@ -1,17 +1,15 @@
-"""Redraws the manual's pictures, and the examples on the annotating buttons, from simulated scans.
+"""Redraws the manual's figures and reports, and the examples on the annotating buttons, from simulated scans.
 
 Run from the repository's root, after ./run test: .venv/bin/python -m Testing.pictures [PART...] [--work DIR]
 The reports are photographed with Chromium.
 """
 
-import subprocess
-import sys
 import tempfile
 from argparse import ArgumentParser
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ("views", "points", "scene", "live", "nerve", "study", "reports")
+PARTS = ("views", "points", "reports")
 
 
 def main():
@@ -24,11 +22,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         work = (arguments.work or Path(scratch)).resolve()
         work.mkdir(parents=True, exist_ok=True)
-        if len(arguments.parts) == 1:
-            import_module(f"Testing.pictures.{arguments.parts[0]}").draw(work)
-            return
-        for part in arguments.parts or PARTS:  # a process has room for only one 3D view
-            subprocess.run([sys.executable, "-m", "Testing.pictures", part, "--work", work], check=True)
+        for part in arguments.parts or PARTS:
+            import_module(f"Testing.pictures.{part}").draw(work)
 
 
 if __name__ == "__main__":

@@ -105,8 +105,8 @@ def test_the_corridor_is_as_wide_as_the_clearance(scene):
 
 
 @pytest.mark.parametrize("matches_header", [True, False])
-def test_the_plane_follows_the_red_view_and_takes_its_points_along(scene, matches_header):
-    analysis, red = add_result(matches_header=matches_header), views.slice_node()
+def test_a_target_is_neither_drawn_nor_dragged_in_another_plane(scene, matches_header):
+    analysis = add_result(matches_header=matches_header)
     target, deep_end = world_points(analysis.node("targets"))[0], world_points(analysis.node("depth-1"))[1]
     show_plane(analysis, 7)
     assert "Plane 7: facet, 70%" in drawn_over()[0]
@@ -115,9 +115,6 @@ def test_the_plane_follows_the_red_view_and_takes_its_points_along(scene, matche
         for point in (target, deep_end):
             view.drag(point, point + 6 * DOWN)
     assert not analysis["corrections"]
-    centre = slicer.util.arrayFromVTKMatrix(red.GetSliceToRAS())[:3, 3]
-    red.JumpSliceByOffsetting(*(centre - (2 if matches_header else 1) * NORMAL))
-    assert analysis["plane"] == 6
 
 
 def test_a_result_is_shown_only_on_its_own_scan(scene):

@@ -7,7 +7,8 @@ import pytest
 import slicer
 
 from SpineUSGuideLogic.scene.results.analysis import all_analyses, current_analysis
-from SpineUSGuideLogic.scene.results.display import show_plot
+from SpineUSGuideLogic.scene.results.tables import show_chart
+from SpineUSGuideLogic.scene.views import WITH_PLOT
 from Testing.slicer_harness import examples
 from Testing.slicer_harness.examples import DOWN, add_result, add_volume, push, world_points
 
@@ -45,12 +46,8 @@ def test_the_plot_draws_the_table_of_planes(scene):
         table = series.GetTableNode()
         assert slicer.util.arrayFromTableColumn(table, series.GetXColumnName()).tolist() == list(range(9))
         assert np.allclose(slicer.util.arrayFromTableColumn(table, series.GetYColumnName()), expected)
-    layout = scene.AddNewNodeByClass("vtkMRMLLayoutNode")
-    for arrangement in (layout.SlicerLayoutFourUpView, layout.SlicerLayoutFourUpPlotView):
-        layout.AddLayoutDescription(arrangement, '<layout type="horizontal"/>')
-    layout.SetViewArrangement(layout.SlicerLayoutFourUpView)
-    show_plot(analysis)
-    assert layout.GetViewArrangement() == layout.SlicerLayoutFourUpPlotView
+    show_chart(chart)
+    assert slicer.app.layoutManager().layout == WITH_PLOT
     assert slicer.app.applicationLogic().GetSelectionNode().GetActivePlotChartID() == chart.GetID()
 
 

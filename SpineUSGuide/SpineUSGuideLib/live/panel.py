@@ -50,7 +50,7 @@ class LivePanel(JobPanel[LivePanelUi]):
             "F9": self._store,
             "F11": self._toggle_full_screen,
         }
-        self.keys = Keys(ui.keys, lambda key: self.attempt(actions[key]))
+        self.keys = Keys(ui.keys, lambda key: self.attempt(actions[key]), ("F8", "F9", "F11"))
         self.keys.set_active(True)
         ui.goal.connect("currentTextChanged(QString)", lambda level: ui.level.setCurrentText(level))
         ui.level.setCurrentText(ui.goal.currentText)

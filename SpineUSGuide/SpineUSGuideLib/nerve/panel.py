@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-import qt
 import slicer
 
 from SpineUSGuideLogic import InputError
@@ -15,13 +14,11 @@ from SpineUSGuideLogic.scene.results.display import show_flat
 from SpineUSGuideLogic.scene.views import scan_behind
 
 from ..job_panel import JobPanel
-from ..widgets import chosen_device, chosen_name, fill_table, path_of, say_with_table
+from ..widgets import chosen_device, chosen_name, fill_table, once, path_of, say_with_table
 from .panel_ui import CLICK, NervePanelUi
 from .teaching import Teaching
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from SpineUSGuideLogic.guidance.nerve.result import NerveResult
 
 _CORRECTING = "To add a part, click on it. To take one away, click on it just inside the outline."
@@ -34,7 +31,7 @@ class NervePanel(JobPanel[NervePanelUi]):
         self.areas: Areas | None = None
         self.teaching = Teaching(self, self.start_pointing, self.stop_pointing)
         # Not within the event: a node must outlive the click that it is sending, and one stroke sends many edits.
-        self._clicked, self._edited = _once(lambda: self.attempt(self._take_clicks)), _once(self._update_areas)
+        self._clicked, self._edited = once(lambda: self.attempt(self._take_clicks)), once(self._update_areas)
         self.on_click(ui.apply, self._apply)
         self.on_click(ui.point, lambda: self.stop_pointing() if self.pointing else self.start_pointing())
         self.on_click(ui.undo, self._undo)
@@ -198,10 +195,3 @@ class NervePanel(JobPanel[NervePanelUi]):
         ui.pointing.setVisible(self.pointing is not None)
         for button in (ui.teaching.accept, ui.teaching.skip):
             button.setEnabled(self.teaching.is_under_way)
-
-
-def _once(action: "Callable[[], object]") -> qt.QTimer:
-    timer = qt.QTimer()
-    timer.setSingleShot(True)
-    timer.timeout.connect(lambda: action())
-    return timer

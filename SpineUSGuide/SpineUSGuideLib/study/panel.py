@@ -15,7 +15,7 @@ from SpineUSGuideLogic.scene.own_models import path_to_train
 
 from ..dependencies import STUDY_REQUIREMENTS
 from ..job_panel import JobPanel
-from ..widgets import chosen_device, chosen_name, on_path_change, path_of, say_with_table
+from ..widgets import chosen_device, chosen_name, on_path_change, path_of, say_with_table, scroll_to
 from .agreement import Agreement
 from .annotate import Annotate
 from .cohort import Cohort
@@ -194,6 +194,9 @@ class StudyPanel(JobPanel[StudyPanelUi]):
             self.tell("\n".join(lines))
 
         self.start(command_job(words, LossPlot().add), on_done)
+
+    def show_message(self) -> None:
+        scroll_to(self.ui.open if self.report else self.ui.status)
 
     def refresh(self) -> None:
         super().refresh()

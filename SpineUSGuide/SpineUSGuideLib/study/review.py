@@ -26,7 +26,7 @@ class ReviewSection:
     def __init__(self, ui: ReviewUi, host: Host) -> None:
         self.ui, self._host = ui, host
         self.view: ReviewView | None = None
-        self.keys = Keys(ui.keys, lambda key: host.answer(ui.start, partial(self._press, key)))
+        self.keys = Keys(ui.keys, lambda key: host.answer(ui.start, partial(self._press, key)), ("A", *REJECTION_KEYS))
         host.on_press(ui.start, self._toggle)
         host.on_press(ui.gallery, lambda: host.start(self._gallery_job(), self._on_gallery))
         host.on_press(ui.adapt, lambda: host.start(self._labels_job(), self._adapt))

@@ -61,7 +61,8 @@ class Display:
             sheet.sign(foot, self.words, WARN)
 
     def _spine_map(self, sheet: ViewSheet, left: float, top: float, bottom: float, has_probe: bool) -> None:
-        unit, row = sheet.unit, (bottom - top) / (_LEVELS_SHOWN + 0.5)
+        unit, row = sheet.unit, min((bottom - top) / (_LEVELS_SHOWN + 0.5), 11 * sheet.unit)
+        top = bottom - (_LEVELS_SHOWN + 0.5) * row
 
         def y_of(height: float) -> float:
             return float(np.clip(bottom - (height + 1) * row, top, bottom))

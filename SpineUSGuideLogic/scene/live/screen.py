@@ -17,7 +17,8 @@ FramePainter = Callable[[ViewSheet, np.ndarray], None]  # is also given the matr
 
 
 class ScreenVolume:
-    def __init__(self, name: str = NAME, margins: views.Margins = (0, 0, 0, 0)) -> None:
+    def __init__(self, name: str = NAME, margins: views.Margins = (0, 0, 0, 0.04)) -> None:
+        """The usual margin keeps the picture clear of the words that Slicer writes in the corner."""
         self._name, self._margins = name, margins
         self.node: slicer.vtkMRMLVectorVolumeNode | None = None
         self._size, self._matrix = (640, 480), np.eye(4)

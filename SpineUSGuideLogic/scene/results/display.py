@@ -15,10 +15,11 @@ _PARALLEL = np.cos(np.radians(15))
 
 
 def show(analysis: Analysis, key: str | None = None) -> None:
-    """Shows one of its views. Without a key that is the best one, in the layout that suits the scan."""
+    """Shows one of its views. Without a key that is the best one."""
     poses, interspaces = analysis["views"], analysis["result"]["interspaces"]
     if key is None:
         key = str(interspaces[0]["rank"]) if interspaces else next(iter(poses), "")
+    if key not in ("lamina", "facet"):  # those are looked at beside the plot
         beside = views.WITH_SPACE if analysis.node(IMAGE) else views.THREE_VIEWS
         views.set_layout(beside if analysis.node("surface") else views.ONE_VIEW)
     if (pose := poses.get(key)) and analysis.node("surface"):
@@ -66,25 +67,35 @@ def _look_around(analysis: Analysis, key: str, pose: dict[str, Any]) -> None:
 
 
 def follow_view(analysis: Analysis) -> bool:
-    """Notes which plane the user has brought into the red view, if any. Returns whether that is another."""
-    before, index = analysis["plane"], None
-    if is_on_show(analysis) and analysis.planes and (red := views.slice_node()):
-        pose = np.linalg.solve(analysis.to_world, slicer.util.arrayFromVTKMatrix(red.GetSliceToRAS()))
-        if image := analysis.node(IMAGE):
-            index = round(np.linalg.solve(ijk_to_world(image), analysis.to_world @ pose[:, 3])[2])
-            if index != before and 0 <= index < len(analysis.planes):
-                show_plane(analysis, index)
-            index = index if index == analysis["plane"] else None
+    """Notes which plane the user has brought into the red view, if any. Returns whether that is news."""
+    before, index, scrolled = analysis["plane"], None, scrolled_slice(analysis)
+    if is_on_show(analysis) and analysis.planes:
+        if analysis.node(IMAGE):
+            index = before if scrolled == before else None
         elif _is_at(view := analysis["views"].get(analysis["shown"]), analysis):
             index = view["plane"]
         else:
-            index = _nearest_plane(analysis, pose[:3, 3], pose[:3, 2])
+            index = _nearest_plane(analysis)
         analysis["plane"] = index
     update_visibility(analysis)
-    return analysis["plane"] != before
+    return analysis["plane"] != before or scrolled not in (None, before)
 
 
-def _nearest_plane(analysis: Analysis, point: np.ndarray, normal: np.ndarray) -> int | None:
+def scrolled_slice(analysis: Analysis) -> int | None:
+    """The slice of the calibrated planes that is in the red view. Only `show_plane` puts it in its true place."""
+    if not ((image := analysis.node(IMAGE)) and is_on_show(analysis)):
+        return None
+    index = round(np.linalg.solve(ijk_to_world(image), analysis.to_world @ _red_pose(analysis)[:, 3])[2])
+    return index if 0 <= index < len(analysis.planes) else None
+
+
+def _red_pose(analysis: Analysis) -> np.ndarray:
+    red = views.slice_node()
+    return np.linalg.solve(analysis.to_world, slicer.util.arrayFromVTKMatrix(red.GetSliceToRAS())) if red else np.eye(4)
+
+
+def _nearest_plane(analysis: Analysis) -> int | None:
+    _, _, normal, point = _red_pose(analysis)[:3].T
     centres, rights, downs = (
         np.array([plane["pose"][name] for plane in analysis.planes]) for name in ("centre", "right", "down")
     )
@@ -94,11 +105,10 @@ def _nearest_plane(analysis: Analysis, point: np.ndarray, normal: np.ndarray) ->
 
 
 def _is_at(pose: dict[str, Any] | None, analysis: Analysis) -> bool:
-    if not (pose and (red := views.slice_node())):
+    if not pose:
         return False
-    at = np.linalg.solve(analysis.to_world, slicer.util.arrayFromVTKMatrix(red.GetSliceToRAS()))[:3]
-    normal = np.cross(pose["right"], pose["down"])
-    return bool(abs(at[:, 2] @ normal) > 0.9999 and abs((at[:, 3] - pose["centre"]) @ normal) < 0.2)
+    (_, _, facing, point), normal = _red_pose(analysis)[:3].T, np.cross(pose["right"], pose["down"])
+    return bool(abs(facing @ normal) > 0.9999 and abs((point - pose["centre"]) @ normal) < 0.2)
 
 
 def is_on_show(analysis: Analysis) -> bool:
@@ -138,10 +148,6 @@ def show_flat(volume: slicer.vtkMRMLVolumeNode, axis: int = 2) -> None:
         matrix = ijk_to_world(volume)[:, [*order, axis, 3]]
         matrix[:, 3] += size[axis] // 2 * matrix[:, 2]
         views.face(matrix, (size[order[0]], size[order[1]]))
-
-
-def show_plot(analysis: Analysis) -> None:
-    slicer.modules.plots.logic().ShowChartInLayout(analysis.node("chart"))
 
 
 def update_visibility(analysis: Analysis) -> None:

@@ -92,6 +92,7 @@ def _add_image(analysis: Analysis, planes: list[Plane]) -> None:
     for pixels, plane in zip(voxels, planes, strict=True):
         pixels[: plane.pixels.shape[0], : plane.pixels.shape[1]] = plane.pixels
     image = analysis.add(IMAGE, "vtkMRMLScalarVolumeNode", "Calibrated planes")
+    image.SetHideFromEditors(True)  # it is no scan, so no list offers it
     slicer.util.updateVolumeFromArray(image, voxels)
     image.CreateDefaultDisplayNodes()
     image.GetDisplayNode().SetAutoWindowLevel(False)

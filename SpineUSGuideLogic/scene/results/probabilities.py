@@ -15,12 +15,12 @@ from .tables import fill, plot_column
 def add_probabilities(analysis: Analysis, frames: Sequence[FrameResult]) -> None:
     table = analysis.add("planes-table", "vtkMRMLTableNode", "Planes")
     columns: dict[str, Any] = {"plane": (vtk.vtkIntArray, [frame.index for frame in frames])}
+    columns["view"] = vtk.vtkStringArray, [str(frame.view) for frame in frames]
     for name in dict.fromkeys(["lamina", "facet", *(name for frame in frames for name in frame.probabilities)]):
         columns[name] = vtk.vtkDoubleArray, [frame.probabilities.get(name, 0.0) for frame in frames]
     for view in VIEW_COLOURS:
         columns[f"view_{view}"] = vtk.vtkDoubleArray, [frame.views.get(view, 0.0) for frame in frames]
     columns["quality"] = vtk.vtkDoubleArray, [frame.quality for frame in frames]
-    columns["view"] = vtk.vtkStringArray, [str(frame.view) for frame in frames]
     columns["reason"] = vtk.vtkStringArray, [str(frame.reason or "") for frame in frames]
     fill(table, columns)
 
@@ -28,6 +28,7 @@ def add_probabilities(analysis: Analysis, frames: Sequence[FrameResult]) -> None
     chart.SetTitle("Probability by plane")
     chart.SetXAxisTitle("Plane")
     chart.SetYAxisTitle("Probability")
+    chart.SetLegendFontSize(11)
     chart.SetYAxisRangeAuto(False)
     chart.SetYAxisRange(0, 1.02)
     for view, colour in VIEW_COLOURS.items():

@@ -5,6 +5,7 @@ from typing import Any
 import slicer
 import vtk
 
+from ..views import WITH_PLOT, WITH_TABLE, set_layout
 from .analysis import Analysis
 
 
@@ -23,10 +24,15 @@ def plot_column(
 
 
 def show_table(table: slicer.vtkMRMLTableNode) -> None:
-    layouts, logic = slicer.app.layoutManager(), slicer.app.applicationLogic()
-    layouts.setLayout(slicer.vtkSlicerTablesLogic.GetLayoutWithTable(layouts.layout))
-    logic.GetSelectionNode().SetActiveTableID(table.GetID())
-    logic.PropagateTableSelection()
+    set_layout(WITH_TABLE)
+    slicer.app.applicationLogic().GetSelectionNode().SetActiveTableID(table.GetID())
+    slicer.app.applicationLogic().PropagateTableSelection()
+
+
+def show_chart(chart: slicer.vtkMRMLPlotChartNode) -> None:
+    set_layout(WITH_PLOT)
+    slicer.app.applicationLogic().GetSelectionNode().SetActivePlotChartID(chart.GetID())
+    slicer.app.applicationLogic().PropagatePlotChartSelection()
 
 
 def add_interspaces(analysis: Analysis) -> None:
