@@ -76,7 +76,7 @@ class ProbeFrame:
         for section, side in zip(self.sections, self.skin.axes, strict=False):
             if section.is_lost or (section.is_cut and self._slope_deg(side) > _STEEPEST_IF_CUT_DEG):
                 return _CROPPED
-        slope = max(map(self._slope_deg, [along] if self.is_curved else self.skin.axes[:2]))
+        slope = self._slope_deg(along)  # across the spine the bone may well be steep
         return _STEEP.format(slope) if slope > _STEEPEST_DEG else None
 
     def _slope_deg(self, along: np.ndarray) -> float:

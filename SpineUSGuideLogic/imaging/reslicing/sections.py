@@ -62,8 +62,9 @@ def section_of(skin: Skin, axis: int) -> Section:
         ends = np.array([left.lean, right.lean])
         apex = (left.at - right.at) / (np.tan(right.lean) - np.tan(left.lean))
         middle = left.at + np.tan(left.lean) * apex
-        if len(crops) == 1:  # the other wall meets the axis, which passes through the lowest point of the face
-            whole, middle = walls[left.is_box], np.average(places, weights=np.exp(4 * (heights - heights.max())))
+        if len(crops) == 1 and abs((whole := walls[left.is_box]).lean) > _OPEN:
+            # The other wall meets the axis, which passes through the lowest point of the face.
+            middle = np.average(places, weights=np.exp(4 * (heights - heights.max())))
             apex = (middle - whole.at) / np.tan(whole.lean)
         bowl = Bowl(middle, float(np.clip(np.interp(middle, places, heights) - apex, 0, _FLATTEST_PROBE_MM)), 0)
     elif arc and arc.radius < _FLATTEST_PROBE_MM and arc.on_it.sum() >= min(0.6 * len(profile), 16):
