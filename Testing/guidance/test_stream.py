@@ -132,6 +132,16 @@ def test_an_untracked_count_waits_for_the_operator_even_if_it_goes_on_from_the_s
     assert ({each.level for each in after}, after[-1].instruction.step) == ({None}, "BACK TO THE SACRUM")
 
 
+def test_a_count_that_has_not_seen_the_sacrum_names_nothing_even_at_l5(remembering, sweeps):
+    sweep = sweeps("paramedian")
+    stream = Stream(remembering, np.linalg.norm(sweep.pixel_to_ras[0, :3, :2], axis=0))
+    for at in (at for at, frame in enumerate(sweep.frames) if 0.5 < (frame.truth.height or 0) < 1.8):
+        remembering.picture = id(sweep), at
+        result = stream.process(sweep.pixels[at], sweep.times[at])
+        assert result.level is None
+    assert MAY_BE_TOO_HIGH in result.warnings
+
+
 def test_without_a_tracker_the_count_outlasts_the_turn_across(guide, simulated):
     sweep = simulated(sample_sweep_steps, transverse=False, procedure=True)
     lifted = int(np.isfinite(sweep.needle_to_ras[:, 0, 0]).argmax()) - 1

@@ -1,5 +1,6 @@
 """How far the probe has moved along the spine, from its poses or else from the pictures alone."""
 
+from dataclasses import replace
 from functools import lru_cache
 from math import sqrt
 
@@ -78,6 +79,7 @@ class PictureOdometer:
 
     def __init__(self, analysis: FrameAnalysis, time: float) -> None:
         self.position, self.sagittal = 0.0, analysis.sagittal
+        self._geometry = replace(analysis.plane, pixels=np.empty((0, 0), np.uint8))
         self._bottom_mm = _bone_depth_mm(analysis) + 22
         self._last = _shifted_patches(analysis.plane, self._bottom_mm)[_SHIFTS_DOWN, _SHIFTS_ACROSS].copy()
         self._keys, self._positions, self._at = [self._last], [0.0], 0
@@ -88,7 +90,10 @@ class PictureOdometer:
         elapsed, before = time - self._followed, self.position
         if 0 < elapsed < _SOON_S and self._speed * elapsed < _SMALL_STEP_MM:
             return True
-        shifted = _shifted_patches(analysis.plane, self._bottom_mm)
+        plane = analysis.plane
+        if self._geometry.scaled and not plane.scaled:  # if the doubt about the scale is right, nothing will match
+            plane = replace(self._geometry, pixels=plane.pixels)
+        shifted = _shifted_patches(plane, self._bottom_mm)
         if shifted.shape[-1] != len(self._last):  # another probe or depth setting
             return False
         if not self._find(shifted, elapsed):

@@ -28,6 +28,7 @@ class SweepSegment:
         self._evidence, self._tracks, self._measured = HeightEvidence(), list[SweepTrack](), True
         self._known, self._corrected = (0.0, start) if start else None, False
         self._lowest, self._frames, self._readings = lowest, 0, 0
+        self._ends = 0.0, 0.0  # the least and the greatest position so far
         self.recount()
 
     def add(self, analysis: FrameAnalysis, streak: int) -> None:
@@ -35,6 +36,7 @@ class SweepSegment:
         plane, position = analysis.plane, self.odometer.position
         heading, unit = self.odometer.heading(plane), millimetre(plane)
         self._measured = self.tracked or (plane.scaled and bool(heading))
+        self._ends = min(self._ends[0], position), max(self._ends[1], position)
         if heading is not None:
             self._read_height(analysis, position)
         if heading:
@@ -70,8 +72,10 @@ class SweepSegment:
 
     def recount(self) -> None:
         self.count = LevelCount(self._evidence, self._measured, self._known, by_sacrum=not self._corrected)
-        sacrum_is_out_of_reach = not self._corrected and self.count.at(0).heights.likely < self._lowest
-        if sacrum_is_out_of_reach:  # it is a flat thoracic arch
+        # A higher level can pass for L5, and a flat thoracic arch for the sacrum. So the look of the bones counts only
+        # if the probe has been below L5-S1, and had the time to get there.
+        has_been_on_sacrum = min(self.count.at(end).heights.likely for end in self._ends) < 0
+        if not self._corrected and (not has_been_on_sacrum or self.count.at(0).heights.likely < self._lowest):
             self.count = LevelCount(self._evidence, self._measured, self._known, by_sacrum=False)
 
     def tracks(self) -> list[SweepTrack]:
