@@ -87,7 +87,8 @@ class SweepSegment:
 
         kept: list[SweepTrack] = []
         for track in sorted(self._tracks, key=preference, reverse=True):
-            if all(abs(track.position - other.position) > SAME_INTERSPACE_MM for other in kept):
+            is_foramen = self.count.at(track.position).heights.high < -0.5  # of the sacrum: it can pass for a window
+            if not is_foramen and all(abs(track.position - other.position) > SAME_INTERSPACE_MM for other in kept):
                 kept.append(track)
         return sorted(kept, key=lambda track: track.position * (self.count.headwards or 1))
 
