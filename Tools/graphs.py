@@ -14,20 +14,20 @@ from SpineUSGuideLogic.imaging.beam_grid import GRID_SHAPE
 from SpineUSGuideLogic.imaging.networks import SCREEN_SIDE, STRIP_SHAPE, WORD_SHAPE, shipped_network
 from SpineUSGuideLogic.models.guide_net import GuideNet
 from SpineUSGuideLogic.models.layers import for_inference
-from SpineUSGuideLogic.models.level_net import LevelNet
 from SpineUSGuideLogic.models.nerve.click_net import LAYERS_SHAPE, ClickNet
 from SpineUSGuideLogic.models.nerve.nerve_model import NERVE_METHODS
 from SpineUSGuideLogic.runtime.cpu import GRAPHS, INPUT, graph_of, weights_of
 
 ANY_SHAPE = (192, 192)  # stands for pictures of every size
 _OPSET = 17
+_EARLIER_WIDTHS = (16, 32, 64, 96, 128)  # of the guide models that users have fine-tuned
 
 
 def networks() -> Iterator[tuple[nn.Module, tuple[int, ...]]]:
     """Each as it is run, with the shape of its pictures."""
-    for fixed_range in (True, False):
-        yield for_inference(GuideNet(fixed_range=fixed_range)), GRID_SHAPE
-    yield for_inference(LevelNet()), GRID_SHAPE
+    yield for_inference(GuideNet()), GRID_SHAPE
+    for version in (1, 2):
+        yield for_inference(GuideNet(_EARLIER_WIDTHS, version)), GRID_SHAPE
     for kind in NERVE_METHODS.values():
         yield for_inference(kind()), ANY_SHAPE
     yield for_inference(ClickNet()), LAYERS_SHAPE

@@ -1,19 +1,26 @@
 """Sorts the public real frames into what the guide network learns from and what it is checked on.
 
-python -m Tools.real_sets DATA OUT writes the datasets OUT/real and OUT/real-held-out, and OUT/textures.
+python -m Tools.real_sets DATA OUT writes the datasets OUT/real, OUT/real-held-out and OUT/transverse, and OUT/textures.
 """
 
 import csv
 import shutil
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from SpineUSGuideLogic import read_scan
+from SpineUSGuideLogic.imaging.native import NativeFrames
 from SpineUSGuideLogic.io.dataset import Label, write_labels
 
-NERVE_STILLS_LEARNED = 80  # the first by name
+from .transverse_stills import write_variants
+
+NERVE_STILLS_LEARNED = 160  # the first by name
+LINEAR_FACE_MM = 38.0  # the usual probe for limbs
+TRANSVERSE_VARIANTS = 3000
 HELD_OUT_EVERY = 4  # groups of each organ
 
 
@@ -44,10 +51,14 @@ def main(data: Path, out: Path) -> None:
         name = "real-held-out" if held_out else "real"
         shows: dict[str, Any] = {"spine": True, "contact": True} if group == "backs" else {"view": "none"}
         labels[name].append(Label(copied(path, out / name), group, rater="source of the set", **shows))
-        if not held_out and not group.startswith("fetal"):  # those are zoomed, and show no skin
+        if group == "nerve" and (sector := NativeFrames(read_scan(path), 2).plane(0, None, False).sector):
+            # With a scale a shallow picture fills only the top of the network's range, so it is learned that way too.
+            labels[name].append(replace(labels[name][-1], spacing_mm=round(LINEAR_FACE_MM / 2 / sector.half_width, 4)))
+        if not held_out and not group.startswith(("fetal", "lung")):  # their own shadows would contradict the labels
             copied(path, out / "textures")
     for name, rows in labels.items():
         write_labels(out / name, rows)
+    write_variants(data / "spine/transverse-stills", out / "transverse", TRANSVERSE_VARIANTS)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ class Outcome:
     reason: str | None  # for giving no target
     answers: int
     target_errors: np.ndarray  # per answer, best first, from the nearest true target; NaN when the frame has none
-    depth_errors: np.ndarray  # of the posterior complex beside that target
+    depth_errors: np.ndarray  # against the ligament under the answer, or else the complex beside its true target
     missed: list[bool]  # for each of the label's targets, whether no answer is near it. Empty without a scale
     midline_error: float | None  # where the midline was seen
     slides_right_way: bool | None  # of an off-centre frame
@@ -47,8 +47,13 @@ def compare(label: Label, analysis: FrameAnalysis) -> Outcome:
         nearest = distances.argmin(axis=1)
         target_errors = offsets[np.arange(len(given)), nearest]
         missed = (distances[:, : len(missed)].min(axis=0) > FOUND_WITHIN_MM).tolist()
-        if len(complexes):
-            depth_errors = np.array([detection.posterior_complex[1] for detection in given]) - complexes[nearest, 1]
+        if len(complexes):  # another level's would say nothing about this depth
+            found = distances.min(axis=1) <= FOUND_WITHIN_MM
+            depth_errors[found] = (np.array([one.posterior_complex[1] for one in given]) - complexes[nearest, 1])[found]
+    if given and label.ligament:
+        across, down = np.array([detection.posterior_complex for detection in given]).T
+        ligament = in_plane(label.ligament)
+        depth_errors = down - np.interp(across, *ligament[ligament[:, 0].argsort()].T)
     midline_error = slides_right_way = None
     if label.midline_point and result.midline_offset_mm is not None:
         true_offset = float(in_plane(label.midline_point)[0, 0]) * plane.rightwards

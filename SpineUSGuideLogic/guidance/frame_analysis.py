@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ..imaging.plane import Plane
 from ..imaging.views import CENTRED_VIEWS, SAGITTAL_VIEWS, TRANSVERSE_VIEWS
 from ..models.decode import Prediction
@@ -24,6 +26,7 @@ class FrameAnalysis:
     views: dict[str, float]
     head_right: float = 0.5  # on the image's right
     from_midline_mm: float = 0.0  # of a sagittal plane
+    heights: np.ndarray | None = None  # the likelihood of each class of height
 
     @property
     def sagittal(self) -> bool:
@@ -66,7 +69,9 @@ def analyze_frame(plane: Plane, prediction: Prediction, card: ModelCard, probe: 
             result.view = "lamina"
         result.reason = None if detections else Reason.NO_WINDOW
     result.advice = frame_advice(result, prediction, detections, plane)
-    return FrameAnalysis(plane, result, detections, prediction.views, head_right, prediction.from_midline_mm)
+    return FrameAnalysis(
+        plane, result, detections, prediction.views, head_right, prediction.from_midline_mm, prediction.heights
+    )
 
 
 def _given_probe(prediction: Prediction, probe: str) -> Prediction:

@@ -13,7 +13,6 @@ from ..imaging.spacing import Spacing
 from ..models.chain import Chain
 from ..models.decode import Prediction
 from ..models.device import choose_device
-from ..models.level_model import shipped_level_model
 from ..models.thesis.part import Subtask
 from ..steps import finish, part_of
 from .calibration import describe_calibration, sources_of, validate_layout
@@ -79,7 +78,6 @@ class Guide:
         stream = self.stream()
         process_noise(stream.process)
         stream.sweep.recount()
-        shipped_level_model().warm_up()  # noise shows no spine, so it never gets that far
 
     def steps(self, scan: Scan, settings: Settings | None = None) -> Generator[float, None, Result]:
         """The analysis in short steps, for progress and cancelling. Each yields the share that is done."""

@@ -17,6 +17,7 @@ SIMULATOR = "simulator"  # as a rater
 SOURCES = ("blind", "assisted", "accepted", "atlas", "imported")
 _FLAGS = ("spine", "lamina", "facet", "midline", "contact", "usable")
 _POINTS = ("targets", "marginal_targets", "posterior_complexes", "aims", "anterior_complexes", "midline_point")
+SEEN = {True: "1", False: "0", None: "?"}
 ANSWERS = ("view", "cephalad", "level", "borders", *_FLAGS, *_POINTS)
 Points = tuple[tuple[float, float], ...]  # column and row, in the file's own indices
 
@@ -43,7 +44,9 @@ class Label:
     marginal_targets: Points | None = None  # real, but too poorly seen to insist on
     posterior_complexes: Points | None = None  # one for each target, then one for each marginal target
     aims: Points | None = None  # likewise
+    posterior_seen: str | None = None  # likewise, a word of SEEN for each: whether that complex shows
     anterior_complexes: Points | None = None
+    ligament: Points | None = None  # along its near edge, also where bone hides it
     midline_point: Points | None = None
     mask: str | None = None  # a file of the size of `file`, or of the frame
     mask_shows: str | None = None  # bone or nerve; without it, whichever is being trained
@@ -193,8 +196,9 @@ _COLUMNS: dict[str, Parser] = {
     "cephalad": _one_of("left", "right"),
     **dict.fromkeys(("spacing_mm", "depth_mm"), (_positive, "a length above 0")),
     **dict.fromkeys(("subject", "rater", "level", "borders", "probe", "anatomy", "source"), (str, "a name")),
+    "posterior_seen": (str, "words"),
     "from_midline_mm": (number, "a number"),
     "height": (number, "a number"),
     **dict.fromkeys(_FLAGS, (_flag, "0 or 1")),
-    **dict.fromkeys(_POINTS, (_points, "points such as (240.5 188) (120 190), or none")),
+    **dict.fromkeys((*_POINTS, "ligament"), (_points, "points such as (240.5 188) (120 190), or none")),
 }

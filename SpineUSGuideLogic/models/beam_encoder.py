@@ -8,7 +8,6 @@ from torch.nn import functional
 
 from .layers import ConvBlock
 
-WIDTHS = (16, 32, 64, 96, 128)
 NEAR_ROWS = 64  # every depth setting fills these, so they set the brightness
 
 

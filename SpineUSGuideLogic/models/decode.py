@@ -49,6 +49,7 @@ class Prediction:
     skin_at_top: float = 1.0  # the probability that the sector begins at the skin, and not at the edge of a zoom
     mm_per_unit: float = 1.0  # of the plane, judged from the size of the anatomy
     from_midline_mm: float = 0.0  # of a sagittal plane, to a few millimetres
+    heights: np.ndarray | None = None  # the likelihood of each class of height; they add up to 1
 
     @cached_property
     def spine(self) -> float:
@@ -71,26 +72,37 @@ def with_mirror(output: GuideOutput, of_mirror: GuideOutput) -> GuideOutput:
     return GuideOutput(*(mean(name, changes_sign.get(name)) for name in GuideOutput._fields))
 
 
-def decode(output: GuideOutput, bone_threshold: float, ranges: Sequence[tuple[float, float]]) -> list[Prediction]:
+def decode(
+    output: GuideOutput, bone_threshold: float, ranges: Sequence[tuple[float, float]], is_graded: bool = True
+) -> list[Prediction]:
     """`ranges` holds, for each frame, the depth that the network read and the depth of its plane's own sector.
 
     The maps are read in NumPy, whose small operations cost far less than torch's.
     """
     parts = [part.cpu().numpy() for part in output]
     return [
-        _decode_one(bone_threshold, *depths, *(part[frame] for part in parts)) for frame, depths in enumerate(ranges)
+        _decode_one(bone_threshold, is_graded, *depths, *(part[frame] for part in parts))
+        for frame, depths in enumerate(ranges)
     ]
 
 
-def _decode_one(bone_threshold: float, range_read: float, sector_depth: float, *outputs: np.ndarray) -> Prediction:
-    views, flags, geometry, far_midline, target, posterior_complex, aim, anterior_complex, midline, bone = outputs
+def _decode_one(
+    bone_threshold: float, is_graded: bool, range_read: float, sector_depth: float, *outputs: np.ndarray
+) -> Prediction:
+    views, flags, geometry, far_midline, heights, *maps = outputs
+    target, posterior_complex, aim, anterior_complex, midline, posterior_seen, bone = maps
     stretch = np.array([1.0, range_read / sector_depth])
     cell = np.array([1 / target.shape[2], stretch[1] / target.shape[1]])
     candidates = [
         Candidate(
-            peak[0].item(), peak[1:3] * cell, np.exp(peak[3:5]) * cell, *(peak[1:3] + peak[5:].reshape(2, 2)) * cell
+            probability=peak[0].item(),
+            target=peak[1:3] * cell,
+            error=np.exp(peak[3:5]) * cell,
+            posterior_complex=(peak[1:3] + peak[5:7]) * cell,
+            aim=(peak[1:3] + peak[7:9]) * cell,
+            posterior_seen=float(special.expit(peak[9])) if is_graded else None,
         )
-        for peak in _peaks([target, posterior_complex, aim])
+        for peak in _peaks([target, posterior_complex, aim, posterior_seen])
     ]
     seen, *place = next(iter(_peaks([midline], _MIDLINE_ROWS, _MIDLINE_CELLS)), np.zeros(3)).tolist()
     skin_logit, log_range, from_midline = geometry.tolist()
@@ -105,6 +117,7 @@ def _decode_one(bone_threshold: float, range_read: float, sector_depth: float, *
         skin_at_top=float(special.expit(skin_logit)),
         mm_per_unit=RANGE_MM * exp(log_range) / range_read,
         from_midline_mm=max(from_midline, 0) * FROM_MIDLINE_UNIT_MM,
+        heights=np.array(_softmax(heights.tolist())),
     )
 
 

@@ -21,7 +21,8 @@ from .model_file import SHIPPED_GUIDE, ModelFile, read_model
 from .optimised import optimised_copy
 
 METHOD = "guide"
-_GEOMETRY = ("skin_at_top", "mm_per_unit", "from_midline_mm")
+# What each earlier version of the network lacks, and takes from the shipped model.
+_BORROWED = {1: ("skin_at_top", "mm_per_unit", "from_midline_mm", "heights"), 2: ("heights",)}
 
 
 class GuideModel:
@@ -47,16 +48,16 @@ class GuideModel:
             output = self.run(
                 streamed_grid(read[0]) if is_streamed else to_beam_grid(read, device=self.device), mirrored
             )
-            return decode(output, self.card.thresholds["bone"], ranges)
+            return decode(output, self.card.thresholds["bone"], ranges, self._network.version > 2)
 
         if self.device == CPU:
             predictions = on_every_core(lambda plane: predicted([plane])[0], planes)
         else:
             predictions = self.batches.run(predicted, planes)
-        if self._network.fixed_range:
+        if self._network.version not in _BORROWED:
             return predictions
         return [
-            replace(own, **{name: getattr(shipped, name) for name in _GEOMETRY})
+            replace(own, **{name: getattr(shipped, name) for name in _BORROWED[self._network.version]})
             for own, shipped in zip(predictions, self._shipped.predict(planes, mirrored), strict=True)
         ]
 
@@ -65,7 +66,6 @@ class GuideModel:
 
     @cached_property
     def _shipped(self) -> "GuideModel":
-        """Supplies the outputs that a model of format 1 lacks."""
         return GuideModel(read_model(SHIPPED_GUIDE), self.device)
 
     def sagittal_probability(self, planes: Sequence[Plane]) -> np.ndarray:
@@ -97,7 +97,8 @@ def load_network(file: ModelFile) -> GuideNet:
     if file.card.method != METHOD:
         raise InputError(f"the model was trained as {file.card.method!r}, not as {METHOD!r}")
     try:
-        network = GuideNet(tuple(file.card.network["widths"]), file.card.network.get("fixed_range", False))
+        sizes = file.card.network
+        network = GuideNet(tuple(sizes["widths"]), sizes.get("version", 2 if sizes.get("fixed_range") else 1))
         network.load_state_dict(file.weights)
     except (RuntimeError, KeyError, TypeError, ValueError):
         raise InputError("the model's weights do not fit the guide network") from None

@@ -1,5 +1,6 @@
-"""The guide network: a small U-Net on the beam grid that gives the view, the landmarks and the bone surface."""
+"""The guide network: a small U-Net on the beam grid that gives the view, the height, the landmarks and the bone."""
 
+from copy import deepcopy
 from typing import NamedTuple
 
 import torch
@@ -7,9 +8,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..imaging.views import VIEWS
-from .beam_encoder import NEAR_ROWS, WIDTHS, BeamEncoder
+from .beam_encoder import NEAR_ROWS, BeamEncoder
+from .heights import CLASSES
 from .layers import ConvBlock
 
+WIDTHS = (16, 32, 32, 64, 96)  # the finest scales get the most operations, since they set the depth
+LATEST_VERSION = 3
 FLAGS = ("lamina", "facet", "midline", "contact", "usable", "head_right")
 CELL = 4  # beam-grid pixels per cell of the landmark maps
 FROM_MIDLINE_UNIT_MM = 10.0
@@ -22,52 +26,80 @@ class GuideOutput(NamedTuple):
     flags: Tensor  # logits over FLAGS
     geometry: Tensor  # logit of skin at the top, logarithm of the range over RANGE_MM, and distance from the midline
     far_midline: Tensor  # beam coordinates less one half, for a midline that is out of sight
+    heights: Tensor  # for each class of height, the logarithm of its likelihood, but for a constant
     target: Tensor  # logit, offset, and the logarithm of the expected error of each offset
     posterior_complex: Tensor  # offset from the target
     aim: Tensor  # offset from the target
     anterior_complex: Tensor  # logit, offset
     midline: Tensor  # logit, offset
+    posterior_seen: Tensor  # logit: whether the posterior complex beside the target shows
     bone: Tensor  # logits on the beam grid itself
 
 
 class GuideNet(BeamEncoder):
-    """One of format 1 has no `fixed_range`: it reads a picture down to its last row, and cannot judge its geometry."""
+    """Earlier versions give zeros for what they lack.
 
-    def __init__(self, widths: tuple[int, ...] = WIDTHS, fixed_range: bool = True) -> None:
+    Version 2 has no heights and no `posterior_seen`. Version 1 has no geometry either, and no fixed range: it reads a
+    picture down to its last row.
+    """
+
+    def __init__(self, widths: tuple[int, ...] = WIDTHS, version: int = LATEST_VERSION) -> None:
         super().__init__(widths)
-        self.fixed_range = fixed_range
+        self.version, self.fixed_range = version, version > 1
         quarter, coarsest = widths[1], widths[-1]
         self.summary = nn.Sequential(nn.Linear(2 * coarsest, coarsest), nn.ReLU())
         self.frame_head = nn.Linear(coarsest, len(VIEWS) + len(FLAGS) + 2)
-        if fixed_range:
+        if version > 1:
             self.geometry_head = nn.Linear(coarsest + quarter, 3)
+        if version > 2:
+            self.height_branch = _HeightBranch(self)
         self.narrow = nn.ModuleList(
             nn.Conv2d(wide, narrow, 1) for wide, narrow in zip(widths[:1:-1], widths[-2:0:-1], strict=True)
         )
         self.refine = nn.ModuleList(ConvBlock(width, width) for width in widths[-2:0:-1])
-        self.map_head = nn.Sequential(ConvBlock(quarter, quarter), nn.Conv2d(quarter, 15 + CELL**2, 1))
+        self.map_head = nn.Sequential(ConvBlock(quarter, quarter), nn.Conv2d(quarter, 15 + CELL**2 + (version > 2), 1))
         with torch.no_grad():  # landmarks and bone are rare
             self.map_head[1].get_parameter("bias")[[0, 9, 12, *range(15, 15 + CELL**2)]] = -4.5
+
+    def summarise(self, coarsest: Tensor) -> Tensor:
+        return self.summary(torch.cat([coarsest.mean(dim=(2, 3)), coarsest.amax(dim=(2, 3))], dim=1))
 
     def forward(self, grids: Tensor) -> GuideOutput:
         """`grids` is [batch, samples, lines], from 0 to 1."""
         quarter, eighth, sixteenth, coarsest = self.encode(grids, NEAR_ROWS if self.fixed_range else grids.shape[1])
-        summary = self.summary(torch.cat([coarsest.mean(dim=(2, 3)), coarsest.amax(dim=(2, 3))], dim=1))
+        summary = self.summarise(coarsest)
         features = coarsest + summary[..., None, None]
         for narrow, refine, skip in zip(self.narrow, self.refine, (sixteenth, eighth, quarter), strict=True):
             features = refine(skip + functional.interpolate(narrow(features), scale_factor=2.0))
-        *maps, bone = (
-            self.map_head(features)
-            .to(torch.float32, memory_format=torch.contiguous_format)
-            .split_with_sizes([5, 2, 2, 3, 3, CELL**2], dim=1)
-        )
+        channels = self.map_head(features).to(torch.float32, memory_format=torch.contiguous_format)
+        *maps, bone = channels[:, : 15 + CELL**2].split_with_sizes([5, 2, 2, 3, 3, CELL**2], dim=1)
         views, flags, far_midline = (
             self.frame_head(summary).float().split_with_sizes([len(VIEWS), len(FLAGS), 2], dim=1)
         )
-        if self.fixed_range:
+        geometry, heights = views.new_zeros((len(views), 3)), views.new_zeros((len(views), CLASSES))
+        posterior_seen = torch.zeros_like(bone[:, :1])
+        if self.version > 1:
             top = features[:, :, :2].mean(dim=(2, 3))  # where the skin should be
             geometry = self.geometry_head(torch.cat([summary, top], dim=1)).float()
-        else:
-            geometry = views.new_zeros((len(views), 3))
+        if self.version > 2:
+            heights = self.height_branch(eighth, summary)
+            posterior_seen = channels[:, -1:]
         bone = functional.pixel_shuffle(bone, CELL)[:, 0]
-        return GuideOutput(views, flags, geometry, far_midline, *maps, bone)  # type: ignore[call-arg]
+        return GuideOutput(views, flags, geometry, far_midline, heights, *maps, posterior_seen, bone)  # type: ignore[call-arg]
+
+
+class _HeightBranch(nn.Module):
+    """It has coarse layers of its own: those that serve the landmarks tell a sacrum from a lamina too poorly."""
+
+    def __init__(self, encoder: BeamEncoder) -> None:
+        super().__init__()
+        sixteenth, coarsest = encoder.widths[-2:]
+        self.to_sixteenth, self.to_coarsest = deepcopy(encoder.to_sixteenth), deepcopy(encoder.to_coarsest)
+        self.columns = nn.Sequential(nn.Linear(4 * coarsest + 2 * sixteenth, coarsest), nn.ReLU())
+        self.head = nn.Linear(coarsest, CLASSES)
+
+    def forward(self, eighth: Tensor, summary: Tensor) -> Tensor:
+        sixteenth = self.to_sixteenth(eighth)
+        # The height is that under the probe's centre, so a feature's column matters and its depth does not.
+        columns = [self.to_coarsest(sixteenth).amax(dim=2).flatten(1), sixteenth[..., 2:4].amax(dim=2).flatten(1)]
+        return self.head(self.columns(torch.cat([*columns, summary], dim=1))).float()

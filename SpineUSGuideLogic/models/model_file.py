@@ -12,7 +12,7 @@ from torch import Tensor
 
 from ..errors import InputError
 
-MODEL_FORMAT = 2
+MODEL_FORMAT = 3
 SHIPPED = Path(__file__).parent / "weights"
 SHIPPED_GUIDE = SHIPPED / "guide.safetensors"
 _CARD_KEY = "spineusguide"

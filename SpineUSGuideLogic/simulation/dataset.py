@@ -12,20 +12,21 @@ from PIL import Image
 from ..imaging.beam_grid import GRID_SHAPE, RANGE_MM, to_beam_grid
 from ..imaging.sector import Sector
 from ..io.atomic import replacing
-from ..io.dataset import SIMULATOR, Label, Points, write_labels
+from ..io.dataset import SEEN, SIMULATOR, Label, Points, write_labels
 from ..io.write import write_volume
 from .body.anatomy import Anatomy
 from .body.fused import with_l5_fused
 from .body.spine import Spine
 from .frame import FINE_GRID, Scope, SimulatedFrame, draw_frame
 from .rendering.noise import log_uniform
+from .rendering.reconstruction import as_reconstructed
 from .rendering.screen import Screen, burn_in, compress, resample_lines, to_bytes
 
-_FRAMES_PER_SPINE = {"picture": 25, "beam": 100}
+_FRAMES_PER_SPINE = {"picture": 25, "beam": 150}
 _RENDERED_GRID = (160, 104)
 # Without a scale the range is a guess, and from these frames the network also learns to judge the scale.
 _OTHER_RANGE_SHARE, _OTHER_RANGES_MM = 0.4, (55.0, 210.0)
-_NO_APEX_SHARE = 0.1
+_FROM_VOLUME_SHARE, _NO_APEX_SHARES = 0.18, {True: 0.4, False: 0.04}
 _FUSED_SHARE = 0.8  # of the spines in a dataset of sacra, which is added to ones with none
 
 
@@ -105,12 +106,14 @@ def _export(frame: SimulatedFrame, rng: np.random.Generator, rows: int) -> tuple
 def draw_beam_grid(spine: Spine, rng: np.random.Generator, scope: Scope) -> SimulatedFrame:
     """A frame as the network gets it from a picture: through a sector fitted with some error, or a reslice's."""
     frame = draw_frame(spine, rng, _RENDERED_GRID, scope)
-    screen, pixels = _export(frame, rng, rows=int(rng.integers(170, 280)))
-    true, range_mm = frame.sector, RANGE_MM
+    screen, pixels = _export(frame, rng, rows=int(rng.integers(190, 320)))
+    true, range_mm, from_volume = frame.sector, RANGE_MM, rng.random() < _FROM_VOLUME_SHARE
+    if from_volume:
+        pixels = as_reconstructed(pixels, screen.spacing_mm, rng)
     if rng.random() < _OTHER_RANGE_SHARE:
         range_mm = max(log_uniform(rng, *_OTHER_RANGES_MM), (frame.truth.lamina_depth_mm or 0) + 15)
     fitted = Sector(true.curvature * rng.uniform(0.88, 1.12), true.half_width * rng.uniform(0.94, 1.04), range_mm)
-    if true.curvature and rng.random() < _NO_APEX_SHARE:
+    if true.curvature and rng.random() < _NO_APEX_SHARES[from_volume]:
         fitted = Sector(0.0, true.half_width * rng.uniform(1, 1.7), range_mm)
     assert frame.truth.bone is not None
     bone = resample_lines(frame.truth.bone, true, fitted.grid(GRID_SHAPE)) > 0.4
@@ -130,7 +133,7 @@ def label_of(frame: SimulatedFrame, file: str, subject: str, to_pixel: Callable[
         rater=SIMULATOR,
         mask_shows="bone",
         view=truth.view,
-        spine=truth.view != "none",
+        spine=truth.spine,
         lamina=truth.lamina,
         facet=truth.facet,
         midline=truth.midline,
@@ -142,6 +145,8 @@ def label_of(frame: SimulatedFrame, file: str, subject: str, to_pixel: Callable[
         posterior_complexes=pixels([window.posterior_complex for window in clear + marginal]),
         aims=pixels([window.aim for window in clear + marginal]),
         anterior_complexes=pixels([window.anterior_complex for window in truth.windows]),
+        posterior_seen=" ".join(SEEN[window.posterior_seen] for window in clear + marginal) or None,
+        ligament=pixels([*truth.ligament]) or None,
         midline_point=pixels([truth.midline_point]),
         borders=" ".join(sorted(truth.borders)) or None,
         probe="curved" if frame.sector.curvature else "linear",

@@ -10,15 +10,15 @@ from .body.back import Back
 from .body.spine import Spine
 from .labels.truth import Truth, is_in_contact, label_frame
 from .probe import Pose, draw_counting_pose, draw_kind, draw_pose, draw_sector
-from .rendering.beams import trace_beams
+from .rendering.beams import first_crossing, trace_beams
 from .rendering.other_tissue import spineless_tissue
 from .rendering.scanner import draw_contact, form_image
 from .rendering.textures import Textures
 from .rendering.tissue import back_tissue
 
 FINE_GRID = (320, 160)  # fine enough to be scan-converted into a picture
-_NO_SPINE_SHARE, _POOR_CONTACT_SHARE, _TEXTURED_SHARE, _LAYERED_SHARE = 0.07, 0.03, 0.5, 0.25
-_THICK_SLICE_SHARE, _LEAN_SHARE = 0.6, 0.08
+_NO_SPINE_SHARE, _POOR_CONTACT_SHARE, _TEXTURED_SHARE, _REAL_TISSUE_SHARE = 0.1, 0.03, 0.5, 0.3
+_THICK_SLICE_SHARE, _LEAN_SHARE, _MUSCULAR_SHARE = 0.6, 0.08, 0.3
 USUAL_SECTOR, USUAL_LOOK = Sector(curvature=1 / 40, half_width=26.0, depth=75.0), 5  # like the thesis's scanner
 
 
@@ -27,7 +27,7 @@ class Scope:
     """By default, everything that the simulator can show."""
 
     view: str | None = None  # paramedian, transverse, levels for the places that a count passes, or sacrum
-    same: str | None = None  # "probe" for lean backs under the usual sector, and "scanner" for the usual look too
+    same: str | None = None  # "probe" for lean backs under the usual sector, and "scanner" for the usual appearance too
     textures: Textures | None = None
     lean: bool = False  # only small or thin backs, and phantoms, which are otherwise rare
 
@@ -51,7 +51,7 @@ def render_frame(
     back: Back,
     pose: Pose,
     sector: Sector,
-    look: int,
+    appearance_seed: int,
     speckle_rng: np.random.Generator,
     shape: tuple[int, int] = FINE_GRID,
     contact: np.ndarray | None = None,
@@ -59,8 +59,8 @@ def render_frame(
     phantom: bool = False,
     least_haze: float = 0,
 ) -> SimulatedFrame:
-    """Frames with the same `look` show the same tissue on the same scanner, as the planes of a volume do."""
-    rng = np.random.default_rng(look)
+    """Frames with the same `appearance_seed` show the same tissue on the same scanner, as the planes of a volume do."""
+    rng = np.random.default_rng(appearance_seed)
     usual_contact = draw_contact(rng, shape[1])
     contact = usual_contact if contact is None else contact
     haze = least_haze + (1 - least_haze) * rng.random()
@@ -70,10 +70,9 @@ def render_frame(
     beams = trace_beams(back, pose, sector, shape, slice_mm)
     tissue = back_tissue(beams, rng, haze, _grain(textures, rng, shape, abs(pose.across[0]) > 0.7), phantom)
     lines = form_image(tissue, contact, sector, rng, speckle_rng)
-    if textures and rng.random() < _LAYERED_SHARE:
-        first_bone = min(beams.hit_rows.min(), beams.flavum_rows.min(), shape[0])
-        if (rows := int((first_bone - 3 / beams.sample_mm) * rng.uniform(0.6, 1))) > 8:
-            lines = textures.layered(lines, rows, contact, rng)
+    if textures and rng.random() < _REAL_TISSUE_SHARE:
+        first = np.minimum(beams.hit_rows.min(axis=0), beams.flavum_rows)
+        lines = textures.over_bone(lines, first - 2 / beams.sample_mm, contact, rng)
     return SimulatedFrame(lines, sector, label_frame(lines, beams, contact), pose)
 
 
@@ -91,43 +90,44 @@ def draw_frame(spine: Spine, rng: np.random.Generator, shape: tuple[int, int], s
     if scope.lean or (not (scope.same or scope.view) and rng.random() < _LEAN_SHARE):
         return _draw_lean(spine, rng, shape, contact, scope.textures)
     back = Back.draw(spine, rng, rng.uniform(32, 52) if scope.same else None)
+    if rng.random() < _MUSCULAR_SHARE:  # the fascia then dips to a V over the spinous processes
+        back = replace(back, muscle_bulge_mm=rng.uniform(6, 13))
     if scope.view in ("levels", "sacrum"):
         pose = draw_counting_pose(back, rng, near_sacrum=scope.view == "sacrum")
     else:
         pose = draw_pose(back, rng, draw_kind(rng, scope.view))
     sector = USUAL_SECTOR if scope.same else draw_sector(rng, back.lamina_depth_mm(pose.origin))
-    look = USUAL_LOOK if scope.same == "scanner" else int(rng.integers(2**62))
-    return render_frame(back, pose, sector, look, rng, shape, contact, scope.textures)
+    seed = USUAL_LOOK if scope.same == "scanner" else int(rng.integers(2**62))
+    return render_frame(back, pose, sector, seed, rng, shape, contact, scope.textures)
 
 
 def _draw_lean(
     spine: Spine, rng: np.random.Generator, shape: tuple[int, int], contact: np.ndarray, textures: Textures | None
 ) -> SimulatedFrame:
     """The network knows no scale, so a small spine is a usual one under a large probe."""
-    back, phantom, look = Back.draw(spine, rng, rng.uniform(24, 50)), rng.random() < 0.45, int(rng.integers(2**62))
+    back, phantom, seed = Back.draw(spine, rng, rng.uniform(22, 50)), rng.random() < 0.5, int(rng.integers(2**62))
     if phantom:
         trim = rng.uniform(4, 17)
         back = replace(back, trim_mm=trim, fat_mm=rng.uniform(5, 16), muscle_bulge_mm=rng.uniform(0, 6) + trim / 2)
-        pose = draw_pose(back, rng, str(rng.choice(["centred", draw_kind(rng, None)])))
-        sector = Sector(0.0, rng.uniform(19, 38), back.lamina_depth_mm(pose.origin) * rng.uniform(1.7, 3))
-        return render_frame(back, pose, sector, look, rng, shape, np.ones_like(contact), phantom=True)
+        pose = draw_pose(back, rng, str(rng.choice(["centred", draw_kind(rng, None)], p=[0.3, 0.7])))
+        sector = Sector(0.0, rng.uniform(18, 38), back.lamina_depth_mm(pose.origin) * rng.uniform(1.5, 3))
+        return render_frame(back, pose, sector, seed, rng, shape, np.ones_like(contact), phantom=True)
     pose = draw_pose(back, rng, str(rng.choice(["median", draw_kind(rng, None)], p=[0.15, 0.85])))
     sector, size = draw_sector(rng, rng.uniform(50, 100), linear=False), rng.uniform(1, 1.2)
     sector = Sector(sector.curvature / size, sector.half_width * size, sector.depth * size)
-    return render_frame(back, pose, sector, look, rng, shape, contact, textures, least_haze=0.7)
+    return render_frame(back, pose, sector, seed, rng, shape, contact, textures, least_haze=0.7)
 
 
 def _draw_spineless(
     rng: np.random.Generator, shape: tuple[int, int], contact: np.ndarray, textures: Textures | None
 ) -> SimulatedFrame:
     sector = draw_sector(rng, rng.uniform(10, 80), linear=rng.random() < 0.45)
-    if rng.random() < 0.1:  # an endocavity probe
+    if (kind := rng.random()) < 0.1:  # an endocavity probe
         sector = Sector(1 / 10, rng.uniform(9, 14), sector.depth)
-    lines = form_image(
-        spineless_tissue(sector, shape, rng, _grain(textures, rng, shape, across_fibres=False)),
-        contact,
-        sector,
-        rng,
-        rng,
-    )
+    elif kind < 0.6:  # one for small parts
+        sector = Sector(0.0, rng.uniform(14, 26), rng.uniform(24, 52))
+    tissue = spineless_tissue(sector, shape, rng, _grain(textures, rng, shape, across_fibres=False))
+    lines = form_image(tissue, contact, sector, rng, rng)
+    if textures and rng.random() < 2 * _REAL_TISSUE_SHARE:  # or real tissue over any bone would mean a spine
+        lines = textures.over_bone(lines, first_crossing(tissue.reached - 0.8) - 2, contact, rng)
     return SimulatedFrame(lines, sector, Truth(contact=is_in_contact(contact), bone=np.zeros(shape, bool)))

@@ -89,10 +89,22 @@ def draw_pose(back: Back, rng: np.random.Generator, kind: str) -> Pose:
         return aim_probe(back, side * x, z, yaw=yaw, medial=medial, cephalad=cephalad, press_mm=press)
     if kind == "oblique":
         return aim_probe(back, rng.uniform(-30, 30), z, yaw=yaw + side * rng.uniform(32, 58), press_mm=press)
-    if rng.random() < 0.4 and z > 12:  # an operator looks for the gaps
-        z = rng.choice(rim_z[:-1]) + rng.uniform(0, 7)
-    x = rng.uniform(0, 10) ** 2 / 10 if kind == "centred" else 10 + 50 * rng.random() ** 1.6
-    return aim_probe(back, side * x, z, yaw=yaw + 90, medial=rng.normal(0, 3), cephalad=cephalad + 3, press_mm=press)
+    cephalad += 3
+    if rng.random() < 0.5 and z > 12:
+        z, cephalad = _into_window(back, rng.choice(rim_z[:-1]), rng)
+    x = rng.uniform(0, 10) ** 2 / 10 if kind == "centred" else 8 + 48 * rng.random() ** 2.5
+    return aim_probe(back, side * x, z, yaw=yaw + 90, medial=rng.normal(0, 3), cephalad=cephalad, press_mm=press)
+
+
+def _into_window(back: Back, rim_z: float, rng: np.random.Generator) -> tuple[float, float]:
+    """Returns the height and the tilt at which an operator, sliding and tilting, finds the gap above a rim."""
+    tries = 150
+    z, tilt = rim_z + rng.uniform(0, 14, tries), rng.uniform(-6, 20, tries)
+    to_skin = np.arange(0.0, 45, 1.5)[:, None]
+    y = back.spine.flavum_y(0 * z, z) + to_skin * np.cos(np.radians(tilt))
+    clearance = back.spine.distance.at(0 * y, y, z - to_skin * np.sin(np.radians(tilt))).min(axis=0)
+    best = (np.minimum(clearance, 4) + rng.normal(0, 0.5, tries)).argmax()
+    return float(z[best]), float(tilt[best])
 
 
 def draw_counting_pose(back: Back, rng: np.random.Generator, near_sacrum: bool) -> Pose:
@@ -112,11 +124,11 @@ def draw_counting_pose(back: Back, rng: np.random.Generator, near_sacrum: bool) 
 
 _SAGITTAL_OFFSETS_MM = {"median": (0, 4), "paramedian": (4, 13), "articular": (13, 27), "lateral": (27, 50)}
 POSE_SHARES = {
-    "median": 0.07,
-    "paramedian": 0.35,
-    "articular": 0.19,
-    "lateral": 0.09,
+    "median": 0.06,
+    "paramedian": 0.30,
+    "articular": 0.16,
+    "lateral": 0.06,
     "oblique": 0.02,
-    "centred": 0.18,
-    "off_centre": 0.10,
+    "centred": 0.24,
+    "off_centre": 0.16,
 }

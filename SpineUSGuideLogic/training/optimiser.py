@@ -40,7 +40,9 @@ class Optimiser:
 
 
 def _is_hidden_matrix(name: str, parameter: Tensor) -> bool:
-    return parameter.ndim > 1 and not name.startswith(("frame_head", "geometry_head", "map_head.1"))
+    return parameter.ndim > 1 and not name.startswith(
+        ("frame_head", "geometry_head", "height_branch.head", "map_head.1")
+    )
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:

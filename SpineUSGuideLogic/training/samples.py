@@ -13,7 +13,7 @@ from ..imaging.beam_grid import GRID_SHAPE, RANGE_MM, in_fixed_range, to_beam_gr
 from ..imaging.picture import PICTURE_SHAPE, boxed, to_pictures
 from ..imaging.plane import Plane
 from ..imaging.views import VIEWS
-from ..io.dataset import SIMULATOR, Dataset, Label, Points, subjects_of
+from ..io.dataset import SEEN, SIMULATOR, Dataset, Label, Points, subjects_of
 from ..io.dataset_frames import labelled_planes
 from ..models.guide_net import FLAGS, FROM_MIDLINE_UNIT_MM
 
@@ -48,6 +48,7 @@ class Samples(Rows):
     flags: Tensor
     windows: Tensor  # [frame, point, target / posterior complex / aim, 2]
     marginal: Tensor  # [frame, point]
+    posterior_seen: Tensor  # [frame, point]
     anterior: Tensor  # [frame, point, 2]
     midline: Tensor  # [frame, 1, 2]
     known: Tensor  # [frame, KNOWN]: tells a frame without a landmark from one where nobody looked
@@ -71,6 +72,7 @@ class Samples(Rows):
             unknown(len(FLAGS)),
             unknown(MOST_POINTS, 3, 2),
             torch.zeros((count, MOST_POINTS), dtype=torch.bool),
+            unknown(MOST_POINTS),
             unknown(MOST_POINTS, 2),
             unknown(1, 2),
             torch.zeros((count, len(KNOWN)), dtype=torch.bool),
@@ -150,6 +152,8 @@ def _fill(row: dict[str, np.ndarray], label: Label, plane: Plane, mask: np.ndarr
     for index, points in enumerate((targets + (label.marginal_targets or ()), label.posterior_complexes, label.aims)):
         put(row["windows"][:, index], points)
     row["marginal"][len(targets) :] = True
+    seen = [{SEEN[True]: 1, SEEN[False]: 0}.get(word, np.nan) for word in (label.posterior_seen or "").split()]
+    row["posterior_seen"][: len(seen)] = seen[:MOST_POINTS]
     put(row["anterior"], label.anterior_complexes)
     put(row["midline"], label.midline_point)
     row["known"][...] = [getattr(label, name) is not None for name in KNOWN]

@@ -2,13 +2,15 @@
 
 python -m Testing.benchmarks.planes DATA PLANES [MODEL]
 
-PLANES is a dataset of the planes, with central-bases.csv (file, column, row) beside its labels.
+PLANES is a dataset of the planes, with central-bases.csv and open-windows.csv (file, column, row) beside its labels.
+The folders PLANES-hazy and PLANES-wrists, if they are there, have the laminae of a hazy back, and stills of wrists.
 """
 
 import csv
 import json
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +23,8 @@ from SpineUSGuideLogic.imaging.views import TRANSVERSE_VIEWS
 from SpineUSGuideLogic.io.dataset import read_labels
 from Tools.real_sets import other_anatomy
 
-FOUND_WITHIN_MM, SAME_DEPTH_MM = 5.0, 0.3
+FOUND_WITHIN_MM, SAME_DEPTH_MM, NEIGHBOURS_APART_MM = 5.0, 0.3, 2.0
+WRIST_SPACING_MM = 0.1
 
 
 def analysed(guide, pixels, spacing_mm):
@@ -70,7 +73,60 @@ def development_planes(guide, folder):
         "answers_with_depth": share([first.depth_mm is not None for first in interspaces]),
         "answers_with_path": share([first.path is not None for first in interspaces]),
     }
-    return figures | central_bases(folder, results, labels[0].spacing_mm) | margins(guide, folder, labels, results)
+    figures["grades"] = Counter(
+        first.grade
+        for first in (results[label.file].frames[0].targets[0] for label in labels if results[label.file].best)
+    )
+    figures |= central_bases(folder, results, labels[0].spacing_mm) | open_windows(folder, results)
+    return figures | neighbours(folder, labels, results) | margins(guide, folder, labels, results)
+
+
+def open_windows(folder, results):
+    """The interspace over the marked anterior complex must rank first, and have a path."""
+    with (folder / "open-windows.csv").open(newline="") as table:
+        windows = list(csv.DictReader(table))
+    first = []
+    for window in windows:
+        result = results[window["file"]]
+        plane, complex_pixel = result.planes[0], np.array([window["column"], window["row"]], float)
+        if result.best:
+            target = plane.from_pixel(np.array(result.best.pixel))
+            beam = plane.sector.plane_to_beam(np.array([target, plane.from_pixel(complex_pixel)]))
+            above = plane.sector.beam_to_plane(np.array([beam[1, 0], beam[0, 1]]))
+            first += [result.interspaces[0]] * bool(np.linalg.norm(above - target) < 14)
+    with_path = sum(interspace.path is not None for interspace in first)
+    return {"open_window_first": f"{len(first)} of {len(windows)}", "open_window_first_with_path": with_path}
+
+
+def neighbours(folder, labels, results):
+    """Planes with consecutive numbers and nearly the same picture are neighbours in one volume."""
+    files = sorted((label.file for label in labels if label.lamina), key=lambda name: int(name[7:-4]))
+    small = {name: np.asarray(Image.open(folder / name).convert("L").resize((48, 32)), float).ravel() for name in files}
+    apart = [
+        abs(one.depth_mm - other.depth_mm)
+        for names in pairwise(files)
+        for one, other in [[results[name].best for name in names]]
+        if one
+        and other
+        and one.depth_mm
+        and other.depth_mm
+        and np.corrcoef([small[name] for name in names])[0, 1] > 0.97
+    ]
+    return {"neighbours": len(apart), "neighbours_apart": share(np.array(apart) > NEIGHBOURS_APART_MM)}
+
+
+def hazy_back(guide, planes):
+    spacing_mm, paths = read_labels(planes)[0].spacing_mm, sorted(Path(f"{planes}-hazy").glob("*.jpg"))
+    answered = sum(analysed(guide, grey(path), spacing_mm).best is not None for path in paths)
+    return {"with_target": f"{answered} of {len(paths)}"}
+
+
+def wrists(guide, planes):
+    results = [analysed(guide, grey(path), WRIST_SPACING_MM) for path in sorted(Path(f"{planes}-wrists").glob("*"))]
+    return {
+        "called_spine": f"{sum(result.frames[0].view != 'none' for result in results)} of {len(results)}",
+        "with_target": sum(result.best is not None for result in results),
+    }
 
 
 def central_bases(folder, results, spacing_mm):
@@ -128,5 +184,12 @@ def transverse_backs(guide, data):
 
 if __name__ == "__main__":
     data, planes, guide = Path(sys.argv[1]), Path(sys.argv[2]), Guide("cpu", *sys.argv[3:])
-    for measure, folder in ((development_planes, planes), (other_organs, data), (transverse_backs, data)):
+    measures = {
+        development_planes: planes,
+        hazy_back: planes,
+        wrists: planes,
+        other_organs: data,
+        transverse_backs: data,
+    }
+    for measure, folder in measures.items():
         print(measure.__name__, json.dumps(measure(guide, folder)), flush=True)

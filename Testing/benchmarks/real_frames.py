@@ -1,6 +1,6 @@
 """Development figures on the public real frames. No gradient, threshold or checkpoint may come from these.
 
-python Testing/benchmarks/real_frames.py DATA [MODEL]
+python -m Testing.benchmarks.real_frames DATA [MODEL]
 """
 
 import json
@@ -15,6 +15,7 @@ from SpineUSGuideLogic import Guide, read_scan
 from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.imaging.views import TRANSVERSE_VIEWS
 from SpineUSGuideLogic.simulation.rendering.screen import compress
+from Tools.real_sets import NERVE_STILLS_LEARNED
 
 STILLS = {"lamina.jpg": True, "img_268.jpg": True, "IMG_104.jpg": False, "IMG_200.jpg": False}
 CHANGES = {
@@ -25,7 +26,6 @@ CHANGES = {
     "half size": lambda pixels: np.asarray(Image.fromarray(pixels).reduce(2)),
     "JPEG 25": lambda pixels: compress(pixels, 25),
 }
-TEXTURES = 80  # the first nerve stills by name give the simulator its real muscle
 TOLERANCE_PIXELS = 4
 
 
@@ -77,6 +77,7 @@ def sequences(guide, data):
     return {
         "lumbar_spine": [round(frame.probabilities["spine"], 2) for frame in lumbar.frames],
         "phantom_transverse": f"{transverse} of {len(phantom.frames)}",
+        "phantom_midline_marked": sum(frame.midline_pixel is not None for frame in phantom.frames),
     }
 
 
@@ -85,7 +86,7 @@ def not_spine(guide, data):
     frames = [frame for path in paths for frame in guide.analyze(read_scan(path)).frames]
     stills = sorted((data / "nerve/images").glob("*.png"))
     looks = np.array([_look(path) for path in stills])
-    unlike_textures = (looks @ looks[:TEXTURES].T).max(axis=1) < 0.9
+    unlike_textures = (looks @ looks[:NERVE_STILLS_LEARNED].T).max(axis=1) < 0.9
     results = [guide.analyze(read_scan(path)) for path, keep in zip(stills, unlike_textures, strict=True) if keep]
     return {
         "not_spine_frames_with_a_target": f"{sum(bool(frame.targets) for frame in frames)} of {len(frames)}",

@@ -13,8 +13,8 @@ from SpineUSGuideLogic.guidance.levels.surface import BoneSurface
 from SpineUSGuideLogic.guidance.results import NeedlePath
 from SpineUSGuideLogic.guidance.streaming.tracked_needle import guide_needle
 from SpineUSGuideLogic.imaging.plane import Plane
-from SpineUSGuideLogic.models.level_net import CLASSES
-from SpineUSGuideLogic.training.levels.train import class_shares
+from SpineUSGuideLogic.models.heights import CLASSES
+from SpineUSGuideLogic.training.guide.loss import class_shares
 
 
 def swept(gaps, sacrum=True, hidden=(), way=1, start=-35, end=180):

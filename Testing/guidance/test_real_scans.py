@@ -10,8 +10,6 @@ from Testing.benchmarks import real_frames
 
 # Where each lamina's echo ends towards the head; model-labelled from the pictures.
 LAMINA_BASES = {"lamina.jpg": [(125, 225), (243, 227), (395, 238)], "img_268.jpg": [(210, 208), (372, 212)]}
-
-
 MISSED = pytest.mark.xfail(strict=True, reason="the shipped model gets this wrong: see Docs/model-card.md")
 
 
@@ -20,9 +18,7 @@ def stills(guide, data):
     return real_frames.paramedian_stills(guide, data)
 
 
-@pytest.mark.parametrize(
-    "name", ["lamina.jpg", pytest.param("img_268.jpg", marks=MISSED), "IMG_104.jpg", "IMG_200.jpg"]
-)
+@pytest.mark.parametrize("name", ["lamina.jpg", "img_268.jpg", "IMG_104.jpg", "IMG_200.jpg"])
 def test_the_paramedian_stills_stay_right_when_changed(stills, name):
     assert [probability >= 0.5 for probability in stills[name]] == [real_frames.STILLS[name]] * len(real_frames.CHANGES)
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import ndimage, signal
 
 from SpineUSGuideLogic.imaging.sector import Sector
 from SpineUSGuideLogic.simulation.body.back import Back
@@ -102,3 +103,46 @@ def test_a_base_under_the_next_lamina_is_marked_where_it_can_be_seen_and_is_not_
         clearance = back.spine.distance.at(*back.to_spine(*beam.T))
         assert clearance.min() > -0.3
         assert clearance[-1] < 0.3
+
+
+def dips(beams):
+    """Where the arch, as sound finds it, dips by 3 mm or more: each line, with the last on bone before it."""
+    rows = beams.hit_rows[0]
+    y, flavum = (beams.along(values, rows) for values in (beams.y, beams.flavum_y))
+    lines = np.flatnonzero(np.isfinite(rows) & (y > flavum - 4))
+    found = lines[signal.find_peaks(-y[lines], prominence=3)[0]]
+    on_lamina = np.abs(np.abs(beams.along(beams.x, rows)[found]) - 10) < 6
+    found = found[on_lamina & (y[found] < flavum[found] + 6) & (beams.along(beams.z, rows)[found] > -5)]
+    return np.stack([lines[np.searchsorted(lines, found) - 1], found], axis=1)
+
+
+def test_no_visible_notch_goes_unlabelled(spine):
+    rng, contact, notches = np.random.default_rng(0), np.ones(GRID[1], np.float32), 0
+    for _ in range(40):
+        back = Back.draw(spine, rng, 40)
+        x, z = rng.uniform(5, 16), rng.uniform(0, spine.rim_z[-1])
+        beams = trace_beams(back, aim_probe(back, x, z, medial=rng.uniform(0, 12)), SECTOR, GRID, 3.0)
+        picture = rng.normal(0.3, 0.03, GRID) + 0.5 * (np.abs(beams.bone[0]) < 1.5)
+        targets = np.reshape([window.target for window in label_frame(picture, beams, contact).windows], (-1, 2))
+        for lines in dips(beams):  # a window may lie between the two
+            notches += 1
+            apart = np.linalg.norm(targets[:, None] - beams.to_plane(lines, beams.hit_rows[0, lines]), axis=2)
+            assert apart.min(initial=np.inf) < 7
+    assert notches > 50
+
+
+def test_speckle_alone_shows_no_complex(back):
+    pose = aim_probe(back, 0, back.spine.rim_z[2] + 6, yaw=90, cephalad=5)
+    beams, contact = trace_beams(back, pose, SECTOR, GRID, 3.0), np.ones(GRID[1], np.float32)
+    floor = 0.4 * (np.abs(beams.y - 1.5) < 1.5)
+    speckles = [ndimage.gaussian_filter(np.random.default_rng(seed).rayleigh(0.25, GRID), 1) for seed in range(60)]
+    assert sum(label_frame(speckle, beams, contact).usable for speckle in speckles) <= 3
+    assert all(label_frame(speckle + floor, beams, contact).usable for speckle in speckles)
+
+
+def test_a_bright_near_field_hides_no_lamina(back):
+    pose = aim_probe(back, 8, back.spine.rim_z[2] + 10, medial=5)
+    beams, contact = trace_beams(back, pose, SECTOR, GRID, 3.0), np.ones(GRID[1], np.float32)
+    picture = np.random.default_rng(0).normal(0.2, 0.02, GRID) + 0.1 * (np.abs(beams.bone[0]) < 1.5)
+    picture[:30] = 1
+    assert label_frame(picture, beams, contact).lamina

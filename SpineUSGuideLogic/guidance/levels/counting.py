@@ -1,7 +1,7 @@
 """Counting the interspaces up from the sacrum, with the doubt that is left.
 
 A hidden Markov model that runs along the back, not through time: so a pause proves no more than a pass. Its state is
-the height on the spine, which rises by about a level for each pitch. The level network says how well each place fits
+the height on the spine, which rises by about a level for each pitch. The network says how well each place fits
 each height. A closed interspace, or a stretch that was never seen, needs no rule of its own: the pitch carries the
 count across it.
 """
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import special
 
-from ...models.level_net import CLASS_OF_HEIGHT, CLASSES, HEIGHTS, STEPS
+from ...models.heights import CLASS_OF_HEIGHT, CLASSES, HEIGHTS, STEPS
 from .odometry import REACH_MM
 from .posterior import LevelPosterior
 
@@ -41,7 +41,7 @@ _SURE_OF_HEAD = 7.0  # log odds, at most, from the slope of the laminae
 
 
 class HeightEvidence:
-    """The mean of what the level network said at each place. Positions are millimetres along the spine."""
+    """The mean of what the network said at each place. Positions are millimetres along the spine."""
 
     def __init__(self) -> None:
         self.observations, self.likelihoods = (
@@ -54,9 +54,6 @@ class HeightEvidence:
     def head(self) -> float:
         """The log odds that the head is towards greater positions."""
         return _SURE_OF_HEAD * self._head_votes / (self._head_frames + 3)
-
-    def observations_at(self, position: float) -> float:
-        return float(self.observations[_bin(position)])
 
     def add(self, position: float, likelihoods: np.ndarray, weight: float = 1.0) -> None:
         at = _bin(position)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from ...models.level_net import HEIGHTS, STEPS
+from ...models.heights import HEIGHTS, STEPS
 
 VERTEBRAE = ("S1", "L5", "L4", "L3", "L2", "L1", "T12", "T11")
 INTERSPACES = tuple(f"{upper}-{lower}" for lower, upper in pairwise(VERTEBRAE))

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ...imaging.plane import Plane
-from ...models.level_model import shipped_level_model
 from ..frame_analysis import FrameAnalysis
 from ..targets.detection import Detection, millimetre
 from ..targets.planner import OBSTACLES_MM, Paths, Surroundings, axes_of, can_plan, plan_in_plane
@@ -14,8 +13,7 @@ from .odometry import PictureOdometer, TrackedOdometer
 from .posterior import LevelPosterior
 from .sweep_track import SAME_TRACK_MM, SweepTrack
 
-_FIRST_READINGS, _READ_EVERY = 1.5, 8  # a place's height is read on this many frames, and then on one in so many
-_OFF_SPINE_MM = 14.0  # from the midline, across the spine: the level network has not learned such frames
+_OFF_SPINE_MM = 14.0  # from the midline, across the spine: such frames say little about the height
 
 
 class SweepSegment:
@@ -27,7 +25,7 @@ class SweepSegment:
         self.positions: dict[Detection, float] = {}  # of the last frame's detections
         self._evidence, self._tracks, self._measured = HeightEvidence(), list[SweepTrack](), True
         self._known, self._corrected = (0.0, start) if start else None, False
-        self._lowest, self._frames, self._readings = lowest, 0, 0
+        self._lowest = lowest
         self._ends = 0.0, 0.0  # the least and the greatest position so far
         self.recount()
 
@@ -56,16 +54,11 @@ class SweepSegment:
             self.back.add(analysis, position, self.odometer.axis)
 
     def _read_height(self, analysis: FrameAnalysis, position: float) -> None:
-        self._frames += 1
-        if self._evidence.observations_at(position) >= _FIRST_READINGS and self._frames % _READ_EVERY:
-            return
         offset, views = analysis.result.midline_offset_mm, analysis.views
         is_near = offset is not None and abs(offset) <= _OFF_SPINE_MM
         off_spine = views["transverse_process"] + (0 if is_near else views["off_centre"])
-        if (weight := 1 - views["none"] - off_spine) > 0.1:
-            self._readings += 1
-            likelihoods = shipped_level_model().likelihoods(analysis.plane, mirrored=self._readings % 2 == 0)
-            self._evidence.add(position, likelihoods, weight)
+        if (weight := 1 - views["none"] - off_spine) > 0.1 and analysis.heights is not None:
+            self._evidence.add(position, analysis.heights, weight)
 
     def correct(self, level: str) -> None:
         self._known, self._corrected = (self.odometer.position, LevelPosterior.at_interspace(level)), True

@@ -15,7 +15,7 @@ from ..targets.tracks import Track
 SAME_TRACK_MM = 12.0  # along the spine
 _DETECTIONS_PER_MM = 2  # so that a pause neither fills the memory nor outweighs the rest
 _GOOD = 0.9  # of the best merit
-_OUTLIER_MM = 2.0  # a frame this much deeper than the rest is more likely a mistake than a lighter hand
+_OUTLIER_MM = 0.5  # a frame this much deeper than the rest is more likely a mistake than a lighter hand
 _NO_PIXELS = np.empty((0, 0), np.uint8)
 
 

@@ -18,8 +18,9 @@ _CANAL_MM = (7.0, 30.0)  # from the posterior complex to the anterior one
 _SAME_BEAM_MM, _RIVAL_ABOVE_MM, _RIVAL_SHARE = 7.0, 4.0, 1 / 3
 # So does a sign of the anterior complex this near it.
 _ON_ANTERIOR_COMPLEX_MM, _ANTERIOR_SHARE = 4.0, 1 / 2
-# Probabilities of a complex. From the second it is seen, and down to the first the depth goes over to the bone above.
-_SEEN = (0.15, 0.4)
+_POSTERIOR_SEEN = 0.3  # a probability, chosen on the validation spines
+# Across a wrist or an ankle, a flat bone this shallow is a bright line too. Only the canal under it tells them apart.
+_LIMB_MM = 30.0
 OPEN_WINDOW_MM, _CLOSED_WINDOW_MM, _AMPLE_WINDOW_MM = 3.0, 1.0, 12.0
 _LEAST_QUALITY = 0.3  # of the frame, for a model that does not judge the posterior complex to call a window open
 _MERIT_PER_MM = 0.012  # off the probe's centre: the operator has put the probe over the interspace that they want
@@ -99,16 +100,17 @@ def find_detections(
             continue
         target, beside = sector.beam_to_plane(np.array([candidate.target, candidate.posterior_complex]))
         aim = None if candidate.aim is None else sector.beam_to_plane(candidate.aim)
-        anterior_seen, anterior = _anterior_complex(plane, candidate, prediction)
-        anterior = anterior if anterior_seen >= card.thresholds["anterior"] else None
+        anterior = _anterior_complex(plane, candidate, prediction, card.thresholds["anterior"])
         if candidate.posterior_seen is None:  # a model that does not judge it goes by the window's length
             window_mm = _window(target, aim) / unit if sagittal and aim is not None else OPEN_WINDOW_MM
             is_open = prediction.flags["usable"] >= _LEAST_QUALITY and window_mm >= OPEN_WINDOW_MM
             complexes = is_open * (1 + (anterior is not None))
-            shown = np.interp(window_mm, (_CLOSED_WINDOW_MM, OPEN_WINDOW_MM), (0, 1))
+            shown = float(np.interp(window_mm, (_CLOSED_WINDOW_MM, OPEN_WINDOW_MM), (0, 1)))
         else:
-            complexes = (candidate.posterior_seen >= _SEEN[1]) + (anterior is not None)
-            shown = np.interp(max(candidate.posterior_seen, anterior_seen, complexes), _SEEN, (0, 1))
+            complexes = (candidate.posterior_seen >= _POSTERIOR_SEEN) + (anterior is not None)
+            shown = float(complexes > 0)
+            if not sagittal and anterior is None and target[1] / unit < _LIMB_MM:
+                continue
         if sagittal:
             beside[1] -= (1 - shown) * max(beside[1] - target[1], 0)
         grade = list(Grade)[complexes]
@@ -167,11 +169,12 @@ def _may_be_anterior_complex(plane: Plane, candidate: Candidate, prediction: Pre
     )
 
 
-def _anterior_complex(plane: Plane, candidate: Candidate, prediction: Prediction) -> tuple[float, np.ndarray | None]:
-    """Returns the likeliest one under a candidate's window, after its probability."""
+def _anterior_complex(
+    plane: Plane, candidate: Candidate, prediction: Prediction, threshold: float
+) -> np.ndarray | None:
     assert plane.sector is not None
     for probability, point in prediction.anterior_complexes:
         across, onwards = _apart_mm(plane, candidate.middle, point)
-        if across < _SAME_BEAM_MM and _CANAL_MM[0] < onwards < _CANAL_MM[1]:
-            return probability, plane.sector.beam_to_plane(point)
-    return 0.0, None
+        if probability >= threshold and across < _SAME_BEAM_MM and _CANAL_MM[0] < onwards < _CANAL_MM[1]:
+            return plane.sector.beam_to_plane(point)
+    return None

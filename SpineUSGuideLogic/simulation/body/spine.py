@@ -52,7 +52,8 @@ class Spine:
         return np.interp(z, np.r_[middles[0] - 60, middles], np.r_[-2, np.arange(len(middles))])
 
     def interspace_above(self, level: int) -> str:
-        return f"{self.levels[level + 1]}-{self.levels[level]}"
+        upper = self.levels[level + 1] if level + 1 < len(self.levels) else "above"
+        return f"{upper}-{self.levels[level]}"
 
 
 def stack_spine(

@@ -31,7 +31,7 @@ def form_image(
     reach = (np.arange(shape[0], dtype=np.float32)[:, None] + 0.5) * sample_mm
     line_mm = 2 * sector.half_width / shape[1] * (1 + 40 * sector.curvature)
 
-    echo = tissue.scatter * tissue.reached + tissue.mirror
+    echo = tissue.scatter * tissue.reached + tissue.specular
     clutter = uniform(0.4 * haze**2, 0.3 + haze)
     patches = np.exp(uniform(0.1, 0.4) * smooth_noise(rng, shape, 7, 9) - reach / log_uniform(rng, 50, 400))
     shadow = np.maximum(1 - tissue.reached, 0)
@@ -40,7 +40,7 @@ def form_image(
     echo += veil * blur(echo, uniform(2, 7) / sample_mm, uniform(3, 9) / line_mm)
     gain = _gain(rng, reach, shape, tissue.subject[0] if tissue.subject else sector.depth / 2)
     if tissue.phantom and tissue.subject:
-        gain *= np.exp(uniform(0.3, 1.8) * np.maximum(1 - reach / tissue.subject[0], -3))
+        gain *= np.exp(log_uniform(rng, 0.3, 4) * np.maximum(1 - reach / tissue.subject[0], -3))
     echo *= gain * (contact + uniform(0, 0.15) * contact.mean())
     ring_mm = max(uniform(0.9, 2.8), 2.2 * sample_mm)
     ringing = (1 + uniform(0.3, 0.9) * np.cos(reach * (2 * np.pi / ring_mm))) * uniform(1, 4) * gain[0].mean()
@@ -62,9 +62,12 @@ def form_image(
     speckle /= blur(speckle.mean(axis=1, keepdims=True), 6, 0)
     # Several grains of speckle share a coarse sample, and scanners smooth it further.
     contrast = uniform(0.08, 0.75 - 0.4 * haze) * min(1.0, (0.35 / sample_mm) ** 0.5)
+    if tissue.phantom:  # gel has nothing but speckle to show
+        contrast = min(1.5 * contrast, 0.95)
     noise = log_uniform(rng, 0.005, 0.12 + 0.3 * haze) * np.exp(np.minimum(reach / uniform(50, 200), 1.5) - 0.3)
     image = (spread(echo) + noise) * (1 + contrast * (speckle - 1))
-    return _display(image, rng, float(contact.mean()), haze, tissue.subject[1] if tissue.subject else inf)
+    grey = _display(image, rng, float(contact.mean()), haze, tissue.subject[1] if tissue.subject else inf)
+    return np.minimum(grey * max(uniform(0.6, 1.7), 1), 1) if tissue.phantom else grey
 
 
 def _with_comet_tail(echo: np.ndarray, reach: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -62,7 +62,7 @@ def to_bytes(grey: np.ndarray) -> np.ndarray:
 
 def burn_in(pixels: np.ndarray, screen: Screen, rng: np.random.Generator) -> np.ndarray:
     """Adds a ruler, settings and sometimes a label or calipers, as a scanner draws them."""
-    image = Image.fromarray(pixels)
+    image = Image.fromarray(pixels.copy())
     draw, ink = ImageDraw.Draw(image), int(rng.integers(150, 256))
     edge = image.width - int(rng.integers(6, 30)) if rng.random() < 0.7 else int(rng.integers(4, 20))
     for row in np.arange(screen.face[1], image.height, 10 / screen.spacing_mm):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from scipy import ndimage
 
 from ...errors import InputError
 from ...imaging.beam_grid import to_beam_grid
@@ -48,14 +49,26 @@ class Textures:
         grey = np.pad(tile, [(0, shape[0] - rows), (0, 0)], "symmetric") + 0.05
         return (grey / blur(grey, shape[0] / 12, shape[1] / 8)) ** rng.uniform(1, 2.2)
 
-    def layered(self, lines: np.ndarray, rows: int, contact: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """The frame with real skin, fat and muscle in place of about its first `rows`."""
-        bottom = float(np.clip(rows / len(lines) * rng.uniform(0.9, 1.6), 0.15, 0.6))
-        real = self._crop(rng, np.array([rng.uniform(0, 0.1), 0, rng.uniform(0.9, 1), bottom]), (rows, lines.shape[1]))
-        own, seam = lines[:rows], slice(rows // 2, None)
+    def over_bone(
+        self, lines: np.ndarray, rows: np.ndarray, contact: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Returns the frame with real tissue, at its full contrast, in place of the first `rows` of each line.
+
+        The shadows, the bone and the complexes stay as they were simulated, and so does the broad shading across.
+        """
+        rows = ndimage.gaussian_filter1d(ndimage.minimum_filter1d(rows.clip(max=len(lines)), 7), 2)
+        rows = np.maximum(rows * rng.uniform(0.75, 1), 1)
+        height, width = max(int(rows.max()), 8), lines.shape[1]
+        bottom = float(np.clip(height / len(lines) * rng.uniform(0.9, 1.6), 0.15, 0.9))
+        real = self._crop(rng, np.array([rng.uniform(0, 0.1), 0, rng.uniform(0.9, 1), bottom]), (height, width))
+        own, seam = lines[:height], slice(height // 2, None)
+        broad = blur(own, height / 10, width / 40) + 0.03
+        real = real * (broad / broad.mean(axis=1, keepdims=True)) ** 0.7
         real = np.minimum(real * np.clip(own[seam].mean() / (real[seam].mean() + 0.01), 0.5, 1.6), 1)
-        place = np.linspace(0, 1, rows, dtype=np.float32)[:, None] + 0.04 * smooth_noise(rng, own.shape, 2, 6)
-        return np.concatenate([own + (real - own) * step(0.8 - place, 0.3) * contact, lines[rows:]])
+        place = np.arange(height, dtype=np.float32)[:, None] / rows + 0.04 * smooth_noise(rng, own.shape, 2, 6)
+        return np.concatenate(
+            [own + (real - own) * step(0.87 - place, 0.25) * contact, lines[height:]], dtype=np.float32
+        )
 
     def _crop(self, rng: np.random.Generator, box: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
         """`box` is left, top, right and bottom, from 0 to 1."""

@@ -1,6 +1,6 @@
 """How strongly each sample of a back echoes, relative to muscle, and how much sound reaches it.
 
-Every strength is drawn afresh for each look, over ranges wider than any one scanner or patient shows.
+Every strength is drawn afresh for each appearance, over ranges wider than any one scanner or patient shows.
 """
 
 from dataclasses import dataclass
@@ -10,13 +10,13 @@ import numpy as np
 from .beams import Beams
 from .noise import bell, blur, log_uniform, smooth_noise, solid_noise, step
 
-_EVEN_TISSUE_SHARE, _PHANTOM_SHARE, _BELLIES_SHARE = 0.06, 0.04, 0.75
+_EVEN_TISSUE_SHARE, _PHANTOM_SHARE, _BELLIES_SHARE, _MARBLED_SHARE = 0.06, 0.04, 0.75, 0.4
 
 
 @dataclass
 class Tissue:
     scatter: np.ndarray  # echoes that speckle
-    mirror: np.ndarray  # specular echoes, already dimmed by what lies above them
+    specular: np.ndarray  # echoes of smooth surfaces, already dimmed by what lies above them
     reached: np.ndarray  # the share of the sound that arrives
     haze: float  # from 0 to 1: the faults of a poor scanner and a difficult back come together
     phantom: bool = False  # gel over plastic, which absorbs more than a scanner makes up for
@@ -110,6 +110,14 @@ def _bellies(beams: Beams, rng: np.random.Generator, streaks: np.ndarray) -> tup
     return factor, sheaths * patchy * step(beams.under_fascia, 2)
 
 
+def _marbling(beams: Beams, rng: np.random.Generator) -> np.ndarray:
+    """Returns a factor for fatty muscle in cross-section, which is coarse and brightens towards the bone."""
+    dots = solid_noise(rng, beams.x / rng.uniform(0.9, 2), beams.y / rng.uniform(0.5, 1), beams.z / 6)
+    patches = solid_noise(rng, beams.x / 5, beams.y / 4, beams.z / 12, smooth=0.015)
+    towards_bone = rng.uniform(0, 1.1) * step(beams.under_fascia - 15, 30)
+    return np.exp(rng.uniform(0.3, 0.8) * dots + 0.35 * patches + towards_bone)
+
+
 def _softened(passed: np.ndarray, beams: Beams, rng: np.random.Generator, edge_mm: float) -> np.ndarray:
     """A beam is narrow only at its focus, so a shadow tapers and its edges soften with the distance from the bone."""
     line_mm = beams.line_mm(45 / beams.sample_mm)
@@ -129,10 +137,12 @@ def back_tissue(
     deep = step(beams.under_fascia - 2, 3)
 
     across_spine = float(np.abs(beams.pose.across[0]))
-    (of_bellies,) = rng.spawn(1)  # apart, so that turning the probe changes nothing else about the look
+    (of_bellies,) = rng.spawn(1)  # apart, so that turning the probe changes nothing else about the appearance
     if across_spine > 0.5 and of_bellies.random() < _BELLIES_SHARE:
         factor, sheaths = _bellies(beams, of_bellies, streaks)
         echo = echo * factor + sheaths
+    if marbled := across_spine > 0.5 and of_bellies.random() < _MARBLED_SHARE:
+        echo = echo + deep * (np.sqrt(echo) * _marbling(beams, of_bellies) - echo)
 
     # Fat and tendon cling to the bone, and fill the gaps between the laminae and the transverse processes.
     fibres = np.exp(uniform(0.3, 0.7) * streaks + 0.25 * grain - 0.2)
@@ -166,7 +176,7 @@ def back_tissue(
         * step(z + 4, 4)
         * square_on
     )
-    anterior = log_uniform(rng, 0.5, 12)
+    anterior = log_uniform(rng, 0.5, 16)
     membranes = (
         bone * log_uniform(rng, 0.07, 0.45) * bell(above_flavum + 0.8, max(uniform(0.7, 1.5), 0.7 * sample_mm))
         + log_uniform(rng, 0.3, 6)
@@ -179,6 +189,10 @@ def back_tissue(
     # The ligaments of the midline absorb more than muscle does, which washes out the planes beside them.
     lost = np.exp(-uniform(0.01, 0.07 + 0.06 * haze) * sample_mm * np.cumsum(interspinous, axis=0))
     reached = _softened(passed.mean(axis=0), beams, rng, uniform(0, 1 + 1.5 * haze) + 3 * blunt) * lost
+    if marbled:  # such muscle scatters sound into the shadow of a spinous process, and outshines the bone
+        reached = blur(reached, 3 / sample_mm, of_bellies.uniform(0.5, 2.5) / beams.line_mm(len(x) / 2))
+        reached += (1 - reached) * of_bellies.uniform(0.05, 0.5) * (0.4 + 0.6 * step(above_flavum, 20))
+        surface *= of_bellies.uniform(0.3, 1)
     reached *= np.exp(uniform(0, 0.25) * smooth_noise(rng, x.shape, 3, 12) * deep)
     # Much of a wide beam is lost on the edges of a window, so what lies under one may be as dim as a shadow.
     through = 1 - uniform(0, 0.95) * (rng.random() < 0.25 + 0.5 * haze or phantom)
@@ -186,6 +200,6 @@ def back_tissue(
     surface *= 1 - (1 - through * min(anterior / 8, 1)) * step(6 - y, 3) * step(18 - lateral, 6)  # the vertebral body
     # The slice's fringes pass beside a lamina, so the vertebral body can show in the same plane.
     fringe = bell(y - 1, uniform(1.2, 3)) * over_canal * blur(passed.max(axis=0), 0, 2.5 / beams.line_mm(0))
-    surface += max(uniform(-1, 1), 0) * anterior * fringe
+    surface += max(uniform(-1, 2), 0) * anterior * fringe
     subject = beams.back.lamina_depth_mm(beams.pose.origin), bone * dulled**0.5
     return Tissue(echo, surface * lost + membranes * reached, reached, haze, phantom, subject)

@@ -17,7 +17,7 @@ from ...names import BOTH, ORDERS
 from .catalogue import Catalogue, Place
 from .label_book import LabelBook
 
-_WITH_TARGETS = dict.fromkeys(("usable", "marginal_targets", "posterior_complexes", "aims"))
+_WITH_TARGETS = dict.fromkeys(("usable", "marginal_targets", "posterior_complexes", "aims", "posterior_seen"))
 
 
 class Annotator:

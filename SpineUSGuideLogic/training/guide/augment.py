@@ -57,6 +57,7 @@ def _moved(batch: Samples) -> Samples:
     flags[mirrored, head_right] = 1 - flags[mirrored, head_right]
     geometry[:, 0] *= skin_moved == 0
     geometry[:, 1] -= down.log()
+    windows[windows[:, :, 0, 1] > depth_setting[:, None]] = torch.nan
     target = windows[:, :, 0]
     marginal = batch.marginal | ((target[..., 0] - 0.5).abs() > 0.46) | (target[..., 1] > 0.96)
     points = {"windows": windows, "anterior": moved(batch.anterior), "midline": moved(batch.midline)}
@@ -99,6 +100,7 @@ def _upside_down(batch: Samples) -> Samples:
         batch.grids[frame, :rows] = batch.grids[frame, :rows].flip(0)
         batch.bone[frame], views[frame], spine[frame] = 0, 0, False
         batch.flags[frame] = torch.tensor([torch.nan if name in ("contact", "head_right") else 0 for name in FLAGS])
-        for labels in (batch.windows, batch.anterior, batch.midline, batch.geometry):
+        batch.borders[frame] = False
+        for labels in (batch.windows, batch.anterior, batch.midline, batch.geometry, batch.height):
             labels[frame] = torch.nan
     return replace(batch, views=views, spine=spine)

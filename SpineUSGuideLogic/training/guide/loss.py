@@ -4,14 +4,18 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ...imaging.views import SAGITTAL_VIEWS, VIEWS
+from ...imaging.views import SAGITTAL_VIEWS, TRANSVERSE_VIEWS, VIEWS
 from ...models.guide_net import FLAGS, GuideOutput
+from ...models.heights import CLASS_OF_HEIGHT, CLASSES, HEIGHTS, STEPS
 from ..samples import Samples
 
 _FLAG_WEIGHTS = {"lamina": 2.0, "facet": 1.0, "midline": 0.8, "contact": 0.3, "usable": 0.5, "head_right": 0.4}
 # In cells, across and down: a landmark lights the cells within this reach, and those half as far again point to it.
 _POINT_REACH, _MIDLINE_REACH = (1.1, 1.1), (1.1, 3.0)
 _OWN_GROUND = 3.5  # in reaches: no second landmark lies this near one, even where the rest is not labelled
+_IN_DOUBT = 2.0  # in reaches: this near a marginal landmark, any answer will do
+_HEIGHT_SPREAD = 0.6 / STEPS  # in levels
+_VIEW_SMOOTHING = 0.01
 
 
 def guide_loss(output: GuideOutput, batch: Samples) -> dict[str, Tensor]:
@@ -31,20 +35,22 @@ def guide_loss(output: GuideOutput, batch: Samples) -> dict[str, Tensor]:
     beside = windows[frames, nearest, 1:] - windows[frames, nearest, :1]
     predicted_beside = torch.stack([_at(output.posterior_complex, near), _at(output.aim, near)], dim=1)
     beside_error = (predicted_beside - beside.nan_to_num()).abs() * beside.isfinite()
+    seen = batch.posterior_seen[frames, nearest]
+    seen_error = functional.binary_cross_entropy_with_logits(
+        _at(output.posterior_seen, near)[:, 0], seen.nan_to_num(), reduction="none"
+    )
     bone = functional.binary_cross_entropy_with_logits(output.bone, batch.bone, reduction="none").sum(dim=(1, 2))
     far = batch.midline[:, 0] - 0.5
     losses = {
-        "view": functional.cross_entropy(
-            output.views, batch.views, ignore_index=-1, reduction="sum", label_smoothing=0.01
-        ),
-        "spine": _unnamed_view(output.views, batch),
+        "view": _view(output.views, batch),
         "geometry": _geometry(output.geometry, batch.geometry),
-        "flags": (flags * weights * batch.flags.isfinite()).sum(),
+        "flags": (flags * weights * (batch.flags.isfinite() & ~batch.borders)).sum(),
         "target": 0.25 * presence,
         "offset": (error * weight * error.new_tensor([0.5, 0.8])).sum(),
         # Laplace's likelihood makes the network say how far off it expects to be.
         "doubt": 0.05 * (error.detach() * torch.exp(-predicted[:, 3:].clamp(-5, 3)) + predicted[:, 3:]).sum(),
-        "beside": (beside_error * weight[..., None] * beside.new_tensor([[0.08, 0.25], [0.1, 0.05]])).sum(),
+        "beside": (beside_error * weight[..., None] * beside.new_tensor([[0.08, 0.4], [0.15, 0.05]])).sum(),
+        "seen": 0.08 * (seen_error * weight[:, 0] * seen.isfinite()).sum(),
         "bone": 0.003 * (bone * has_bone).sum(),
         "far": 2 * ((output.far_midline - far.nan_to_num()).abs() * far.isfinite()).sum(),
     }
@@ -53,18 +59,50 @@ def guide_loss(output: GuideOutput, batch: Samples) -> dict[str, Tensor]:
         ("midline", output.midline, batch.midline, has_midline, _MIDLINE_REACH, (0.15, 0.02)),
     ):
         presence, near, _, offsets = _landmark(maps, points * size, known, reach)
-        losses[name] = 0.06 * presence + ((_at(maps, near)[:, 1:] - offsets).abs() * maps.new_tensor(pull)).sum()
+        losses[name] = 0.1 * presence + ((_at(maps, near)[:, 1:] - offsets).abs() * maps.new_tensor(pull)).sum()
     return {name: loss / count for name, loss in losses.items()}
 
 
-def _unnamed_view(logits: Tensor, batch: Samples) -> Tensor:
-    """A back whose view has no name must get some view of the spine: a sagittal one, if the head's side is known."""
+def _view(logits: Tensor, batch: Samples) -> Tensor:
+    """Any view that the labels allow will do. Of a back with no named view, that is any of its orientation."""
+
+    def among(names: tuple[str, ...]) -> Tensor:
+        return torch.tensor([view in names for view in VIEWS], device=logits.device)
+
     sagittal = batch.flags[:, FLAGS.index("head_right"), None].isfinite()
-    of_sagittal, of_any = (
-        torch.tensor([view in names for view in VIEWS], device=logits.device) for names in (SAGITTAL_VIEWS, VIEWS[1:])
+    transverse = batch.midline[:, :, 0].isfinite()
+    family = torch.where(
+        sagittal, among(SAGITTAL_VIEWS), torch.where(transverse, among(TRANSVERSE_VIEWS), among(VIEWS[1:]))
     )
-    allowed = logits.log_softmax(dim=1).masked_fill(~torch.where(sagittal, of_sagittal, of_any), -torch.inf)
-    return -(allowed.logsumexp(dim=1) * (batch.spine & (batch.views < 0))).sum()
+    named = batch.views[:, None] == torch.arange(len(VIEWS), device=logits.device)
+    # On a border the view is in doubt, but not whether it is the sacrum.
+    sacral = among(("sacrum_sagittal", "sacrum"))
+    neighbours = family & ((sacral == (named & sacral).any(dim=1, keepdim=True)) | among(("off_centre",)))
+    allowed = torch.where(
+        batch.views[:, None] < 0, family, named | (neighbours & batch.borders.any(dim=1, keepdim=True))
+    )
+    logs = logits.log_softmax(dim=1)
+    losses = -logs.masked_fill(~allowed, -torch.inf).logsumexp(dim=1) - _VIEW_SMOOTHING * logs.mean(dim=1)
+    return (losses * (batch.spine | (batch.views >= 0))).sum()
+
+
+def height_loss(logits: Tensor, heights: Tensor, frequencies: Tensor) -> Tensor:
+    """With the frequencies added here, the network's own outputs are likelihoods, which a count can multiply."""
+    known = heights.isfinite()
+    logits = logits[known] + (frequencies + 1e-4).log()
+    return functional.cross_entropy(logits, class_shares(heights[known]), reduction="sum") / len(heights)
+
+
+def class_frequencies(heights: Tensor) -> Tensor:
+    known = heights[heights.isfinite()]
+    return class_shares(known).sum(dim=0) / max(len(known), 1)
+
+
+def class_shares(heights: Tensor) -> Tensor:
+    """Returns [frame, class]. A height between two steps belongs to both."""
+    near = (-(((heights[:, None] - heights.new_tensor(HEIGHTS)) / _HEIGHT_SPREAD) ** 2) / 2).softmax(dim=1)
+    classes = torch.from_numpy(CLASS_OF_HEIGHT).to(heights.device)
+    return heights.new_zeros((len(heights), CLASSES)).index_add_(1, classes, near)
 
 
 def _geometry(predicted: Tensor, true: Tensor) -> Tensor:
@@ -86,7 +124,7 @@ def _landmark(
     squared, nearest = ((across / reach[0]).square() + (down / reach[1]).square()).min(dim=1)
     counted = known[:, None, None] | (squared < _OWN_GROUND**2)
     if marginal is not None:
-        counted = counted * torch.where(marginal.gather(1, nearest.flatten(1)).view_as(nearest) & (squared < 3), 0.5, 1)
+        counted &= ~(marginal.gather(1, nearest.flatten(1)).view_as(nearest) & (squared < _IN_DOUBT**2))
     wanted = (2.5 - 2 * squared.sqrt()).clamp(0, 1)
     presence = (functional.binary_cross_entropy_with_logits(maps[:, 0], wanted, reduction="none") * counted).sum()
     near = squared < 1.5**2

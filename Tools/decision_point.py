@@ -1,0 +1,36 @@
+"""Sets where a guide model decides that a plane shows laminae, from real planes. Nothing else is fitted to them.
+
+python -m Tools.decision_point MODEL PLANES OUT
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy import special
+
+from SpineUSGuideLogic.imaging.beam_grid import CPU
+from SpineUSGuideLogic.io.atomic import write_bytes
+from SpineUSGuideLogic.io.dataset import read_labels
+from SpineUSGuideLogic.io.dataset_frames import labelled_planes
+from SpineUSGuideLogic.models.guide_model import GuideModel
+from SpineUSGuideLogic.models.model_file import read_model
+
+SPECIFICITY = 0.92  # of the planes that show no laminae, the share that is not called lamina
+
+
+def main(model: Path, planes: Path, out: Path) -> None:
+    file = read_model(model)
+    labels, frames, _ = zip(*labelled_planes(planes, read_labels(planes)), strict=True)
+    logits = special.logit([prediction.flags["lamina"] for prediction in GuideModel(file, CPU).predict(frames)])
+    others = logits[[not label.lamina for label in labels]]
+    shift = -float(np.quantile(others, SPECIFICITY))
+    scale, before = file.card.calibration["lamina"]
+    card = replace(file.card, calibration=file.card.calibration | {"lamina": [scale, round(before + shift, 2)]})
+    write_bytes(out, replace(file, card=card).to_bytes())
+    print(f"The lamina's log odds are changed by {shift:+.2f}")
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
