@@ -19,7 +19,10 @@ from .rendering.tissue import back_tissue
 FINE_GRID = (320, 160)  # fine enough to be scan-converted into a picture
 _NO_SPINE_SHARE, _POOR_CONTACT_SHARE, _TEXTURED_SHARE, _REAL_TISSUE_SHARE = 0.1, 0.03, 0.5, 0.3
 _THICK_SLICE_SHARE, _LEAN_SHARE, _MUSCULAR_SHARE = 0.6, 0.08, 0.3
-USUAL_SECTOR, USUAL_LOOK = Sector(curvature=1 / 40, half_width=26.0, depth=75.0), 5  # like the thesis's scanner
+USUAL_SECTOR, USUAL_APPEARANCE_SEED = (
+    Sector(curvature=1 / 40, half_width=26.0, depth=75.0),
+    5,
+)  # like the thesis's scanner
 
 
 @dataclass(frozen=True)
@@ -97,7 +100,7 @@ def draw_frame(spine: Spine, rng: np.random.Generator, shape: tuple[int, int], s
     else:
         pose = draw_pose(back, rng, draw_kind(rng, scope.view))
     sector = USUAL_SECTOR if scope.same else draw_sector(rng, back.lamina_depth_mm(pose.origin))
-    seed = USUAL_LOOK if scope.same == "scanner" else int(rng.integers(2**62))
+    seed = USUAL_APPEARANCE_SEED if scope.same == "scanner" else int(rng.integers(2**62))
     return render_frame(back, pose, sector, seed, rng, shape, contact, scope.textures)
 
 

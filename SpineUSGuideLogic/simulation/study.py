@@ -14,7 +14,7 @@ from ..steps import part_of
 from .body.anatomy import Anatomy
 from .body.back import Back
 from .dataset import label_of
-from .frame import USUAL_LOOK, USUAL_SECTOR
+from .frame import USUAL_APPEARANCE_SEED, USUAL_SECTOR
 from .probe import aim_probe
 from .rendering.screen import Screen
 from .volume import volume_steps
@@ -30,7 +30,7 @@ def study_steps(out: Path, anatomy: Anatomy, subjects: int, seed: int) -> Genera
         rng, name = np.random.default_rng([seed, number]), f"{number + 1:03d}"
         back = Back.draw(anatomy.draw(rng, flexion=0.8)[1], rng, depth_mm=rng.uniform(34, 56))
         pose = aim_probe(back, x=12, z=back.spine.rim_z[2] + 12, medial=4)
-        steps = volume_steps(back, pose, USUAL_SECTOR, USUAL_LOOK, planes=_PLANES, grid=(224, 128))
+        steps = volume_steps(back, pose, USUAL_SECTOR, USUAL_APPEARANCE_SEED, planes=_PLANES, grid=(224, 128))
         volume = yield from part_of(steps, number / subjects, (number + 1) / subjects)
         write_volume(out / (file := f"scans/{name}.nrrd"), volume.voxels, volume.ijk_to_ras)
         to_pixel = Screen.around(USUAL_SECTOR, volume.voxels.shape[1:]).plane(volume.voxels[0], USUAL_SECTOR).to_pixel

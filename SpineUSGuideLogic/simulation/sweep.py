@@ -37,17 +37,22 @@ def sweep_steps(
     scanner: tuple[Sector, int] | None = None,
     procedure: bool = False,
 ) -> Generator[float, None, SimulatedSweep]:
-    """`scanner` is a sector and a look; without it both are drawn.
+    """`scanner` is a sector and the seed of its appearance; without it both are drawn.
 
     A `procedure` goes one level too far, comes back to L3-L4, turns across and holds. Then a needle takes over.
     """
     poses, lifted = freehand_poses(back, rng, transverse, procedure)
     middle = aim_probe(back, 0, float(np.median([pose.origin[2] for pose in poses])))
-    sector, look = scanner or (draw_sector(rng, back.lamina_depth_mm(middle.origin)), int(rng.integers(2**62)))
+    sector, appearance_seed = scanner or (
+        draw_sector(rng, back.lamina_depth_mm(middle.origin)),
+        int(rng.integers(2**62)),
+    )
     frames = []
     for pose, is_lifted in zip(poses, lifted, strict=True):
         frames.append(
-            render_frame(back, pose, sector, look, rng, grid, np.zeros(grid[1], np.float32) if is_lifted else None)
+            render_frame(
+                back, pose, sector, appearance_seed, rng, grid, np.zeros(grid[1], np.float32) if is_lifted else None
+            )
         )
         yield len(frames) / (len(poses) + 1)
     screen, needle = Screen.around(sector, shape), None

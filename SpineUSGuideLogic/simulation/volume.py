@@ -51,19 +51,19 @@ def volume_steps(
     back: Back,
     pose: Pose,
     sector: Sector,
-    look: int,
+    appearance_seed: int,
     geometry: str = "parallel",
     planes: int = 60,
     shape: tuple[int, int] = (364, 484),
     grid: tuple[int, int] = FINE_GRID,
 ) -> Generator[float, None, SimulatedVolume]:
-    screen, frames, speckle = Screen.around(sector, shape), [], np.random.default_rng([look, 1])
+    screen, frames, speckle = Screen.around(sector, shape), [], np.random.default_rng([appearance_seed, 1])
     for index, place in enumerate(np.linspace(-0.5, 0.5, planes)):
         if geometry == "parallel":
             moved = pose.moved(pose.normal * place * (planes - 1) * _PLANE_GAP_MM)
         else:
             moved = pose.turned(pose.across, place * _FAN.sweep_deg, pose.origin - _FAN.radius_mm * pose.down)
-        frames.append(render_frame(back, moved, sector, look, speckle, grid))
+        frames.append(render_frame(back, moved, sector, appearance_seed, speckle, grid))
         yield (index + 1) / (planes + 1)
     pictures = resample_lines(np.array([frame.lines for frame in frames]), sector, screen.plane_points())
     if geometry == "cartesian":

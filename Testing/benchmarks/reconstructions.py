@@ -78,9 +78,9 @@ def simulated_sweep(anatomy, kind, rng):
             .turned(pose.down, yaw)
             for pose, (aside, pressed, roll, tilt, yaw) in zip(poses, shakes, strict=True)
         ]
-    look, rows = int(rng.integers(2**62)), round((sector.depth + 12) / PIXEL_MM)
+    appearance_seed, rows = int(rng.integers(2**62)), round((sector.depth + 12) / PIXEL_MM)
     screen = Screen.around(sector, (rows, round(1.25 * rows)))
-    lines = np.array([render_frame(back, pose, sector, look, rng, GRID).lines for pose in poses])
+    lines = np.array([render_frame(back, pose, sector, appearance_seed, rng, GRID).lines for pose in poses])
     upright = np.array([middle.across, middle.down, middle.normal])
     matrices = [upright @ np.transpose([pose.across, pose.down, pose.origin - middle.origin]) for pose in poses]
     pictures = to_bytes(resample_lines(lines, sector, screen.plane_points()))

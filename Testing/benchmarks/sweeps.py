@@ -44,10 +44,15 @@ def simulate(anatomy, seed, index):
     rng, transverse = np.random.default_rng([seed, index]), index % 2 == 0
     back = Back.draw(anatomy.draw(rng)[1], rng)
     poses, lifted = freehand_poses(back, rng, transverse)
-    sector, look = draw_sector(rng, back.lamina_depth_mm(aim_probe(back, 0, 80).origin)), int(rng.integers(2**62))
+    sector, appearance_seed = (
+        draw_sector(rng, back.lamina_depth_mm(aim_probe(back, 0, 80).origin)),
+        int(rng.integers(2**62)),
+    )
 
     def render(body, at, in_air):
-        return render_frame(body, poses[at], sector, look, rng, GRID, np.zeros(GRID[1], np.float32) if in_air else None)
+        return render_frame(
+            body, poses[at], sector, appearance_seed, rng, GRID, np.zeros(GRID[1], np.float32) if in_air else None
+        )
 
     frames, aims = [render(back, at, up) for at, up in enumerate(lifted)], defaultdict(list)
     for frame in frames:

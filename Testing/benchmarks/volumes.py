@@ -28,10 +28,11 @@ def simulate(anatomy, seed, index):
     rng = np.random.default_rng([seed, index])
     back = Back.draw(anatomy.draw(rng)[1], rng)
     pose, sector = draw_volume_pose(back, rng)
-    geometry, look = GEOMETRIES[index % 3], int(rng.integers(2**62))
+    geometry, appearance_seed = GEOMETRIES[index % 3], int(rng.integers(2**62))
     poses = [pose.moved(pose.across * SLIDE_MM * share) for share in ((-0.5, 0.5) if geometry == "parallel" else (0,))]
     return back, [
-        (each, finish(volume_steps(back, each, sector, look, geometry, PLANES, SHAPE, GRID))) for each in poses
+        (each, finish(volume_steps(back, each, sector, appearance_seed, geometry, PLANES, SHAPE, GRID)))
+        for each in poses
     ]
 
 

@@ -9,7 +9,7 @@ from SpineUSGuideLogic import Settings
 from SpineUSGuideLogic.guidance.results import Reason
 from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.imaging.sector import Sector
-from SpineUSGuideLogic.simulation.frame import USUAL_LOOK
+from SpineUSGuideLogic.simulation.frame import USUAL_APPEARANCE_SEED
 from SpineUSGuideLogic.simulation.probe import aim_probe
 from SpineUSGuideLogic.simulation.rendering.screen import LPS_TO_RAS
 from SpineUSGuideLogic.simulation.volume import volume_steps
@@ -19,7 +19,7 @@ SECTOR = Sector(1 / 40, 26, 78)
 
 
 def simulate(back, pose, geometry="parallel", planes=36):
-    return finish(volume_steps(back, pose, SECTOR, USUAL_LOOK, geometry, planes, (240, 320), (200, 112)))
+    return finish(volume_steps(back, pose, SECTOR, USUAL_APPEARANCE_SEED, geometry, planes, (240, 320), (200, 112)))
 
 
 def analyze(guide, volume, **settings):

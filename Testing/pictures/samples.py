@@ -8,7 +8,7 @@ from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.simulation.body.back import Back
 from SpineUSGuideLogic.simulation.body.parametric import parametric_vertebrae
 from SpineUSGuideLogic.simulation.body.spine import stack_spine
-from SpineUSGuideLogic.simulation.frame import USUAL_LOOK, USUAL_SECTOR, render_frame
+from SpineUSGuideLogic.simulation.frame import USUAL_APPEARANCE_SEED, USUAL_SECTOR, render_frame
 from SpineUSGuideLogic.simulation.probe import aim_probe
 from SpineUSGuideLogic.simulation.rendering.screen import Screen, resample_lines, to_bytes
 
@@ -23,7 +23,9 @@ def back():
 
 def frame_at(x, z, **angles):
     """`x` is millimetres from the midline, and `z` above the top of the sacrum."""
-    return render_frame(back(), aim_probe(back(), x, z, **angles), USUAL_SECTOR, USUAL_LOOK, np.random.default_rng(0))
+    return render_frame(
+        back(), aim_probe(back(), x, z, **angles), USUAL_SECTOR, USUAL_APPEARANCE_SEED, np.random.default_rng(0)
+    )
 
 
 def pixels_of(frame, shape):

@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from SpineUSGuideLogic.imaging.views import SAGITTAL_VIEWS, TRANSVERSE_VIEWS
 from SpineUSGuideLogic.names import BOTH
-from SpineUSGuideLogic.simulation.frame import FINE_GRID, USUAL_LOOK, USUAL_SECTOR, SimulatedFrame
+from SpineUSGuideLogic.simulation.frame import FINE_GRID, USUAL_APPEARANCE_SEED, USUAL_SECTOR, SimulatedFrame
 from SpineUSGuideLogic.simulation.labels.truth import Truth
 from SpineUSGuideLogic.simulation.rendering.other_tissue import spineless_tissue
 from SpineUSGuideLogic.simulation.rendering.scanner import form_image
@@ -56,7 +56,7 @@ def draw(_work):
 
 
 def _without_spine():
-    rng, contact = np.random.default_rng(USUAL_LOOK), np.ones(FINE_GRID[1], np.float32)
+    rng, contact = np.random.default_rng(USUAL_APPEARANCE_SEED), np.ones(FINE_GRID[1], np.float32)
     tissue = spineless_tissue(USUAL_SECTOR, FINE_GRID, rng, None)
     return SimulatedFrame(form_image(tissue, contact, USUAL_SECTOR, rng, rng), USUAL_SECTOR, Truth())
 

@@ -14,7 +14,7 @@ from ..targets.tracks import Track
 
 SAME_TRACK_MM = 12.0  # along the spine
 _DETECTIONS_PER_MM = 2  # so that a pause neither fills the memory nor outweighs the rest
-_GOOD = 0.9  # of the best merit
+_GOOD = 0.9  # of the best priority
 _OUTLIER_MM = 0.5  # a frame this much deeper than the rest is more likely a mistake than a lighter hand
 _NO_PIXELS = np.empty((0, 0), np.uint8)
 
@@ -39,9 +39,9 @@ class SweepTrack(Track):
 
     @property
     def aim_ras(self) -> np.ndarray:
-        """Each frame counts by the square of its merit: the aim is best seen under the probe, in a long window."""
+        """Each frame counts by the square of its priority: the aim is best seen under the probe, in a long window."""
         seen: list[Any] = [each for each in self.detections if can_plan(each)] or [self.shown]
-        weights = [each.merit**2 + 1e-9 for each in seen]
+        weights = [each.priority**2 + 1e-9 for each in seen]
         return np.average([each.plane.to_ras(each.aim) for each in seen], axis=0, weights=weights)
 
     def estimate(self, measure: Callable[[Any], Any]) -> Any:
@@ -56,18 +56,18 @@ class SweepTrack(Track):
         self._positions.append(position)
         rivals = [at for at, other in enumerate(self._positions) if round(other) == round(position)]
         if len(rivals) > _DETECTIONS_PER_MM:
-            worst = min(rivals, key=lambda at: (self.detections[at].is_open, self.detections[at].merit))
+            worst = min(rivals, key=lambda at: (self.detections[at].is_open, self.detections[at].priority))
             del self.detections[worst], self._positions[worst]
         self.position = fmean(self._positions)
         usable = [each for each in self.detections if each.is_open] or self.detections
-        best = max(each.merit for each in usable)
+        best = max(each.priority for each in usable)
         least = best - (1 - _GOOD) * abs(best)
-        deepest = median(_depth(each) for each in usable if each.merit >= least) + _OUTLIER_MM
+        deepest = median(_depth(each) for each in usable if each.priority >= least) + _OUTLIER_MM
 
         def preference(each: Detection) -> tuple[bool, bool, bool, bool, float]:
             """Pressure only ever shortens the depth, so of the good frames the deepest is the truest."""
-            is_good, has_depth = each.merit >= least, each.plane.scaled and each.plane.has_face
-            return has_depth, each.is_open, _depth(each) <= deepest, is_good, _depth(each) if is_good else each.merit
+            is_good, has_depth = each.priority >= least, each.plane.scaled and each.plane.has_face
+            return has_depth, each.is_open, _depth(each) <= deepest, is_good, _depth(each) if is_good else each.priority
 
         self._shown = max(self._shown, detection, key=preference)
 

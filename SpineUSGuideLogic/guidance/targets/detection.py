@@ -23,7 +23,7 @@ _POSTERIOR_SEEN = 0.3  # a probability, chosen on the validation spines
 _LIMB_MM = 30.0
 OPEN_WINDOW_MM, _CLOSED_WINDOW_MM, _AMPLE_WINDOW_MM = 3.0, 1.0, 12.0
 _LEAST_QUALITY = 0.3  # of the frame, for a model that does not judge the posterior complex to call a window open
-_MERIT_PER_MM = 0.012  # off the probe's centre: the operator has put the probe over the interspace that they want
+_PRIORITY_PER_MM = 0.012  # off the probe's centre: the operator has put the probe over the interspace that they want
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,13 +61,13 @@ class Detection:
         return float(middle[0]) * self.plane.rightwards / millimetre(self.plane)
 
     @cached_property
-    def merit(self) -> float:
+    def priority(self) -> float:
         """The one under the probe comes first, and of two alike the longer window that shows both complexes."""
         if self.aim is None:  # the thesis's rule
-            return 1 - _MERIT_PER_MM * abs(self.off_centre_mm)
+            return 1 - _PRIORITY_PER_MM * abs(self.off_centre_mm)
         length = 1.0 if self.window is None else min(self.window / millimetre(self.plane) / _AMPLE_WINDOW_MM, 1.0)
         worth = 0.7 + 0.2 * length + 0.1 * (self.anterior_complex is not None)
-        return self.confidence * worth * exp(-2 * _MERIT_PER_MM * abs(self.off_centre_mm))
+        return self.confidence * worth * exp(-2 * _PRIORITY_PER_MM * abs(self.off_centre_mm))
 
     def to_target(self) -> Target:
         plane, anterior = self.plane, self.anterior_complex
@@ -115,7 +115,7 @@ def find_detections(
             beside[1] -= (1 - shown) * max(beside[1] - target[1], 0)
         grade = list(Grade)[complexes]
         detections.append(Detection(plane, sagittal, score, evidence, target, beside, aim, anterior, grade))
-    detections.sort(key=lambda detection: -detection.merit)
+    detections.sort(key=lambda detection: -detection.priority)
     return detections if sagittal else detections[:1]
 
 

@@ -13,7 +13,7 @@ from .detection import Detection
 
 _YAW_DEG, _TILT_DEG = 10, 7  # about the beam, and about the spine
 _SAME_TARGET_MM = 4.0
-_CLEAR_GAIN = 0.05  # of merit: the best of several noisy scores flatters itself
+_CLEAR_GAIN = 0.05  # of priority: the best of several noisy scores flatters itself
 
 
 def better_oblique(layout: Layout, plane: Plane, target_ras: np.ndarray, model: GuideModel) -> Detection | None:
@@ -30,7 +30,7 @@ def better_oblique(layout: Layout, plane: Plane, target_ras: np.ndarray, model: 
         return None
     yaw = _YAW_DEG if _merit(right) > _merit(left) else -_YAW_DEG
     best = max(left, right, *target_at((yaw, -_TILT_DEG), (yaw, _TILT_DEG)), key=_merit)
-    is_better = best and _merit(best) > own.merit + _CLEAR_GAIN and (best.window or 0) > (own.window or 0)
+    is_better = best and _merit(best) > own.priority + _CLEAR_GAIN and (best.window or 0) > (own.window or 0)
     return best if is_better else None
 
 
@@ -41,7 +41,7 @@ def _at_target(detections: list[Detection], target_ras: np.ndarray) -> Iterator[
 
 
 def _merit(detection: Detection | None) -> float:
-    return detection.merit if detection and detection.is_open else 0.0
+    return detection.priority if detection and detection.is_open else 0.0
 
 
 def _turned(plane: Plane, pivot: np.ndarray, yaw_deg: float, tilt_deg: float) -> np.ndarray:

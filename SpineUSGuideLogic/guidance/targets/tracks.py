@@ -43,8 +43,8 @@ class Track:
     @property
     def score(self) -> float:
         """Above 1 for an open window and below 1 for a shut one. Four planes count, so width does as well as length."""
-        merits = sorted(each.merit for each in self.detections)[-4:]
-        return self.shown.is_open + float(np.mean(merits)) * (0.6 + 0.1 * len(merits))
+        priorities = sorted(each.priority for each in self.detections)[-4:]
+        return self.shown.is_open + float(np.mean(priorities)) * (0.6 + 0.1 * len(priorities))
 
     @property
     def is_repeated(self) -> bool:

@@ -11,7 +11,7 @@ FAR_MM = 20.0  # distances from bone are cut here
 
 
 @dataclass(frozen=True)
-class Box:
+class VoxelBox:
     low: tuple[int, int, int]  # x, y, z of the first voxel
     high: tuple[int, int, int]  # and of the last
 
@@ -28,10 +28,10 @@ class Box:
 @dataclass(frozen=True, eq=False)
 class Field:
     values: np.ndarray  # float32, indexed [z, y, x]
-    box: Box
+    box: VoxelBox
 
     @classmethod
-    def distance_to(cls, mask: np.ndarray, box: Box) -> "Field":
+    def distance_to(cls, mask: np.ndarray, box: VoxelBox) -> "Field":
         """The smoothed signed distance to the mask's surface, negative inside."""
         outside, inside = ndimage.distance_transform_edt(~mask), ndimage.distance_transform_edt(mask)
         distance = np.where(mask, 0.5 - inside, outside - 0.5).astype(np.float32)

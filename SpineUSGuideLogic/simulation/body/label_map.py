@@ -7,7 +7,7 @@ import SimpleITK as sitk
 from scipy import ndimage, optimize
 
 from ...errors import InputError
-from .field import Box, Field
+from .field import Field, VoxelBox
 from .vertebra import SACRUM_BOX, VERTEBRA_BOX, Vertebra
 
 _LEVELS = {11: "T11", 12: "T12", 13: "T12", 1: "L1", 2: "L2", 3: "L3", 4: "L4", 5: "L5", 6: "L5"}
@@ -102,7 +102,7 @@ def _mirror_frame(
     return centre - ((centre - origin) @ x) * x, np.array([x, y, np.cross(x, y)])
 
 
-def _in_own_frame(mask: np.ndarray, points: np.ndarray, centre: np.ndarray, axes: np.ndarray, box: Box) -> Field:
+def _in_own_frame(mask: np.ndarray, points: np.ndarray, centre: np.ndarray, axes: np.ndarray, box: VoxelBox) -> Field:
     x, y, z = ((points - centre) @ axes.T).T
     along_midline = np.unique(np.round(y[(np.abs(x) < 2) & (np.abs(z) < 4) & (y > 0)]))
     wall = along_midline[np.argmax(np.diff(along_midline, append=np.inf) > 3)] + 1

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from .field import FAR_MM, Box, Field
+from .field import FAR_MM, Field, VoxelBox
 from .vertebra import RIM_INSET_MM, RIM_X, SACRUM_BOX, Vertebra
 
 _FLAVUM_STEPS = 4  # per mm
@@ -68,7 +68,7 @@ def stack_spine(
         own_size, own_build = size * rng.uniform(0.97, 1.03, 3), build + rng.uniform(-0.5, 0.5, 5)
         bones.append(vertebra.reshaped(own_size, tilt + rng.uniform(-3, 3), grow, warp * own_build))
     shifts = _shifts(bones, flexion, rng, bool(warp))
-    box = Box((*SACRUM_BOX.low[:2], -80), (*SACRUM_BOX.high[:2], int(shifts[-1, 2]) + 30))
+    box = VoxelBox((*SACRUM_BOX.low[:2], -80), (*SACRUM_BOX.high[:2], int(shifts[-1, 2]) + 30))
     distance = Field(np.full(box.shape, FAR_MM, np.float32), box)
     for bone, shift in zip(bones, shifts, strict=True):
         _merge(distance, bone.distance, shift)
@@ -104,7 +104,7 @@ def _merge(whole: Field, part: Field, shift: np.ndarray) -> None:
     np.minimum(target, part.values[tuple(map(slice, low - start, high - start))], out=target)
 
 
-def _flavum(rims: np.ndarray, box: Box) -> np.ndarray:
+def _flavum(rims: np.ndarray, box: VoxelBox) -> np.ndarray:
     z = box.axes()[2].ravel()
     # Towards the sides a rim climbs the articular process, which the ligament does not follow.
     paramedian = rims[:, np.abs(RIM_X) == 6].mean(axis=1)

@@ -9,10 +9,10 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
-from .field import Box, Field
+from .field import Field, VoxelBox
 
-VERTEBRA_BOX = Box((-56, -24, -44), (56, 68, 34))
-SACRUM_BOX = Box((-76, -24, -90), (76, 68, 44))
+VERTEBRA_BOX = VoxelBox((-56, -24, -44), (56, 68, 34))
+SACRUM_BOX = VoxelBox((-76, -24, -90), (76, 68, 44))
 RIM_X = np.arange(-18, 19)
 # A lamina's tip is where it reaches furthest in this direction (y, z). Sound grazes the tip and does not come back,
 # so the rim is drawn this far short of it, on the surface that faces the skin.

@@ -24,8 +24,8 @@ def near_duplicate_groups(pictures):
         ..., 6:, :
     ]
     middles = detail[..., 8:-8, 8:-8] / detail[..., 8:-8, 8:-8].flatten(1).norm(dim=1)[:, None, None, None]
-    likeness = functional.conv2d(detail, middles) / functional.conv2d(detail**2, torch.ones_like(middles[:1])).sqrt()
-    return connected_components((likeness.amax((2, 3)) > 0.6).numpy(), directed=False)
+    ncc = functional.conv2d(detail, middles) / functional.conv2d(detail**2, torch.ones_like(middles[:1])).sqrt()
+    return connected_components((ncc.amax((2, 3)) > 0.6).numpy(), directed=False)
 
 
 def split(data, work):
