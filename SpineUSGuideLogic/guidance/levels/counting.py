@@ -33,7 +33,7 @@ _MEASURED = _PitchModel((27.0, 32.0, 38.0), 0.43, 0.0)
 _ESTIMATED = _PitchModel((25.0, 33.0, 43.0, 57.0), 0.52, 0.35)  # where distances are only roughly millimetres
 
 # Neighbouring places show the same bone and mislead in the same way, so each counts as a part of one observation.
-_TEMPERING = 0.5
+_TEMPERING = 0.7
 _MISREAD = 0.02  # the share of places at which the network is sure and wrong
 _ARCH_LIKE_SACRUM = 0.06  # a flat arch can look like the sacrum, so a short piece of that must prove little
 _MOST_OBSERVATIONS = 6.0  # that a place remembers, so that a better picture can outvote them
