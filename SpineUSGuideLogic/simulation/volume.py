@@ -8,7 +8,7 @@ import numpy as np
 from ..imaging.sector import Sector
 from ..imaging.volume import Fan
 from .body.back import Back
-from .body.field import Box, Field
+from .body.field import Field, VoxelBox
 from .frame import FINE_GRID, SimulatedFrame, render_frame
 from .probe import Pose, aim_probe, draw_sector
 from .rendering.screen import LPS_TO_RAS, Screen, resample_lines, to_bytes
@@ -81,7 +81,7 @@ def _scan_converted(pictures: np.ndarray, screen: Screen, pose: Pose, frames: li
         np.arange(low, high, _VOXEL_MM) for low, high in ((left, right), (top - 4, bottom), (-reach, reach))
     )
     padded = np.pad(pictures, 1)
-    fan = Field(padded, Box((-1, -1, -1), pictures.shape[::-1]))
+    fan = Field(padded, VoxelBox((-1, -1, -1), pictures.shape[::-1]))
     from_pivot = (v + _FAN.radius_mm)[:, None]
     voxels = [
         fan.at(
