@@ -22,7 +22,7 @@ class TrackedBack:
         plane, result, key = analysis.plane, analysis.result, round(position / _BIN_MM)
         self.surface.add(plane, result.bone_pixels, along_spine)
         for window in analysis.detections:
-            if not window.sagittal and window.grade is Grade.BOTH:  # a bright ligament above it may have passed for bone
+            if not window.sagittal and window.grade is Grade.BOTH:  # a ligament above it may have passed for bone
                 self.surface.add_beam(*plane.to_ras(window.target * np.array([[1, 0], [1, 0.85]])))
         if plane.has_face:
             self._skin[key] = self._skin.get(key, 0) + np.array([1, *plane.depth_axis[0].tolist()])

@@ -30,7 +30,7 @@ class _PitchModel(NamedTuple):
 
 
 _MEASURED = _PitchModel((27.0, 32.0, 38.0), 0.43, 0.0)
-_ESTIMATED = _PitchModel((26.0, 32.0, 40.0), 0.47, 0.15)  # where distances are only roughly millimetres
+_ESTIMATED = _PitchModel((26.0, 32.0, 40.0), 0.47, 0.35)  # where distances are only roughly millimetres
 
 # Neighbouring places show the same bone and mislead in the same way, so each counts as a part of one observation.
 _TEMPERING = 0.7
@@ -80,7 +80,9 @@ class LevelCount:
         bins = slice(self._first, max(seen) + _AHEAD_BINS + 1)
         by_class, spacing = evidence.likelihoods[bins], _MEASURED if measured else _ESTIMATED
         by_step = by_class @ _between_interspaces() + _MISREAD / STEPS
-        fits = (by_class @ _mistaken_for())[:, CLASS_OF_HEIGHT] + _MISREAD / CLASSES + _ARCH_LIKE_SACRUM * by_class[:, :1]
+        fits = (
+            (by_class @ _mistaken_for())[:, CLASS_OF_HEIGHT] + _MISREAD / CLASSES + _ARCH_LIKE_SACRUM * by_class[:, :1]
+        )
         fits = (fits if by_sacrum else by_step) ** _TEMPERING * by_step**spacing.trust_in_pictures
         fits **= np.minimum(evidence.observations[bins, None], 1)
         fits /= fits.max(axis=1, keepdims=True)

@@ -62,12 +62,11 @@ class SweepTrack(Track):
         usable = [each for each in self.detections if each.is_open] or self.detections
         best = max(each.priority for each in usable)
         least = best - (1 - _GOOD) * abs(best)
-        deepest = median(_depth(each) for each in usable if each.priority >= least) + _OUTLIER_MM
+        usual = median(_depth(each) for each in usable if each.priority >= least) + _OUTLIER_MM
 
-        def preference(each: Detection) -> tuple[bool, bool, bool, bool, float]:
-            """Pressure only ever shortens the depth, so of the good frames the deepest is the truest."""
-            is_good, has_depth = each.priority >= least, each.plane.scaled and each.plane.has_face
-            return has_depth, each.is_open, _depth(each) <= deepest, is_good, _depth(each) if is_good else each.priority
+        def preference(each: Detection) -> tuple[bool, bool, bool, float]:
+            """The best frame that is no deeper than usual: the deepest of many is the one that errs most that way."""
+            return each.plane.scaled and each.plane.has_face, each.is_open, _depth(each) <= usual, each.priority
 
         self._shown = max(self._shown, detection, key=preference)
 

@@ -11,8 +11,8 @@ from ..results import Interspace, PlanePose
 from .detection import Detection, as_ras, pixel_of
 from .tracks import Track
 
-# Behind a shut window the depth is the bone's. On the validation spines, 95% of such depths were under 4.2 mm short.
-_HIDDEN_LIGAMENT_MM = 2.5
+# Behind a shut window the depth is the bone's. On the validation spines, 95% of such depths were under 6.8 mm short.
+_HIDDEN_LIGAMENT_MM = 4.5
 
 
 def fuse(track: Track, interval_factor: float) -> Interspace:

@@ -15,7 +15,7 @@ from .tracks import Track
 _CEPHALAD_DEG, _MEDIAL_DEG = np.arange(-5.0, 26, 2.5), np.arange(0.0, 21, 2.5)
 _USUAL_DEG, _USUAL_FROM_MIDLINE_MM = 10.0, 5.0
 # A Tuohy needle's radius is 0.65 mm. A path that leaves the plane in which sound passed needs more to spare.
-_IN_PLANE_CLEARANCE_MM, _ACROSS_PLANES_CLEARANCE_MM, _AMPLE_CLEARANCE_MM = 1.0, 2.0, 5.0
+_IN_PLANE_CLEARANCE_MM, _ACROSS_PLANES_CLEARANCE_MM, _AMPLE_CLEARANCE_MM = 1.0, 2.75, 5.0
 _MM_PER_DEG, _MM_PER_MM = 0.04, 0.3  # of clearance, that a path gives up to stay nearer the usual angles and aim
 OBSTACLES_MM = 26.0  # from the aim, sideways: the steepest path leaves the bone's depth within this
 _SHADOW_MM = np.arange(0.0, 40, 2)  # what lies behind a surface was never seen, and counts as bone
