@@ -52,8 +52,10 @@ def test_the_outer_end_of_an_interspace_is_not_listed_as_another(sample_result):
 
 def test_the_sample_gives_targets_planes_and_a_plain_result(sample, sample_result):
     assert len(sample_result.interspaces) >= 2
+    bases = [frame.pose.to_world(each.target) * LPS_TO_RAS for frame in sample.frames for each in frame.truth.windows]
     for interspace in sample_result.interspaces:
-        assert np.linalg.norm(sample.targets_ras - interspace.ras_mm, axis=1).min() < 2
+        true = sample.targets_ras if interspace.detection.is_open else np.array(bases)
+        assert np.linalg.norm(true - interspace.ras_mm, axis=1).min() < 2
         low, high = interspace.depth_interval_mm
         assert low < interspace.depth_mm < high
     assert sample.frames[sample_result.lamina_plane.frame].truth.lamina

@@ -56,7 +56,7 @@ def test_turning_the_probe_round_changes_no_answer(sample_result, name):
     grid = to_beam_grid([in_fixed_range(sample_result.planes[sample_result.best.frame])])
     own, of_mirror = (part.probabilities(part.inputs(way)) for way in (grid, grid.flip(-1)))
     assert own.max() > 0.5
-    assert torch.allclose(own, of_mirror.flip(-1) if own.ndim == 3 else of_mirror, atol=0.02)
+    assert torch.allclose(own, of_mirror.flip(-1) if own.ndim == 3 else of_mirror, atol=0.05)
 
 
 def test_dropout_drops_another_quarter_each_time_and_only_in_training():

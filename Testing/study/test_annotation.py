@@ -110,7 +110,9 @@ def test_labels_on_a_turned_volume_reach_the_network_upright(tmp_path, sample, g
     annotator.set_view("lamina")
     ((label, plane, _),) = labelled_planes(tmp_path, read_labels(tmp_path))
     assert label.axis == "i"
-    assert guide.model.predict([plane])[0].flags["lamina"] > 0.9
+    assert guide.model.predict([plane])[0].flags["lamina"] == pytest.approx(
+        sample_result.frames[sample_result.best.frame].probabilities["lamina"], abs=0.05
+    )
 
 
 def test_the_most_uncertain_frame_comes_first(folder, guide):

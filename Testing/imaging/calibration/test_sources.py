@@ -22,15 +22,21 @@ def real(data):
     return Export(read_scan(data / "spine/paramedian-stills/lamina.jpg")[0].pixels, (242, 57.6), 0.248, 40)
 
 
+def depth_of_base(result):
+    """The result's own depth ends on the ligament or on the bone, as its grade has it. The base is always bone."""
+    assert result.best.depth_mm is not None
+    return result.planes[0].depth_mm(result.interspaces[0].detection.target)
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_real_plane_gives_its_depth_or_none(analyze, real, kind):
-    expected = analyze(real).best.depth_mm
+    expected = depth_of_base(analyze(real))
     export = KINDS[kind](real, np.random.default_rng(1))
     result = analyze(export, face=export.face) if kind in FLAT else analyze(export)
     if export.shows_depth:
         assert result.face.pixel == pytest.approx(export.face, abs=1.5)
         assert result.spacing_mm[1] == pytest.approx(export.mm, rel=0.02)
-        assert result.best.depth_mm == pytest.approx(expected, abs=2 if kind in FLAT else 1)
+        assert depth_of_base(result) == pytest.approx(expected, abs=2 if kind in FLAT else 1)
     else:
         assert not any(target.depth_mm for target in result.frames[0].targets)
         assert result.face is None or result.spacing_mm is None

@@ -183,7 +183,7 @@ def test_the_simulated_sweep_leaves_a_midline_that_the_puncture_sites_lie_on(sce
 
 def test_an_interspace_that_could_be_too_high_says_so_in_the_list_and_in_3d(rig):
     above_l4 = next(index for index, frame in enumerate(rig.sweep.frames) if (frame.truth.height or 0) > 2.5)
-    rig.play(range(above_l4, above_l4 + 30))
+    rig.play(range(above_l4, above_l4 + 70))
     rig.session.stop()
     assert "level unknown: MAY BE TOO HIGH" in rig.session.summary
     assert "MAY BE TOO HIGH" in slicer.util.getNode("Interspaces").GetNthControlPointLabel(0)
