@@ -1,5 +1,7 @@
 """A part of a sweep over which the probe was followed without a break, so that its positions can be compared."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...imaging.plane import Plane
@@ -14,6 +16,7 @@ from .posterior import LevelPosterior
 from .sweep_track import SAME_TRACK_MM, SweepTrack
 
 _OFF_SPINE_MM = 14.0  # from the midline, across the spine: such frames say little about the height
+_PARAMEDIAN_CLEARANCE_MM = 2.0
 
 
 class SweepSegment:
@@ -93,7 +96,10 @@ class SweepSegment:
         along_spine = axes_of(shown.plane)[0] if shown.sagittal else shown.plane.normal
         headwards = along_spine * np.sign(along_spine @ self.odometer.axis) * sign if sign else None
         bone = self.back.surface.obstacles_near(aim, OBSTACLES_MM)
-        paths = plan_in_plane(shown, aim, Surroundings(bone, needle_mm, None if along_probe else headwards))
+        around = Surroundings(bone, needle_mm, None if along_probe else headwards)
+        if shown.sagittal and not along_probe:  # the aim is a mean over the planes of a hand that wanders sideways
+            around = replace(around, clearance_mm=_PARAMEDIAN_CLEARANCE_MM)
+        paths = plan_in_plane(shown, aim, around)
         for path in filter(None, paths if sign and along_skin is not None else ()):
             rise = np.subtract(path.aim_ras_mm, path.entry_ras_mm) @ along_skin * sign
             path.skin_angle_deg = float(np.degrees(np.arcsin(rise / path.length_mm)))
