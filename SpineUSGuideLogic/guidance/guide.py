@@ -24,7 +24,7 @@ from .streaming.stream import MAY_BE_TOO_HIGH, TOO_HIGH, Stream
 from .summary import best_plane, depth_warnings, most_promising, reason_for_none, scan_advice, vote_on_head
 from .targets.fusion import fuse, pose_of, ranked
 from .targets.oblique import better_oblique
-from .targets.planner import plan_in_volume
+from .targets.planner import midline_in_volume, plan_in_volume
 from .targets.tracks import find_tracks
 
 _PLANES_PER_STEP = {"cpu": 8, "mps": 32, "cuda": 64}
@@ -162,6 +162,7 @@ class Guide:
         for track in tracks:
             interspaces.append(interspace := fuse(track, self.model.card.thresholds["interval"]))
             interspace.path, interspace.midline_path = plan_in_volume(track, analyses, cephalad, needle_mm)
+            interspace.midline_ras_mm = midline_in_volume(track, analyses)
             if layout.can_reslice and interspace.ras_mm is not None and track.shown.window is not None:
                 oblique = better_oblique(layout, track.shown.plane, np.array(interspace.ras_mm), self.model)
                 if oblique:

@@ -136,6 +136,7 @@ class Interspace:
     plane: PlanePose | None = None  # the plane with the best window, which may be oblique
     path: NeedlePath | None = None
     midline_path: NeedlePath | None = None
+    midline_ras_mm: tuple[Ras, Ras] | None = None  # where a volume shows it: on the skin, and level with the aim
     frames: list[int] = field(default_factory=list)  # those in which it was seen
     pixels: list[Pixel] = field(default_factory=list, metadata=NOT_SAVED, repr=False)  # its target in each of them
     last_frame: int | None = None  # of a sweep, the last in which it lay under the probe
@@ -147,6 +148,11 @@ class Interspace:
     def label(self) -> str:
         """The level as it is shown, which is never without its warning."""
         return (" " if self.level else ": ").join(filter(None, [self.level or "level unknown", self.level_warning]))
+
+    @property
+    def midline(self) -> tuple[Ras, Ras] | None:
+        """A point of the midline on the skin, and one under it. It is known also where no path down it is clear."""
+        return (path.entry_ras_mm, path.aim_ras_mm) if (path := self.midline_path) else self.midline_ras_mm
 
     @property
     def needle_path(self) -> NeedlePath | None:

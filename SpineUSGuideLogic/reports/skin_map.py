@@ -39,15 +39,16 @@ class SkinMap:
         if headwards is not None:
             self._axes[1], self.ends = headwards, ("the feet", "the head")
         self.midline: float | None = None
-        if median := interspace.midline_path:
+        if interspace.midline:
+            on_skin, beside_aim = interspace.midline
             if result.side and interspace.path and not self._is_across:
-                lateral = np.subtract(interspace.path.aim_ras_mm, median.aim_ras_mm) @ self._axes[0]
+                lateral = np.subtract(interspace.path.aim_ras_mm, beside_aim) @ self._axes[0]
                 self._axes[0] *= np.sign(lateral) * (1 if result.side == "right" else -1)
                 self.sides = ("the patient's left", "the patient's right")
-            elif self.sides == _VOLUME and abs(self.place_of(median.entry_ras_mm)[0]) >= _BESIDE_MIDLINE_MM:
+            elif self.sides == _VOLUME and abs(self.place_of(on_skin)[0]) >= _BESIDE_MIDLINE_MM:
                 self._axes[0] *= np.sign(np.cross(down, self._axes[1]) @ self._axes[0])
                 self.sides = None
-            self.midline = self.place_of(median.entry_ras_mm)[0]
+            self.midline = self.place_of(on_skin)[0]
 
     def place_of(self, ras: Ras) -> list[float]:
         return (self._axes @ np.subtract(ras, self._centre)).tolist()

@@ -1,6 +1,7 @@
 """The shipped model and the whole pipeline, on simulated volumes."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -135,3 +136,10 @@ def test_without_a_scale_there_are_pixels_but_no_millimetres(guide, parallel, re
 def test_a_volume_that_misses_the_laminae_gives_a_reason(guide, back):
     lateral = analyze(guide, simulate(back, aim_probe(back, 33, 80), planes=16))
     assert (lateral.best, lateral.reason) == (None, Reason.WRONG_VIEW)
+
+
+def test_the_midline_is_known_whether_or_not_a_path_down_it_is_clear(guide, back, pose):
+    first = analyze(guide, simulate(back, pose, planes=46)).interspaces[0]
+    on_skin, beside_aim = np.array(replace(first, midline_path=None).midline) * LPS_TO_RAS
+    assert abs(beside_aim[0]) < 2
+    assert (on_skin - pose.origin) @ pose.down == pytest.approx(0, abs=1)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...imaging.plane import Plane
 from ..frame_analysis import FrameAnalysis
-from ..results import NeedlePath
+from ..results import NeedlePath, Ras
 from .detection import Detection, as_ras
 from .tracks import Track
 
@@ -85,6 +85,15 @@ def plan_in_volume(track: Track, analyses: Sequence[FrameAnalysis], cephalad: st
     raised = on_midline - _ROOF_RISE * from_midline(aim) * down
     midline = _clearest("midline", shown, around, raised, down) if is_in_view else None
     return max(filter(None, paths), key=score, default=None), midline
+
+
+def midline_in_volume(track: Track, analyses: Sequence[FrameAnalysis]) -> tuple[Ras, Ras] | None:
+    """The midline beside an open window, on the skin and level with the aim, if the volume's planes show it."""
+    if not (can_plan(shown := track.shown) and shown.sagittal and len(analyses) >= 3):
+        return None
+    beside, down, _, is_in_view = _median_plane(analyses, shown.plane, track.aim_ras)
+    skin, axis = shown.plane.depth_axis
+    return (as_ras(beside - down * ((beside - skin) @ axis) / (down @ axis)), as_ras(beside)) if is_in_view else None
 
 
 def _bone_near(analyses: Sequence[FrameAnalysis], aim: np.ndarray, down: np.ndarray) -> np.ndarray:

@@ -50,8 +50,10 @@ def _paint(analysis: Analysis, in_plane: bool, sheet: ViewSheet) -> None:
             sheet.dots(near, max(radius * unit if own else 0, 1.5), colour)
     if own and "midline" in plane:
         sheet.line(project(plane["midline"])[:, :2], MIDLINE, 0.4 * unit, dash=2 * unit)
-    if sheet.view == GREEN and (median := found.get("midline_path")):
-        ends = project([median["entry_ras_mm"], median["aim_ras_mm"]])[:, :2]
+    median = found.get("midline_path")
+    midline = [median["entry_ras_mm"], median["aim_ras_mm"]] if median else found.get("midline_ras_mm")
+    if sheet.view == GREEN and midline:
+        ends = project(midline)[:, :2]
         sheet.line(ends, MIDLINE, 2, dash=2 * unit)
         sheet.write(ends[1] + (0, 3 * unit), "midline", size, MIDLINE, "ma", outline=1)
     if path and (in_plane or sheet.view == GREEN):

@@ -41,8 +41,8 @@ def add_spine(analysis: Analysis, result: Result) -> None:
         _add_echoes(analysis, found.rank, result.planes[found.frame])
         if path := found.needle_path:
             _add_corridor(analysis, found.rank, path)
-        if found.midline_path:
-            beside = (found.midline_path.entry_ras_mm - skin) @ axes[1]
+        if found.midline:
+            beside = (found.midline[0] - skin) @ axes[1]
             node = analysis.adopt(f"midline-{found.rank}", new_model(f"Midline {found.rank}", colour_of(MIDLINE)))
             set_cells(node, np.array([(low[0], beside), (high[0], beside)]) @ axes + skin, np.array([[0, 1]]))
 
