@@ -60,6 +60,10 @@ class Plane:
         down = self.plane_to_ras[:, 1]
         return self.probe_axis or (self.plane_to_ras[:, 2], down / hypot(*down.tolist()))
 
+    def skin_points(self) -> list[np.ndarray]:
+        """Where depths start, in RAS. Each point's starts level with the nearest of these."""
+        return [self.depth_axis[0]]
+
     def sector_pixels(self) -> np.ndarray:
         """The pixels, made black outside the sector, where a scanner may name the patient."""
         return self.pixels * self.shown_mask()

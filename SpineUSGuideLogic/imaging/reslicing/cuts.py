@@ -18,6 +18,7 @@ from .skin import PITCH_MM, level_axes
 MAX_PLANES = 200
 _GAP_MM = 1.0  # at the usual depth of a target
 _USUAL_TARGET_MM = 40.0
+_SKIN_STEP_MM = 6.0
 _LONGEST_PLANE_MM = 110.0  # a longer sweep is cut into overlapping lengths, or its detail would not fit the beam grid
 
 
@@ -29,6 +30,12 @@ class Cut(Plane):
 
     def depth_mm(self, point: np.ndarray) -> float | None:
         return self.depth_of(self.to_ras(point)) if self.scaled and self.has_face else None
+
+    def skin_points(self) -> list[np.ndarray]:
+        assert self.sector is not None
+        across = np.arange(-self.sector.half_width, self.sector.half_width + 1, _SKIN_STEP_MM)
+        points = (self.to_ras(np.array([at, _USUAL_TARGET_MM])) for at in across)
+        return [point - self.depth_of(point) * self.depth_axis[1] for point in points]
 
 
 class Cuts:

@@ -34,7 +34,8 @@ def follow_hand(analysis: Analysis) -> None:
         point = np.linalg.solve(analysis.to_world, [*node.GetNthControlPointPositionWorld(0), 1])[:3]
         axes = np.array(analysis["depth_axes"])
         distances = np.abs(((point - axes[:, 0]) * axes[:, 1]).sum(axis=1))
-        _, _, skin, down = axes[distances.argmin()]
+        in_plane = axes[distances <= distances.min() + 1e-3]
+        _, _, skin, down = min(in_plane, key=lambda axis: np.linalg.norm(np.cross(point - axis[2], axis[3])))
         depth = round(float((point - skin) @ down), 3)
         placed = {"depth_mm": depth if depth > 0 and distances.min() <= _IN_PLANE_MM else None}
         node.SetNthControlPointLabel(0, f"By hand: {depth:.1f} mm" if placed["depth_mm"] else "By hand: no depth")

@@ -26,9 +26,10 @@ def add_planes(analysis: Analysis, result: Result, matches_header: bool) -> None
         _describe(plane, frame, result) for plane, frame in zip(planes, result.frames, strict=True)
     ]
     analysis["depth_axes"] = [
-        np.array([plane.plane_to_ras[:, 2], plane.normal, *plane.depth_axis]).tolist()
+        np.array([plane.plane_to_ras[:, 2], plane.normal, skin, plane.depth_axis[1]]).tolist()
         for plane, values in zip(planes, described, strict=True)
         if plane.plane_to_ras is not None and "skin" in values
+        for skin in plane.skin_points()
     ]
     if not matches_header:
         _add_image(analysis, planes)
