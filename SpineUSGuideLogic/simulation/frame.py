@@ -19,10 +19,8 @@ from .rendering.tissue import back_tissue
 FINE_GRID = (320, 160)  # fine enough to be scan-converted into a picture
 _NO_SPINE_SHARE, _POOR_CONTACT_SHARE, _TEXTURED_SHARE, _REAL_TISSUE_SHARE = 0.1, 0.03, 0.5, 0.3
 _THICK_SLICE_SHARE, _LEAN_SHARE, _MUSCULAR_SHARE = 0.6, 0.08, 0.3
-USUAL_SECTOR, USUAL_APPEARANCE_SEED = (
-    Sector(curvature=1 / 40, half_width=26.0, depth=75.0),
-    5,
-)  # like the thesis's scanner
+USUAL_SECTOR = Sector(curvature=1 / 40, half_width=26.0, depth=75.0)  # like the thesis's scanner
+USUAL_APPEARANCE_SEED = 5
 
 
 @dataclass(frozen=True)

@@ -80,9 +80,8 @@ class LevelCount:
         bins = slice(self._first, max(seen) + _AHEAD_BINS + 1)
         by_class, spacing = evidence.likelihoods[bins], _MEASURED if measured else _ESTIMATED
         by_step = by_class @ _between_interspaces() + _MISREAD / STEPS
-        fits = (
-            (by_class @ _mistaken_for())[:, CLASS_OF_HEIGHT] + _MISREAD / CLASSES + _ARCH_LIKE_SACRUM * by_class[:, :1]
-        )
+        by_height = (by_class @ _mistaken_for())[:, CLASS_OF_HEIGHT]
+        fits = by_height + _MISREAD / CLASSES + _ARCH_LIKE_SACRUM * by_class[:, :1]
         fits = (fits if by_sacrum else by_step) ** _TEMPERING * by_step**spacing.trust_in_pictures
         fits **= np.minimum(evidence.observations[bins, None], 1)
         fits /= fits.max(axis=1, keepdims=True)

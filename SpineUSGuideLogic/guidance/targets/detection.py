@@ -21,7 +21,7 @@ _ON_ANTERIOR_COMPLEX_MM, _ANTERIOR_SHARE = 4.0, 1 / 2
 _POSTERIOR_SEEN = 0.3  # a probability, chosen on the validation spines
 # Across a wrist or an ankle, a flat bone this shallow is a bright line too. Only the canal under it tells them apart.
 _LIMB_MM = 30.0
-OPEN_WINDOW_MM, _CLOSED_WINDOW_MM, _AMPLE_WINDOW_MM = 3.0, 1.0, 12.0
+_OPEN_WINDOW_MM, _CLOSED_WINDOW_MM, _AMPLE_WINDOW_MM = 3.0, 1.0, 12.0
 _LEAST_QUALITY = 0.3  # of the frame, for a model that does not judge the posterior complex to call a window open
 _PRIORITY_PER_MM = 0.012  # off the probe's centre: the operator has put the probe over the interspace that they want
 
@@ -101,22 +101,27 @@ def find_detections(
         target, beside = sector.beam_to_plane(np.array([candidate.target, candidate.posterior_complex]))
         aim = None if candidate.aim is None else sector.beam_to_plane(candidate.aim)
         anterior = _anterior_complex(plane, candidate, prediction, card.thresholds["anterior"])
-        if candidate.posterior_seen is None:  # a model that does not judge it goes by the window's length
-            window_mm = _window(target, aim) / unit if sagittal and aim is not None else OPEN_WINDOW_MM
-            is_open = prediction.flags["usable"] >= _LEAST_QUALITY and window_mm >= OPEN_WINDOW_MM
-            complexes = is_open * (1 + (anterior is not None))
-            shown = float(np.interp(window_mm, (_CLOSED_WINDOW_MM, OPEN_WINDOW_MM), (0, 1)))
+        if candidate.posterior_seen is None:
+            window_mm = _window(target, aim) / unit if sagittal and aim is not None else _OPEN_WINDOW_MM
+            grade, shown = _graded_by_length(window_mm, prediction.flags["usable"], anterior is not None)
+        elif not sagittal and anterior is None and target[1] / unit < _LIMB_MM:
+            continue
         else:
-            complexes = (candidate.posterior_seen >= _POSTERIOR_SEEN) + (anterior is not None)
-            shown = float(complexes > 0)
-            if not sagittal and anterior is None and target[1] / unit < _LIMB_MM:
-                continue
+            grade = list(Grade)[(candidate.posterior_seen >= _POSTERIOR_SEEN) + (anterior is not None)]
+            shown = float(grade is not Grade.NEITHER)
         if sagittal:
             beside[1] -= (1 - shown) * max(beside[1] - target[1], 0)
-        grade = list(Grade)[complexes]
         detections.append(Detection(plane, sagittal, score, evidence, target, beside, aim, anterior, grade))
     detections.sort(key=lambda detection: -detection.priority)
     return detections if sagittal else detections[:1]
+
+
+def _graded_by_length(window_mm: float, quality: float, anterior_seen: bool) -> tuple[Grade, float]:
+    """For a model that does not judge the posterior complex: the grade, and how far the ligament shows, from 0 to 1."""
+    shown = float(np.interp(window_mm, (_CLOSED_WINDOW_MM, _OPEN_WINDOW_MM), (0, 1)))
+    if quality < _LEAST_QUALITY or window_mm < _OPEN_WINDOW_MM:
+        return Grade.NEITHER, shown
+    return Grade.BOTH if anterior_seen else Grade.ONE, shown
 
 
 def millimetre(plane: Plane) -> float:
