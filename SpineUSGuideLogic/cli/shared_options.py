@@ -1,12 +1,32 @@
-"""Options that several commands take."""
+"""How an option is declared, and the options that several commands take."""
 
-from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from ..guidance.settings import Settings
-from . import values
+from .values import count, number, positive, spacing
+
+Option = tuple[list[str], dict[str, Any]]  # the arguments of `add_argument`
+
+
+def option(usage: str, words: str, type: Callable[[str], Any] | None = None, **more: Any) -> Option:
+    """`usage` is as the manual writes it: `--json`, `--face COLUMN ROW`, `--side left|right` or `inputs INPUT...`."""
+    names, *values = usage.split()
+    if not values:
+        more["action"] = "store_true"
+    elif len(values) > 1:
+        more |= {"type": type, "nargs": len(values), "metavar": tuple(values)}
+    elif "|" in values[0]:
+        more["choices"] = values[0].split("|")
+    else:
+        more |= {"type": type, "nargs": "+" if values[0].endswith("...") else None, "metavar": values[0].rstrip(".")}
+    if isinstance(default := more.get("default"), str | int | float) and default != "":
+        words += "; default: %(default)s"
+    return names.split(","), more | {"help": words}
+
 
 _METHODS = {
     "guide": "the usual network",
@@ -15,140 +35,72 @@ _METHODS = {
     "nerve-paper": "the nerve method of Hafiane et al. 2017",
     "paper": "the method of Hafiane et al. 2017",
 }
-
-
-def add_inputs(parser: ArgumentParser, usual_out: str) -> None:
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="a scan, or a folder of scans")
-    add_out(parser, f"the folder for the results; default: {usual_out}, or no files with --json")
-    parser.add_argument("--json", action="store_true", help="print one JSON line per input")
-
-
-def add_out(parser: ArgumentParser, words: str, metavar: str = "DIR", **options: Any) -> None:
-    parser.add_argument("--out", type=Path, metavar=metavar, help=words, **options)
-
-
-def add_reading(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--as", dest="kind", choices=["volume", "clip"], help="read the slices as planes in space, or as frames in time"
-    )
-    parser.add_argument(
-        "--spacing",
-        type=values.spacing,
-        metavar="MM",
-        help="the size of a pixel, in place of the file's: 0.25, 0.25x0.3 or 0.25x0.25x0.8",
-    )
-
-
-def add_model(parser: ArgumentParser, methods: Sequence[str] = ("guide", "thesis")) -> None:
-    described = "; ".join(f"{method}: {_METHODS[method]}" for method in methods)
-    parser.add_argument("--method", choices=methods, default="guide", help=f"{described}. Default: %(default)s")
-    parser.add_argument(
-        "--model",
-        type=Path,
-        metavar="FILE",
-        help="a model from `spineusguide train`, in place of the shipped one that does the same job",
-    )
-    add_device(parser)
-
-
-def add_device(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--device",
-        default="auto",
-        metavar="NAME",
-        help="cpu, cuda (an NVIDIA card) or mps (a Mac's); default: auto, a card if one works",
-    )
-
-
-def add_analysis(parser: ArgumentParser, methods: Sequence[str] = ("guide", "thesis")) -> None:
-    add_reading(parser)
-    parser.add_argument(
-        "--fan",
-        nargs=2,
-        type=float,
-        metavar=("DEG", "MM"),
-        help="for a motorised probe's raw planes: the angle swept, and the distance from pivot to face",
-    )
-    axes = [sign + axis for axis in "ijk" for sign in "+-"]
-    parser.add_argument(
-        "--beam-axis",
-        choices=axes,
-        help="the way the sound travels: i is across, j down, k through the slices. Write --beam-axis=-j",
-    )
-    parser.add_argument(
-        "--plane-axis", choices=list("ijk"), help="the axis along which a volume's sagittal planes are stacked"
-    )
-    parser.add_argument("--cephalad", choices=["left", "right"], help="the side of the image towards the head")
-    parser.add_argument("--side", choices=["left", "right"], help="the side of the back that was scanned")
-    add_face(parser)
-    parser.add_argument(
-        "--confirm-skin", action="store_true", help="you have checked that the echoes begin at the skin"
-    )
-    add_scale(parser)
-    add_probe(parser)
-    parser.add_argument(
-        "--needle",
-        type=values.positive,
+DEVICE = option(
+    "--device NAME", "cpu, cuda (an NVIDIA card), mps (a Mac's), or auto: a card if one works", default="auto"
+)
+JOBS = option("--jobs N", "how many processes to use; default: one for each core, for a large job", count)
+FACE = option("--face COLUMN ROW", "the pixel at the middle of the probe's face, where the echoes begin", number)
+PROBE = option("--probe across|along", "how the probe lies against the spine; always give it for scans across")
+READING = (
+    option("--as volume|clip", "read the slices as planes in space, or as frames in time", dest="kind"),
+    option("--spacing MM", "the size of a pixel, in place of the file's: 0.25, 0.25x0.3 or 0.25x0.25x0.8", spacing),
+)
+SCALE = (
+    option("--scanner FILE", "a profile that `spineusguide scanner` saved", Path),
+    option("--confirm-scale", "you have checked the scale: overrule any doubt", dest="scale_confirmed"),
+)
+ANALYSIS = (
+    *READING,
+    option(
+        "--fan DEG MM",
+        "for a motorised probe's raw planes: the angle swept, and the distance from pivot to face",
+        float,
+    ),
+    option(
+        "--beam-axis +i|-i|+j|-j|+k|-k",
+        "the way the sound travels: i is across, j down, k through the slices. Write --beam-axis=-j",
+    ),
+    option("--plane-axis i|j|k", "the axis along which a volume's sagittal planes are stacked"),
+    option("--cephalad left|right", "the side of the image towards the head"),
+    option("--side left|right", "the side of the back that was scanned"),
+    FACE,
+    option("--confirm-skin", "you have checked that the echoes begin at the skin", dest="skin_confirmed"),
+    *SCALE,
+    PROBE,
+    option(
+        "--needle MM",
+        "the needle's length, to flag longer paths",
+        positive,
         default=Settings.needle_mm,
-        metavar="MM",
-        help="the needle's length, to flag longer paths; default: %(default)g",
-    )
-    add_model(parser, methods)
-    add_jobs(parser)
+        dest="needle_mm",
+    ),
+    JOBS,
+)
 
 
-def add_face(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--face",
-        nargs=2,
-        type=values.number,
-        metavar=("COLUMN", "ROW"),
-        help="the pixel at the middle of the probe's face, where the echoes begin",
-    )
+def input_options(usual_out: str) -> list[Option]:
+    return [
+        option("inputs INPUT...", "a scan, or a folder of scans"),
+        option("--out DIR", f"the folder for the results; default: {usual_out}, or no files with --json", Path),
+        option("--json", "print one JSON line per input"),
+    ]
 
 
-def add_scale(parser: ArgumentParser) -> None:
-    parser.add_argument("--scanner", type=Path, metavar="FILE", help="a profile that `spineusguide scanner` saved")
-    parser.add_argument("--confirm-scale", action="store_true", help="you have checked the scale: overrule any doubt")
-
-
-def add_probe(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--probe",
-        choices=["across", "along"],
-        help="whether the probe lies across or along the spine; always give it for scans across",
-    )
+def model_options(methods: Sequence[str] = ("guide", "thesis")) -> list[Option]:
+    described = "; ".join(f"{method}: {_METHODS[method]}" for method in methods)
+    return [
+        option(f"--method {'|'.join(methods)}", described, default="guide"),
+        option("--model FILE", "a model from `spineusguide train`, in place of the shipped one for the same job", Path),
+        DEVICE,
+    ]
 
 
 def settings_of(arguments: Namespace) -> Settings:
-    """Makes the settings from the options that `add_analysis` adds."""
-    check_scanner(arguments)
-    return Settings(
-        beam_axis=arguments.beam_axis,
-        plane_axis=arguments.plane_axis,
-        cephalad=arguments.cephalad,
-        side=arguments.side,
-        needle_mm=arguments.needle,
-        probe=arguments.probe,
-        face=arguments.face,
-        scanner=arguments.scanner and str(arguments.scanner.resolve()),
-        scale_confirmed=arguments.confirm_scale,
-        skin_confirmed=arguments.confirm_skin,
-    )
-
-
-def check_scanner(arguments: Namespace) -> None:
-    """Reports a profile that cannot be read once, before any scan is opened."""
+    """Makes the settings from the options that are named after them."""
+    given = {field.name: getattr(arguments, field.name) for field in fields(Settings) if field.name in arguments}
     if arguments.scanner:
         from ..io.scanner_file import read_scanner
 
-        read_scanner(arguments.scanner)
-
-
-def add_jobs(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--jobs",
-        type=values.count,
-        metavar="N",
-        help="how many processes to use; default: one for each core, for a large job",
-    )
+        read_scanner(arguments.scanner)  # a profile that cannot be read is reported once, before any scan is opened
+        given["scanner"] = arguments.scanner.resolve()
+    return Settings(**given)
