@@ -1,7 +1,8 @@
-"""The manual's links, and its command lines."""
+"""The manual's links, pictures, command lines and options."""
 
 import re
 import shlex
+from argparse import _SubParsersAction
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,13 @@ def links(page):
         yield (page.parent / file).resolve() if file else page, anchor
 
 
+def options(parser):
+    for action in parser._actions:
+        yield from action.option_strings
+        for command in action.choices.values() if isinstance(action, _SubParsersAction) else ():
+            yield from options(command)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_leads_somewhere(page):
     broken = [
@@ -39,3 +47,15 @@ def test_every_command_line_is_one_that_the_command_takes():
     assert len(lines) > 10
     for line in lines:
         build_parser().parse_args(shlex.split(line, comments=True))
+
+
+def test_every_option_that_a_sentence_names_exists():
+    text = "\n".join(page.read_text("utf-8") for page in PAGES)
+    named = set(re.findall(r"(?<=[` ])--[a-z-]+", " ".join(re.findall(r"`(?!python)[^`\n]+`", text))))
+    assert "--spacing" in named
+    assert named - set(options(build_parser())) == set()
+
+
+def test_every_page_and_picture_is_linked():
+    linked = {file for page in PAGES for file, _ in links(page) if file != page}
+    assert set(ROOT.glob("Docs/**/*.*")) - linked == set()

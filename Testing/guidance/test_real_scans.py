@@ -10,7 +10,7 @@ from Testing.benchmarks import real_frames
 
 # Where each lamina's echo ends towards the head; model-labelled from the pictures.
 LAMINA_BASES = {"lamina.jpg": [(125, 225), (243, 227), (395, 238)], "img_268.jpg": [(210, 208), (372, 212)]}
-MISSED = pytest.mark.xfail(strict=True, reason="the shipped model gets this wrong: see Docs/model-card.md")
+MISSED = pytest.mark.xfail(strict=True, reason="the shipped model gets this wrong: see Docs/accuracy.md")
 
 
 @pytest.fixture(scope="module")

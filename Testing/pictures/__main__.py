@@ -1,7 +1,7 @@
 """Redraws the manual's figures and reports, and the examples on the annotating buttons, from simulated scans.
 
 Run from the repository's root, after ./run test: .venv/bin/python -m Testing.pictures [PART...] [--work DIR]
-The reports are photographed with Chromium.
+The report and the bedside card need Chromium.
 """
 
 import tempfile
@@ -9,7 +9,7 @@ from argparse import ArgumentParser
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ("views", "points", "reports")
+PARTS = ("views", "points", "reports", "card")
 
 
 def main():
