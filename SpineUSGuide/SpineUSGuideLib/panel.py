@@ -28,6 +28,7 @@ class Panel(JobPanel[PanelUi]):
         self.on_click(ui.cancel, self.runner.cancel)
         self.addObserver(slicer.mrmlScene, slicer.mrmlScene.StartCloseEvent, self._on_scene_closing)
         self.addObserver(slicer.mrmlScene, slicer.mrmlScene.EndImportEvent, self._choose_analysed_volume)
+        WATCHER.start()  # a module added or reloaded after Slicer's start has missed its signal
         WATCHER.listeners.append(self.refresh)
         self.follow_red_view(ui.volume, self._show)
         self._choose_analysed_volume()
@@ -40,10 +41,11 @@ class Panel(JobPanel[PanelUi]):
         self.ui.volume.setMRMLScene(None)
         self._results.update(None, earlier=False)
 
-    def enter(self) -> None:
-        self.ui.options.model.refresh()
-        if (volume := self.ui.volume.currentNode()) and current_analysis(volume):
-            self._show(volume)
+    def set_entered(self, entered: bool) -> None:
+        if entered:
+            self.ui.options.model.refresh()
+            if (volume := self.ui.volume.currentNode()) and current_analysis(volume):
+                self._show(volume)
 
     def _apply(self) -> None:
         volume = self.ui.volume.currentNode()

@@ -130,6 +130,11 @@ class ScriptedLoadableModuleWidget:
 
 
 class ScriptedLoadableModuleTest(unittest.TestCase):
+    def runTest(self):
+        for name in dir(self):
+            if "test" in name and callable(getattr(self, name)):
+                getattr(self, name)()
+
     def delayDisplay(self, message):
         print(message)
 

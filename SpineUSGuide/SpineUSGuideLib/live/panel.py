@@ -80,6 +80,10 @@ class LivePanel(JobPanel[LivePanelUi]):
         self.ui.close()
         super().close()
 
+    def set_entered(self, entered: bool) -> None:
+        self.ui.model.refresh()
+        self.keys.set_entered(entered)
+
     def _running(self) -> "Loop":
         if not (self.session and self.session.running):
             raise InputError("Guidance is not running.")

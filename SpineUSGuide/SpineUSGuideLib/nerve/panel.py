@@ -58,6 +58,10 @@ class NervePanel(JobPanel[NervePanelUi]):
         for timer in (self._clicked, self._edited):
             timer.stop()
 
+    def set_entered(self, entered: bool) -> None:
+        self.ui.model.refresh()
+        self.stop_pointing()  # a later click would overwrite what is edited meanwhile
+
     def _on_scene_closing(self, *_: object) -> None:
         self.runner.cancel()
         self.stop_pointing()
