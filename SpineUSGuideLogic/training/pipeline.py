@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -35,6 +35,7 @@ class Request:
     licence: str = ""
     credit: str = ""
     on_all: bool = False  # holds no subject out, for a last model after cross-validation
+    trainer: Callable[..., Iterator[dict[str, torch.Tensor]]] | None = None  # in place of the method's own
 
 
 def train(request: Request, run: Run, out: Path, say: Say = quiet) -> tuple[ModelCard, list[Dataset]]:
@@ -70,10 +71,8 @@ def train(request: Request, run: Run, out: Path, say: Say = quiet) -> tuple[Mode
     run = replace(run, checkpoints=checkpoints, name=json.dumps([request.method, request.options, record, names]))
     torch.manual_seed(run.seed)
     # The weights come first and are saved at once, before the scoring can fail.
-    steps = (
-        train_guide if request.method == METHOD else train_nerve if request.method.startswith("nerve") else train_part
-    )
-    for weights in steps(card, earlier, training, held_out, run):
+    own = train_guide if request.method == METHOD else train_nerve if request.method in NERVE_METHODS else train_part
+    for weights in (request.trainer or own)(card, earlier, training, held_out, run):
         content = ModelFile(card, weights).to_bytes()
         write_note(out.parent, hashlib.sha256(content).hexdigest(), names)
         write_bytes(out, content)

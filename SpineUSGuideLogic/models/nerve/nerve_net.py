@@ -1,12 +1,14 @@
 """The default nerve network: the first three stages of ResNet-18, and a light decoder."""
 
 import re
-from typing import cast
+from pathlib import Path
 
+import safetensors.torch
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ...errors import InputError
 from ..layers import ConvBlock
 
 CLASSES = ("nerve", "vessel")  # 1 and 2 in a mask
@@ -39,12 +41,16 @@ class ResNetStart(nn.Module):
         for layers in (self.stem, self.stages[0]):
             layers.requires_grad_(False)
 
-    def take_encoder(self, resnet: dict[str, Tensor]) -> None:
-        """Copies the encoder from the tensors of microsoft/resnet-18."""
-        for name, own in self.state_dict().items():
-            if name.startswith(("stem", "stages")):
-                given = resnet[_resnet_name(name)]
-                own.copy_(given.sum(dim=1, keepdim=True) if name == "stem.conv.weight" else given)
+    def take_encoder(self, path: Path) -> None:
+        """Copies the encoder from the file of microsoft/resnet-18."""
+        try:
+            resnet = safetensors.torch.load_file(path)
+            for name, own in self.state_dict().items():
+                if name.startswith(("stem", "stages")):
+                    given = resnet[_resnet_name(name)]
+                    own.copy_(given.sum(dim=1, keepdim=True) if name == "stem.conv.weight" else given)
+        except (KeyError, RuntimeError, safetensors.SafetensorError):
+            raise InputError(f"{path}: not the safetensors file of microsoft/resnet-18") from None
 
 
 class NerveNet(ResNetStart):
@@ -70,7 +76,7 @@ class NerveNet(ResNetStart):
         features = features + self.summary(features.mean(dim=(2, 3)))[..., None, None]
         for narrow, refine, skip in zip(self.narrow, self.refine, skips[:0:-1], strict=True):
             features = refine(narrow(skip) + functional.interpolate(features, skip.shape[2:]))
-        return cast(Tensor, self.head(features)).float()
+        return self.head(features).float()
 
 
 def standardised(pictures: Tensor) -> Tensor:

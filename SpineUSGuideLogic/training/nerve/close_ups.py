@@ -1,4 +1,4 @@
-"""What the click network learns from: close-ups of real and of drawn nerves, and clicks as a user would give them."""
+"""What the click network learns from: close-ups of nerves, and clicks as a user would give them."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,6 @@ from ...models.nerve.click_net import SIDE, SQUEEZE, ClickNet, with_clicks
 from ..loop import low_precision
 from ..samples import Rows
 from .augment import as_another_scanner
-from .drawn import drawn_nerves
 from .noise import chance, log_uniform, smooth, uniform
 from .stills import Stills
 
@@ -44,9 +43,11 @@ def structures_of(stills: Stills) -> Structures:
     return Structures(*map(torch.stack, zip(*rows, strict=True)))
 
 
-def click_objective(stills: Stills, drawn: int, network: ClickNet, batch: Structures) -> dict[str, Tensor]:
-    """To the batch's real nerves it adds `drawn` drawn ones."""
-    pictures, masks = close_ups(stills, drawn, batch)
+def click_objective(stills: Stills, network: ClickNet, batch: Structures) -> dict[str, Tensor]:
+    return click_losses(network, *close_ups(stills, batch))
+
+
+def click_losses(network: ClickNet, pictures: Tensor, masks: Tensor) -> dict[str, Tensor]:
     first = _click_in(_core(masks), 1)
     clicks = torch.cat([first, _further_click(masks, 1), _further_click(1 - masks, -1)], dim=1)
     logits, losses = _read(network, pictures, clicks, masks)
@@ -60,7 +61,7 @@ def click_objective(stills: Stills, drawn: int, network: ClickNet, batch: Struct
     return {name: loss + after[name] * len(again) / len(masks) for name, loss in losses.items()}
 
 
-def close_ups(stills: Stills, drawn: int, batch: Structures) -> tuple[Tensor, Tensor]:
+def close_ups(stills: Stills, batch: Structures) -> tuple[Tensor, Tensor]:
     which, device = batch.still.cpu(), batch.mask.device  # the stills stay in the computer's own memory
     aspect = stills.aspect[which].view(-1, 1, 1, 1).float().to(device)
     x, y, half_width, half_height = batch.box[..., None, None, None].unbind(1)
@@ -69,22 +70,11 @@ def close_ups(stills: Stills, drawn: int, batch: Structures) -> tuple[Tensor, Te
     reach = reach.clamp(min=0.14)  # any closer, and there are too few pixels
     x, y = x + half_width * uniform(aspect, -0.3, 0.3), y + half_height * uniform(aspect, -0.3, 0.3)
     layers = torch.stack([stills.pictures[which].to(device) / 255, batch.mask.float()], dim=1)
-    pictures, masks = _cut(layers, x, y, reach, reach * stretch).split_with_sizes([1, 1], dim=1)
-    pictures = as_another_scanner(pictures)
-    if drawn:
-        tissue = stills.pictures[torch.randint(len(stills), (drawn,))][:, None].to(device) / 255
-        reach = uniform(tissue, 0.25, 0.6)
-        tissue = _cut(tissue, uniform(tissue, -0.4, 0.4), uniform(tissue, -0.6, 0), reach, reach / SQUEEZE)
-        grey, inside = drawn_nerves(tissue, SQUEEZE)
-        # A shallow nerve's close-up reaches above the skin.
-        line = torch.linspace(-1, 1, SIDE, device=grey.device)[:, None]
-        top = torch.where(inside.amax(dim=3, keepdim=True) > 0, line, 1).amin(dim=2, keepdim=True)
-        grey = grey ** log_uniform(grey, 0.85, 1.7) * (line > top - uniform(grey, 0.15, 1.5))
-        pictures, masks = torch.cat([pictures, grey]), torch.cat([masks, inside])
-    return pictures, masks
+    pictures, masks = random_crop(layers, x, y, reach, reach * stretch).split_with_sizes([1, 1], dim=1)
+    return as_another_scanner(pictures), masks
 
 
-def _cut(layers: Tensor, x: Tensor, y: Tensor, across: Tensor, down: Tensor) -> Tensor:
+def random_crop(layers: Tensor, x: Tensor, y: Tensor, across: Tensor, down: Tensor) -> Tensor:
     """Bends, slants and perhaps mirrors a crop. It is sampled twice as finely first, or speckle would alias."""
     line = torch.linspace(-1, 1, 2 * SIDE, device=layers.device)
     bend = smooth(layers, 4, 2 * SIDE, 2) * uniform(layers, 0, 0.06)

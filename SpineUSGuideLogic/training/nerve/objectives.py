@@ -7,17 +7,15 @@ from torch.nn import functional
 from ...models.nerve.nerve_net import NerveNet
 from ...models.nerve.patch_cnn import STRIDE, PatchCnn
 from ..loop import low_precision
-from .augment import among_strangers, augment
+from .augment import augment
 from .stills import Stills
 
 
-def outline_objective(
-    network: NerveNet, batch: Stills, others: Stills | None = None, side: int = NerveNet.side
-) -> dict[str, Tensor]:
-    """`others` are frames without a nerve."""
-    pictures, masks = augment(batch, side)
-    if others:
-        pictures, masks = among_strangers(pictures, masks, others)
+def outline_objective(network: NerveNet, batch: Stills, side: int = NerveNet.side) -> dict[str, Tensor]:
+    return outline_losses(network, *augment(batch, side))
+
+
+def outline_losses(network: NerveNet, pictures: Tensor, masks: Tensor) -> dict[str, Tensor]:
     with low_precision(pictures.device):
         logits = network(pictures)
     logits, masks = functional.interpolate(logits, scale_factor=2.0, mode="bilinear"), functional.avg_pool2d(masks, 2)

@@ -14,9 +14,10 @@ from SpineUSGuideLogic.imaging.features.snake import box_contour, evolve_contour
 from SpineUSGuideLogic.imaging.picture import to_pictures
 from SpineUSGuideLogic.imaging.sector_finding.sector_fit import Turn, fit_geometry
 from SpineUSGuideLogic.models.nerve.patch_cnn import PATCH, STRIDE, PatchCnn, padded
-from SpineUSGuideLogic.training.nerve.augment import among_strangers, augment
+from SpineUSGuideLogic.training.nerve.augment import augment
 from SpineUSGuideLogic.training.nerve.scores import overlap
 from SpineUSGuideLogic.training.nerve.stills import Stills
+from Tools.nerve.strangers import among_strangers
 
 
 def ellipse(shape, centre, radii):

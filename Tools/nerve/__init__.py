@@ -1,0 +1,1 @@
+"""What the shipped nerve models learn from besides their stills, and how they are trained."""
