@@ -4,9 +4,10 @@ from collections.abc import Callable, Generator
 from typing import TypeVar
 
 T = TypeVar("T")
+Step = TypeVar("Step")
 
 
-def finish(steps: Generator[float, None, T], progress: Callable[[float], object] = lambda share: None) -> T:
+def finish(steps: Generator[Step, None, T], progress: Callable[[Step], object] = lambda step: None) -> T:
     while True:
         try:
             progress(next(steps))

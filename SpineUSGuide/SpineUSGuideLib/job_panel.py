@@ -9,7 +9,7 @@ import slicer
 from slicer.util import VTKObservationMixin
 
 from SpineUSGuideLogic import InputError
-from SpineUSGuideLogic.scene.jobs import Job
+from SpineUSGuideLogic.scene.jobs import Job, T
 from SpineUSGuideLogic.scene.results.display import scan_on_show
 from SpineUSGuideLogic.scene.views import layers
 
@@ -27,7 +27,6 @@ class JobUi(Protocol):
 
 
 Ui = TypeVar("Ui", bound=JobUi)
-T = TypeVar("T")
 _FIT_MS = 150
 
 
@@ -82,8 +81,9 @@ class JobPanel(VTKObservationMixin, Generic[Ui]):
             self.message = str(error)
         self.refresh()
 
-    def start(self, job: Job[T], on_done: Callable[[T], object]) -> None:
-        self.runner.start(with_dependencies(job, *self.requirements), lambda end: self.attempt(lambda: on_done(end)))
+    def start(self, job: Job[T], on_done: Callable[[T], object], *requirements: Path) -> None:
+        job = with_dependencies(job, *self.requirements, *requirements)
+        self.runner.start(job, lambda end: self.attempt(lambda: on_done(end)))
         self._on_progress(0.0, "Starting")
 
     def tell(self, message: str) -> None:

@@ -12,13 +12,11 @@ from SpineUSGuideLogic.scene.results.watcher import WATCHER
 
 from .job_panel import JobPanel
 from .panel_ui import PanelUi
-from .results import Results
 
 
 class Panel(JobPanel[PanelUi]):
     def __init__(self) -> None:
         super().__init__(ui := PanelUi())
-        self._results = Results(ui.results)
         self._stored_for: slicer.vtkMRMLVolumeNode | None = None
         self._earlier: set[str] = set()  # analyses that a later Apply set out to replace
         ui.volume.connect("currentNodeChanged(vtkMRMLNode*)", self._on_volume_chosen)
@@ -39,7 +37,7 @@ class Panel(JobPanel[PanelUi]):
         self.ui.options.scale.close()
         WATCHER.listeners.remove(self.refresh)
         self.ui.volume.setMRMLScene(None)
-        self._results.update(None, earlier=False)
+        self.ui.results.update(None, earlier=False)
 
     def set_entered(self, entered: bool) -> None:
         if entered:
@@ -67,11 +65,10 @@ class Panel(JobPanel[PanelUi]):
         self.tell("The sample is simulated, not a scan of a person. Press Apply.")
 
     def _show(self, volume: slicer.vtkMRMLVolumeNode) -> None:
-        if analysis := current_analysis(volume):
-            if not is_on_show(analysis):
-                show(analysis)
-        else:
+        if not (analysis := current_analysis(volume)):
             show_flat(volume)
+        elif not is_on_show(analysis):
+            show(analysis)
 
     def _on_volume_chosen(self, volume: slicer.vtkMRMLVolumeNode | None) -> None:
         if analysis := current_analysis(volume):
@@ -85,7 +82,7 @@ class Panel(JobPanel[PanelUi]):
 
     def _on_scene_closing(self, *_: object) -> None:
         self.runner.cancel()
-        self._results.update(None, earlier=False)
+        self.ui.results.update(None, earlier=False)
 
     def _choose_analysed_volume(self, *_: object) -> None:
         volumes = [analysis.volume for analysis in all_analyses() if analysis.volume]
@@ -99,7 +96,7 @@ class Panel(JobPanel[PanelUi]):
         self.ui.apply.setEnabled(volume is not None and not self.runner.running)
         analysis = current_analysis(volume)
         self.ui.one_mm.setVisible(not self.runner.running and _may_be_one_mm(analysis))
-        self._results.update(analysis, earlier=analysis is not None and analysis["uid"] in self._earlier)
+        self.ui.results.update(analysis, earlier=analysis is not None and analysis["uid"] in self._earlier)
 
 
 def _may_be_one_mm(analysis: Analysis | None) -> bool:

@@ -3,7 +3,7 @@
 import qt
 
 from .options_form import OptionsForm
-from .results_ui import ResultsUi
+from .results import Results
 from .study_form import StudyForm
 from .widgets import button, column, plain_label, row, volume_selector
 from .wording import NOTICE
@@ -11,7 +11,6 @@ from .wording import NOTICE
 
 class PanelUi:
     def __init__(self) -> None:
-        self.caption = qt.QLabel("Volume:")
         self.volume = volume_selector("A paramedian ultrasound volume of the lumbar spine.")
         self.sample = button("Sample volume", "Simulate a lumbar volume to try the module on.")
         self.apply = button("Apply", "Find the planes, the targets and their depths.")
@@ -21,12 +20,12 @@ class PanelUi:
         self.status = plain_label()
         self.notice = plain_label(NOTICE)
         self.options = OptionsForm(self.volume)
-        self.results = ResultsUi()
+        self.results = Results()
 
         self.study = StudyForm()
         self.while_idle = [self.volume, self.sample, self.options.widget, self.study.widget]
         self.while_running = [self.progress, self.cancel]
-        choice = row(self.caption, self.volume, self.sample)
+        choice = row(qt.QLabel("Volume:"), self.volume, self.sample)
         choice.setStretch(1, 1)
         inputs = choice, self.options.widget, self.study.widget, self.apply, self.one_mm
         self.widget = column(

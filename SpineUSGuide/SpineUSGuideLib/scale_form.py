@@ -9,12 +9,14 @@ import slicer
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.guidance.options import Options
 from SpineUSGuideLogic.imaging.spacing import spacing_between
-from SpineUSGuideLogic.scene.clicks import Clicks
+from SpineUSGuideLogic.scene.clicks import ClickQueue
 from SpineUSGuideLogic.scene.jobs import scanner_job
+from SpineUSGuideLogic.scene.results.display import show_flat
+from SpineUSGuideLogic.scene.volumes import checked_voxels
 
 from .dependencies import with_dependencies
 from .runner import Runner
-from .widgets import button, column, form, number, path_edit, path_of, plain_label, say, section
+from .widgets import button, column, form, number, once, path_edit, path_of, plain_label, required, say, section
 
 _TITLE = "Face and scale"
 Pixel = tuple[float, float]
@@ -24,18 +26,14 @@ class ScaleForm:
     def __init__(self, volumes: slicer.qMRMLNodeComboBox) -> None:
         """Clicks hold for the scan that `volumes` has chosen, and for no other."""
         self._volumes, self._face, self._marks = volumes, list[Pixel](), list[Pixel]()
-        self.clicks: Clicks | None = None
-        self._wanted = self._face  # where the clicks in progress go
-        self._taking = qt.QTimer()  # not within the last click: a node must outlive the event that it is sending
-        self._taking.setSingleShot(True)
-        self._taking.timeout.connect(self._take)
+        self.clicks: ClickQueue | None = None
+        self._wanted, self._count = self._face, 1  # where the clicks in progress go, and how many
+        self._taking = once(self._take)  # not within a click: a node must outlive the event that it is sending
         self.click_face = button("Click the face", "Then click the middle of the probe's face, where the echoes begin.")
         self.click_marks = button("Click two marks", "Then click two marks of the ruler, as far apart as you can.")
         self.distance = number(0, 400, 1, " mm apart", "distance?")
-        self.scale_confirmed, self.skin_confirmed = (
-            qt.QCheckBox("the scale"),
-            qt.QCheckBox("the picture begins at the skin"),
-        )
+        self.scale_confirmed = qt.QCheckBox("the scale")
+        self.skin_confirmed = qt.QCheckBox("the picture begins at the skin")
         self.scanner = path_edit("Scanner profile (*.json)", writable=True)
         self.scanner.setToolTip("It serves every scan with a screen and depth setting that was saved in it.")
         self.save = button("Save", "Add this scan's clicks to the profile, which is started if it does not exist.")
@@ -49,8 +47,8 @@ class ScaleForm:
             ("Scanner profile", self.scanner, self.save),
         )
         self.widget = section(_TITLE, column(rows, self.status), collapsed=True)
-        self.click_face.clicked.connect(lambda: self._attempt(lambda: self._start(self._face, "Face", 1)))
-        self.click_marks.clicked.connect(lambda: self._attempt(lambda: self._start(self._marks, "Mark", 2)))
+        self.click_face.clicked.connect(lambda: self._attempt(lambda: self._start(self._face, 1)))
+        self.click_marks.clicked.connect(lambda: self._attempt(lambda: self._start(self._marks, 2)))
         self.save.clicked.connect(lambda: self._attempt(self._save))
         self.clear.clicked.connect(lambda: self.forget())
         for box in (self.scale_confirmed, self.skin_confirmed):
@@ -99,18 +97,19 @@ class ScaleForm:
         self.runner.cancel()
 
     def _volume(self) -> slicer.vtkMRMLVolumeNode:
-        if (volume := self._volumes.currentNode()) is None:
-            raise InputError("Choose a scan first.")
-        return volume
+        return required(self._volumes.currentNode(), "Choose a scan first.")
 
-    def _start(self, points: list[Pixel], name: str, count: int) -> None:
+    def _start(self, points: list[Pixel], count: int) -> None:
+        """On the picture itself, in place of any result."""
         self._stop()
-        self._wanted, self.clicks = points, Clicks(self._volume(), name, count, lambda: self._taking.start(0))
+        checked_voxels(volume := self._volume())
+        show_flat(volume)
+        self._wanted, self._count, self.clicks = points, count, ClickQueue(volume, lambda: self._taking.start(0))
         self._tell("Click in the red view.")
 
     def _take(self) -> None:
-        if self.clicks:
-            self._wanted[:] = self.clicks.pixels()
+        if self.clicks and len(self.clicks.waiting) >= self._count:
+            self._wanted[:] = [(column, row) for column, row, _ in self.clicks.take()[: self._count]]
             self._stop()
             self._tell()
 
@@ -121,8 +120,7 @@ class ScaleForm:
         self.clicks = None
 
     def _save(self) -> None:
-        if (path := path_of(self.scanner)) is None:
-            raise InputError("Name a file for the scanner profile first.")
+        path = required(path_of(self.scanner), "Name a file for the scanner profile first.")
         self.runner.start(with_dependencies(scanner_job(self._volume(), self.applied_to(Options()), path)), self._tell)
 
     def _attempt(self, action: Callable[[], object]) -> None:

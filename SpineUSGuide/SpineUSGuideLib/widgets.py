@@ -8,19 +8,27 @@ import ctk
 import qt
 import slicer
 
+from SpineUSGuideLogic import InputError
+from SpineUSGuideLogic.scene.jobs import T
+
 DEVICE_TIP = (
     "Where the networks run: cpu is the processor, cuda an NVIDIA graphics card, and mps a Mac's. "
     "Automatic tries the graphics card first."
 )
 
 
+def required(value: T | None, what_to_do: str) -> T:
+    if value is None:
+        raise InputError(what_to_do)
+    return value
+
+
 def plain_label(text: str = "") -> qt.QLabel:
     """Node names and messages are the user's text, which Qt would otherwise read as HTML."""
-    label = qt.QLabel()
+    label = qt.QLabel(text)
     label.setTextFormat(qt.Qt.PlainText)
     label.setWordWrap(True)
     label.setTextInteractionFlags(qt.Qt.TextSelectableByMouse)
-    label.setText(text)
     return label
 
 
@@ -53,8 +61,7 @@ def say_with_table(label: qt.QLabel, text: str) -> None:
 
 
 def table(headers: Sequence[str], height: int) -> qt.QTableWidget:
-    widget = qt.QTableWidget()
-    widget.setColumnCount(len(headers))
+    widget = qt.QTableWidget(0, len(headers))
     widget.setHorizontalHeaderLabels(list(headers))
     widget.setSelectionBehavior(qt.QAbstractItemView.SelectRows)
     widget.setSelectionMode(qt.QAbstractItemView.SingleSelection)
@@ -122,8 +129,13 @@ def device_choice() -> qt.QComboBox:
     return box
 
 
+def chosen(box: qt.QComboBox) -> str | None:
+    """None for its first entry, which leaves the choice open."""
+    return box.currentText if box.currentIndex else None
+
+
 def chosen_device(box: qt.QComboBox) -> str:
-    return box.currentText if box.currentIndex else "auto"
+    return chosen(box) or "auto"
 
 
 def described_choice(descriptions: dict[str, str]) -> qt.QComboBox:

@@ -13,7 +13,7 @@ from ..guidance.markups import DEPTH_COLOR, TARGET_COLOR
 from ..imaging.scan import PICTURE_TO_RAS
 from .live.feeds import remove
 from .live.screen import ScreenVolume
-from .mouse import start_placing, stop_placing, temporary_points
+from .mouse import placed_points, start_placing, stop_placing, temporary_points
 from .views import tie
 
 if TYPE_CHECKING:
@@ -95,12 +95,8 @@ class AnnotationView(VTKObservationMixin):
         node = self.targets
         if not (self._listening and self._screen.is_on_show) or slicer.mrmlScene.IsBatchProcessing():
             return
-        placed = [
-            at
-            for at in range(node.GetNumberOfControlPoints())
-            if node.GetNthControlPointPositionStatus(at) == node.PositionDefined
-        ]
-        points = [np.linalg.solve(self._pixel_to_ras, [*node.GetNthControlPointPosition(at), 1]) for at in placed]
+        placed = map(node.GetNthControlPointPosition, placed_points(node))
+        points = [np.linalg.solve(self._pixel_to_ras, [*position, 1]) for position in placed]
         targets = tuple((round(float(point[0]), 2), round(float(point[1]), 2)) for point in points)
         saved = self.annotator.label.targets or ()
         # The point that follows the mouse comes and goes too, which changes nothing.

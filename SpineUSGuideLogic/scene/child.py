@@ -15,31 +15,39 @@ from tempfile import TemporaryDirectory
 from .jobs import Job
 
 _PACKAGE = Path(__file__).parents[1]
-_ENVIRONMENT = {"PYTHONIOENCODING": "utf-8"}
+_LINES_SHOWN = 40
 
 
 @dataclass
 class Ending:
     status: int = 0
     messages: list[str] = field(default_factory=list)
-    output: str = ""
+
+    def in_words(self, then: Callable[[], str] | None = None) -> str:
+        """`then` follows a success, and gives the last line."""
+        lines = self.messages[-_LINES_SHOWN:]
+        if self.status not in (0, 1):
+            lines.append(f"It stopped with status {self.status}.")
+        elif then and not self.status:
+            lines.append(then())
+        return "\n".join(lines)
 
 
 def command_job(words: Sequence[object], on_loss: Callable[[float, float], object] | None = None) -> Job[Ending]:
     """Closing the job stops the command. Paths must be absolute. `on_loss` is told the share done and the loss."""
     python, ending, progress = shutil.which("PythonSlicer") or sys.executable, Ending(), (0.0, "Starting")
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        lease, output, log = (Path(folder, name) for name in ("lease", "output", "log"))
+        lease, log = Path(folder, "lease"), Path(folder, "log")
         lease.touch()
-        # Files and not pipes, which cannot be read without blocking on every system.
-        with output.open("wb") as stdout, log.open("wb") as stderr:
+        # A file and not a pipe, which cannot be read without blocking on every system.
+        with log.open("wb") as stderr:
             process = subprocess.Popen(
                 [python, "-m", _PACKAGE.name, f"--watched-by={lease}", *map(str, words)],
                 stdin=subprocess.DEVNULL,
-                stdout=stdout,
+                stdout=subprocess.DEVNULL,
                 stderr=stderr,
                 cwd=_PACKAGE.parent,
-                env=os.environ | _ENVIRONMENT,
+                env=os.environ | {"PYTHONIOENCODING": "utf-8"},
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
         try:
@@ -63,5 +71,5 @@ def command_job(words: Sequence[object], on_loss: Callable[[float, float], objec
             with suppress(subprocess.TimeoutExpired):
                 process.wait(5)
             process.kill()
-        ending.status, ending.output = process.returncode, output.read_text("utf-8")
+    ending.status = process.returncode
     return ending

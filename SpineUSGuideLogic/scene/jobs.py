@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 import slicer
 
 from ..errors import InputError
+from ..steps import finish
 from .options import Options
 from .results.analysis import Analysis
 from .study_record import StudyRecord
@@ -67,13 +68,7 @@ def sample_job() -> Job[slicer.vtkMRMLScalarVolumeNode]:
     return volume
 
 
-def run_through(job: Job[T]) -> T:
-    """For scripts, where there is no window to keep alive."""
-    while True:
-        try:
-            next(job)
-        except StopIteration as end:
-            return end.value
+run_through = finish  # for scripts, where there is no window to keep alive
 
 
 def labelled(steps: Generator[float, None, T], label: str) -> Job[T]:

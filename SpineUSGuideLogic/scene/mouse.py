@@ -16,6 +16,12 @@ def temporary_points(name: str, colour: tuple[float, float, float], glyph: str) 
     return node
 
 
+def placed_points(node: slicer.vtkMRMLMarkupsNode) -> list[int]:
+    """Their indices, without the point that follows the mouse."""
+    indices = range(node.GetNumberOfControlPoints())
+    return [at for at in indices if node.GetNthControlPointPositionStatus(at) == node.PositionDefined]
+
+
 def start_placing(node: slicer.vtkMRMLMarkupsNode, until_right_click: bool) -> None:
     """Not by the markups logic's StartPlaceMode, which places a new point list unless the node is one."""
     slicer.modules.markups.logic().SetActiveList(node)

@@ -22,9 +22,14 @@ class Snapshot:
 def snapshot_of(volume: slicer.vtkMRMLVolumeNode) -> Snapshot:
     if volume.IsA("vtkMRMLLabelMapVolumeNode") or volume.IsA("vtkMRMLDiffusionImageVolumeNode"):
         raise InputError(f"{volume.GetName()} is not an ultrasound image.")
+    voxels = checked_voxels(volume)
+    return Snapshot(voxels.copy(), ijk_to_world(volume), zlib.crc32(voxels.data))
+
+
+def checked_voxels(volume: slicer.vtkMRMLVolumeNode) -> np.ndarray:
     if (voxels := voxels_of(volume)) is None:
         raise InputError(f"{volume.GetName()} is empty: it has no voxels.")
-    return Snapshot(voxels.copy(), ijk_to_world(volume), zlib.crc32(voxels.data))
+    return voxels
 
 
 def checksum_of(volume: slicer.vtkMRMLVolumeNode) -> int | None:
@@ -52,12 +57,11 @@ def ijk_to_ras(volume: slicer.vtkMRMLVolumeNode) -> np.ndarray:
 
 
 def ijk_to_world(volume: slicer.vtkMRMLVolumeNode) -> np.ndarray:
-    ras_to_world = vtk.vtkMatrix4x4()
+    matrix = ijk_to_ras(volume)
     if parent := volume.GetParentTransformNode():
         if not parent.IsTransformToWorldLinear():
             raise InputError(f"{volume.GetName()} is under a non-linear transform, which would distort depths.")
-        parent.GetMatrixTransformToWorld(ras_to_world)
-    matrix = slicer.util.arrayFromVTKMatrix(ras_to_world) @ ijk_to_ras(volume)
+        matrix = slicer.util.arrayFromTransformMatrix(parent, toWorld=True) @ matrix
     if not np.isfinite(matrix).all() or abs(np.linalg.det(matrix[:3, :3])) < 1e-12:
         raise InputError(f"{volume.GetName()} is flattened by its transform or its spacing.")
     return matrix

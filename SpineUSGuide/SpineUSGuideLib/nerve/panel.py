@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 import slicer
 
-from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.guidance.options import Options
 from SpineUSGuideLogic.scene.nerves.areas import Areas
 from SpineUSGuideLogic.scene.nerves.jobs import Outlined, nerve_job
@@ -14,7 +13,7 @@ from SpineUSGuideLogic.scene.results.display import show_flat
 from SpineUSGuideLogic.scene.views import scan_behind
 
 from ..job_panel import JobPanel
-from ..widgets import chosen_device, chosen_name, fill_table, once, path_of, say_with_table
+from ..widgets import chosen, chosen_device, chosen_name, fill_table, once, path_of, required, say_with_table
 from .panel_ui import CLICK, NervePanelUi
 from .teaching import Teaching
 
@@ -70,9 +69,9 @@ class NervePanel(JobPanel[NervePanelUi]):
     def _on_volume_chosen(self, volume: slicer.vtkMRMLVolumeNode | None) -> None:
         self.stop_pointing()
         own = [node for node in slicer.util.getNodesByClass("vtkMRMLSegmentationNode") if scan_behind(node) is volume]
-        if (chosen := self.ui.segmentation.currentNode()) not in own:
+        if (current := self.ui.segmentation.currentNode()) not in own:
             self.ui.segmentation.setCurrentNode(own[-1] if own else None)
-            self.message = self.message if chosen is None else ""
+            self.message = self.message if current is None else ""
 
     def _show_scan(self, volume: slicer.vtkMRMLVolumeNode) -> None:
         if node := self.ui.segmentation.currentNode():
@@ -82,10 +81,9 @@ class NervePanel(JobPanel[NervePanelUi]):
 
     def _scan(self) -> tuple[slicer.vtkMRMLVolumeNode, Options]:
         ui = self.ui
-        if (volume := ui.volume.currentNode()) is None:
-            raise InputError("Choose a scan first.")
+        volume = required(ui.volume.currentNode(), "Choose a scan first.")
         options = Options(
-            kind=ui.kind.currentText if ui.kind.currentIndex else None,
+            kind=chosen(ui.kind),
             spacing_mm=(ui.spacing.value,) * 2 if ui.spacing.value else None,
             model=str(ui.model.path) if ui.model.path else None,
             device=chosen_device(ui.device),
@@ -174,18 +172,15 @@ class NervePanel(JobPanel[NervePanelUi]):
 
     def _measured(self) -> Areas:
         self._update_areas()
-        if self.areas is None:
-            raise InputError("Outline a nerve first.")
-        return self.areas
+        return required(self.areas, "Outline a nerve first.")
 
     def _edit(self) -> None:
         self.stop_pointing()
         open_in_editor(self._measured().node, self._measured().table)
 
     def _keep_area(self) -> None:
-        areas, out, selected = self._measured(), path_of(self.ui.results), self.ui.areas.currentRow()
-        if out is None:
-            raise InputError("Choose a results folder first.")
+        areas, selected = self._measured(), self.ui.areas.currentRow()
+        out = required(path_of(self.ui.results), "Choose a results folder first.")
         name = (scan_behind(areas.node) or areas.node).GetName()
         row = areas.add_to_table(out, name, self.ui.areas.item(selected, 0).text() if selected >= 0 else None)
         self.message = f"{row['nerve']} of {name} is in {out / 'nerves.csv'}."

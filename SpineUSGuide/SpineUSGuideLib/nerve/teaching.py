@@ -1,28 +1,26 @@
 """Click, accept, next; then train."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import slicer
 
 from SpineUSGuideLogic import InputError
-from SpineUSGuideLogic.scene.child import Ending, command_job
-from SpineUSGuideLogic.scene.jobs import Job, T
+from SpineUSGuideLogic.scene.child import command_job
+from SpineUSGuideLogic.scene.jobs import Job
 from SpineUSGuideLogic.scene.live.feeds import remove
 from SpineUSGuideLogic.scene.nerves.jobs import dataset_job, upright_node
 from SpineUSGuideLogic.scene.nerves.segments import classes_in, scan_behind
 from SpineUSGuideLogic.scene.own_models import path_to_train
 
-from ..dependencies import STUDY_REQUIREMENTS, with_dependencies
+from ..dependencies import STUDY_REQUIREMENTS
 from ..job_panel import JobPanel
-from ..widgets import chosen_device, path_of
+from ..widgets import chosen_device, path_of, required
 from .panel_ui import NervePanelUi
 
 if TYPE_CHECKING:
     from SpineUSGuideLogic.study.annotation.lesson import Lesson
-
-_LINES_SHOWN = 30
 
 
 class Teaching:
@@ -33,7 +31,7 @@ class Teaching:
         self._panel, self._start_pointing, self._stop_pointing = panel, start_pointing, stop_pointing
         self._lesson: Lesson | None = None
         self._shown: slicer.vtkMRMLScalarVolumeNode | None = None  # the frame in turn
-        panel.on_click(ui.start, lambda: panel.start(_with_packages(self._lesson_job()), lambda _: self._next()))
+        panel.on_click(ui.start, lambda: panel.start(self._lesson_job(), lambda _: self._next(), STUDY_REQUIREMENTS))
         panel.on_click(ui.accept, self._accept)
         panel.on_click(ui.skip, self._next)
         panel.on_click(ui.add, self._add)
@@ -45,9 +43,7 @@ class Teaching:
         return bool(self._shown and slicer.mrmlScene.IsNodePresent(self._shown))
 
     def _folder(self) -> Path:
-        if (folder := path_of(self.ui.folder)) is None:
-            raise InputError("Choose the folder of scans first.")
-        return folder
+        return required(path_of(self.ui.folder), "Choose the folder of scans first.")
 
     def _lesson_job(self) -> Job[None]:
         yield 0.0, "Listing the scans"
@@ -91,30 +87,21 @@ class Teaching:
     def _import(self) -> None:
         labels = [f"--nerve={name.strip()}" for name in self.ui.nerve_labels.text.split(",") if name.strip()]
         words = ["labels", "import", self._folder(), f"--rater={self.ui.rater.text.strip() or 'imported'}", *labels]
-        self._stop_pointing()
-        self._panel.start(_with_packages(command_job(words)), lambda ending: self._panel.tell(_told(ending)))
+        self._run(words)
 
     def _train(self) -> None:
         panel, out = self._panel, path_to_train("nerve", self.ui.name.text.strip())
         if not (self._folder() / "labels.csv").exists():
             raise InputError("The folder has no outlines yet. Press Start to click on its nerves, or import masks.")
 
-        def on_done(ending: Ending) -> None:
-            if ending.status == 0:
-                panel.ui.model.choose(out)
-                ending.messages.append(f'"{out.stem}" is now the Model. Spine US Live and Study offer it too.')
-            panel.tell(_told(ending))
+        def choose() -> str:
+            panel.ui.model.choose(out)
+            return f'"{out.stem}" is now the Model. Spine US Live and Study offer it too.'
 
-        self._stop_pointing()
         words = ["train", "nerve", self._folder(), f"--out={out}", f"--device={chosen_device(panel.ui.device)}"]
-        panel.start(_with_packages(command_job(words)), on_done)
+        self._run(words, then=choose)
 
-
-def _with_packages(job: Job[T]) -> Job[T]:
-    """Reading video and running a command take more of them than outlining does."""
-    return with_dependencies(job, STUDY_REQUIREMENTS)
-
-
-def _told(ending: Ending) -> str:
-    stopped = [] if ending.status in (0, 1) else [f"It stopped with status {ending.status}."]
-    return "\n".join(ending.messages[-_LINES_SHOWN:] + stopped)
+    def _run(self, words: Sequence[object], then: Callable[[], str] | None = None) -> None:
+        """Running a command, like reading video, takes more packages than outlining does."""
+        self._stop_pointing()
+        self._panel.start(command_job(words), lambda end: self._panel.tell(end.in_words(then)), STUDY_REQUIREMENTS)

@@ -23,8 +23,6 @@ from .host import unused
 from .panel_ui import StudyPanelUi
 from .review import ReviewSection
 
-_LINES_SHOWN = 40
-
 
 class StudyPanel(JobPanel[StudyPanelUi]):
     requirements = (STUDY_REQUIREMENTS,)
@@ -186,12 +184,7 @@ class StudyPanel(JobPanel[StudyPanelUi]):
 
         def on_done(ending: Ending) -> None:
             self.report = report if report and report.exists() else None
-            lines = ending.messages[-_LINES_SHOWN:]
-            if ending.status not in (0, 1):
-                lines.append(f"It stopped with status {ending.status}.")
-            elif then and not ending.status:
-                lines.append(then())
-            self.tell("\n".join(lines))
+            self.tell(ending.in_words(then))
 
         self.start(command_job(words, LossPlot().add), on_done)
 

@@ -10,7 +10,7 @@ from ...errors import InputError
 from ..results.display import show_flat
 from ..results.tables import show_table
 from ..views import scan_behind, tie
-from ..volumes import ijk_to_ras, voxels_of
+from ..volumes import checked_voxels, ijk_to_ras
 
 if TYPE_CHECKING:
     from ...guidance.nerve.outline import NerveFrame
@@ -77,11 +77,9 @@ def classes_in(node: slicer.vtkMRMLSegmentationNode, volume: slicer.vtkMRMLVolum
     """On the volume's own voxels: 1 nerve, 2 vessel."""
     from ...io.masks import class_named
 
-    if (voxels := voxels_of(volume)) is None:
-        raise InputError(f"{volume.GetName()} is empty: it has no voxels.")
     if scan_behind(node) not in (None, volume):
         raise InputError(f"{node.GetName()} outlines another scan than {volume.GetName()}.")
-    mask, segments = np.zeros(voxels.shape[:3], np.uint8), node.GetSegmentation()
+    mask, segments = np.zeros(checked_voxels(volume).shape[:3], np.uint8), node.GetSegmentation()
     for segment in segments.GetSegmentIDs():
         name = segments.GetSegment(segment).GetName()
         if not (kind := class_named(name)):

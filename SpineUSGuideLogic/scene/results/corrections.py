@@ -6,6 +6,7 @@ import numpy as np
 import slicer
 
 from ...errors import InputError
+from ..mouse import placed_points
 from ..study_record import store_corrections
 from . import by_hand
 from .analysis import Analysis
@@ -95,9 +96,7 @@ def _position(
     node: slicer.vtkMRMLMarkupsNode | None, index: int, to_world: np.ndarray, otherwise: list[float]
 ) -> np.ndarray:
     """In analysis RAS. A point that the user has deleted or unset stays where it was last seen."""
-    if not node or not 0 <= index < node.GetNumberOfControlPoints():
-        return np.array(otherwise)
-    if node.GetNthControlPointPositionStatus(index) != node.PositionDefined:
+    if not node or index not in placed_points(node):
         return np.array(otherwise)
     position = np.linalg.solve(to_world, [*node.GetNthControlPointPositionWorld(index), 1])[:3]
     return np.array(otherwise) if _is_near(position, otherwise) else position
