@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from PIL import Image
 from scipy import linalg
-from torch.nn.functional import interpolate
 
 
 def aigt_network():
@@ -19,12 +18,15 @@ def aigt_network():
 
 def rival_a():
     """aigt's TorchLiveUs, on its default network with random weights."""
+    import cv2
+
     traced = torch.jit.trace(aigt_network(), torch.rand(1, 1, 128, 128))
 
     @torch.inference_mode()
     def segment(frame):
-        small = interpolate(torch.tensor(frame)[None, None].float(), (128, 128), mode="bilinear")
-        return interpolate(traced(small).softmax(dim=1)[:, 1:] * 255, frame.shape, mode="bilinear").byte().numpy()
+        small = torch.from_numpy(cv2.resize(frame, (128, 128)))[None, None].float()
+        bone = (traced(small).softmax(dim=1)[0].numpy() * 255)[1]
+        return cv2.resize(bone, frame.shape[::-1]).astype(np.uint8)
 
     return segment
 
