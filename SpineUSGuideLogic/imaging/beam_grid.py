@@ -1,9 +1,8 @@
 """Planes as the network sees them: depth by scan line, so that curved and linear probes look alike."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache, reduce
+from functools import lru_cache
 from math import ceil
 from typing import TYPE_CHECKING
 
@@ -23,7 +22,6 @@ RANGE_MM = 120.0  # that the guide network reads, wherever the picture ends
 _CURVED_RANGE_IN_WIDTHS, _LINEAR_RANGE_IN_WIDTHS, _DEEPEST_IN_WIDTHS = 2.0, GRID_SHAPE[0] / GRID_SHAPE[1], 4.0
 CPU = torch.device("cpu")
 _TAP_REACH = 2.0  # bilinear taps this many pixels apart still leave no pixel out
-_BATCH = 4  # few enough planes to stay in the processor's cache
 
 
 def in_fixed_range(plane: Plane) -> Plane:
@@ -39,28 +37,23 @@ def in_fixed_range(plane: Plane) -> Plane:
     return replace(plane, sector=replace(sector, depth=depth))
 
 
-def to_beam_grid(
-    planes: Sequence[Plane], shape: tuple[int, int] = GRID_SHAPE, device: torch.device = CPU
-) -> torch.Tensor:
+def to_beam_grid(planes: Sequence[Plane], shape: tuple[int, int] = GRID_SHAPE) -> torch.Tensor:
     """Returns the mean brightness of each cell of `Sector.grid`, as [N, samples, lines] from 0 to 1."""
-    grids = torch.zeros((len(planes), *shape), device=device)
-    by_geometry = defaultdict(list)
-    for position, plane in enumerate(planes):
+    grids = torch.zeros((len(planes), *shape))
+    for grid, plane in zip(grids, planes, strict=True):
         if plane.sector is not None:
-            by_geometry[_geometry(plane)].append((position, plane.pixels))
-    for geometry, members in by_geometry.items():
-        sampling, size = _sampling(*geometry, tuple(shape), device), _BATCH if device == CPU else len(members)
-        for start in range(0, len(members), size):
-            positions, frames = zip(*members[start : start + size], strict=True)
-            for position, grid in zip(positions, _sampled(frames, *sampling), strict=True):
-                grids[position] = grid
+            block, taps = _sampling(*_geometry(plane), tuple(shape))
+            blocks = torch.from_numpy(block_means(plane.pixels, block)[None, None])
+            values = torch.nn.functional.grid_sample(blocks, taps.view(1, -1, shape[1], 2), align_corners=False)
+            # In NumPy: torch would start threads, which then spin on the cores that the network needs.
+            np.minimum(values.numpy().reshape(-1, *shape).sum(axis=0) / (255 * len(taps)), 1, out=grid.numpy())
     return grids
 
 
 def streamed_grid(plane: Plane) -> torch.Tensor:
     """`to_beam_grid([plane])` in half the time, for many frames of one geometry. The first takes longer."""
     block, weights = _weights(*_geometry(plane))
-    grid = weights @ block_means([plane.pixels], block).ravel()
+    grid = weights @ block_means(plane.pixels, block).ravel()
     return torch.from_numpy(np.minimum(grid, 1, out=grid).reshape(1, *GRID_SHAPE))
 
 
@@ -71,7 +64,7 @@ def _weights(
     """The block, and the taps as one sparse matrix from blocks to cells, in which those of a cell are merged."""
     from scipy.sparse import csr_array
 
-    block, taps = _sampling(sector, plane_to_pixel, frame_shape, GRID_SHAPE, CPU)
+    block, taps = _sampling(sector, plane_to_pixel, frame_shape, GRID_SHAPE)
     width, height = size = np.ceil(np.divide(frame_shape[::-1], block)).astype(np.float32)
     places = ((taps.flatten(1, 2).numpy() + 1) * size - 1).T / 2  # [axis, cell, tap]
     corners = np.floor(places)[..., None] + np.array([[0, 1, 0, 1], [0, 0, 1, 1]], np.float32)[:, None, None]
@@ -87,22 +80,9 @@ def _geometry(plane: Plane) -> tuple[Sector, tuple[float, ...], tuple[int, ...]]
     return plane.sector, tuple(plane.plane_to_pixel.ravel().tolist()), plane.pixels.shape
 
 
-def _sampled(frames: Sequence[np.ndarray], block: tuple[int, int], taps: torch.Tensor) -> torch.Tensor:
-    """Samples frames of one geometry as channels, which share the interpolation weights."""
-    count, samples, lines, _ = taps.shape
-    channels = torch.from_numpy(block_means(frames, block, 1 / (255 * count))[None]).to(taps.device)
-    values = torch.nn.functional.grid_sample(channels, taps.view(1, -1, lines, 2), align_corners=False)
-    # Tap by tap: on one large sum torch would start threads, which then spin on the cores that the network needs.
-    return reduce(torch.add, values.view(-1, count, samples, lines).unbind(1)).clamp_(max=1)
-
-
 @lru_cache(maxsize=8)
 def _sampling(
-    sector: Sector,
-    plane_to_pixel: tuple[float, ...],
-    frame_shape: tuple[int, int],
-    shape: tuple[int, int],
-    device: torch.device,
+    sector: Sector, plane_to_pixel: tuple[float, ...], frame_shape: tuple[int, int], shape: tuple[int, int]
 ) -> tuple[tuple[int, int], torch.Tensor]:
     """The block of pixels (columns, rows) to average first, and the taps whose mean then covers each cell."""
     matrix = np.reshape(plane_to_pixel, (2, 3))
@@ -123,7 +103,7 @@ def _sampling(
     taps = np.empty((down, across, samples, lines, 2), np.float32)
     for axis, (by_u, by_v, shift) in enumerate(((matrix * 2 + (0, 0, 1)) / size[:, None]).tolist()):
         taps[..., axis] = (u * by_u + (shift - 1)) + v * by_v
-    return (int(block[0]), int(block[1])), torch.from_numpy(taps).flatten(0, 1).to(device)
+    return (int(block[0]), int(block[1])), torch.from_numpy(taps).flatten(0, 1)
 
 
 def _centres(cells: int, taps: int) -> np.ndarray:

@@ -1,19 +1,12 @@
 """Frames made coarser, without the copies that a round trip through Pillow takes."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 
-def block_means(frames: Sequence[np.ndarray], block: tuple[int, int], scale: float = 1.0) -> np.ndarray:
-    """Averages 8-bit frames of one size over blocks of (columns, rows). A last block repeats its edge to be full."""
-    (across, down), (height, width) = block, frames[0].shape
-    means = np.empty((len(frames), -(-height // down), -(-width // across)), np.float32)
-    for pixels, mean in zip(frames, means, strict=True):
-        rows = _sums(pixels, down)
-        mean[:] = _sums(rows.T, across).T
-    means *= scale / (across * down)
-    return means
+def block_means(pixels: np.ndarray, block: tuple[int, int]) -> np.ndarray:
+    """Averages an 8-bit frame over blocks of (columns, rows). A last block repeats its edge to be full."""
+    across, down = block
+    return np.multiply(_sums(_sums(pixels, down).T, across).T, 1 / (across * down), dtype=np.float32, order="C")
 
 
 def _sums(values: np.ndarray, count: int) -> np.ndarray:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from ..runtime.cpu import on_cpu
+from ..runtime.cpu import with_graph
 
 WEIGHTS = Path(__file__).parent / "weights"
 SCREEN_SIDE = 128
@@ -98,7 +98,7 @@ def logits_of(name: str, pictures: np.ndarray) -> Tensor:
 
 @cache
 def _ready(name: str) -> nn.Module:
-    return on_cpu(shipped_network(name))
+    return with_graph(shipped_network(name))
 
 
 def shipped_network(name: str) -> nn.Module:

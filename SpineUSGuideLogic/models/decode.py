@@ -7,7 +7,6 @@ from math import exp
 
 import numpy as np
 from scipy import special
-from torch import Tensor
 
 from ..imaging.beam_grid import RANGE_MM
 from ..imaging.views import VIEWS
@@ -19,6 +18,9 @@ _POINT_CELLS, _MIDLINE_CELLS = 3.9, 10.7
 _MIDLINE_ROWS = 21  # only its place across the picture matters, so doubt about its depth must not hide it
 _MOST_PEAKS = 6
 _AROUND_CREST = np.arange(-2, 3)[:, None]  # the samples that vote on its depth
+# The channel of each output that a mirror negates.
+_CHANGES_SIGN = {"flags": FLAGS.index("head_right"), "far_midline": 0, "posterior_complex": 0, "aim": 0}
+_CHANGES_SIGN |= {"target": 1, "anterior_complex": 1, "midline": 1}
 
 
 @dataclass
@@ -57,32 +59,23 @@ class Prediction:
         return min(1 - self.views["none"], self.flags["contact"])
 
 
-def with_mirror(output: GuideOutput, of_mirror: GuideOutput) -> GuideOutput:
-    """The mean of the outputs for some frames and for their mirror images."""
-
-    def mean(name: str, across: int | None) -> Tensor:
-        own, other = getattr(output, name), getattr(of_mirror, name)
-        other = other.flip(-1) if other.ndim > 2 else other.clone()
-        if across is not None:
-            other[:, across] *= -1
-        return (own + other) / 2
-
-    changes_sign = {"flags": FLAGS.index("head_right"), "far_midline": 0, "posterior_complex": 0, "aim": 0}
-    changes_sign |= {"target": 1, "anterior_complex": 1, "midline": 1}
-    return GuideOutput(*(mean(name, changes_sign.get(name)) for name in GuideOutput._fields))
+def mean_with_mirror(outputs: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """The mean of the outputs for some frames and for their mirror images, which follow them in the batch."""
+    means = []
+    for name, both in zip(GuideOutput._fields, outputs, strict=True):
+        own, other = both[: len(both) // 2], both[len(both) // 2 :]
+        if name in _CHANGES_SIGN:
+            other[:, _CHANGES_SIGN[name]] *= -1
+        means.append((own + (other[..., ::-1] if both.ndim > 2 else other)) / 2)
+    return means
 
 
 def decode(
-    output: GuideOutput, bone_threshold: float, ranges: Sequence[tuple[float, float]], is_graded: bool = True
+    outputs: Sequence[np.ndarray], bone_threshold: float, ranges: Sequence[tuple[float, float]], is_graded: bool = True
 ) -> list[Prediction]:
-    """`ranges` holds, for each frame, the depth that the network read and the depth of its plane's own sector.
-
-    The maps are read in NumPy, whose small operations cost far less than torch's.
-    """
-    parts = [part.cpu().numpy() for part in output]
+    """`ranges` holds, for each frame, the depth that the network read and the depth of its plane's own sector."""
     return [
-        _decode_one(bone_threshold, is_graded, *depths, *(part[frame] for part in parts))
-        for frame, depths in enumerate(ranges)
+        _decode_one(bone_threshold, is_graded, *depths, *parts) for depths, *parts in zip(ranges, *outputs, strict=True)
     ]
 
 

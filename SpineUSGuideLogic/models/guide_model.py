@@ -1,24 +1,25 @@
 """The guide network with its weights and calibration, ready to run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import torch
+from scipy import special
 from torch import Tensor
 
 from ..errors import InputError
-from ..imaging.beam_grid import CPU, GRID_SHAPE, in_fixed_range, streamed_grid, to_beam_grid
+from ..imaging.beam_grid import CPU, in_fixed_range, streamed_grid, to_beam_grid
 from ..imaging.plane import Plane
 from ..imaging.views import SAGITTAL_VIEWS, VIEWS
 from ..runtime.cores import on_every_core
-from .batches import Batches
-from .decode import Prediction, decode, with_mirror
-from .guide_net import FLAGS, GuideNet, GuideOutput
+from ..runtime.cpu import with_graph
+from .batches import Answer, Batches
+from .decode import Prediction, decode, mean_with_mirror
+from .guide_net import FLAGS, GuideNet
 from .layers import for_inference
 from .model_file import SHIPPED_GUIDE, ModelFile, read_model
-from .optimised import optimised_copy
 
 METHOD = "guide"
 # What each earlier version of the network lacks, and takes from the shipped model.
@@ -28,15 +29,10 @@ _BORROWED = {1: ("skin_at_top", "mm_per_unit", "from_midline_mm", "heights"), 2:
 class GuideModel:
     def __init__(self, file: ModelFile, device: torch.device) -> None:
         self.card, self.sha256, self.device = file.card, file.sha256, device
-        self._network, self.batches = for_inference(load_network(file)).to(device), Batches()
+        self._network, self.batches = with_graph(for_inference(load_network(file)).to(device)), Batches()
         calibration = [file.card.calibration.get(name, [1.0, 0.0]) for name in ("view", *FLAGS)]
-        scale, shift = torch.tensor(calibration, device=device).T
-        self._of_views = shift[0] * (torch.arange(len(VIEWS), device=device) > 0), scale[0]  # spine against none
-        self._of_flags = shift[1:], scale[1:]
-
-    @cached_property
-    def _optimised(self) -> GuideNet:
-        return optimised_copy(self._network, (1, *GRID_SHAPE))
+        self._scales, self._shifts = np.array(calibration).T
+        self._view_shifts = self._shifts[0] * (np.arange(len(VIEWS)) > 0)  # spine against none
 
     def predict(self, planes: Sequence[Plane], mirrored: bool = True) -> list[Prediction]:
         """With `mirrored`, the answer is more exact, and the same whichever way round the probe is."""
@@ -44,16 +40,11 @@ class GuideModel:
         def predicted(batch: Sequence[Plane]) -> list[Prediction]:
             read = self._as_read(batch)
             ranges = [(_depth(ranged), _depth(plane)) for ranged, plane in zip(read, batch, strict=True)]
-            is_streamed = self.device == CPU and not mirrored and read[0].sector
-            output = self.run(
-                streamed_grid(read[0]) if is_streamed else to_beam_grid(read, device=self.device), mirrored
-            )
-            return decode(output, self.card.thresholds["bone"], ranges, self._network.version > 2)
+            is_streamed = len(read) == 1 and not mirrored and read[0].sector
+            outputs = self.run(streamed_grid(read[0]) if is_streamed else to_beam_grid(read), mirrored)
+            return decode(outputs, self.card.thresholds["bone"], ranges, self._network.version > 2)
 
-        if self.device == CPU:
-            predictions = on_every_core(lambda plane: predicted([plane])[0], planes)
-        else:
-            predictions = self.batches.run(predicted, planes)
+        predictions = self._each(predicted, planes)
         if self._network.version not in _BORROWED:
             return predictions
         return [
@@ -69,24 +60,21 @@ class GuideModel:
         return GuideModel(read_model(SHIPPED_GUIDE), self.device)
 
     def sagittal_probability(self, planes: Sequence[Plane]) -> np.ndarray:
-        def sagittal(batch: Sequence[Plane]) -> list[float]:
-            views = self.run(to_beam_grid(self._as_read(batch), device=self.device), mirrored=False).views.softmax(
-                dim=1
-            )
-            return views[:, [VIEWS.index(view) for view in SAGITTAL_VIEWS]].sum(dim=1).tolist()
+        views = self._each(lambda batch: list(self.run(to_beam_grid(self._as_read(batch)), False)[0]), planes)
+        return special.softmax(views, axis=1) @ np.isin(VIEWS, SAGITTAL_VIEWS)
 
-        return np.array(self.batches.run(sagittal, planes))
+    def _each(self, job: Callable[[Sequence[Plane]], list[Answer]], planes: Sequence[Plane]) -> list[Answer]:
+        """A plane for each core, or as many at once as fit the GPU."""
+        if self.device == CPU:
+            return on_every_core(lambda plane: job([plane])[0], planes)
+        return self.batches.run(job, planes)
 
-    @torch.inference_mode()
-    def run(self, grids: Tensor, mirrored: bool) -> GuideOutput:
-        grids = grids.to(self.device)
-        if mirrored:
-            halves = zip(*(part.chunk(2) for part in self._optimised(torch.cat([grids, grids.flip(-1)]))), strict=True)
-            output = with_mirror(*(GuideOutput(*half) for half in halves))
-        else:
-            output = self._optimised(grids)
-        views, flags = torch.addcmul(*self._of_views, output.views), torch.addcmul(*self._of_flags, output.flags)
-        return output._replace(views=views, flags=flags)
+    def run(self, grids: Tensor, mirrored: bool) -> list[np.ndarray]:
+        """The parts of a `GuideOutput`, calibrated. In NumPy, whose small operations cost far less than torch's."""
+        grids = (torch.cat([grids, grids.flip(-1)]) if mirrored else grids).to(self.device)
+        outputs = [part.cpu().numpy() for part in self._network.forward(grids)]
+        views, flags, *others = mean_with_mirror(outputs) if mirrored else outputs
+        return [views * self._scales[0] + self._view_shifts, flags * self._scales[1:] + self._shifts[1:], *others]
 
 
 def _depth(plane: Plane) -> float:

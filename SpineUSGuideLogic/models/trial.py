@@ -16,22 +16,26 @@ from .model_file import SHIPPED, SHIPPED_GUIDE, read_model
 from .nerve.click_model import CLICK_METHOD, ClickModel
 from .nerve.click_net import SIDE
 from .nerve.nerve_model import NERVE_METHODS, NerveModel
-from .optimised import agree
 from .thesis.catalogue import load_part
+
+_TOLERANCE = 0.05  # of an output's range
 
 
 @torch.inference_mode()
 def disagreeing_models(device: torch.device) -> list[str]:
     pairs = zip(_answers(CPU), _answers(device), strict=True)
-    return [name for (name, exact), (_, other) in pairs if not agree(exact, [part.cpu() for part in other])]
+    return [name for (name, exact), (_, other) in pairs if not all(map(_agree, exact, other))]
+
+
+def _agree(exact: Tensor, other: Tensor) -> bool:
+    return bool((exact - other.cpu()).abs().max() <= _TOLERANCE * (1 + exact.abs().max()))
 
 
 def _answers(device: torch.device) -> Iterator[tuple[str, tuple[Tensor, ...]]]:
     speckle = np.random.default_rng(0).integers(0, 256, (160, 160), np.uint8)
     plane = Plane(0, speckle, Sector(0.0, 80.0, 160.0), np.array([[1.0, 0, 79.5], [0, 1, -0.5]]), None, scaled=False)
     guide, picture = GuideModel(read_model(SHIPPED_GUIDE), device), to_pictures([plane])
-    guide.predict([plane])
-    yield "guide", guide.run(to_beam_grid([plane], device=device), mirrored=False)
+    yield "guide", tuple(map(torch.from_numpy, guide.run(to_beam_grid([plane]), mirrored=True)))
     for name in METHODS["thesis"]:
         part = load_part(read_model(SHIPPED / f"{name}.safetensors")).to(device)
         yield name, (part.probabilities(part.inputs(picture.to(device))),)

@@ -9,7 +9,6 @@ import logging
 from copy import copy
 from functools import cache, partial
 from pathlib import Path
-from types import ModuleType
 from typing import Any, TypeVar, get_type_hints
 
 import numpy as np
@@ -24,25 +23,25 @@ _MOST_THREADS = 4  # for one picture: its layers are too small to keep more of t
 Network = TypeVar("Network", bound=nn.Module)
 
 
-@cache
-def _onnxruntime() -> ModuleType | None:
-    """On Windows it fails to load if Slicer's own C++ library is older than the one that it needs."""
+def with_graph(network: Network) -> Network:
+    """The network, for inference. It stays in torch on a GPU, and says so if it has to on the CPU."""
+    if next(network.parameters()).device.type != "cpu":
+        return network
     try:
         import onnxruntime
-    except (ImportError, OSError) as error:
-        logging.getLogger(__name__).warning("ONNX Runtime cannot be loaded, so the networks run more slowly: %s", error)
-        return None
+    except (ImportError, OSError) as error:  # on Windows, if Slicer's C++ library is older than the one that it needs
+        return _left_in_torch(network, f"ONNX Runtime cannot be loaded: {error}")
+    if not graph_of(network).is_file():
+        return _left_in_torch(network, "no graph has its sizes")
     onnxruntime.disable_telemetry_events()  # in case another Slicer extension imported it first
-    return onnxruntime
-
-
-def on_cpu(network: Network) -> Network:
-    """The network, for inference. It stays in torch if no graph has its sizes, or ONNX Runtime cannot be loaded."""
-    if not (graph_of(network).is_file() and _onnxruntime()):
-        return network
     quick = copy(network)
     quick.forward = _Graph(network)
     return quick
+
+
+def _left_in_torch(network: Network, cause: str) -> Network:
+    logging.getLogger(__name__).warning("%s runs more slowly, in PyTorch, because %s", type(network).__name__, cause)
+    return network
 
 
 def graph_of(network: nn.Module) -> Path:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves, tree_map_only
+from torch.utils._pytree import tree_leaves
 
 MPS = torch.device("mps")
 _MOVES = {"copy_", "_has_compatible_shallow_copy_type"}
@@ -76,10 +76,7 @@ class _Kernels(TorchDispatchMode):
         checked = given[:1] + given[-1:] * (name != "index") if name in _TAKES_CPU_INDICES else given
         if any(tensor.ndim and not _is_there(tensor) for tensor in checked):
             raise RuntimeError(f"{name} was given tensors on both MPS and the CPU")
-        if name.startswith("conv") and {tensor.dtype for tensor in given} == {torch.float16}:  # slow on most CPUs
-            answer = operation(*tree_map_only(Tensor, Tensor.float, arguments), **named).half()
-        else:
-            answer = operation(*arguments, **named)
+        answer = operation(*arguments, **named)
         answer = -answer if name in self.wrong else answer
         for tensor in (leaf for leaf in tree_leaves(answer) if isinstance(leaf, Tensor)):
             tensor.untyped_storage().on_gpu = True

@@ -8,7 +8,6 @@ from SpineUSGuideLogic.models import device
 from SpineUSGuideLogic.models.device import choose_device
 from SpineUSGuideLogic.models.guide_model import GuideModel
 from SpineUSGuideLogic.models.model_file import SHIPPED_GUIDE, read_model
-from SpineUSGuideLogic.models.optimised import optimised_copy
 from Testing.models.simulated_gpu import simulated_gpu
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
@@ -97,17 +96,6 @@ def test_a_gpu_that_can_convolve_but_not_run_the_networks_is_passed_over(gpu, fa
     assert choose_device("auto").type == "cpu"
     with pytest.raises(InputError, match=told):
         choose_device("mps")
-
-
-@pytest.mark.parametrize(("weights", "kept"), [([50.0, -50], torch.float32), ([0.5, 0.5], torch.float16)])
-def test_half_precision_is_used_unless_it_spoils_the_answers(gpu, weights, kept):
-    class Offset(torch.nn.Linear):
-        def forward(self, values):
-            return super().forward(values.to(self.weight.dtype) + 1000).float()
-
-    network = Offset(2, 1, bias=False).requires_grad_(False)
-    network.weight.copy_(torch.tensor([weights]))
-    assert optimised_copy(network.to("mps"), (1, 2)).weight.dtype == kept
 
 
 @needs_cuda

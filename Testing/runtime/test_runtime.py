@@ -7,8 +7,7 @@ import torch
 from SpineUSGuideLogic.imaging.beam_grid import GRID_SHAPE
 from SpineUSGuideLogic.models.guide_net import GuideNet
 from SpineUSGuideLogic.models.layers import for_inference
-from SpineUSGuideLogic.runtime import cpu
-from SpineUSGuideLogic.runtime.cpu import GRAPHS, graph_of, on_cpu
+from SpineUSGuideLogic.runtime.cpu import GRAPHS, graph_of, with_graph
 from Tools.graphs import ANY_SHAPE, networks
 
 OUTDATED = "run python -m Tools.graphs"
@@ -24,7 +23,7 @@ def test_every_graph_gives_what_its_network_gives_in_torch():
                 torch.nn.init.kaiming_normal_(layer.weight)
                 layer.bias.normal_(0, 0.1)
         used.add(graph_of(network))
-        quick = on_cpu(network)
+        quick = with_graph(network)
         assert quick is not network, OUTDATED
         for size in ((80, 112), (144, 96)) if shape == ANY_SHAPE else (shape,):
             pictures = torch.rand(2, *size)
@@ -33,9 +32,10 @@ def test_every_graph_gives_what_its_network_gives_in_torch():
     assert used == set(GRAPHS.iterdir()), OUTDATED
 
 
-def test_a_network_of_other_widths_runs_too():
+def test_a_network_of_other_widths_runs_in_torch_and_says_so(caplog):
     network = for_inference(GuideNet((4, 4, 8, 8, 8)))
-    assert on_cpu(network)(torch.rand(3, *GRID_SHAPE)).bone.shape == (3, *GRID_SHAPE)
+    assert with_graph(network)(torch.rand(3, *GRID_SHAPE)).bone.shape == (3, *GRID_SHAPE)
+    assert "GuideNet runs more slowly, in PyTorch, because no graph" in caplog.text
 
 
 def test_the_runtime_keeps_no_record_of_its_use(tmp_path):
@@ -46,8 +46,8 @@ def test_the_runtime_keeps_no_record_of_its_use(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_networks_run_in_torch_when_the_runtime_cannot_be_imported(monkeypatch):
+def test_the_networks_run_in_torch_when_the_runtime_cannot_be_imported(monkeypatch, caplog):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    monkeypatch.setattr(cpu, "_onnxruntime", cpu._onnxruntime.__wrapped__)
     network, _ = next(iter(networks()))
-    assert on_cpu(network) is network
+    assert with_graph(network) is network
+    assert "in PyTorch, because ONNX Runtime cannot be loaded" in caplog.text

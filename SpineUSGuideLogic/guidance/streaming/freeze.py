@@ -43,7 +43,7 @@ class FreezeDetector:
         strips = plane.pixels[rows, columns]
         if strips.shape[1] < _BLOCK:
             return plane, None
-        blocks = block_means([strips], (_BLOCK, _BLOCK)).ravel()
+        blocks = block_means(strips, (_BLOCK, _BLOCK)).ravel()
         if strips.shape == self._strips.shape and time >= self._since:
             # Neighbouring pixels share their speckle, but not a grabber's noise: so their difference measures that.
             noise = min(

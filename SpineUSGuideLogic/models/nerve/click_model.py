@@ -4,10 +4,10 @@ import torch
 from torch import Tensor
 
 from ...errors import InputError
+from ...runtime.cpu import with_graph
 from ..layers import for_inference
 from ..model_file import SHIPPED, ModelFile, read_model
-from ..optimised import optimised_copy
-from .click_net import LAYERS_SHAPE, ClickNet, with_clicks
+from .click_net import ClickNet, with_clicks
 
 CLICK_METHOD = "nerve-click"
 SHIPPED_CLICK = SHIPPED / f"{CLICK_METHOD}.safetensors"
@@ -18,7 +18,7 @@ class ClickModel:
     def __init__(self, file: ModelFile | None, device: torch.device) -> None:
         """Loads the click network of a nerve model's file, or the shipped one if it has none."""
         self._device = device
-        self._network = optimised_copy(for_inference(load_click_network(file)).to(device), (1, *LAYERS_SHAPE))
+        self._network = with_graph(for_inference(load_click_network(file)).to(device))
 
     @torch.inference_mode()
     def read(self, picture: Tensor, clicks: Tensor, mirrored: bool) -> tuple[Tensor, float]:

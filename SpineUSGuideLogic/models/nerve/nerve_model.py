@@ -8,9 +8,9 @@ from torch.nn import functional
 from ...errors import InputError
 from ...imaging.picture import aspect_of, to_pictures
 from ...imaging.plane import Plane
+from ...runtime.cpu import with_graph
 from ..layers import for_inference
 from ..model_file import ModelFile
-from ..optimised import optimised_copy
 from .click_model import CLICK_PART
 from .nerve_net import NerveNet
 from .patch_cnn import PatchCnn
@@ -23,8 +23,7 @@ VIEWS = ((1.0, False), (0.8, True), (1.25, False), (1.0, True), (0.8, False), (1
 class NerveModel:
     def __init__(self, file: ModelFile, device: torch.device) -> None:
         self.card, self.sha256, self.device = file.card, file.sha256, device
-        network = for_inference(load_nerve_network(file)).to(device)
-        self._network = optimised_copy(network, (1, network.side, network.side))
+        self._network = with_graph(for_inference(load_nerve_network(file)).to(device))
 
     def picture(self, plane: Plane, zoom: float = 1.0) -> Tensor:
         """The sector's bounding box in its own proportions."""

@@ -52,7 +52,7 @@ def score_weights(model: GuideModel, held_out: Sequence[Dataset]) -> list[float]
 
 def _of_logits(model: GuideModel, samples: Samples) -> dict[str, list[float]]:
     outputs = [model.run(batch.grids / 255, mirrored=True)[:2] for batch in samples.batches(16)]
-    views, flags = (torch.cat(parts).cpu().numpy().astype(float) for parts in zip(*outputs, strict=True))
+    views, flags = (np.concatenate(parts) for parts in zip(*outputs, strict=True))
     named = samples.views.numpy() >= 0
     calibration = {"view": fit_calibration(views[named], samples.views.numpy()[named])}
     for name, logits, truth in zip(FLAGS, flags.T, samples.flags.numpy().T, strict=True):

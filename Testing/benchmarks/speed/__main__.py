@@ -1,4 +1,4 @@
-"""Every feature through each interface, beside the peers, in one run on Linux. Rivals A and B need `pip install monai`.
+"""Every feature through each interface, beside the peers, in one run on Linux. The peers need the extra `benchmark`.
 
 python -m Testing.benchmarks.speed [PART...]
 
