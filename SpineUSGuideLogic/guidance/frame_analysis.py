@@ -23,7 +23,6 @@ class FrameAnalysis:
     plane: Plane
     result: FrameResult
     detections: list[Detection]
-    views: dict[str, float]
     head_right: float = 0.5  # on the image's right
     from_midline_mm: float = 0.0  # of a sagittal plane
     heights: np.ndarray | None = None  # the likelihood of each class of height
@@ -46,7 +45,7 @@ def analyze_frame(plane: Plane, prediction: Prediction, card: ModelCard, probe: 
             Reason.NO_SECTOR if sector is None else Reason.NO_CONTACT if flags["contact"] < 0.5 else Reason.NO_SPINE
         )
         result.advice = result.reason.advice
-        return FrameAnalysis(plane, result, [], prediction.views)
+        return FrameAnalysis(plane, result, [])
 
     result.view, result.quality = _view(prediction), min(flags["usable"], spine)
     result.bone_pixels = plane.to_pixel(sector.beam_to_plane(prediction.bone))
@@ -69,9 +68,7 @@ def analyze_frame(plane: Plane, prediction: Prediction, card: ModelCard, probe: 
             result.view = "lamina"
         result.reason = None if detections else Reason.NO_WINDOW
     result.advice = frame_advice(result, prediction, detections, plane)
-    return FrameAnalysis(
-        plane, result, detections, prediction.views, head_right, prediction.from_midline_mm, prediction.heights
-    )
+    return FrameAnalysis(plane, result, detections, head_right, prediction.from_midline_mm, prediction.heights)
 
 
 def _given_probe(prediction: Prediction, probe: str) -> Prediction:

@@ -18,16 +18,16 @@ from ..steps import finish, part_of
 from .calibration import describe_calibration, sources_of, validate_layout
 from .frame_analysis import FrameAnalysis, analyze_frame
 from .inference import process_noise, provenance_of
+from .reading import fine_step, read_planes, read_volume
 from .results import Best, Grade, Interspace, Result
 from .settings import Settings
 from .streaming.stream import MAY_BE_TOO_HIGH, TOO_HIGH, Stream
 from .summary import best_plane, depth_warnings, most_promising, reason_for_none, scan_advice, vote_on_head
 from .targets.fusion import fuse, pose_of, ranked
 from .targets.oblique import better_oblique
-from .targets.planner import midline_in_volume, plan_in_volume
-from .targets.tracks import find_tracks
+from .targets.planner import plan_in_volume
+from .targets.tracks import Track, find_tracks
 
-_PLANES_PER_STEP = {"cpu": 8, "mps": 32, "cuda": 64}
 _FRAMES_PER_STEP = 16
 _PUBLISHED_LOCALISER = "This method finds the lamina's base alone: the depth is that of the base, and there is no path."
 
@@ -85,9 +85,11 @@ class Guide:
         score, sources = self.model.sagittal_probability, sources_of(settings)
         layout = find_layout(scan, score, settings.beam_axis, settings.plane_axis, sources)
         yield 0.1
-        planes, predictions = yield from part_of(self._predictions(layout, mirrored=scan.kind != "clip"), 0.1, 0.7)
+        is_clip, lazy = scan.kind == "clip", layout.planes
+        reads = read_planes(self.model, lazy, range(len(scan)), False) if is_clip else read_volume(self.model, lazy)
+        planes, predictions = map(list, zip(*(yield from part_of(reads, 0.1, 0.7)), strict=True))
         layout = validate_layout(layout, planes, predictions)
-        if scan.kind == "clip":
+        if is_clip:
             stream = Stream(self.model, settings=settings)
             analyses = yield from part_of(_replay(stream, scan, layout, planes, predictions), 0.7, 1.0)
             result = self._describe(scan, layout, analyses, settings)
@@ -119,19 +121,6 @@ class Guide:
         describe_calibration(result, layout, planes)
         return result
 
-    def _predictions(
-        self, layout: Layout, mirrored: bool
-    ) -> Generator[float, None, tuple[list[Plane], list[Prediction]]]:
-        """The planes come without their pixels, or a long clip would fill the memory."""
-        light, predictions = list[Plane](), list[Prediction]()
-        count, size = len(layout.planes), _PLANES_PER_STEP.get(self.model.device.type, 8)
-        for start in range(0, count, size):
-            planes = [layout.planes[index] for index in range(start, min(start + size, count))]
-            predictions += self.model.predict(planes, mirrored)
-            light += [replace(plane, pixels=np.empty((0, 0), np.uint8)) for plane in planes]
-            yield len(light) / count
-        return light, predictions
-
     def _describe(self, scan: Scan, layout: Layout, analyses: list[FrameAnalysis], settings: Settings) -> Result:
         seen = vote_on_head(analyses)
         warnings = [*scan.warnings, *layout.warnings]
@@ -158,11 +147,12 @@ class Guide:
     def _interspaces(
         self, layout: Layout, analyses: list[FrameAnalysis], cephalad: str | None, needle_mm: float
     ) -> Generator[float, None, list[Interspace]]:
-        interspaces, tracks = list[Interspace](), find_tracks(analyses)
+        interspaces, tracks, step = list[Interspace](), find_tracks(analyses), fine_step(layout.planes)
         for track in tracks:
             interspaces.append(interspace := fuse(track, self.model.card.thresholds["interval"]))
-            interspace.path, interspace.midline_path = plan_in_volume(track, analyses, cephalad, needle_mm)
-            interspace.midline_ras_mm = midline_in_volume(track, analyses)
+            read = Track([each for each in track.detections if each.plane.index % step == 0] or [track.shown])
+            paths = plan_in_volume(read, analyses[::step], cephalad, needle_mm)
+            interspace.path, interspace.midline_path, interspace.midline_ras_mm = paths
             if layout.can_reslice and interspace.ras_mm is not None and track.shown.window is not None:
                 oblique = better_oblique(layout, track.shown.plane, np.array(interspace.ras_mm), self.model)
                 if oblique:

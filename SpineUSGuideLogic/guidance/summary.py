@@ -32,11 +32,10 @@ def best_plane(analyses: Sequence[FrameAnalysis], name: str) -> PlanePose | None
 
 def most_promising(analyses: Sequence[FrameAnalysis]) -> FrameAnalysis | None:
     """Of the frames that show a spine, the one that comes nearest to a view with a depth, however hazy they all are."""
-    promise = [
-        each.result.probabilities["lamina"] + each.views["interspace"] + each.result.quality for each in analyses
-    ]
+    frames = [analysis.result for analysis in analyses]
+    promise = [each.probabilities["lamina"] + each.views.get("interspace", 0) + each.quality for each in frames]
     with_neighbours = np.convolve(promise, [1, 2, 1])[1:-1]
-    of_spine = [index for index, each in enumerate(analyses) if each.result.view != "none"]
+    of_spine = [index for index, each in enumerate(frames) if each.view != "none"]
     return analyses[max(of_spine, key=with_neighbours.__getitem__)] if of_spine else None
 
 

@@ -6,7 +6,7 @@ Every run changes only the rows of its own scans. Columns that a user has added 
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -86,8 +86,8 @@ class Summary(ScanTables):
         scan["own_model"] = "yes" if scan.get("options", {}).get("model") else None
         interspaces = [scan | _of_interspace(interspace, result["frames"]) for interspace in result["interspaces"]]
         last: Values = max(result["interspaces"], key=_last_frame, default={})
-        likeliest: Values = max(result["frames"], key=promise, default={})
-        row = (interspaces[0] if interspaces else scan | {"view": likeliest.get("view")}) | {
+        shown = result["frames"][result.get("best_frame") or 0] if result["frames"] else {}
+        row = (interspaces[0] if interspaces else scan | {"view": shown.get("view")}) | {
             "interspaces": None if result["error"] else len(interspaces),
             "last_level": last.get("level"),
             "warnings": " ".join(result["warnings"]),
@@ -188,11 +188,6 @@ def number_in(row: Values, column: str) -> float | None:
     with suppress(ValueError):
         return number(str(row.get(column)))
     return None
-
-
-def promise(frame: Mapping[str, Any]) -> float:
-    """How near a frame without a target came to having one."""
-    return frame["probabilities"]["lamina"] + frame["probabilities"]["spine"]
 
 
 def _key(row: Values) -> object:

@@ -90,7 +90,7 @@ def test_a_still_has_no_interval():
 
 def paths_of(analysis):
     (track,) = find_tracks([analysis])
-    return plan_in_volume(track, [analysis], "right", 80)
+    return plan_in_volume(track, [analysis], "right", 80)[:2]
 
 
 def test_an_open_window_gets_a_path():

@@ -79,6 +79,18 @@ def test_permuting_and_flipping_the_axes_leaves_the_target(guide, parallel, resu
     assert best.depth_mm == pytest.approx(result.best.depth_mm, abs=0.2)
 
 
+def test_ten_times_the_planes_give_the_same_depth_for_no_more_reading(guide, parallel, result, monkeypatch):
+    predict, read = guide.model.predict, []
+    monkeypatch.setattr(
+        guide.model, "predict", lambda planes, mirrored: read.extend(planes) or predict(planes, mirrored)
+    )
+    dense = guide.analyze(scan_from_array(parallel.voxels.repeat(10, 0), parallel.ijk_to_ras * (1, 1, 0.1, 1), ""))
+    assert [frame.index for frame in dense.frames] == list(range(360))
+    assert len({plane.index for plane in read}) < 60
+    assert len(dense.interspaces) == len(result.interspaces)
+    assert same_interspace(dense, result.best.ras_mm).depth_mm == pytest.approx(result.best.depth_mm, abs=0.3)
+
+
 def test_sliding_the_probe_30_mm_leaves_the_depth(guide, back, pose):
     middle = back.to_world(back.spine.rims[2, 18 + 8]) * LPS_TO_RAS
     first, second = (

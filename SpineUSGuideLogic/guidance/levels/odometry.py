@@ -51,7 +51,7 @@ class TrackedOdometer:
 
     def advance(self, analysis: FrameAnalysis, time: float) -> bool:
         """Whether the probe could be followed: not on another back, nor if the first views were misread."""
-        plane, views = analysis.plane, analysis.views
+        plane, views = analysis.plane, analysis.result.views
         for direction, family in ((_across(plane), SAGITTAL_VIEWS), (plane.normal, TRANSVERSE_VIEWS)):
             self._directions += sum(views[name] for name in family) ** 2 * direction[:, None] * direction
         if self._frames % _FRAMES_PER_AXIS == 0:

@@ -57,7 +57,7 @@ class SweepSegment:
             self.back.add(analysis, position, self.odometer.axis)
 
     def _read_height(self, analysis: FrameAnalysis, position: float) -> None:
-        offset, views = analysis.result.midline_offset_mm, analysis.views
+        offset, views = analysis.result.midline_offset_mm, analysis.result.views
         is_near = offset is not None and abs(offset) <= _OFF_SPINE_MM
         off_spine = views["transverse_process"] + (0 if is_near else views["off_centre"])
         if (weight := 1 - views["none"] - off_spine) > 0.1 and analysis.heights is not None:

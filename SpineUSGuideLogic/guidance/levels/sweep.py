@@ -191,7 +191,8 @@ class Sweep:
 
     def _turn_state(self, analysis: FrameAnalysis, was_along: bool, elapsed: float) -> ProbeState | None:
         """Without a tracker, only the views tell that the probe has been turned, or has gone back to the sacrum."""
-        disagreement = 2 * sum(analysis.views[name] for name in (TRANSVERSE_VIEWS if was_along else SAGITTAL_VIEWS)) - 1
+        others = TRANSVERSE_VIEWS if was_along else SAGITTAL_VIEWS
+        disagreement = 2 * sum(analysis.result.views[name] for name in others) - 1
         self._turned_s = max(self._turned_s + disagreement * elapsed, -_SETTLED_S)
         on_the_spot = was_along and not self._lifted
         if self._turned_s > (_ASKED_TURN_S if self.turn_asked else _TURNED_S):

@@ -109,4 +109,4 @@ def as_frozen(analysis: FrameAnalysis) -> FrameAnalysis:
     """The analysis without anything that could be taken for guidance."""
     nothing = dict.fromkeys(analysis.result.probabilities, 0.0)
     result = FrameResult(analysis.result.index, "none", 0.0, Reason.FROZEN, nothing, [], advice=Reason.FROZEN.advice)
-    return FrameAnalysis(analysis.plane, result, [], analysis.views)
+    return FrameAnalysis(analysis.plane, result, [])

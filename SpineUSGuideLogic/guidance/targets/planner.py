@@ -54,16 +54,18 @@ def plan_in_plane(shown: Detection, aim: np.ndarray, around: Surroundings) -> Pa
     return (path, None) if shown.sagittal else (None, path)
 
 
-def plan_in_volume(track: Track, analyses: Sequence[FrameAnalysis], cephalad: str | None, needle_mm: float) -> Paths:
-    """The paths to an interspace of a volume or a still. `cephalad` is the image's side towards the head."""
+def plan_in_volume(
+    track: Track, analyses: Sequence[FrameAnalysis], cephalad: str | None, needle_mm: float
+) -> tuple[*Paths, tuple[Ras, Ras] | None]:
+    """The paths to an interspace of a volume or a still, and any midline: on the skin, and level with the aim."""
     shown = track.shown
     if not can_plan(shown):
-        return None, None
+        return None, None, None
     aim, right = track.aim_ras, axes_of(shown.plane)[0] * shown.plane.rightwards
     headwards = right * (1 if cephalad == "right" else -1) if cephalad and shown.sagittal else None
     around = Surroundings(_bone_near(analyses, aim, shown.plane.depth_axis[1]), needle_mm, headwards)
     if not shown.sagittal or len(analyses) < 3:
-        return plan_in_plane(shown, aim, around)
+        return *plan_in_plane(shown, aim, around), None
     # The spinous process is the one bone that a sagittal beam grazes unseen, so angles start from its plane.
     on_midline, down, medial, is_in_view = _median_plane(analyses, shown.plane, aim)
     around = replace(around, medial=medial, clearance_mm=_ACROSS_PLANES_CLEARANCE_MM)
@@ -84,16 +86,9 @@ def plan_in_volume(track: Track, analyses: Sequence[FrameAnalysis], cephalad: st
     ]
     raised = on_midline - _ROOF_RISE * from_midline(aim) * down
     midline = _clearest("midline", shown, around, raised, down) if is_in_view else None
-    return max(filter(None, paths), key=score, default=None), midline
-
-
-def midline_in_volume(track: Track, analyses: Sequence[FrameAnalysis]) -> tuple[Ras, Ras] | None:
-    """The midline beside an open window, on the skin and level with the aim, if the volume's planes show it."""
-    if not (can_plan(shown := track.shown) and shown.sagittal and len(analyses) >= 3):
-        return None
-    beside, down, _, is_in_view = _median_plane(analyses, shown.plane, track.aim_ras)
     skin, axis = shown.plane.depth_axis
-    return (as_ras(beside - down * ((beside - skin) @ axis) / (down @ axis)), as_ras(beside)) if is_in_view else None
+    line = as_ras(on_midline - down * ((on_midline - skin) @ axis) / (down @ axis)), as_ras(on_midline)
+    return max(filter(None, paths), key=score, default=None), midline, line if is_in_view else None
 
 
 def _bone_near(analyses: Sequence[FrameAnalysis], aim: np.ndarray, down: np.ndarray) -> np.ndarray:
@@ -116,7 +111,7 @@ def _median_plane(
     points = plane.from_ras(aim) + np.array([[0, 0], [0, 1]])
     places, deeper = np.array([each.plane.to_ras(points) for each in analyses]).swapaxes(0, 1)
     aside = (places - aim) @ plane.normal
-    spinous = np.array([each.views["spinous_sagittal"] for each in analyses])
+    spinous = np.array([each.result.views["spinous_sagittal"] for each in analyses])
     spinous *= (spinous >= 0.5) & (np.abs(aside) < _MIDLINE_FROM_AIM_MM + 5)
     if is_in_view := bool(spinous.any() and not spinous[0] and not spinous[-1]):
         offset = np.average(aside, weights=spinous)

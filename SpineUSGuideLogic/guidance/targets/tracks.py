@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ...imaging.plane import Plane
 from ..frame_analysis import FrameAnalysis
 from ..results import Pixel
 from .detection import Detection, millimetre, pixel_of
@@ -62,7 +63,7 @@ class Track:
 
 def find_tracks(analyses: Sequence[FrameAnalysis]) -> list[Track]:
     """The interspaces of a volume or a still, best first. One that close neighbours do not confirm is dropped."""
-    needs_repeat = _has_close_neighbours(analyses)
+    needs_repeat = gap_mm([analysis.plane for analysis in analyses]) <= _CLOSE_PLANES_MM
     kept: list[Track] = []
     for track in sorted(map(Track, _runs(analyses)), key=lambda track: -track.score):
         if (track.is_repeated or not needs_repeat) and all(_surely_differ(track, other) for other in kept):
@@ -70,12 +71,15 @@ def find_tracks(analyses: Sequence[FrameAnalysis]) -> list[Track]:
     return kept
 
 
-def _has_close_neighbours(analyses: Sequence[FrameAnalysis]) -> bool:
-    if len(analyses) < 3:
-        return False
-    first, second = (analysis.plane for analysis in analyses[len(analyses) // 2 :][:2])
+def gap_mm(planes: Sequence[Plane]) -> float:
+    """Between a volume's planes. Without a scale they count as close, but not as so close that any can be skipped."""
+    middle = len(planes) // 2
+    return apart_mm(planes[middle], planes[middle + 1]) if len(planes) > 2 else np.inf
+
+
+def apart_mm(first: Plane, second: Plane) -> float:
     deep = np.array([0.0, 45.0])
-    return not first.scaled or float(np.linalg.norm(first.to_ras(deep) - second.to_ras(deep))) <= _CLOSE_PLANES_MM
+    return float(np.linalg.norm(first.to_ras(deep) - second.to_ras(deep))) if first.scaled else _CLOSE_PLANES_MM
 
 
 def _runs(analyses: Sequence[FrameAnalysis]) -> list[list[Detection]]:
