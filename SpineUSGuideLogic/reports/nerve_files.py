@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from ..guidance.nerve.drawing import draw_outlines
 from ..guidance.nerve.outline import NerveFrame, Outline
 from ..guidance.nerve.result import NerveResult
 from ..imaging.lazy import LazySequence
@@ -17,6 +16,7 @@ from ..io.atomic import replacing, write_json
 from ..io.tables import write_table
 from ..io.write import write_label_frames, write_video
 from .folders import NERVE_FILE, read_result, rewriting
+from .nerve_overlay import draw_outlines
 
 _FILES = ("nerve.nrrd", "areas.csv", "nerve.png", "nerve.mp4")
 _COLUMNS = ("frame", "time", "id", "kind", "area_mm2", "area_pixels", "flattening", "column", "row", "confidence")

@@ -28,5 +28,5 @@ class LossPlot:
             chart = scene.AddNewNodeByClass("vtkMRMLPlotChartNode", "Training loss")
             chart.SetXAxisTitle("Done (%)")
             chart.SetYAxisTitle("Loss, smoothed")
-            plot_column(chart, scene.AddNewNodeByClass("vtkMRMLPlotSeriesNode", "Loss"), self._table, "done", "loss")
+            plot_column(chart, scene.AddNewNodeByClass("vtkMRMLPlotSeriesNode", "Loss"), self._table, "loss")
             show_chart(chart)

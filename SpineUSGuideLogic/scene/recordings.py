@@ -34,9 +34,8 @@ def recording_of(
             matrices = {name: _matrix_at(transforms, time) for name, transforms in named.items()}
         fields[f"Seq_Frame{index:04d}_Timestamp"] = time if sequence.GetIndexUnit() == "s" else ""
         for name, matrix in matrices.items():
-            fields[f"Seq_Frame{index:04d}_{name}Transform"] = (
-                "" if matrix is None else " ".join(map(str, matrix.ravel()))
-            )
+            numbers = () if matrix is None else matrix.ravel()
+            fields[f"Seq_Frame{index:04d}_{name}Transform"] = " ".join(map(str, numbers))
     for key in ("UltrasoundImageOrientation", "UltrasoundImageType"):
         if value := sequence.GetAttribute(f"Sequences.{key}"):
             fields[key] = value

@@ -18,7 +18,7 @@ from ..io.formats import Format, format_of
 from .options import Options
 from .recordings import recording_of
 from .stacks import refuse_stacked_scans
-from .volumes import Snapshot, ijk_to_ras, voxels_of
+from .volumes import Snapshot, browser_of, ijk_to_ras, voxels_of
 
 
 def scan_of(volume: slicer.vtkMRMLVolumeNode, snapshot: Snapshot, options: Options) -> Scan:
@@ -32,14 +32,9 @@ def scan_of(volume: slicer.vtkMRMLVolumeNode, snapshot: Snapshot, options: Optio
                 return scan
     if sequence:
         return _clip_of(sequence, volume.GetName(), options.spacing_mm)
-    fan = Fan(*options.fan) if options.fan else None
+    name, fan = volume.GetName(), Fan(*options.fan) if options.fan else None
     return scan_from_array(
-        snapshot.voxels,
-        snapshot.ijk_to_world,
-        volume.GetName(),
-        kind=options.kind,
-        spacing_mm=options.spacing_mm,
-        fan=fan,
+        snapshot.voxels, snapshot.ijk_to_world, name, kind=options.kind, spacing_mm=options.spacing_mm, fan=fan
     )
 
 
@@ -89,11 +84,8 @@ def _from_file(
 def lay_out_frames(result: Result) -> None:
     """Frames without a pose have no place in space, so each is given that of a picture, to be shown and corrected."""
     planes = result.planes
-    if (
-        result.kind != "clip"
-        or any(interspace.ras_mm for interspace in result.interspaces)
-        or planes[0].plane_to_ras is not None
-    ):
+    is_placed = any(interspace.ras_mm for interspace in result.interspaces)
+    if result.kind != "clip" or is_placed or planes[0].plane_to_ras is not None:
         return
     to_ras = [PICTURE_TO_RAS[:3, :3] * (1, 1, index) for index in range(len(planes))]
     result.planes = LazySequence(len(planes), lambda index: replace(planes[index], plane_to_ras=to_ras[index]))
@@ -103,10 +95,6 @@ def lay_out_frames(result: Result) -> None:
         deep = plane.from_pixel(np.array(target.posterior_complex_pixel))
         interspace.posterior_complex_ras_mm = as_ras(plane.to_ras(deep))
         interspace.skin_ras_mm = as_ras(plane.to_ras(deep * (1, 0)))
-
-
-def browser_of(volume: slicer.vtkMRMLVolumeNode) -> slicer.vtkMRMLSequenceBrowserNode | None:
-    return slicer.modules.sequences.logic().GetFirstBrowserNodeForProxyNode(volume)
 
 
 def _sequence_of(volume: slicer.vtkMRMLVolumeNode) -> slicer.vtkMRMLSequenceNode | None:
@@ -132,9 +120,7 @@ def _clip_of(sequence: slicer.vtkMRMLSequenceNode, name: str, spacing_mm: tuple[
     matrices, pixels = np.array([ijk_to_ras(node) for node in nodes]), [voxels_of(node) for node in nodes]
     spacings, tracked = np.array([spacing_of(matrix)[:2] for matrix in matrices]), np.ptp(matrices, axis=0).any()
     if not spacing_mm and not np.allclose(spacings, spacings[0], rtol=0.01):
-        raise InputError(
-            f"the pixel size changes during {sequence.GetName()}; split it where the depth setting changes"
-        )
+        raise InputError(f"the pixel size changes during {name}; split it where the depth setting changes")
     in_seconds = sequence.GetIndexUnit() == "s" and sequence.GetIndexType() == sequence.NumericIndex
     frames = [
         Frame(voxels[0], matrix if tracked else None, float(sequence.GetNthIndexValue(index)) if in_seconds else None)

@@ -50,6 +50,11 @@ def voxels_in(image: vtk.vtkImageData | None) -> np.ndarray | None:
     return array.reshape(*image.GetDimensions()[::-1], *array.shape[1:])
 
 
+def browser_of(node: slicer.vtkMRMLNode) -> slicer.vtkMRMLSequenceBrowserNode | None:
+    """The one that plays a sequence into this node."""
+    return slicer.modules.sequences.logic().GetFirstBrowserNodeForProxyNode(node)
+
+
 def ijk_to_ras(volume: slicer.vtkMRMLVolumeNode) -> np.ndarray:
     matrix = vtk.vtkMatrix4x4()
     volume.GetIJKToRASMatrix(matrix)

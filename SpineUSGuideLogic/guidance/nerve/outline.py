@@ -9,7 +9,6 @@ from PIL import Image
 
 from ...imaging.picture import boxed
 from ...imaging.plane import Plane
-from ...models.nerve.nerve_net import CLASSES
 from ..results import NOT_SAVED, Pixel, plain
 from .reasons import NoNerve
 from .shape import flattening_of
@@ -60,11 +59,13 @@ class NerveFrame:
             outline.flattening = flattening_of(outline.inside, spacing_mm)
         return self
 
-    def mask(self, shape: tuple[int, ...]) -> np.ndarray:
-        """Returns a label map: 1 is nerve and 2 is vessel."""
-        mask = np.zeros(shape, np.uint8)
+    def mask(self, shape: tuple[int, ...], numbers: Sequence[int] = ()) -> np.ndarray:
+        """Returns a label map: 1 is nerve and 2 is vessel. Given their `numbers`, each nerve has a label of its own."""
+        vessel = max(len(numbers), 1) + 1
+        mask = np.zeros(shape, np.min_scalar_type(vessel))
         for outline in reversed(self.outlines):
-            mask[outline.window][outline.inside] = 1 + CLASSES.index(outline.kind)
+            label = vessel if outline.kind != "nerve" else numbers.index(outline.id) + 1 if numbers else 1
+            mask[outline.window][outline.inside] = label
         return mask
 
     def to_dict(self) -> dict[str, Any]:

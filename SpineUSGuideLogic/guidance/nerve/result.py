@@ -1,17 +1,14 @@
 """The nerves of a whole scan."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
-
-import numpy as np
 
 from ...imaging.native import NativeFrames
 from ..results import NOT_SAVED, RESULT_FORMAT, plain
 from .outline import NerveFrame
 from .reasons import NoNerve
-from .shape import spread_of
+from .shape import measures_of
 
 
 @dataclass
@@ -45,17 +42,9 @@ class NerveResult:
             for outline in frame.nerves:
                 tracks[outline.id].append(outline)
         longest = max(tracks.values(), key=lambda seen: (len(seen), seen[0].area_pixels), default=[])
-        scaled = [outline.area_mm2 for outline in longest if outline.area_mm2]
-        return {
-            "nerves": None if self.error else len(tracks),
-            "frames": len(self.frames),
-            "frames_with_main_nerve": len(longest),
-            "area_mm2": _median(scaled, 2),
-            "area_pixels": _median([outline.area_pixels for outline in longest], None),
-            "area_iqr_percent": spread_of(scaled or [outline.area_pixels for outline in longest]),
-            "flattening": _median([outline.flattening for outline in longest], 2),
-            "confidence": _median([outline.confidence for outline in longest], 2),
-        }
+        nerves = None if self.error else len(tracks)
+        counts = {"nerves": nerves, "frames": len(self.frames), "frames_with_main_nerve": len(longest)}
+        return counts | measures_of([vars(outline) for outline in longest])
 
     def in_words(self) -> str:
         return nerves_in_words(self.to_dict())
@@ -71,8 +60,3 @@ def nerves_in_words(result: dict[str, Any]) -> str:
     seen = f", in {summary['frames_with_main_nerve']} of {summary['frames']} frames" if summary["frames"] > 1 else ""
     whose = "1 nerve, with" if summary["nerves"] == 1 else f"{summary['nerves']} nerves. The main one has"
     return f"{whose} an area of {area} and a flattening of {summary['flattening']:.1f}{seen}."
-
-
-def _median(values: Sequence[float | None], digits: int | None) -> float | None:
-    known = [value for value in values if value is not None]
-    return round(float(np.median(known)), digits) if known else None

@@ -112,9 +112,9 @@ def _unsaved(class_name: str, name: str) -> slicer.vtkMRMLNode:
 
 
 def remove(node: slicer.vtkMRMLNode | None) -> None:
-    """With its display node. A scene that is closing removes everything itself."""
+    """With its display and storage nodes. A scene that is closing removes everything itself."""
     scene = slicer.mrmlScene
     if node and not scene.IsClosing():
-        for part in (node, node.GetNodeReference("display")):
+        for part in (node, node.GetNodeReference("display"), node.GetNodeReference("storage")):
             if part and scene.IsNodePresent(part):
                 scene.RemoveNode(part)

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from PIL import Image
 
 from ...errors import InputError
-from ...guidance.nerve.drawing import draw_outlines
 from ...guidance.nerve.finder import NerveFinder
 from ...guidance.nerve.following import click_meant
 from ...guidance.nerve.outline import NerveFrame
+from ...reports.nerve_overlay import draw_outlines
 from ..clicks import ClickQueue
 from .feeds import Feed
 from .loop import Loop

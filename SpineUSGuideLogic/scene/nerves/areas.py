@@ -7,18 +7,20 @@ from typing import Any
 
 import numpy as np
 import slicer
-import vtk
 from slicer.util import VTKObservationMixin
 
 from ...errors import InputError
+from ...guidance.nerve.shape import flattening_of, measures_of
+from ...imaging.volume import other_axes
+from ...version import VERSION
 from ..live.feeds import remove
-from ..results.tables import fill
-from ..volumes import voxels_in
+from ..results.tables import fill_with_text
+from ..volumes import browser_of, voxels_in
 from .segments import CHECKSUM, SCALE
 
 Row = dict[str, Any]
 _COLUMNS = ("nerve", "frame", "area_mm2", "area_pixels", "flattening")
-_SPREAD = "area_iqr_percent"
+_MEASURES = (*_COLUMNS[2:], "area_iqr_percent")
 _EDITS = ("SegmentAdded", "SegmentRemoved", "SegmentModified", "SourceRepresentationModified")
 
 
@@ -42,11 +44,8 @@ class Areas(VTKObservationMixin):
 
     def update(self, every_item: bool = False) -> None:
         """Only the item of a sequence that is shown can have been edited."""
-        browser = slicer.modules.sequences.logic().GetFirstBrowserNodeForProxyNode(self.node)
-        scale, shown = (
-            json.loads(self.node.GetAttribute(SCALE) or "{}"),
-            browser.GetSelectedItemNumber() if browser else 0,
-        )
+        browser, scale = browser_of(self.node), json.loads(self.node.GetAttribute(SCALE) or "{}")
+        shown = browser.GetSelectedItemNumber() if browser else 0
         if browser and every_item:
             items = browser.GetSequenceNode(self.node)
             nodes = map(items.GetNthDataNode, range(items.GetNumberOfDataNodes()))
@@ -55,39 +54,26 @@ class Areas(VTKObservationMixin):
         if not (self.table and slicer.mrmlScene.IsNodePresent(self.table)):
             self.table = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLTableNode", f"{self.node.GetName()} areas")
             self.table.SetSaveWithScene(False)  # it would come back, and follow no edit
-        fill(self.table, {name: (vtk.vtkStringArray, [_cell(row[name]) for row in self.rows]) for name in _COLUMNS})
+        fill_with_text(self.table, _COLUMNS, self.rows)
 
     def by_nerve(self) -> list[Row]:
         """Medians over the frames. The one seen for longest comes first."""
-        from ...guidance.nerve.shape import spread_of
-
         rows = []
         for name in dict.fromkeys(row["nerve"] for row in self.rows):
             own = [row for row in self.rows if row["nerve"] == name]
-            known = {column: [row[column] for row in own if row[column]] for column in _COLUMNS[2:]}
-            medians = {
-                column: round(float(np.median(values)), 2) if values else None for column, values in known.items()
-            }
-            spread = spread_of(known["area_mm2"] or known["area_pixels"])
-            rows.append({"nerve": name, "frames": len(own), _SPREAD: spread, **medians})
+            rows.append({"nerve": name, "frames": len(own), **measures_of(own)})
         return sorted(rows, key=lambda row: (-row["frames"], -row["area_pixels"]))
 
     def add_to_table(self, out: Path, name: str, nerve: str | None = None) -> Row:
         """A row of nerves.csv, with one nerve: by default the first. It replaces the same scan's earlier area."""
         from ...reports.nerve_table import NerveTable
-        from ...version import VERSION
 
         if not (rows := self.by_nerve()):
             raise InputError("No nerve is outlined.")
         row = next((row for row in rows if row["nerve"] == nerve), rows[0])
-        cells = {
-            "nerves": len(rows),
-            "frames_with_main_nerve": row["frames"],
-            _SPREAD: row[_SPREAD],
-            "version": VERSION,
-        }
+        cells = {"nerves": len(rows), "frames_with_main_nerve": row["frames"], "version": VERSION}
         with NerveTable.editing(out) as table:
-            table.add_edited(name, self.node.GetAttribute(CHECKSUM), cells | {key: row[key] for key in _COLUMNS[2:]})
+            table.add_edited(name, self.node.GetAttribute(CHECKSUM), cells | {key: row[key] for key in _MEASURES})
         return row
 
     def close(self) -> None:
@@ -96,8 +82,6 @@ class Areas(VTKObservationMixin):
 
 
 def _measured(node: slicer.vtkMRMLSegmentationNode, item: int, scale: dict[str, Any]) -> Iterator[Row]:
-    from ...guidance.nerve.shape import flattening_of
-    from ...imaging.volume import other_axes
     from ...io.masks import class_named
 
     segments, axis = node.GetSegmentation(), scale.get("axis", 2)
@@ -118,7 +102,3 @@ def _measured(node: slicer.vtkMRMLSegmentationNode, item: int, scale: dict[str, 
                 "area_pixels": round(pixels),
                 "flattening": flattening_of(cuts[index], tuple(size * (spacing or 1))),
             }
-
-
-def _cell(value: object) -> str:
-    return "" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)

@@ -8,6 +8,7 @@ import numpy as np
 import slicer
 
 from ...errors import InputError
+from ...guidance.nerve.marks import Mark
 from ...guidance.options import Options
 from ..jobs import Job, labelled
 from ..results.display import show_flat
@@ -15,7 +16,6 @@ from ..volumes import snapshot_of
 from .segments import classes_in, fill, new_segmentation
 
 if TYPE_CHECKING:
-    from ...guidance.nerve.marks import Mark
     from ...guidance.nerve.result import NerveResult
     from ...imaging.native import NativeFrames
     from ...imaging.scan import Scan
@@ -42,7 +42,7 @@ def scan_job(volume: slicer.vtkMRMLVolumeNode, options: Options) -> Job["Scan"]:
 
 
 def outlining_job(
-    volume: slicer.vtkMRMLVolumeNode, scan: "Scan", options: Options, marks: Sequence["Mark"] = ()
+    volume: slicer.vtkMRMLVolumeNode, scan: "Scan", options: Options, marks: Sequence[Mark] = ()
 ) -> Job["NerveResult"]:
     finder = options.nerve_finder
     result = yield from labelled(finder.steps(scan, options.settings, marks), f"Outlining on {finder.device}")
@@ -52,18 +52,14 @@ def outlining_job(
 
 
 def dataset_job(
-    volume: slicer.vtkMRMLVolumeNode,
-    segmentation: slicer.vtkMRMLSegmentationNode,
-    folder: Path,
-    subject: str,
-    rater: str,
+    volume: slicer.vtkMRMLVolumeNode, node: slicer.vtkMRMLSegmentationNode, folder: Path, subject: str, rater: str
 ) -> Job[int]:
     """Adds the frames that have an outline, as they are shown now, and returns how many those are."""
     yield 0.0, "Saving the masks"
     from ...imaging.scan import scan_from_array
     from ...study.annotation.nerve_labels import add_outlined
 
-    snapshot, mask = snapshot_of(volume), classes_in(segmentation, volume)
+    snapshot, mask = snapshot_of(volume), classes_in(node, volume)
     return add_outlined(folder, scan_from_array(snapshot.voxels, snapshot.ijk_to_world, ""), mask, subject, rater)
 
 

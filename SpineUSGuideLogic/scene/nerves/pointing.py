@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING
 import slicer
 
 from ...errors import InputError
+from ...guidance.nerve.marks import Box, Mark, Pixel
 from ...guidance.options import Options
+from ...imaging.volume import other_axes
 from ..clicks import ClickQueue
 from ..jobs import Job
 from ..results.display import show_flat
+from ..volumes import browser_of
 from .jobs import outlining_job, scan_job
 from .segments import fill, new_segmentation
 
 if TYPE_CHECKING:
-    from ...guidance.nerve.marks import Mark, Pixel
     from ...guidance.nerve.result import NerveResult
     from ...imaging.scan import Scan
 
@@ -37,7 +39,7 @@ class Pointing:
         self.corners: list[Pixel] | None = None  # while the clicks are those of a box
         self.result: NerveResult | None = None
         self.node: slicer.vtkMRMLSegmentationNode | None = None
-        self._nerve, self._outlined = 1, list["Mark"]()  # the one that is being clicked on; the marks of `result`
+        self._nerve, self._outlined = 1, list[Mark]()  # the one that is being clicked on; the marks of `result`
         options.nerve_finder.click_model  # noqa: B018 (loaded now, so that the first click does not wait for it)
         show_flat(volume, self._frames.axis)
         self.clicks = ClickQueue(volume, on_click)
@@ -48,7 +50,6 @@ class Pointing:
     def take_clicks(self) -> bool:
         """Whether there is anything new to outline."""
         from ...guidance.nerve.following import click_meant
-        from ...guidance.nerve.marks import Box
 
         for frame, pixel in map(self._place_of, self.clicks.take()):
             if self.corners is None:
@@ -76,10 +77,13 @@ class Pointing:
         except InputError:
             self.marks = list(self._outlined)
             raise
-        self.result, self._outlined = result, marks
         if not (self.node and slicer.mrmlScene.IsNodePresent(self.node)):
             self.node = new_segmentation(self._volume)
-        fill(self.node, self._volume, result or self._nothing())
+        for frame in self.result.frames if self.result and not result else ():  # the only click was undone
+            frame.outlines = []
+        if shown := result or self.result:
+            fill(self.node, self._volume, shown)
+        self.result, self._outlined = result, marks
         return result
 
     def close(self) -> None:
@@ -88,17 +92,7 @@ class Pointing:
     def _free_number(self) -> int:
         return 1 + max((mark.nerve for mark in self.marks), default=0)
 
-    def _nothing(self) -> "NerveResult":
-        from ...guidance.nerve.outline import NerveFrame
-        from ...guidance.nerve.result import NerveResult
-
-        frames = [NerveFrame(index, 0.0, []) for index in range(len(self._frames))]
-        return NerveResult(self._scan.name, self._scan.id, frames=frames, pictures=self._frames)
-
-    def _place_of(self, ijk: list[float]) -> tuple[int, "Pixel"]:
-        from ...imaging.volume import other_axes
-        from ..scans import browser_of
-
+    def _place_of(self, ijk: list[float]) -> tuple[int, Pixel]:
         axis, (column, row) = self._frames.axis, (ijk[at] for at in other_axes(self._frames.axis))
         size = self._volume.GetImageData().GetDimensions()
         if not -0.5 <= ijk[axis] <= size[axis] - 0.5:

@@ -5,21 +5,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import slicer
+from vtk.util.numpy_support import numpy_to_vtk
 
 from ...errors import InputError
 from ..results.display import show_flat
 from ..results.tables import show_table
 from ..views import scan_behind, tie
-from ..volumes import checked_voxels, ijk_to_ras
+from ..volumes import browser_of, checked_voxels, ijk_to_ras
 
 if TYPE_CHECKING:
-    from ...guidance.nerve.outline import NerveFrame
     from ...guidance.nerve.result import NerveResult
 
 SCALE = "SpineUSGuide.NerveScale"  # an attribute of the segmentation, as JSON
 CHECKSUM = "SpineUSGuide.NerveScan"  # another: of the scan that it outlines
 VESSELS = "vessel"  # the id of their segment
-_NERVE_COLOURS = ((255, 217, 26), (64, 224, 255), (140, 255, 110), (255, 150, 255))
+_NERVE_COLOURS = ("#ffd91a", "#40e0ff", "#8cff6e", "#ff96ff")
 
 
 def new_segmentation(volume: slicer.vtkMRMLVolumeNode) -> slicer.vtkMRMLSegmentationNode:
@@ -34,7 +34,6 @@ def new_segmentation(volume: slicer.vtkMRMLVolumeNode) -> slicer.vtkMRMLSegmenta
 def fill(node: slicer.vtkMRMLSegmentationNode, volume: slicer.vtkMRMLVolumeNode, result: "NerveResult") -> None:
     """In place of all that it held. A sequence's segmentation becomes a sequence too."""
     from ...io.fingerprint import pixel_checksum
-    from ..scans import browser_of
 
     assert result.pictures is not None
     shape, size = result.pictures[0].shape, volume.GetImageData().GetDimensions()[::-1]
@@ -48,7 +47,7 @@ def fill(node: slicer.vtkMRMLSegmentationNode, volume: slicer.vtkMRMLVolumeNode,
         with slicer.util.NodeModify(masks):
             masks.CopySequenceIndex(frames)
             for index, frame in enumerate(result.frames):
-                labels = _labels(frame, shape, numbers).reshape(size)
+                labels = frame.mask(shape, numbers).reshape(size)
                 _put(item := slicer.vtkMRMLSegmentationNode(), labels, numbers, frames.GetNthDataNode(index))
                 masks.SetDataNodeAtValue(item, frames.GetNthIndexValue(index))
         if not browser.IsProxyNode(node.GetID()):
@@ -56,7 +55,7 @@ def fill(node: slicer.vtkMRMLSegmentationNode, volume: slicer.vtkMRMLVolumeNode,
         slicer.modules.sequences.logic().UpdateProxyNodesFromSequences(browser)
         browser.SetSaveChanges(masks, True)  # or a correction would be lost at the next frame
     else:
-        labels = result.pictures.stacked([_labels(frame, shape, numbers) for frame in result.frames])
+        labels = result.pictures.stacked([frame.mask(shape, numbers) for frame in result.frames])
         _put(node, labels.reshape(size), numbers, volume)
     scale = {"axis": result.pictures.axis, "voxel": volume.GetSpacing(), "spacing_mm": result.spacing_mm}
     unscaled = [frame.index for frame in result.frames if not frame.spacing_mm]
@@ -99,25 +98,9 @@ def open_in_editor(node: slicer.vtkMRMLSegmentationNode, table: slicer.vtkMRMLTa
     editor.SetSelectedSegmentID(node.GetSegmentation().GetNthSegmentID(0))
 
 
-def _labels(frame: "NerveFrame", shape: tuple[int, ...], numbers: list[int]) -> np.ndarray:
-    """Each nerve's place in `numbers`, from 1, and then the vessels."""
-    labels = np.zeros(shape, np.min_scalar_type(len(numbers) + 1))
-    for outline in reversed(frame.outlines):
-        labels[outline.window][outline.inside] = 1 + (
-            numbers.index(outline.id) if outline.kind == "nerve" else len(numbers)
-        )
-    return labels
-
-
-def _put(
-    node: slicer.vtkMRMLSegmentationNode,
-    labels: np.ndarray,
-    numbers: list[int],
-    like: slicer.vtkMRMLVolumeNode,
-) -> None:
-    from vtk.util.numpy_support import numpy_to_vtk
-
-    from ...guidance.nerve.drawing import COLOURS
+def _put(node: slicer.vtkMRMLNode, labels: np.ndarray, numbers: list[int], like: slicer.vtkMRMLVolumeNode) -> None:
+    from ...reports.nerve_overlay import COLOURS
+    from ..models import colour_of
 
     image = slicer.vtkOrientedImageData()
     image.SetImageToWorldMatrix(slicer.util.vtkMatrixFromArray(ijk_to_ras(like)))
@@ -133,10 +116,8 @@ def _put(
     for value, (key, name, colour) in enumerate([*segments, (VESSELS, "Vessels", COLOURS["vessel"])], 1):
         segment = slicer.vtkSegment()
         segment.SetName(name)
-        segment.SetColor([channel / 255 for channel in colour])
+        segment.SetColor(colour_of(colour))
         segment.SetLabelValue(value)
-        segment.AddRepresentation(
-            slicer.vtkSegmentationConverter.GetSegmentationBinaryLabelmapRepresentationName(), image
-        )
+        segment.AddRepresentation(slicer.vtkSegmentationConverter.GetBinaryLabelmapRepresentationName(), image)
         node.GetSegmentation().AddSegment(segment, key)
     node.SetReferenceImageGeometryParameterFromVolumeNode(like)

@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 import slicer
 
+from ..live.feeds import remove
+
 MODULE_NAME = "SpineUSGuide"
 RECORD_CLASS = "vtkMRMLScriptedModuleNode"
 _VOLUME = "volume"
@@ -23,7 +25,7 @@ class Analysis:
     """Reads and writes the record's JSON values by name.
 
     result: result.json without its frames. advice: what to do next. options: what the user chose.
-    entries, skin_maps: its needle paths, in words and drawn. planes, views: see planes.py.
+    entries, skin_maps, midlines: by rank, its paths in words and drawn, and the midline. planes, views: see planes.py.
     time, uid, checksum, ijk_to_world: when, and on what, it ran. roles: the names of its nodes.
     targets, point_ids: the model's points and their IDs, by rank. corrections: the user's.
     depth_axes, by_hand: see by_hand.py. study, stored, unstored: the study record, the user's depths that it holds,
@@ -56,6 +58,11 @@ class Analysis:
 
     def interspace(self, rank: str | None) -> dict[str, Any]:
         return next((each for each in self["result"]["interspaces"] if str(each["rank"]) == rank), {})
+
+    def index_of(self, rank: str) -> int:
+        """Of a target among the points. By ID, because they can be reordered, renamed and deleted. -1 if it is gone."""
+        targets, point_id = self.node("targets"), self["point_ids"].get(rank)
+        return targets.GetControlPointIndexByID(point_id) if targets and point_id else -1
 
     @property
     def volume(self) -> slicer.vtkMRMLVolumeNode | None:
@@ -98,10 +105,7 @@ class Analysis:
         if self.record.GetScene():
             scene.RemoveNode(self.record)
         for node in reversed(nodes):
-            helpers = [node.GetNodeReference(role) for role in ("display", "storage")]
-            for part in (node, *helpers):
-                if part and scene.IsNodePresent(part):  # some module logics remove the helpers themselves
-                    scene.RemoveNode(part)
+            remove(node)
         if folder and not tree.GetNumberOfItemChildren(folder):
             tree.RemoveItem(folder)
 

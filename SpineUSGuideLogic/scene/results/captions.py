@@ -50,9 +50,7 @@ def _paint(analysis: Analysis, in_plane: bool, sheet: ViewSheet) -> None:
             sheet.dots(near, max(radius * unit if own else 0, 1.5), colour)
     if own and "midline" in plane:
         sheet.line(project(plane["midline"])[:, :2], MIDLINE, 0.4 * unit, dash=2 * unit)
-    median = found.get("midline_path")
-    midline = [median["entry_ras_mm"], median["aim_ras_mm"]] if median else found.get("midline_ras_mm")
-    if sheet.view == GREEN and midline:
+    if sheet.view == GREEN and (midline := analysis["midlines"].get(analysis["shown"])):
         ends = project(midline)[:, :2]
         sheet.line(ends, MIDLINE, 2, dash=2 * unit)
         sheet.write(ends[1] + (0, 3 * unit), "midline", size, MIDLINE, "ma", outline=1)
@@ -83,16 +81,15 @@ def _paint_bearings(analysis: Analysis, sheet: ViewSheet, plane: Values, size: f
 def _paint_labels(analysis: Analysis, sheet: ViewSheet, in_plane: bool, size: float) -> None:
     """The chosen interspace in full, and any other in this plane by its number."""
     targets, corrections = analysis.node("targets"), analysis["corrections"] or {}
-    for rank, point_id in analysis["point_ids"].items():
-        if not targets or (at := targets.GetControlPointIndexByID(point_id)) < 0:
+    for rank in analysis["point_ids"]:
+        if not targets or (at := analysis.index_of(rank)) < 0:
             continue
         ((x, y, away),) = sheet.project(list(targets.GetNthControlPointPositionWorld(at)), np.eye(4))
         is_chosen = in_plane and rank == analysis["shown"]
         if is_chosen:
             depth = corrections.get(rank, analysis.interspace(rank))["depth_mm"]
-            words = (
-                f"Target {rank}" + ("" if depth is None else f": {depth:.1f} mm") + " (moved)" * (rank in corrections)
-            )
+            words = f"Target {rank}" + ("" if depth is None else f": {depth:.1f} mm")
+            words += " (moved)" * (rank in corrections)
             sheet.write((sheet.width / 2, 1.5 * sheet.unit + 1.6 * size), words, 1.6 * size, TARGET, "ma", outline=1)
         if is_chosen or abs(away) < 0.5:
             sheet.write((x - size / 2, y + size / 2), rank, size, TARGET, "ra", outline=2)

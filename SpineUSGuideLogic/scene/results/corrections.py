@@ -53,7 +53,7 @@ def undo_corrections(analysis: Analysis) -> None:
     to_world, targets = analysis.to_world, analysis.node("targets")
     for interspace in analysis["result"]["interspaces"]:
         rank = str(interspace["rank"])
-        if (index := _index_of(analysis, rank)) >= 0:
+        if (index := analysis.index_of(rank)) >= 0:
             _move(targets, index, analysis["targets"][rank], to_world)
         if line := analysis.node(f"depth-{rank}"):
             _move(line, DEEP_END, interspace["posterior_complex_ras_mm"], to_world)
@@ -64,7 +64,7 @@ def _follow(analysis: Analysis, interspace: dict[str, Any], before: dict[str, An
     model = {"target": analysis["targets"][rank], "deep_end": interspace["posterior_complex_ras_mm"]}
     before = before or model
     targets, line = analysis.node("targets"), analysis.node(f"depth-{rank}")
-    target = _position(targets, _index_of(analysis, rank), to_world, otherwise=before["target"])
+    target = _position(targets, analysis.index_of(rank), to_world, otherwise=before["target"])
     moved = not _is_near(target, model["target"])
     if f"depth-{rank}" not in analysis["roles"]:
         return {"target": target.tolist(), "deep_end": None, "depth_mm": None} if moved else None
@@ -84,12 +84,6 @@ def _follow(analysis: Analysis, interspace: dict[str, Any], before: dict[str, An
     if not moved:
         return None
     return {"target": target.tolist(), "deep_end": deep_end.tolist(), "depth_mm": depth if depth > 0 else None}
-
-
-def _index_of(analysis: Analysis, rank: str) -> int:
-    """By ID, because points can be reordered, renamed and deleted. -1 when it is gone."""
-    targets, point_id = analysis.node("targets"), analysis["point_ids"].get(rank)
-    return targets.GetControlPointIndexByID(point_id) if targets and point_id else -1
 
 
 def _position(

@@ -11,6 +11,7 @@ import slicer
 from ...guidance.markups import target_position
 from ...guidance.results import FrameResult, PlanePose, Result
 from ...imaging.plane import Plane
+from ...imaging.reslicing.axes import unit
 from ...imaging.views import SAGITTAL_VIEWS
 from ...reports.overlay import shown_frame
 from .analysis import Analysis
@@ -72,16 +73,16 @@ def _describe(plane: Plane, frame: FrameResult, result: Result) -> Values:
 
 
 def _of_pose(pose: PlanePose, right_of_frame: list[float]) -> Values:
-    right = _unit(np.cross(pose.down, pose.normal))
+    right, down = unit(np.cross(pose.down, pose.normal)), unit(np.array(pose.down))
     right *= 1 if right @ right_of_frame >= 0 else -1  # so that left and right mean what the result says they do
-    return {"centre": pose.origin, "right": right.tolist(), "down": _unit(pose.down).tolist(), "size": pose.size_mm}
+    return {"centre": pose.origin, "right": right.tolist(), "down": down.tolist(), "size": pose.size_mm}
 
 
 def _of_frame(plane: Plane) -> Values:
     assert plane.plane_to_ras is not None
     pixel_to_ras, (rows, columns) = plane.pixel_to_ras[:3], plane.pixels.shape
-    down = _unit(plane.plane_to_ras[:, 1])
-    right = _unit(np.cross(down, plane.normal)) * plane.rightwards
+    down = unit(plane.plane_to_ras[:, 1])
+    right = unit(np.cross(down, plane.normal)) * plane.rightwards
     size = np.abs(np.array([right, down]) @ pixel_to_ras[:, :2]) @ (columns, rows)
     centre = pixel_to_ras @ ((columns - 1) / 2, (rows - 1) / 2, 0, 1)
     return {"centre": centre.tolist(), "right": right.tolist(), "down": down.tolist(), "size": size.tolist()}
@@ -98,7 +99,3 @@ def _add_image(analysis: Analysis, planes: list[Plane]) -> None:
     image.CreateDefaultDisplayNodes()
     image.GetDisplayNode().SetAutoWindowLevel(False)
     image.GetDisplayNode().SetWindowLevelMinMax(0, 255)
-
-
-def _unit(vector: Any) -> np.ndarray:
-    return vector / np.linalg.norm(vector)

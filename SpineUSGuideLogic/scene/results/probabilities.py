@@ -34,5 +34,4 @@ def add_probabilities(analysis: Analysis, frames: Sequence[FrameResult]) -> None
     for view, colour in VIEW_COLOURS.items():
         series = analysis.add(f"{view}-series", "vtkMRMLPlotSeriesNode", view.replace("_", " "))
         series.SetColor(colour_of(colour))
-        series.SetMarkerStyle(series.MarkerStyleNone)
-        plot_column(chart, series, table, "plane", f"view_{view}")
+        plot_column(chart, series, table, f"view_{view}")

@@ -18,7 +18,7 @@ from .markup_nodes import add_markup
 from .planes import add_planes
 from .probabilities import add_probabilities
 from .spine import add_spine
-from .tables import add_interspaces
+from .tables import update_interspaces
 
 
 def publish(
@@ -54,6 +54,7 @@ def _describe(analysis: Analysis, result: Result, snapshot: Snapshot, options: O
     analysis["skin_maps"] = {
         each.rank: SkinMap(result, each).picture() for each in result.interspaces if each.needle_path
     }
+    analysis["midlines"] = {each.rank: each.midline for each in result.interspaces}
     analysis["advice"] = result.advice or (result.reason and result.reason.advice)
     analysis["options"] = asdict(options)
     analysis["checksum"] = snapshot.checksum
@@ -70,7 +71,9 @@ def _add_nodes(analysis: Analysis, result: Result, matches_header: bool) -> None
     for _, node in analysis.nodes():
         if node is not placement:
             node.SetAndObserveTransformNodeID(placement.GetID())
-    add_interspaces(analysis)
+    if result.interspaces:
+        analysis.add("interspaces-table", "vtkMRMLTableNode", "Interspaces")
+        update_interspaces(analysis)
     add_probabilities(analysis, result.frames)
 
 

@@ -7,6 +7,7 @@ from vtk.util.numpy_support import numpy_to_vtk
 from ...guidance.levels.surface import BoneSurface
 from ...guidance.results import NeedlePath, Result
 from ...imaging.plane import Plane
+from ...imaging.reslicing.axes import unit
 from ...reports.sheet import MIDLINE, NEEDLE
 from ..models import BONE_COLOUR, colour_of, new_model, set_cells
 from .analysis import Analysis
@@ -21,8 +22,7 @@ def add_spine(analysis: Analysis, result: Result) -> None:
     if result.kind != "volume" or middle.plane_to_ras is None or middle.depth_mm(np.zeros(2)) is None:
         return
     surface, (skin, down) = BoneSurface(), middle.depth_axis
-    along = np.cross(down, middle.normal)
-    along /= np.linalg.norm(along)
+    along = unit(np.cross(down, middle.normal))
     for plane, frame in zip(result.planes, result.frames, strict=True):
         surface.add(plane, frame.bone_pixels, along)
     points, triangles = surface.mesh()
@@ -55,9 +55,8 @@ def _add_echoes(analysis: Analysis, rank: int, plane: Plane) -> None:
     squares = np.stack([index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]], -1).reshape(-1, 4)
     node = analysis.adopt(f"echoes-{rank}", new_model(f"Echoes {rank}", (1, 1, 1), opacity=0.99))
     set_cells(node, plane.to_ras(plane.from_pixel(pixels)), squares[greys.ravel()[squares].any(axis=1)])
-    colours = numpy_to_vtk(
-        np.stack([greys] * 3 + [np.where(greys, 50 + greys // 3 * 2, greys)], -1).reshape(-1, 4), True
-    )
+    opacities = np.where(greys, 50 + greys // 3 * 2, greys)
+    colours = numpy_to_vtk(np.stack([greys, greys, greys, opacities], -1).reshape(-1, 4), deep=True)
     colours.SetName("echoes")
     node.GetPolyData().GetPointData().SetScalars(colours)
     display = node.GetDisplayNode()

@@ -1,5 +1,6 @@
 """Table nodes, and the table of interspaces. Slicer imports this at its start, so it imports nothing slow."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import slicer
@@ -9,17 +10,13 @@ from ..views import WITH_PLOT, WITH_TABLE, set_layout
 from .analysis import Analysis
 
 
-def plot_column(
-    chart: slicer.vtkMRMLPlotChartNode,
-    series: slicer.vtkMRMLPlotSeriesNode,
-    table: slicer.vtkMRMLTableNode,
-    x: str,
-    y: str,
-) -> None:
+def plot_column(chart: slicer.vtkMRMLNode, series: slicer.vtkMRMLNode, table: slicer.vtkMRMLNode, column: str) -> None:
+    """As a line, against the table's first column."""
     series.SetPlotType(series.PlotTypeScatter)
+    series.SetMarkerStyle(series.MarkerStyleNone)
     series.SetAndObserveTableNodeID(table.GetID())
-    series.SetXColumnName(x)
-    series.SetYColumnName(y)
+    series.SetXColumnName(table.GetColumnName(0))
+    series.SetYColumnName(column)
     chart.AddAndObservePlotSeriesNodeID(series.GetID())
 
 
@@ -35,19 +32,12 @@ def show_chart(chart: slicer.vtkMRMLPlotChartNode) -> None:
     slicer.app.applicationLogic().PropagatePlotChartSelection()
 
 
-def add_interspaces(analysis: Analysis) -> None:
-    if analysis["result"]["interspaces"]:
-        analysis.add("interspaces-table", "vtkMRMLTableNode", "Interspaces")
-        update_interspaces(analysis)
-
-
 def update_interspaces(analysis: Analysis) -> None:
     """The model's values and the user's side by side, ready for export."""
     if table := analysis.node("interspaces-table"):
         corrections = analysis["corrections"] or {}
         rows = [_row(each, corrections.get(str(each["rank"]))) for each in analysis["result"]["interspaces"]]
-        names = dict.fromkeys(name for row in rows for name in row)
-        fill(table, {name: (vtk.vtkStringArray, [_cell(row.get(name)) for row in rows]) for name in names})
+        fill_with_text(table, dict.fromkeys(name for row in rows for name in row), rows)
 
 
 def _row(interspace: dict[str, Any], correction: dict[str, Any] | None) -> dict[str, Any]:
@@ -64,10 +54,12 @@ def _row(interspace: dict[str, Any], correction: dict[str, Any] | None) -> dict[
     return row
 
 
+def fill_with_text(table: slicer.vtkMRMLTableNode, names: Iterable[str], rows: list[dict[str, Any]]) -> None:
+    fill(table, {name: (vtk.vtkStringArray, [_cell(row.get(name)) for row in rows]) for name in names})
+
+
 def _cell(value: object) -> str:
-    if value is None:
-        return ""
-    return f"{value:.2f}" if isinstance(value, float) else str(value)
+    return "" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
 
 
 def fill(table: slicer.vtkMRMLTableNode, columns: dict[str, Any]) -> None:

@@ -11,12 +11,12 @@ from scipy.spatial.distance import directed_hausdorff
 
 from ...evaluation.report import WORST_SHOWN, place_of
 from ...evaluation.scorecard import Row, add_scorecards, mean_rows
-from ...guidance.nerve.drawing import draw_outlines, rim
 from ...guidance.nerve.finder import NerveFinder
 from ...imaging.native import NativeFrames
 from ...io.dataset import Dataset, Label
 from ...io.dataset_frames import labelled_frames, labelled_planes
 from ...models.nerve.nerve_net import CLASSES
+from ...reports.nerve_overlay import draw_outlines, rim
 from ...reports.page import Page
 from .stills import outlined
 

@@ -12,12 +12,12 @@ from scipy import ndimage
 from SpineUSGuideLogic import NerveFinder, read_scan
 from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.guidance.nerve.confidence import THRESHOLDS, familiarity_of, thresholds_of
-from SpineUSGuideLogic.guidance.nerve.drawing import draw_outlines
 from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames, scan_from_array
 from SpineUSGuideLogic.io.tables import read_table
 from SpineUSGuideLogic.io.write import write_volume
 from SpineUSGuideLogic.models.model_file import SHIPPED, ModelCard, read_model
 from SpineUSGuideLogic.models.nerve.nerve_model import VIEWS
+from SpineUSGuideLogic.reports.nerve_overlay import draw_outlines
 from SpineUSGuideLogic.training.nerve.scores import overlap
 from Testing.guidance.nerve.clips import RATE, clip, nerve_patch
 from Testing.guidance.nerve.conftest import ONE_NERVE
