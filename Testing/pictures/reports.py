@@ -10,5 +10,5 @@ from .samples import command, sample_study
 def draw(work):
     study, shot = sample_study(work), work / "agreement.png"
     command("agreement", study / "results", study / "needle.csv", "--acceptable", 7, "--out", work / "agreement")
-    show(work / "agreement/agreement.html", "--window-size=960,1700", f"--screenshot={shot}")
+    show(work / "agreement/agreement.html", "--window-size=960,1270", f"--screenshot={shot}")
     save(Image.open(shot).convert("RGB"), "agreement", quality=70)
