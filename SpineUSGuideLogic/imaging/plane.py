@@ -39,7 +39,8 @@ class Plane:
     def from_ras(self, ras: np.ndarray) -> np.ndarray:
         """Plane coordinates of the nearest point of the plane."""
         assert self.plane_to_ras is not None
-        return (ras - self.plane_to_ras[:, 2]) @ np.linalg.pinv(self.plane_to_ras[:, :2]).T
+        (a, b), (_, d) = ((axes := self.plane_to_ras[:, :2]).T @ axes).tolist()
+        return (ras - self.plane_to_ras[:, 2]) @ axes @ np.array([[d, -b], [-b, a]]) / (a * d - b * b)
 
     @property
     def rightwards(self) -> int:

@@ -166,7 +166,7 @@ class PictureOdometer:
 def contradicts_poses(before: Plane, after: Plane, analysis: FrameAnalysis) -> bool:
     """Whether the picture has moved while the tracked probe has not, or has failed to move as the probe did."""
     depth = _bone_depth_mm(analysis)
-    earlier, later = (_shifted_patches(plane, depth + 22) for plane in (before, after))
+    earlier, later = (_shifted_patches(plane, 4 * round(depth / 4) + 22) for plane in (before, after))  # cached
     if earlier.shape != later.shape:
         return False
     (ncc,), (slid,) = _match(later, [earlier[_SHIFTS_DOWN, _SHIFTS_ACROSS]])
@@ -211,7 +211,8 @@ def _shifted_patches(plane: Plane, bottom_mm: float) -> np.ndarray:
     size = values.shape[0] - 2 * _SHIFTS_DOWN, values.shape[1] - 2 * _SHIFTS_ACROSS
     views = np.lib.stride_tricks.sliding_window_view(values, size)[..., ::2, ::2]
     views = views.reshape(*views.shape[:2], -1)
-    return views * (1 / (np.sqrt(np.einsum("...i,...i", views, views)) + np.float32(1e-6)))[..., None]
+    views *= (1 / (np.sqrt(np.einsum("...i,...i", views, views)) + np.float32(1e-6)))[..., None]
+    return views
 
 
 @lru_cache(maxsize=8)

@@ -1,6 +1,7 @@
 """A part of a sweep over which the probe was followed without a break, so that its positions can be compared."""
 
 from dataclasses import replace
+from math import hypot
 
 import numpy as np
 
@@ -110,4 +111,4 @@ class SweepSegment:
 
 def is_tracked(plane: Plane) -> bool:
     """Whether the plane has a pose in millimetres. Counting needs them only roughly, so a doubted scale will do."""
-    return plane.plane_to_ras is not None and 0.5 < float(np.linalg.norm(axes_of(plane)[0])) * millimetre(plane) < 2
+    return plane.plane_to_ras is not None and 0.5 < hypot(*axes_of(plane)[0].tolist()) * millimetre(plane) < 2

@@ -18,7 +18,7 @@ FROZEN_S = 0.4  # a frame grabber repeats a slow scanner's frames for less than 
 UNPLACED_S = 0.15  # after this, a moving probe may have left the level of the picture
 _BLOCK, _STRIPS = 4, 12  # pixels, over which a grabber's own noise averages out and speckle does not; rows of blocks
 _CHANGED_GREYS, _CHANGED_SHARE = 2.5, 0.02  # a cursor or a caliper changes fewer blocks than this
-_MOST_NOISE, _DEVIATIONS = 6.5 * sqrt(2), 3.5  # of a difference of two pictures, in grey levels
+_MOST_GREYS, _DEVIATIONS = 8.0, 3.5  # that a grabber's noise may change a block by; of that noise
 _WATCHED = np.array([[0.2, 0.1], [0.8, 0.1], [0.2, 0.6], [0.8, 0.6]])  # beam coordinates, away from any clock
 _REMEMBERED = 2000  # pictures: over a minute of most scanners
 _AFTER_FREEZE_S = 1.0  # of new pictures of a spine, after which the scanner is live again
@@ -44,13 +44,12 @@ class FreezeDetector:
         if strips.shape[1] < _BLOCK:
             return plane, None
         blocks = block_means(strips, (_BLOCK, _BLOCK)).ravel()
-        if strips.shape == self._strips.shape and time >= self._since:
+        if strips.shape == self._strips.shape and time >= self._since and _is_among(blocks, self._blocks, _MOST_GREYS):
             # Neighbouring pixels share their speckle, but not a grabber's noise: so their difference measures that.
-            noise = min(
-                np.diff(strips[::_BLOCK].astype(np.float32) - self._strips[::_BLOCK]).std() / sqrt(2), _MOST_NOISE
-            )
+            noise = np.diff(strips[::_BLOCK].astype(np.float32) - self._strips[::_BLOCK]).std() / sqrt(2)
             if _is_among(blocks, self._blocks, tolerance := max(_CHANGED_GREYS, _DEVIATIONS * noise / _BLOCK)):
-                self._tolerance, is_placed = tolerance, plane.plane_to_ras is not None and self._place is not None
+                self._tolerance = min(tolerance, _MOST_GREYS)
+                is_placed = plane.plane_to_ras is not None and self._place is not None
                 return replace(plane, plane_to_ras=self._place) if is_placed else plane, time - self._since
         self._strips, self._blocks, self._since, self._place = strips, blocks, time, plane.plane_to_ras
         return plane, None
@@ -91,15 +90,14 @@ class FreezeDetector:
 
 
 def _is_among(blocks: np.ndarray, earlier: np.ndarray, tolerance: float) -> bool:
-    return bool(np.min((np.abs(blocks - earlier) > tolerance).mean(axis=-1)) < _CHANGED_SHARE)
+    return bool((np.abs(blocks - earlier) > tolerance).sum(axis=-1).min() < _CHANGED_SHARE * len(blocks))
 
 
 @lru_cache(maxsize=4)
 def _watched(sector: Sector, plane_to_pixel: tuple[float, ...], shape: tuple[int, int]) -> tuple[np.ndarray, slice]:
     matrix = np.reshape(plane_to_pixel, (2, 3))
-    corners = (sector.beam_to_plane(_WATCHED) @ matrix[:, :2].T + matrix[:, 2]).clip(
-        0, np.subtract(shape[::-1], _BLOCK).clip(0)
-    )
+    corners = sector.beam_to_plane(_WATCHED) @ matrix[:, :2].T + matrix[:, 2]
+    corners = corners.clip(0, np.subtract(shape[::-1], _BLOCK).clip(0))
     (left, top), (right, bottom) = corners.min(axis=0).astype(int), corners.max(axis=0).astype(int)
     rows = np.linspace(top, bottom, _STRIPS).astype(int)[:, None] + np.arange(_BLOCK)
     return rows.ravel().clip(max=shape[0] - 1), slice(left, right)
