@@ -13,7 +13,7 @@ from .calibration.record import NO_SCALE, Calibration, Sources, Verdict
 from .calibration.recorded import calibrate_scan
 from .lazy import LazySequence
 from .plane import Plane
-from .reslicing.axes import Beam, axis_name, axis_named
+from .reslicing.axes import AXIS_NAMES, Beam, axis_named
 from .reslicing.reslicer import Reslicer
 from .reslicing.slicing import Score, Slicing, choose_slicing
 from .scan import Scan
@@ -21,8 +21,6 @@ from .sector import Sector
 from .spacing import is_unit, with_spacing
 from .turn import Turn
 from .volume import Volume
-
-__all__ = ["Layout", "Score", "find_layout"]
 
 _OBLIQUE_PIXEL_MM = 0.6
 _ONE_MM = (
@@ -40,10 +38,6 @@ class Layout:
     calibrations: Mapping[int, Calibration]  # by the plane from which each holds
     can_reslice: bool = False  # whether this is a volume whose voxels all have a true place in millimetres
     _reslicer: Reslicer | None = None
-
-    @property
-    def spacing_mm(self) -> tuple[float, float] | None:
-        return self.calibrations[0].spacing_mm
 
     def calibration_of(self, index: int) -> Calibration:
         return self.calibrations[max(start for start in self.calibrations if start <= index)]
@@ -93,7 +87,6 @@ def _frames_layout(scan: Scan, beam: Beam | None, told: Sources) -> Layout:
     if len(first.geometry.screen.panes) > 1:
         column = first.geometry.plane_to_pixel[0, 2]
         warnings.append(f"Of the picture's images, only the one round column {column:.0f} was read.")
-
     if len(starts) > 1:
         warnings.append(f"The depth setting may change at frame {starts[1]}. A scale holds only for its own setting.")
     return Layout(LazySequence(len(scan), plane), reading, warnings, calibrations)
@@ -107,15 +100,14 @@ def _volume_layout(volume: Volume, score: Score, beam: Beam | None, axis: int | 
     face = Verdict("fitted", told.skin_confirmed) if chosen.sector and not chosen.doubt else Verdict(doubt=chosen.doubt)
     no_scale = _ONE_MM if chosen.resliced and is_unit(volume.spacing).all() else NO_SCALE
     scale = Verdict(told.spacing_source, told.scale_confirmed) if chosen.spacing_mm else Verdict(doubt=no_scale)
+    voxel_mm = [size if known else None for size, known in zip(volume.spacing.tolist(), volume.known, strict=True)]
     reading = {
         "beam_axis": chosen.beam.name,
         "beam_axis_from": "user" if beam else "content",
-        "plane_axis": axis_name(chosen.axis),
+        "plane_axis": AXIS_NAMES[chosen.axis],
         "plane_axis_from": "user" if axis == chosen.axis else "content",
         "geometry": chosen.geometry,
-        "voxel_mm": [size if known else None for size, known in zip(volume.spacing.tolist(), volume.known, strict=True)]
-        if any(volume.known)
-        else None,
+        "voxel_mm": voxel_mm if any(volume.known) else None,
         "resliced": chosen.resliced,
         "probe": _probe(chosen.sector),
         "probe_axis_ras": chosen.planes[len(chosen.planes) // 2].depth_axis[1].round(4).tolist(),

@@ -51,9 +51,4 @@ def _box(sector: Sector) -> tuple[Sector, float]:
 @lru_cache(maxsize=8)
 def _inside(sector: Sector, shape: tuple[int, int]) -> torch.Tensor:
     box, top = _box(sector)
-    samples, lines = ((np.arange(count, dtype=np.float32) + 0.5) / count for count in shape)
-    (u, v), radius = box.u_and_v(lines, samples[:, None]), 1 / sector.curvature
-    from_apex = v + top + radius
-    squared = u**2 + from_apex**2
-    in_reach = (squared >= radius**2) & (squared <= (radius + sector.depth) ** 2)
-    return torch.from_numpy(in_reach & (np.arctan2(np.abs(u), from_apex) <= sector.half_width * sector.curvature))
+    return torch.from_numpy(sector.contains(box.grid(shape) + np.array([0, top], np.float32)))

@@ -23,12 +23,8 @@ def print_resolution(spacing: np.ndarray) -> int | None:
     for dpi in _USUAL_DPI:
         exact = 25.4 / dpi
         # PNG stores whole dots per metre and JPEG per centimetre, and people round.
-        forms = (
-            exact,
-            round(exact, 4),
-            1000 / round(1000 / exact),
-            *([10 / round(10 / exact)] if dpi in (72, 96) else []),
-        )
+        forms = [exact, round(exact, 4), 1000 / round(1000 / exact)]
+        forms += [10 / round(10 / exact)] if dpi in (72, 96) else []
         if (np.abs(np.subtract.outer(forms, spacing)) < 2e-6).all(axis=1).any():
             return dpi
     return None

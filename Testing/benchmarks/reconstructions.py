@@ -21,12 +21,12 @@ from scipy.spatial.transform import Rotation
 
 from SpineUSGuideLogic import Guide
 from SpineUSGuideLogic.imaging.scan import scan_from_array
-from SpineUSGuideLogic.imaging.sector_finding.sector_fit import find_plane
 from SpineUSGuideLogic.simulation.body.anatomy import Anatomy
 from SpineUSGuideLogic.simulation.body.back import Back
 from SpineUSGuideLogic.simulation.frame import render_frame
 from SpineUSGuideLogic.simulation.probe import aim_probe, draw_sector
 from SpineUSGuideLogic.simulation.rendering.screen import Screen, resample_lines, to_bytes
+from Testing.imaging.synthetic import find_plane
 
 SWEEPS = ("across curved", "across linear", "along curved", "along linear", "fan curved", "rocked curved")
 SLABS = ((6, 9), (19, 23), (38, 41), (144, 148), (159, 163), (288, 292), (432, 436), (456, 460))  # lamina-N.jpg

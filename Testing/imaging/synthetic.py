@@ -5,12 +5,24 @@ from itertools import permutations, product
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from SpineUSGuideLogic.imaging.grey import to_grey
+from SpineUSGuideLogic.imaging.scan import PICTURE_TO_RAS
 from SpineUSGuideLogic.imaging.sector import Sector
+from SpineUSGuideLogic.imaging.sector_finding.sector_fit import fit_geometry
+from SpineUSGuideLogic.imaging.spacing import checked_spacing, with_spacing
 
 CURVED = Sector(1 / 40, 25.0, 70.0)
 LINEAR = Sector(0.0, 19.0, 50.0)
 BEAD = np.array([6.0, 35.0, 3.0])
 STORAGE_ORDERS = list(product(permutations(range(3)), product((1, -1), repeat=3)))
+
+
+def find_plane(pixels, spacing_mm=None, index=0, pixel_to_ras=None):
+    """Fits one upright frame. Without `pixel_to_ras` it lies where Slicer shows a picture of its spacing."""
+    grey = to_grey(pixels[None])[0]
+    if pixel_to_ras is None:
+        pixel_to_ras = with_spacing(PICTURE_TO_RAS, checked_spacing(spacing_mm or 1))
+    return fit_geometry(grey, spacing_mm).plane(grey, index, pixel_to_ras)
 
 
 def tissue(depth, seed=0):

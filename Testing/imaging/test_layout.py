@@ -95,7 +95,7 @@ def test_native_planes_keep_the_files_pixels_and_indices():
     plane = layout.planes[4]
     assert np.array_equal(plane.pixels, voxels[:, 4])
     assert plane.to_ras(plane.from_pixel(np.array([30, 70]))) == pytest.approx(matrix[:3] @ (30, 4, 70, 1))
-    assert layout.spacing_mm == pytest.approx((0.5, 0.6))
+    assert layout.calibrations[0].spacing_mm == pytest.approx((0.5, 0.6))
 
 
 @pytest.mark.parametrize("name", ["parallel", "fan", "cartesian oblique"])
@@ -228,7 +228,11 @@ def test_transverse_planes_that_cannot_be_resliced_are_kept(matrix):
 def test_no_scale_gives_no_millimetres(name):
     layout = layout_of(name, stored=(volume(name)[0], np.eye(4)))
     plane = layout.planes[len(layout.planes) // 2]
-    assert (layout.spacing_mm, layout.can_reslice, plane.depth_mm(np.array([0, 30]))) == (None, False, None)
+    assert (layout.calibrations[0].spacing_mm, layout.can_reslice, plane.depth_mm(np.array([0, 30]))) == (
+        None,
+        False,
+        None,
+    )
     assert plane.sector.curvature > 0
 
 

@@ -6,11 +6,10 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image, ImageDraw
 
 from SpineUSGuideLogic.imaging.sector import Sector
-from SpineUSGuideLogic.imaging.sector_finding.sector_fit import find_plane
 from SpineUSGuideLogic.io.folders import find_scans
 from SpineUSGuideLogic.io.read import read_scan
 from SpineUSGuideLogic.simulation.rendering.screen import compress
-from Testing.imaging.synthetic import CURVED, LINEAR, frame, rotation
+from Testing.imaging.synthetic import CURVED, LINEAR, find_plane, frame, rotation
 
 
 def face_of(plane):

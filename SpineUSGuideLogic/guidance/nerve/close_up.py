@@ -89,9 +89,8 @@ def view_of(plane: Plane, centre: np.ndarray, half_size: np.ndarray) -> Plane:
 def in_sector(plane: Plane, centre: np.ndarray, half_size: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """Returns 1 for each cell of a close-up that shows the sector, and 0 for the others."""
     assert plane.sector is not None
-    down, across = ((np.arange(count) + 0.5) * 2 / count - 1 for count in shape)
-    places = np.meshgrid(centre[0] + half_size[0] * across, centre[1] + half_size[1] * down)
-    return plane.sector.contains(np.stack(places, axis=-1)).astype(np.float32)
+    places = Sector(0.0, half_size[0], 2 * half_size[1]).grid(shape) + centre - (0, half_size[1])
+    return plane.sector.contains(places).astype(np.float32)
 
 
 def read(model: ClickModel, plane: Plane, window: CloseUp, clicks: np.ndarray, mirrored: bool = False) -> Reading:

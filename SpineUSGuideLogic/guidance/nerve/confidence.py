@@ -35,9 +35,8 @@ def features_of(readings: np.ndarray, inside: np.ndarray) -> np.ndarray:
     """Returns the agreement of [reading, row, column] round an outline, their mean in it, and its size."""
     near = readings[:, ndimage.maximum_filter(inside, 2 * _SURROUND + 1)]
     agreement = near.min(axis=0).sum() / (near.max(axis=0).sum() + 1e-6)
-    return np.array(
-        [agreement, special.logit(readings[:, inside].mean().clip(0.01, 0.99)), np.log(100 * inside.mean())]
-    )
+    mean = readings[:, inside].mean().clip(0.01, 0.99)
+    return np.array([agreement, special.logit(mean), np.log(100 * inside.mean())])
 
 
 def probability_of(kind: str, features: np.ndarray) -> float:

@@ -38,18 +38,14 @@ class _Track:
 
 
 class NerveDetector:
-    def __init__(self, model: NerveModel) -> None:
+    def __init__(self, model: NerveModel, is_still: bool = False) -> None:
         self._model, self._picture, self._numbers = model, np.zeros((0, 0)), count(1)
         self._thresholds, self._turns = thresholds_of(model.card), count()
         self._readings = np.zeros((len(VIEWS), 0, 0, 0), np.float32)  # the latest in each view
         self._evidence, self._weight, self._time = self._readings[0], 0.0, -inf
         self._tracks: list[_Track] = []
-        self._familiarity, self._is_familiar, self._is_still = 0.0, False, False
+        self._familiarity, self._is_familiar, self._is_still = 0.0, False, is_still
         self.is_unfamiliar = False  # whether it took something for a nerve in the last frame, and withheld all
-
-    def still(self, plane: Plane) -> list[Outline]:
-        self._time, self._is_still = -inf, True
-        return self.follow(plane, 0.0)
 
     def follow(self, plane: Plane, time: float, every_view: bool = False) -> list[Outline]:
         """A first frame is read in every view. After it they take turns, so that a frame costs one reading."""
@@ -83,9 +79,8 @@ class NerveDetector:
         """Resamples the maps for a sector that was fitted anew. Starting afresh would cost six readings."""
         scale = np.divide(cells, self._evidence.shape[1:])
         rows, columns = ((np.arange(count) / by).astype(int) for count, by in zip(cells, scale, strict=True))
-        self._readings, self._evidence = (
-            maps[..., rows[:, None], columns] for maps in (self._readings, self._evidence)
-        )
+        self._readings = self._readings[..., rows[:, None], columns]
+        self._evidence = self._evidence[..., rows[:, None], columns]
         for track in self._tracks:
             track.cells = track.cells * scale
 

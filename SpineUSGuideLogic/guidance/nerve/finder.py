@@ -66,8 +66,7 @@ class NerveFinder:
         self.model = NerveModel(file, choose_device(device))
         self.device, self.method = str(self.model.device), "guide" if file.card.method == "nerve" else "paper"
         self.provenance = provenance_of(self.model, self.method)
-        self._is_taught = has_click_part(file)
-        self._taught_file = file if self._is_taught else None
+        self._taught_file = file if has_click_part(file) else None
 
     @cached_property
     def click_model(self) -> ClickModel:
@@ -77,20 +76,18 @@ class NerveFinder:
         """Starts a stream of live frames. `spacing_mm` is a pixel's size; without it, areas are in pixels."""
         return NerveStream(self, spacing_mm, turn)
 
-    def tracker(self) -> NerveDetector | PaperDetector:
-        return NerveDetector(self.model) if self.method == "guide" else PaperDetector(self.model)
+    def tracker(self, is_still: bool = False) -> NerveDetector | PaperDetector:
+        return NerveDetector(self.model, is_still) if self.method == "guide" else PaperDetector(self.model)
 
     def still(self, plane: Plane, marks: Sequence[Mark] = ()) -> NerveFrame:
         if marks:
             return _followed(plane, 0.0, NerveFollower(self.click_model).outlines(plane, 0.0, marks))
-        tracker = self.tracker()
-        return self.found(plane, 0.0, tracker, tracker.still(plane) if plane.sector else [], thorough=True)
+        return self.found(plane, 0.0, self.tracker(is_still=True), thorough=True)
 
-    def found(
-        self, plane: Plane, time: float, tracker: NerveDetector | PaperDetector, outlines: list[Outline], thorough: bool
-    ) -> NerveFrame:
+    def found(self, plane: Plane, time: float, tracker: NerveDetector | PaperDetector, thorough: bool) -> NerveFrame:
         """A model that has been taught looks at each of its nerves again, close up."""
-        if self._is_taught:
+        outlines = tracker.follow(plane, time, thorough) if plane.sector else []
+        if self._taught_file:
             outlines = [redrawn(self.click_model, plane, outline, thorough) for outline in outlines]
         frame = NerveFrame(plane.index, time, outlines, None, plane)
         if not frame.nerves:
@@ -183,10 +180,8 @@ class NerveStream:
 
     def point(self, *marks: Mark) -> None:
         """From the next frame on, it follows what is pointed at, and looks for nothing else. `frame` is not read."""
-        self._following, self._marks = (
-            self._following or NerveFollower(self._finder.click_model),
-            [*self._marks, *marks],
-        )
+        self._following = self._following or NerveFollower(self._finder.click_model)
+        self._marks += marks
 
     def release(self) -> None:
         """Forgets what was pointed at, and finds nerves by itself."""
@@ -202,8 +197,7 @@ class NerveStream:
             marks, self._marks = self._marks, []
             frame = _followed(plane, timestamp, self._following.outlines(plane, timestamp, marks))
         else:
-            outlines = self._tracker.follow(plane, timestamp, self._thorough) if plane.sector else []
-            frame = self._finder.found(plane, timestamp, self._tracker, outlines, self._thorough)
+            frame = self._finder.found(plane, timestamp, self._tracker, self._thorough)
         if (
             self.freeze
             and frame.outlines

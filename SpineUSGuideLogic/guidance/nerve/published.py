@@ -1,7 +1,6 @@
 """Hafiane et al. 2017: confident windows, their consistency in space and time, and a contour from the winning box."""
 
 from collections import deque
-from functools import cache
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -32,10 +31,6 @@ class PaperDetector:
         self._model, self._counts = model, deque[np.ndarray](maxlen=FRAMES)
         self._number, self._last = 0, np.full((1, 2), np.inf)
         self.picture = self.probabilities = self.centre = np.zeros((0, 0))  # of the last frame
-
-    def still(self, plane: Plane) -> list[Outline]:
-        self._counts.clear()
-        return self.follow(plane, 0.0)
 
     def follow(self, plane: Plane, time: float, every_view: bool = False) -> list[Outline]:
         if not self.localise(plane):
@@ -82,7 +77,8 @@ def _filled(contour: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 def overlapping_windows(confident: np.ndarray) -> np.ndarray:
     """Counts, for each window, the confident ones that cover half of it or more."""
-    return ndimage.correlate(confident.astype(np.float32), _half_overlaps(), mode="constant")
+    shared = PATCH - STRIDE * np.abs(np.arange(-(PATCH // STRIDE // 2), PATCH // STRIDE // 2 + 1))
+    return ndimage.correlate(confident.astype(np.float32), np.outer(shared, shared) >= PATCH**2 / 2, mode="constant")
 
 
 def nerve_contour(picture: np.ndarray, probabilities: np.ndarray, centre: np.ndarray) -> np.ndarray:
@@ -100,9 +96,3 @@ def nerve_contour(picture: np.ndarray, probabilities: np.ndarray, centre: np.nda
 def _contour(region: np.ndarray, likely: np.ndarray, box_side: float) -> np.ndarray:
     edges = np.hypot(*np.gradient(likely)) * (_WITHOUT_PHASE + phase_edges(region))
     return evolve_contour(box_contour(np.full(2, (_REGION - 1) / 2), box_side), gradient_vector_flow(edges))
-
-
-@cache
-def _half_overlaps() -> np.ndarray:
-    shared = PATCH - STRIDE * np.abs(np.arange(-(PATCH // STRIDE // 2), PATCH // STRIDE // 2 + 1))
-    return (np.outer(shared, shared) >= PATCH**2 / 2).astype(np.float32)

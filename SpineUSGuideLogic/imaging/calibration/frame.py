@@ -85,9 +85,8 @@ def _face(
     if noted := sources.noted_face:  # as for the screen that it was copied from, unless it has been cropped since
         point = screen.to_upright((noted.column, noted.row))
         if noted.skin_odds > POSSIBLE_SKIN and abs(point[1] - outline.y) <= tolerance:
-            return replace(outline.with_face_at(point), skin=noted.skin_odds), Verdict(
-                "file", noted.skin_odds == np.inf
-            )
+            verdict = Verdict("file", noted.skin_odds == np.inf)
+            return replace(outline.with_face_at(point), skin=noted.skin_odds), verdict
         return outline, Verdict(doubt=NO_FACE)
     if ruler and ruler.zero_row is not None:
         offsets["The ruler's zero"] = screen.to_upright((0, ruler.zero_row))[1] - outline.y

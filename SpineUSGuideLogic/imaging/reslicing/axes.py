@@ -8,7 +8,7 @@ import numpy as np
 from ...errors import InputError
 from ..volume import Volume
 
-_NAMES = ("i", "j", "k")
+AXIS_NAMES = ("i", "j", "k")
 
 
 class Beam(NamedTuple):
@@ -19,9 +19,9 @@ class Beam(NamedTuple):
 
     @classmethod
     def named(cls, name: str) -> "Beam":
-        if name[:1] not in ("+", "-") or name[1:] not in _NAMES:
+        if name[:1] not in ("+", "-") or name[1:] not in AXIS_NAMES:
             raise InputError(f"the beam axis must be +i, -i, +j, -j, +k or -k, not {name!r}")
-        return cls(_NAMES.index(name[1]), 1 if name[0] == "+" else -1)
+        return cls(AXIS_NAMES.index(name[1]), 1 if name[0] == "+" else -1)
 
     @classmethod
     def nearest(cls, volume: Volume, down: np.ndarray) -> "Beam":
@@ -30,17 +30,13 @@ class Beam(NamedTuple):
 
     @property
     def name(self) -> str:
-        return ("+" if self.sign > 0 else "-") + _NAMES[self.axis]
+        return ("+" if self.sign > 0 else "-") + AXIS_NAMES[self.axis]
 
 
 def axis_named(name: str) -> int:
-    if name not in _NAMES:
+    if name not in AXIS_NAMES:
         raise InputError(f"the plane axis must be i, j or k, not {name!r}")
-    return _NAMES.index(name)
-
-
-def axis_name(axis: int) -> str:
-    return _NAMES[axis]
+    return AXIS_NAMES.index(name)
 
 
 def direction_of(volume: Volume, axis: int) -> np.ndarray:

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
+from ..morphology import around
 from ..sector_finding.edges import FAINT
 from ..volume import Volume
-from .filling import around, filled
+from .filling import filled
 from .reslicer import sample
 
 FEWEST_SLICES = 8  # that can be treated as a solid

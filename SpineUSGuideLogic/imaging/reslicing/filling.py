@@ -1,11 +1,11 @@
 """A volume made ready for cutting: on black, no finer than the network needs, and without gaps or lettering."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage
 
+from ..morphology import around
 from ..sector_finding.edges import FAINT
 from ..sector_finding.sector_fit import spread
 from ..volume import Volume
@@ -35,20 +35,6 @@ def filled(volume: Volume) -> Volume:
     to_given = np.diag([*block, 1.0])
     to_given[:3, 3] = (block - 1) / 2 - margin[::-1] * block
     return replace(volume, voxels=voxels, ijk_to_ras=volume.ijk_to_ras @ to_given)
-
-
-def around(values: np.ndarray, combine: np.ufunc, reach: Sequence[int] | np.ndarray = (1, 1, 1)) -> np.ndarray:
-    """Combines each voxel with those in a box around it, far faster than SciPy. The array needs so wide a margin."""
-    flat = values.ravel()
-    for stride, wanted in zip((values[0].size, values.shape[2], 1), reach, strict=True):
-        done = 0
-        while done < wanted:
-            step = min(2 * done + 1, wanted - done)
-            shift, flat, before = step * stride, flat.copy(), flat
-            combine(flat[shift:], before[:-shift], out=flat[shift:])
-            combine(flat[:-shift], before[shift:], out=flat[:-shift])
-            done += step
-    return flat.reshape(values.shape)
 
 
 def _lettering(voxels: np.ndarray) -> np.ndarray:

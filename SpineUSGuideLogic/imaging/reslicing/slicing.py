@@ -98,9 +98,8 @@ def _slicings(volume: Volume, frame: ProbeFrame, plane_axis: int | None, score: 
     elif np.ptp(frame.skin.echoes.surface @ second) < _SHORTEST_SWEEP_MM:
         yield _cut_planes(volume, frame, first, score)
     else:
-        yield max(
-            (_cut_planes(volume, frame, side, score) for side in sides), key=lambda cuts: round(cuts.confidence, 1)
-        )
+        both = [_cut_planes(volume, frame, side, score) for side in sides]
+        yield max(both, key=lambda cuts: round(cuts.confidence, 1))
         for angle in np.radians([30, 60, 120, 150]):
             yield _cut_planes(volume, frame, np.cos(angle) * first + np.sin(angle) * second, score)
 
@@ -187,10 +186,6 @@ def _cut_planes(volume: Volume, frame: ProbeFrame, along: np.ndarray, score: Sco
     echoes, beam, doubt = frame.skin.echoes, Beam.nearest(volume, frame.skin.down), frame.doubt(along)
     scaled = all(echoes.filled.known) and echoes.unit == 1
     cuts = Cuts(frame, along, _PIXEL_MM, scaled, has_face=doubt is None)
-    axis, spacing = (
-        nearest_axis(volume, cuts.axes[1], other_axes(beam.axis)),
-        (_PIXEL_MM, _PIXEL_MM) if scaled else None,
-    )
-    return Slicing(
-        beam, axis, "cartesian", cuts.planes, cuts.sector, spacing, Reslicer(echoes.filled), True, score, doubt
-    )
+    axis, spacing = nearest_axis(volume, cuts.axes[1], other_axes(beam.axis)), (_PIXEL_MM,) * 2 if scaled else None
+    reslicer = Reslicer(echoes.filled)
+    return Slicing(beam, axis, "cartesian", cuts.planes, cuts.sector, spacing, reslicer, True, score, doubt)

@@ -33,12 +33,11 @@ class Stack:
         self.geometry = replace(fit_geometry(mean_frame(fitted), self.spacing_mm, turn), has_surround=False)
         self._shifts = np.zeros((self.count, 2, 3))  # of each slice's plane-to-pixel matrix
         if not is_steady:
-            line = round(self.geometry.plane_to_pixel[int(turn.transposed), 2])
-            bands = np.array(
-                [np.rollaxis(each, int(not turn.transposed))[max(line - 3, 0) : line + 4] for each in slices]
-            )
+            down = int(not turn.transposed)
+            line = round(self.geometry.plane_to_pixel[1 - down, 2])
+            bands = np.array([np.rollaxis(each, down)[max(line - 3, 0) : line + 4] for each in slices])
             faces = beam.sign * rising_edges(bands.max(axis=1, initial=0)[:, :: beam.sign])
-            self._shifts[:, int(not turn.transposed), 2] = faces - faces[self.count // 2]
+            self._shifts[:, down, 2] = faces - faces[self.count // 2]
         self.planes = LazySequence(self.count, cache(self._plane))
 
     @cached_property

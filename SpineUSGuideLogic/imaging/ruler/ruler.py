@@ -41,10 +41,6 @@ class DepthRuler:
         tick, depth = self.numbers[0]
         return self.first_row + self.pitch * (tick - depth / self.step_mm)
 
-    @property
-    def rows(self) -> np.ndarray:
-        return self.first_row + self.pitch * np.arange(self.count)
-
 
 def read_ruler(screen: FittedScreen, pane: SectorOutline) -> DepthRuler | None:
     """Finds the upright ruler beside a pane, if it has ticks. It has a scale only if its numbers leave no doubt."""

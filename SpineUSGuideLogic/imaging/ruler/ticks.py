@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from ..morphology import around
+
 FEWEST_TICKS = 4
 _BRIGHTER = 36  # grey levels by which a mark stands out from what lies above and below it
 _CLOSEST_TICKS = 5  # pixels
@@ -48,32 +50,22 @@ def find_marks(pixels: np.ndarray, imaged: np.ndarray) -> Marks:
     if not len(columns):
         return Marks(*np.zeros((4, 0), int))
     strip = pixels[:, columns]
-    contrast = (strip - _opened(strip, 2 * reach)) * (outside[:, columns] > 0)
+    contrast = (strip - _opened(strip, reach)) * (outside[:, columns] > 0)
     lit = contrast > _BRIGHTER
     rows = np.flatnonzero(ndimage.maximum_filter1d(lit.any(axis=1), 3))
     contrast = contrast[rows]
     # Less than two fifths of a mark's own brightness is its blur, or JPEG's ringing, which would join it to the next.
-    lit = lit[rows] & (contrast > _dilated(contrast) // 5 * 2)
+    lit = lit[rows] & (contrast > around(np.pad(contrast, 1), np.maximum, (1, 1))[1:-1, 1:-1] // 5 * 2)
     boxes = ndimage.find_objects(ndimage.label(lit, np.ones((3, 3)))[0]) if len(rows) else []
     edges = np.array([(across.start, across.stop - 1, down.start, down.stop - 1) for down, across in boxes], int)
     left, right, top, bottom = edges.reshape(-1, 4)[:_MOST_MARKS].T
     return Marks(columns[left], columns[right] + 1, rows[top], rows[bottom] + 1)
 
 
-def _opened(pixels: np.ndarray, length: int) -> np.ndarray:
-    """What is left without anything bright that is shorter than `length` rows: backgrounds, bars and upright lines."""
-    values = np.pad(pixels, ((length, length), (0, 0)), "edge")
-    for extreme in (np.minimum, np.maximum):
-        covered = 0
-        while step := min(covered + 1, length - covered):  # doubling, which is far quicker than SciPy's filter
-            values, covered = extreme(values[step:], values[:-step]), covered + step
-    return values
-
-
-def _dilated(values: np.ndarray) -> np.ndarray:
-    padded = np.pad(values, 1)
-    down = np.maximum(np.maximum(padded[2:], padded[:-2]), padded[1:-1])
-    return np.maximum(np.maximum(down[:, 2:], down[:, :-2]), down[:, 1:-1])
+def _opened(pixels: np.ndarray, reach: int) -> np.ndarray:
+    """What is left without anything bright that is shorter than twice `reach`: backgrounds, bars and upright lines."""
+    padded = np.pad(pixels, ((2 * reach, 2 * reach), (0, 0)), "edge")
+    return around(around(padded, np.minimum, (reach, 0)), np.maximum, (reach, 0))[2 * reach : -2 * reach]
 
 
 def find_ticks(pixels: np.ndarray, marks: Marks) -> Iterator[Ticks]:
@@ -81,10 +73,8 @@ def find_ticks(pixels: np.ndarray, marks: Marks) -> Iterator[Ticks]:
     heights, widths = marks.bottom - marks.top, marks.right - marks.left
     free = (heights <= max(5, len(pixels) // 120)) & (widths >= heights - 1) & (widths < max(pixels.shape[1] // 12, 24))
     for _ in range(5):
-        covering = np.zeros(pixels.shape[1] + 1, int)
-        np.add.at(covering, marks.left[free], 1)
-        np.add.at(covering, marks.right[free], -1)
-        if (covering := covering.cumsum()).max() < FEWEST_TICKS:
+        starts, ends = (np.bincount(edge[free], minlength=pixels.shape[1] + 1) for edge in (marks.left, marks.right))
+        if (covering := (starts - ends).cumsum()).max() < FEWEST_TICKS:
             return
         column = int(covering.argmax())
         members = np.flatnonzero(free & (marks.left <= column) & (marks.right > column))
@@ -96,7 +86,7 @@ def find_ticks(pixels: np.ndarray, marks: Marks) -> Iterator[Ticks]:
 def _evenly_spaced(pixels: np.ndarray, marks: Marks, members: np.ndarray, column: int) -> Ticks | None:
     rows = np.array([_middle_row(pixels, marks, member) for member in members])
     gaps = np.diff(rows)
-    usual = np.abs(gaps - np.median(gaps) if len(gaps) % 2 else gaps - np.sort(gaps)[len(gaps) // 2]) < 1.6
+    usual = np.abs(gaps - np.sort(gaps)[len(gaps) // 2]) < 1.6
     if usual.sum() < max(2, len(gaps) / 2) or (pitch := gaps[usual].mean()) < _CLOSEST_TICKS:
         return None
     first = rows[np.flatnonzero(usual)[usual.sum() // 2]]

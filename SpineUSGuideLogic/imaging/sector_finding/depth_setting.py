@@ -57,9 +57,8 @@ class DepthSetting:
         if self.screen != other.screen or (self.radius is None) != (other.radius is None):
             return False
         if self.ticks and other.ticks:
-            same_ruler = _within(self.ticks[0], other.ticks[0], _SAME_PITCH) and _within(
-                self.ruler_mm, other.ruler_mm, 0.02
-            )
+            same_pitch = _within(self.ticks[0], other.ticks[0], _SAME_PITCH)
+            same_ruler = same_pitch and _within(self.ruler_mm, other.ruler_mm, 0.02)
         else:  # a linear image may be cut to the same window at several depths
             same_ruler = self.ticks == other.ticks or (self.radius or 0) > 4
         apart = max(abs(self.face[0] - other.face[0]), abs(self.face[1] - other.face[1]))
@@ -84,10 +83,8 @@ class DepthSetting:
         """The curved probe that it shows, given the width of a pixel."""
         if not (self.radius and column_mm):
             return None
-        radius_mm = self.radius * column_mm
-        return CurvedProbe(
-            radius_mm, self.half_width / self.radius, max(_SAME_RADIUS_MM, self._radius_error * radius_mm)
-        )
+        radius_mm, half_angle = self.radius * column_mm, self.half_width / self.radius
+        return CurvedProbe(radius_mm, half_angle, max(_SAME_RADIUS_MM, self._radius_error * radius_mm))
 
     @property
     def _radius_error(self) -> float:

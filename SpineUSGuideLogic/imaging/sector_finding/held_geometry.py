@@ -23,28 +23,24 @@ class HeldGeometry:
         self._shown, self._unlit = np.zeros((5, 0), bool), np.zeros((5, 0), int)
         self._last_fitted, self._is_unsure = np.zeros((0, 0), np.uint8), False
 
-    def follow(self, pixels: np.ndarray, pixel_aspect: float = 1.0) -> bool:
-        """Takes in a frame, and returns whether the geometry has changed."""
+    def follow(self, pixels: np.ndarray, pixel_aspect: float = 1.0) -> None:
+        """Takes in a frame, after which `geometry` is the one that holds for it."""
         self._age += 1
         is_same_form = pixels.shape == self._form[0] and abs(pixel_aspect / self._form[1] - 1) < 1e-3
         held = self.geometry if is_same_form else None
-        if held and is_blank(pixels):
-            return False
-        if held and not self._needs_fit(held, pixels):
-            return False
+        if held and (is_blank(pixels) or not self._needs_fit(held, pixels)):
+            return
         fitted = fit_geometry(pixels, None, self._turn, pixel_aspect)
         if held is None or self._replaces(fitted, held, pixels):
             self.geometry, self._form = fitted, (pixels.shape, pixel_aspect)
         # While the probe is in the air the setting may change unseen, so the next picture is fitted whatever it shows.
         self._age, self._last_fitted, self._is_unsure = 0, pixels.copy(), not fitted.has_face
         self._watch(pixels)
-        return self.geometry is fitted
 
     def _needs_fit(self, held: Geometry, pixels: np.ndarray) -> bool:
+        coarse = pixels[::16, ::16], self._last_fitted[::16, ::16]
         if held.outline is None:
-            return (
-                self._age % _RETRY_FRAMES == 1 or _differ(pixels[::16, ::16], self._last_fitted[::16, ::16], 20) > 0.3
-            )
+            return self._age % _RETRY_FRAMES == 1 or _differ(*coarse, 20) > 0.3
         if np.abs(self._lit_shares(pixels) - self._lit).max() > _NOTICEABLE:
             return True
         if ruler := held.ruler:
@@ -53,7 +49,7 @@ class HeldGeometry:
             if _differ(now, then, 60) * now.size > ruler.count:
                 return True
         if self._is_unsure and held.has_face:
-            return _differ(pixels[::16, ::16], self._last_fitted[::16, ::16], 20) > 0.05
+            return _differ(*coarse, 20) > 0.05
         return self._age >= (_RETRY_FRAMES if self._is_unsure else 4 * _RETRY_FRAMES)
 
     def _replaces(self, fitted: Geometry, held: Geometry, pixels: np.ndarray) -> bool:

@@ -25,7 +25,6 @@ def find_lettering(pixels: np.ndarray) -> np.ndarray:
     found = np.zeros(pixels.shape, bool)
     for label, box in enumerate(ndimage.find_objects(labels), 1):
         if ((text[box] > _SURE) & (labels[box] == label)).sum() >= _SMALLEST_WORD:
-            found[tuple(slice(max(side.start - _MARGIN, 0) * block, (side.stop + _MARGIN) * block) for side in box)] = (
-                True
-            )
+            rows, columns = (slice(max(side.start - _MARGIN, 0) * block, (side.stop + _MARGIN) * block) for side in box)
+            found[rows, columns] = True
     return found

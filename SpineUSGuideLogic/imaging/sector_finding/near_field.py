@@ -11,23 +11,19 @@ _STRIPS = 6
 _LAYERED = 0.6
 
 
-def layering(region: np.ndarray) -> float:
-    """The share of the first rows' contrast that runs straight across the whole width, from 0 to 1.
+def starts_at_face(region: np.ndarray) -> bool:
+    """Whether most of the first rows' contrast runs straight across the whole width.
 
     The lens, the gel and the skin pressed flat against them make such lines. Deeper tissue is tilted or broken.
     """
     rows = max(6, round(0.04 * max(region.shape)))
     if len(region) < rows or region.shape[1] < _STRIPS:
-        return 0.0
+        return False
     width = region.shape[1] // _STRIPS
     strips = region[:rows, : width * _STRIPS].reshape(rows, _STRIPS, width).mean(axis=2)
     lag = max(1, rows // 8)
     steps = strips[lag:] - strips[:-lag]
-    return float((steps.mean(axis=1) ** 2).mean() / ((steps**2).mean() + 0.25))
-
-
-def starts_at_face(region: np.ndarray) -> bool:
-    return layering(region) > _LAYERED
+    return bool((steps.mean(axis=1) ** 2).mean() > _LAYERED * ((steps**2).mean() + 0.25))
 
 
 def near_field(pixels: np.ndarray, aspect: float, face: tuple[float, float], sector: Sector) -> np.ndarray:

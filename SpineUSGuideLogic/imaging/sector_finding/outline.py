@@ -39,13 +39,9 @@ class SectorOutline:
         """Whether each point lies among the beams, carried on up to the apex."""
         return np.abs(self.sector().plane_to_beam(points - (self.x, self.y))[..., 0] - 0.5) < 0.55
 
-    def depth_of(self, point: np.ndarray) -> float:
-        """A point's depth along its own beam."""
-        return float(self.sector().plane_to_beam(point - (self.x, self.y))[1])
-
     def with_face_at(self, point: np.ndarray) -> "SectorOutline":
         """The same beams, which begin at the depth of a point that is known to lie on the face."""
-        down = self.depth_of(point) if self.is_arc else float(point[1] - self.y)
+        down = float(self.sector().plane_to_beam(point - (self.x, self.y))[1] if self.is_arc else point[1] - self.y)
         if not self.curvature:
             return replace(self, y=self.y + down, skin=inf)
         radius = max(1 / self.curvature + down, 0.5)

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
+from ..morphology import around
 from ..networks import SCREEN_SIDE, logits_of
 
 _ON_EDGE, _FAINT_EDGE = 0.2, 0.04  # of the near edge's map
@@ -42,11 +43,7 @@ class ScreenMaps:
 
     def near_sector(self, cells: int) -> np.ndarray:
         """Marks the cells that are imaged, or within so many of one that is."""
-        near = np.pad(self.sector > 0.5, cells)
-        for _ in range(cells):
-            near = near[2:] | near[1:-1] | near[:-2]
-            near = near[:, 2:] | near[:, 1:-1] | near[:, :-2]
-        return near
+        return around(np.pad(self.sector > 0.5, cells), np.logical_or, (cells, cells))[cells:-cells, cells:-cells]
 
     @cached_property
     def is_bare(self) -> bool:
@@ -76,10 +73,8 @@ def map_screen(pixels: np.ndarray, aspect: float) -> ScreenMaps:
         weights = near_edge[box] ** 2 * (labels[box] == label)
         if not len(firm := np.flatnonzero(weights.max(axis=0) > _ON_EDGE**2)):
             continue
-        weights, box = (
-            weights[:, firm[0] : firm[-1] + 1],
-            (box[0], slice(box[1].start + firm[0], box[1].start + firm[-1] + 1)),
-        )
+        weights = weights[:, firm[0] : firm[-1] + 1]
+        box = box[0], slice(box[1].start + firm[0], box[1].start + firm[-1] + 1)
         rows = np.arange(box[0].start, box[0].stop) @ weights / weights.sum(axis=0)
         columns = np.arange(box[1].start, box[1].stop)
         above, below = (sector[(rows + step).clip(0, SCREEN_SIDE - 1).astype(int), columns].mean() for step in (-3, 4))

@@ -6,12 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..grey import to_grey
 from ..plane import Plane
 from ..ruler.ruler import DepthRuler, read_ruler
-from ..scan import PICTURE_TO_RAS
 from ..sector import Sector
-from ..spacing import Spacing, checked_spacing, with_spacing
+from ..spacing import Spacing, checked_spacing
 from ..turn import UPRIGHT, Turn
 from .depth_setting import DepthSetting
 from .edges import FAINT
@@ -19,8 +17,6 @@ from .outline import POSSIBLE_SKIN, SectorOutline
 from .screen import FittedScreen, fit_screen, is_blank
 from .shapes import commonest
 from .surround import Surround
-
-__all__ = ["UPRIGHT", "Geometry", "Turn", "find_plane", "fit_geometry", "is_blank", "mean_frame", "spread"]
 
 MAX_DEPTH_MM = 135.0
 _FRAMES_FITTED = 8
@@ -115,18 +111,6 @@ class Geometry:
         end = float(np.median(ends[together]))
         # A small gain is not worth a range that would jump when the far field darkens.
         return depth * end if together.mean() > 0.75 and 0.2 < end < 0.85 else depth
-
-
-def find_plane(
-    pixels: np.ndarray, spacing_mm: Spacing | None = None, index: int = 0, pixel_to_ras: np.ndarray | None = None
-) -> Plane:
-    """Fits one upright frame. Without `pixel_to_ras` it lies where Slicer shows a picture of its spacing."""
-    grey = to_grey(pixels[None])[0]
-    if pixel_to_ras is None:
-        pixel_to_ras = (
-            PICTURE_TO_RAS if spacing_mm is None else with_spacing(PICTURE_TO_RAS, checked_spacing(spacing_mm))
-        )
-    return fit_geometry(grey, spacing_mm).plane(grey, index, pixel_to_ras)
 
 
 def fit_geometry(

@@ -80,10 +80,8 @@ def straight_sides(pixels: np.ndarray, aspect: float, maps: ScreenMaps, ends: np
         rough = across[outside.argmax(axis=1)].clip(0, pixels.shape[1] - 1)
         # Another pane or a bar may adjoin, but no side leaps outwards from the end of the face.
         rough = np.where(sign * (rough - end) > 1.3 * (rows * aspect - y) + 3 * maps.cell[0], np.nan, rough)
-        sides.append(
-            _exact_side(pixels, aspect, maps, rows, rough, sign, y)
-            or Side(float(end + sign * maps.cell[0] / 2), 0.0, False)
-        )
+        guess = Side(float(end + sign * maps.cell[0] / 2), 0.0, False)
+        sides.append(_exact_side(pixels, aspect, maps, rows, rough, sign, y) or guess)
     return sides
 
 

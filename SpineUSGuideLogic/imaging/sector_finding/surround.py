@@ -28,9 +28,8 @@ class Surround:
             tissue = maps.thumbnail[maps.sector > _SURELY_IMAGED]
             if background < _PALEST_BLACK and (tissue < background - FAINT).sum() < 0.01 * len(tissue):
                 # The image's own black is this grey too. Only the darkest echoes are moved.
-                self._levels = np.interp(
-                    np.arange(256), (background + 1, 3 * background, 255), (0, 3 * background, 255)
-                )
+                darkest = 3 * background
+                self._levels = np.interp(np.arange(256), (background + 1, darkest, 255), (0, darkest, 255))
         furniture &= beams & (pixels > FAINT)
         if furniture.any():  # a saturated echo can pass for a mark, but nothing that the image encloses is its surround
             is_imaged = imaged >= int(255 * _NOT_IMAGED)

@@ -13,7 +13,7 @@ from scipy import ndimage
 
 from ...errors import InputError
 from ...imaging.beam_grid import to_beam_grid
-from ...imaging.sector_finding.sector_fit import find_plane
+from ...imaging.sector_finding.sector_fit import fit_geometry
 from ...io.read import read_scan
 from .noise import blur, smooth_noise, step
 
@@ -24,7 +24,8 @@ class Textures:
     def __init__(self, paths: Sequence[Path]) -> None:
         self._images: list[Image.Image] = []
         for path in paths:
-            plane = find_plane(read_scan(path)[0].pixels)
+            pixels = read_scan(path)[0].pixels
+            plane = fit_geometry(pixels).plane(pixels)
             if plane.sector and plane.has_face:
                 # Deeper than this lie the organs and bones that would contradict the labels.
                 near_field = replace(plane.sector, depth=min(0.6 * plane.sector.depth, 2.2 * plane.sector.half_width))

@@ -36,7 +36,7 @@ def calibrate(work):
     rows = defaultdict(list)
     for fold, (finder, stills) in enumerate(folds_in(work)):
         for plane, mask in stills:
-            (tracker := NerveDetector(finder.model)).still(plane)
+            (tracker := NerveDetector(finder.model, is_still=True)).follow(plane, 0.0)
             for kind, name in enumerate(CLASSES):
                 for _, level, features in tracker.regions(kind):
                     rows[name].append([fold, is_right(outline_of(plane, level, 0, name, None), mask), *features, 1])

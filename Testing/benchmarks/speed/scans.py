@@ -3,9 +3,10 @@ from PIL import Image
 
 from SpineUSGuideLogic import Guide, read_scan
 from SpineUSGuideLogic.imaging.scan import scan_from_array
-from SpineUSGuideLogic.imaging.sector_finding.sector_fit import find_plane, fit_geometry
+from SpineUSGuideLogic.imaging.sector_finding.sector_fit import fit_geometry
 from SpineUSGuideLogic.io.write import write_volume
 from Testing.imaging.alterations import Export, resized, with_banner, with_ruler
+from Testing.imaging.synthetic import find_plane
 from Testing.io.writers import write_video
 
 from . import inputs

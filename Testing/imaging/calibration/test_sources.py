@@ -11,8 +11,8 @@ from SpineUSGuideLogic import InputError, Settings, read_scan
 from SpineUSGuideLogic.imaging.calibration.record import Calibration, Verdict
 from SpineUSGuideLogic.imaging.calibration.validation import validate_calibration
 from SpineUSGuideLogic.imaging.scan import scan_from_array
-from SpineUSGuideLogic.imaging.sector_finding.sector_fit import find_plane
 from Testing.imaging.alterations import KINDS, Export, cropped, padded, with_ruler
+from Testing.imaging.synthetic import find_plane
 
 FLAT = ("linear", "flat_probe_fan")
 
