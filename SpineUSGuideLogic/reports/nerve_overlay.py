@@ -4,8 +4,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from ..guidance.nerve.outline import NerveFrame
-from ..guidance.nerve.reasons import NoNerve
+from ..guidance.nerve.outline import NerveFrame, NoNerve
 from .sheet import TARGET, Sheet
 
 COLOURS = {"nerve": TARGET, "vessel": "#ff5050"}

@@ -127,3 +127,13 @@ def test_a_result_is_shown_only_on_its_own_scan(scene):
     views.layers("Green").SetBackgroundVolumeID(other.GetID())
     assert (bool(drawn_over()[0]), drawn_over("Green")[0]) == (True, [])
     assert not analysis.node("targets").GetDisplayNode().IsDisplayableInView(views.slice_node("Green").GetID())
+
+
+def test_the_midline_is_drawn_across_the_target_even_without_a_path_down_it(scene):
+    result = examples.example_result()
+    found = result.interspaces[0]
+    add_result(result=result)
+    assert "midline" not in drawn_over("Green")[0]
+    found.midline_ras_mm = found.skin_ras_mm, found.posterior_complex_ras_mm
+    add_result(result=result)
+    assert "midline" in drawn_over("Green")[0]

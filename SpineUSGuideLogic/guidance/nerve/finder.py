@@ -31,9 +31,8 @@ from .close_up import redrawn
 from .consistency import NerveDetector
 from .following import NerveFollower
 from .marks import Click, Mark
-from .outline import NerveFrame, Outline
+from .outline import NerveFrame, NoNerve, Outline
 from .published import PaperDetector
-from .reasons import NoNerve
 from .result import NerveResult
 
 WEIGHTS = {"guide": "nerve", "paper": "nerve-paper"}

@@ -6,8 +6,7 @@ from typing import Any
 
 from ...imaging.native import NativeFrames
 from ..results import NOT_SAVED, RESULT_FORMAT, plain
-from .outline import NerveFrame
-from .reasons import NoNerve
+from .outline import NerveFrame, NoNerve
 from .shape import measures_of
 
 

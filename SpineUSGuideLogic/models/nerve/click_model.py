@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from ...errors import InputError
-from ...runtime.cpu import with_graph
+from ...runtime.cpu import Network, with_graph
 from ..layers import for_inference
 from ..model_file import SHIPPED, ModelFile, read_model
 from .click_net import ClickNet, with_clicks
@@ -33,11 +33,13 @@ def has_click_part(file: ModelFile) -> bool:
 
 
 def load_click_network(file: ModelFile | None) -> ClickNet:
-    weights, network = (file if file and has_click_part(file) else read_model(SHIPPED_CLICK)).weights, ClickNet()
+    return with_weights(ClickNet(), file if file and has_click_part(file) else read_model(SHIPPED_CLICK), CLICK_PART)
+
+
+def with_weights(network: Network, file: ModelFile, prefix: str = "") -> Network:
+    """Loads the weights that the file holds for it, under their names after `prefix`."""
     try:
-        network.load_state_dict(
-            {name.removeprefix(CLICK_PART): tensor for name, tensor in weights.items() if name.startswith(CLICK_PART)}
-        )
-    except RuntimeError:
-        raise InputError("the model's weights do not fit the click network") from None
+        network.load_state_dict({name: file.weights[prefix + name] for name in network.state_dict()})
+    except (KeyError, RuntimeError):
+        raise InputError(f"the model's weights do not fit the {file.card.method} network") from None
     return network

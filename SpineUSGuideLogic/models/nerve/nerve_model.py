@@ -11,7 +11,7 @@ from ...imaging.plane import Plane
 from ...runtime.cpu import with_graph
 from ..layers import for_inference
 from ..model_file import ModelFile
-from .click_model import CLICK_PART
+from .click_model import with_weights
 from .nerve_net import NerveNet
 from .patch_cnn import PatchCnn
 
@@ -55,9 +55,4 @@ class NerveModel:
 def load_nerve_network(file: ModelFile) -> NerveNet | PatchCnn:
     if file.card.method not in NERVE_METHODS:
         raise InputError(f"the model was trained as {file.card.method!r}, and does not find nerves")
-    network = NERVE_METHODS[file.card.method]()
-    try:
-        network.load_state_dict({name: part for name, part in file.weights.items() if not name.startswith(CLICK_PART)})
-    except RuntimeError:
-        raise InputError(f"the model's weights do not fit the {file.card.method} network") from None
-    return network  # type: ignore[return-value]
+    return with_weights(NERVE_METHODS[file.card.method](), file)  # type: ignore[return-value]

@@ -149,7 +149,10 @@ def test_each_clicked_nerve_is_a_segment_and_the_table_follows_every_edit(panel,
     assert min(overlap(segment(panel, f"nerve-{at}")[0], truth == at)["Dice"] for at in (1, 2)) > 0.8
     press(panel, panel.ui.undo)
     assert [row[0] for row in areas(panel)] == ["Nerve 1"]
-    click(panel, *RIGHT, 0)
+    press(panel, panel.ui.undo)
+    assert (areas(panel), segment(panel, "nerve-1").any()) == ([], False)
+    for centre in (LEFT, RIGHT):
+        click(panel, *centre, 0)
     press(panel, panel.ui.point)
     assert not slicer.util.getNodesByClass("vtkMRMLMarkupsFiducialNode")
 
