@@ -2,8 +2,9 @@
   <DataCollection StartupDelaySec="1.0">
     <DeviceSet Name="SpineUSLive: replay a tracked sweep"
       Description="Plays sweep.igs.mha, as made by: spineusguide simulate sweep. The file holds ImageToReference." />
+    <!-- Keep AcquisitionRate above the recording's. At its default, PLUS sends only 10 frames a second. -->
     <Device Id="Sweep" Type="SavedDataSource" SequenceFile="sweep.igs.mha" UseData="IMAGE_AND_TRANSFORM"
-      UseOriginalTimestamps="TRUE" RepeatEnabled="TRUE">
+      UseOriginalTimestamps="TRUE" RepeatEnabled="TRUE" AcquisitionRate="60">
       <DataSources>
         <DataSource Type="Video" Id="Video" PortUsImageOrientation="MF" />
       </DataSources>

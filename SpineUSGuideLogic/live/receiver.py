@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from math import inf
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from .messages import HEADER, BadMessage, Message, OutOfStep, pack, read_body, r
 _FIRST_RETRY_S, _SLOWEST_RETRY_S = 0.1, 2.0
 _STALL_S, _GIVE_UP_STALLS = 1.0, 5
 _MOST_TRANSFORMS, _KEPT_PER_TRANSFORM, _SAMPLES_TO_DOUBT_CLOCK = 64, 16, 3
-_POSE_WAIT_S, _POSE_AGE_S = 0.01, 0.1
+_POSE_WAIT_S, _POSE_AGE_S = 0.03, 0.1
 _VIDEO = (
     "The server sends compressed VIDEO, which only the Slicer module reads. In its device set, change "
     '<Message Type="VIDEO"> to "IMAGE", and <VideoNames><Video> to <ImageNames><Image>, without an EncodingType.'
@@ -37,6 +38,7 @@ class Receiver:
         self._newest: tuple[Message, float] | None = None
         self._transforms: dict[str, deque[tuple[Message, float]]] = {}  # each sample with when it came
         self._on_same_clock: set[str] = set()
+        self._image_times = deque([inf] * 2, maxlen=2)
         self._socket: socket.socket | None = None
         self._thread = threading.Thread(target=self._stay_connected, daemon=True)
 
@@ -57,9 +59,10 @@ class Receiver:
                 return None
             assert self._newest is not None
             (image, received), self._newest = self._newest, None
+            since = min(self._image_times) - _POSE_AGE_S
 
-            def awaited() -> bool:  # PLUS may send a frame's transforms after its image
-                return any(0 < image.time - kept[-1][0].time < _POSE_AGE_S for kept in self._transforms.values())
+            def awaited() -> bool:  # PLUS sends a frame's transforms after its image, so those of the last one are due
+                return any(since < kept[-1][0].time < image.time for kept in self._transforms.values())
 
             self._changed.wait_for(lambda: not awaited(), _POSE_WAIT_S)
             transforms = {name: self._matrix_for(image, received, name) for name in self._transforms}
@@ -119,6 +122,7 @@ class Receiver:
                         kept.append((message, time.monotonic()))
                 elif message and message.device == (device := device or message.device):
                     self._newest = message, time.monotonic()
+                    self._image_times.append(message.time)
                 elif message:
                     self._report(f"Taking the image {device!r}, and not {message.device!r}.")
                 self._changed.notify_all()

@@ -6,6 +6,8 @@ import subprocess
 import threading
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pyigtl
@@ -13,7 +15,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
+from SpineUSGuideLogic.imaging.scan import USUAL_RATE, Frame, clip_from_frames
 from SpineUSGuideLogic.live import receiver as receiver_module
 from SpineUSGuideLogic.live.follow import result_messages
 from SpineUSGuideLogic.live.messages import (
@@ -162,6 +164,22 @@ def test_only_the_newest_frame_is_kept_with_its_own_pose(scripted):
     assert newest.image.voxels[0, 0, 0] == 3
     assert newest.tracking.place_image()[0][0, 3] == pytest.approx(POSE[0, 3] + 3)
     assert not without_pose.tracking.place_image()[1]
+
+
+def test_a_slow_scanners_image_waits_for_the_pose_that_plus_sends_after_it(scripted, monkeypatch):
+    monkeypatch.setattr(receiver_module, "_POSE_WAIT_S", 5)  # the machine may be busy
+    first, second = (pack("TRANSFORM", "ImageToReference", at, transform_content(POSE)) for at in (1, 1.2))
+    with Receiver(
+        "127.0.0.1", scripted([first + image(1, at=1) + image(2, at=1.2), 0.2, second, 1]), print
+    ) as receiver:
+        while (arrival := receiver.take(10)).image.time == 1:
+            pass
+    assert arrival.tracking.place_image()[1]
+
+
+def test_plus_is_told_to_replay_faster_than_its_default_of_ten_frames_a_second():
+    device_set = Path(__file__).parents[2] / "Resources/PLUS/PlusDeviceSet_Server_SpineUSLive_Replay.xml"
+    assert float(ElementTree.parse(device_set).find(".//Device").get("AcquisitionRate")) >= 2 * USUAL_RATE
 
 
 def test_a_client_that_never_reads_holds_up_nobody():
