@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from ..errors import InputError
@@ -24,14 +24,12 @@ def follow(
     receiver: Receiver,
     guide: Guide | NerveFinder,
     spacing_mm: Spacing | None,
-    say: Callable[[str], object],
     probe: str | None = None,
     level: str = "L3-L4",
     fixed_depth: bool = False,
 ) -> Iterator[dict[str, Any]]:
     """A frame object for each frame taken, a whole result for each volume, and STALE once when they stop."""
-    stream, watch, fault, is_live = guide.stream(spacing_mm), PoseWatch(), "", False
-    needle_watch = NeedleWatch()
+    stream, watch, needle_watch, is_live = guide.stream(spacing_mm), PoseWatch(), NeedleWatch(), False
     stream.calibration.is_fixed = fixed_depth
     if isinstance(stream, Stream):
         stream.probe = probe
@@ -42,9 +40,8 @@ def follow(
             matrix, valid = arrival.tracking.place_image()
             try:
                 if len(voxels) > 1:
-                    result = guide.analyze(
-                        scan_from_array(voxels, matrix, arrival.image.device, spacing_mm=spacing_mm)
-                    ).to_dict()
+                    scan = scan_from_array(voxels, matrix, arrival.image.device, spacing_mm=spacing_mm)
+                    result = guide.analyze(scan).to_dict()
                 else:
                     pose, spacing = watch.read(matrix, arrival.received, valid)
                     frame = stream.process(voxels, arrival.received, pose, None if spacing_mm else spacing)
@@ -54,9 +51,7 @@ def follow(
                         result["needle"] = None if tip is None else plain(stream.follow_needle(tip, frame))
                         result["warnings"] += filter(None, [arrival.tracking.needle_warning])
             except InputError as error:
-                if fault != str(error):
-                    fault = str(error)
-                    say(f"Dropped an image: {fault}.")
+                receiver.report(f"Dropped an image: {error}.")
         if result and arrival:
             yield result | {"latency_ms": round(1000 * (time.monotonic() - arrival.received), 2)}
         elif is_live:
@@ -67,11 +62,8 @@ def follow(
 def result_messages(result: dict[str, Any]) -> bytes:
     """The result as JSON, and whatever has a place in space as points."""
     found = result.get("interspaces") or result.get("targets", ())
-    too_high = (
-        "TOO HIGH"
-        if TOO_HIGH in (said := result.get("warnings", ()))
-        else MAY_BE_TOO_HIGH in said and "MAY BE TOO HIGH"
-    )
+    said = result.get("warnings", ())
+    too_high = "TOO HIGH" if TOO_HIGH in said else "MAY BE TOO HIGH" if MAY_BE_TOO_HIGH in said else ""
     points = {_name("Target", rank, too_high): each["ras_mm"] for rank, each in enumerate(found, 1) if each["ras_mm"]}
     for number, capture in enumerate(result["captures"] if result.get("tracked") else (), 1):
         if path := capture["path"] or capture["midline_path"]:

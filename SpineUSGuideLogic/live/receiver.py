@@ -78,7 +78,7 @@ class Receiver:
             sample, came = min(kept, key=lambda each: abs(each[1] - received))
             if name in self._on_same_clock or len(kept) < _SAMPLES_TO_DOUBT_CLOCK or abs(came - received) > _POSE_AGE_S:
                 return None
-            self._report("The tracker's clock is not the images', so each image gets the pose that arrived with it.")
+            self.report("The tracker's clock is not the images', so each image gets the pose that arrived with it.")
         return sample.matrix if sample.metadata.get(STATUS, "OK") == "OK" else None
 
     def _stay_connected(self) -> None:
@@ -90,12 +90,12 @@ class Receiver:
                     self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
                     # PLUS sends metadata, and with it a transform's status, only to a client that has used version 2.
                     self._socket.sendall(pack("STATUS", "SpineUSGuide", time.time(), status_content(), version=2))
-                    self._report(f"Connected to {where}.")
+                    self.report(f"Connected to {where}.")
                     self._read_messages(self._socket)
             except OutOfStep as fault:
-                self._report(f"Reconnecting to {where}: {fault}.")
+                self.report(f"Reconnecting to {where}: {fault}.")
             except OSError as fault:
-                self._report(f"Waiting for {where}: {fault.strerror or fault}.")
+                self.report(f"Waiting for {where}: {fault.strerror or fault}.")
             pause = _FIRST_RETRY_S if time.monotonic() - began > _SLOWEST_RETRY_S else min(2 * pause, _SLOWEST_RETRY_S)
             self._closing.wait(pause)
 
@@ -109,11 +109,11 @@ class Receiver:
             header = read_header(self._read(connection, HEADER.size, between_messages=True))
             has_images |= header.kind == "IMAGE"
             if header.kind == "VIDEO" and not has_images:
-                self._report(_VIDEO)
+                self.report(_VIDEO)
             try:
                 message = read_body(header, self._read(connection, header.size))
             except BadMessage as fault:
-                self._report(f"Dropped a message: {fault}.")
+                self.report(f"Dropped a message: {fault}.")
                 continue
             with self._changed:
                 if message and message.voxels is None:
@@ -124,7 +124,7 @@ class Receiver:
                     self._newest = message, time.monotonic()
                     self._image_times.append(message.time)
                 elif message:
-                    self._report(f"Taking the image {device!r}, and not {message.device!r}.")
+                    self.report(f"Taking the image {device!r}, and not {message.device!r}.")
                 self._changed.notify_all()
 
     def _read(self, connection: socket.socket, size: int, between_messages: bool = False) -> bytearray:
@@ -137,14 +137,14 @@ class Receiver:
                 if stalls >= _GIVE_UP_STALLS or self._closing.is_set():
                     raise OutOfStep("the rest of a message never came") from None
                 if stalls:
-                    self._report("The server has stalled in the middle of a message.")
+                    self.report("The server has stalled in the middle of a message.")
                 continue
             if not count:
                 raise OutOfStep("the server closed the connection")
             filled, stalls = filled + count, 0
         return buffer
 
-    def _report(self, message: str) -> None:
+    def report(self, message: str) -> None:
         if message != self._said and not self._closing.is_set():
             self._said = message
             self._say(message)

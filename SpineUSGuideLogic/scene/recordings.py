@@ -11,7 +11,7 @@ from ..imaging.spacing import Spacing
 from ..io.readers.plus import read_plus_sequence
 from ..io.readers.stored import StoredImage
 from ..io.readers.transforms import link_named
-from .volumes import ijk_to_ras, voxels_of
+from .volumes import ijk_to_ras, parents_of, voxels_of
 
 
 def recording_of(
@@ -23,7 +23,7 @@ def recording_of(
     """Read as its PLUS file would be. None for a sequence that has no transforms."""
     fields, times = {}, [sequence.GetNthIndexValue(index) for index in range(sequence.GetNumberOfDataNodes())]
     is_placed, named = volume.GetParentTransformNode() is not None, dict(_named_transforms(browser))
-    is_placed = is_placed and any(browser.GetSequenceNode(parent) for parent in _parents(volume))
+    is_placed = is_placed and any(browser.GetSequenceNode(parent) for parent in parents_of(volume))
     if not (is_placed or any(name.startswith("ImageTo") for name in named)):
         return None
     frames = [sequence.GetNthDataNode(index) for index in range(len(times))]
@@ -53,15 +53,10 @@ def _named_transforms(browser: slicer.vtkMRMLSequenceBrowserNode) -> Iterator[tu
             yield name, sequence
 
 
-def _parents(node: slicer.vtkMRMLTransformableNode) -> Iterator[slicer.vtkMRMLTransformNode]:
-    while node := node.GetParentTransformNode():
-        yield node
-
-
 def _to_world(
     volume: slicer.vtkMRMLVolumeNode, browser: slicer.vtkMRMLSequenceBrowserNode, time: str, matrix: np.ndarray
 ) -> np.ndarray | None:
-    for parent in _parents(volume):
+    for parent in parents_of(volume):
         transforms = browser.GetSequenceNode(parent)
         step = _matrix_at(transforms, time) if transforms else slicer.util.arrayFromTransformMatrix(parent)
         if step is None:

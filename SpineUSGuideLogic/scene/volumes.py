@@ -1,6 +1,7 @@
 """Reading a volume node: its voxels, and where they are in the world."""
 
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,6 +54,11 @@ def voxels_in(image: vtk.vtkImageData | None) -> np.ndarray | None:
 def browser_of(node: slicer.vtkMRMLNode) -> slicer.vtkMRMLSequenceBrowserNode | None:
     """The one that plays a sequence into this node."""
     return slicer.modules.sequences.logic().GetFirstBrowserNodeForProxyNode(node)
+
+
+def parents_of(node: slicer.vtkMRMLTransformableNode) -> Iterator[slicer.vtkMRMLTransformNode]:
+    while node := node.GetParentTransformNode():
+        yield node
 
 
 def ijk_to_ras(volume: slicer.vtkMRMLVolumeNode) -> np.ndarray:

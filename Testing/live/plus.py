@@ -14,7 +14,7 @@ _TRACKER = np.eye(4, k=3) * 1500  # a hidden marker counts as lying at the track
 _JITTER = np.random.default_rng(0)
 
 
-def plus_frame(pixels, pose, time, hidden=(), needle=None, transforms=False, codec=None):
+def plus_frame(pixels, pose, time, hidden=(), needle=None, transforms=False, codec=None, frame="Reference"):
     """`hidden` names markers: Probe, Reference, Needle or Stylus. With `codec`, VIDEO takes the place of IMAGE.
 
     The image goes out whatever is hidden, with the statuses as metadata; VIDEO has none. Transforms go only if valid.
@@ -32,10 +32,10 @@ def plus_frame(pixels, pose, time, hidden=(), needle=None, transforms=False, cod
             f"{marker}ToTrackerTransformStatus": "MISSING" if marker in hidden else "OK"
             for marker in ("Probe", "Reference", "Needle", "Stylus")
         }
-        messages = _packed("IMAGE", "Image_Reference", time, image_content(pixels[None], pose), statuses)
+        messages = _packed("IMAGE", f"Image_{frame}", time, image_content(pixels[None], pose), statuses)
     for marker, name, matrix in (
         ("Probe", "ProbeToReference", np.eye(4) if transforms else None),
-        ("Needle", "NeedleTipToReference", needle),
+        ("Needle", f"NeedleTipTo{frame}", needle),
     ):
         if matrix is not None and not {marker, "Reference"} & set(hidden):
             messages += _packed("TRANSFORM", name, time, transform_content(matrix), {"TransformStatus": "OK"})

@@ -49,7 +49,7 @@ def test_results_follow_the_frames_and_go_stale_when_they_stop(guide, sample, sa
     with Server(0) as server, Receiver("127.0.0.1", server.port, print) as receiver:
         server.wait_for_client()
         threading.Thread(target=lambda: list(replay(scan, server)), daemon=True).start()
-        results = follow(receiver, guide, None, print)
+        results = follow(receiver, guide, None)
         first = next(results)
         assert next(results) is STALE
     best = first["best"] if kind == "volume" else first["targets"][0]
@@ -67,7 +67,7 @@ def test_a_hidden_probe_marker_is_not_tracked_and_a_hidden_stylus_is_no_matter(g
     sweep, tracked = sweeps("transverse"), []
     with Server(0) as server, Receiver("127.0.0.1", server.port, print) as receiver:
         server.wait_for_client()
-        results = follow(receiver, guide, None, print)
+        results = follow(receiver, guide, None)
         for index, hidden in enumerate(["Stylus", "Stylus", "Reference", "Needle", "Probe", "Probe"]):
             server.publish(plus_frame(sweep.pixels[index], sweep.pixel_to_ras[index], index / 15, [hidden]))
             tracked.append(next(result for result in results if result is not STALE)["tracked"])

@@ -126,7 +126,7 @@ class LivePanel(JobPanel[LivePanelUi]):
         ui = self.ui
         ui.needle.setEnabled(ui.has_needle.checked)
         if self.session:
-            self.session.fix_depth(ui.fixed_depth.checked)
+            self.session.stream.calibration.is_fixed = ui.fixed_depth.checked
         if self.spine:
             self.spine.stream.probe = PROBES[ui.probe.currentText]
             self.spine.stream.scan.choose(ui.goal.currentText)

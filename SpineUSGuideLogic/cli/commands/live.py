@@ -28,7 +28,7 @@ def run(arguments: Namespace) -> int:
         receiver = stack.enter_context(Receiver(host, port, say, arguments.image))
         taken, shown = count(1), -np.inf
         for result in follow(
-            receiver, guide, arguments.spacing, say, arguments.probe, arguments.level, arguments.confirm_scale
+            receiver, guide, arguments.spacing, arguments.probe, arguments.level, arguments.confirm_scale
         ):
             if server:
                 server.publish(result_messages(result))

@@ -13,6 +13,7 @@ from ...guidance.streaming.stream import MAY_BE_TOO_HIGH, TOO_HIGH, LiveResult
 from ...guidance.streaming.tracked_needle import NeedleGuidance
 from ...reports.sheet import BLACK, BONE, DEPTH, GREY, NEEDLE, TARGET, WARN, WHITE
 from ..overlay import ViewSheet
+from .back_map import describe
 
 GOOD = "#3ce66e"  # for MARK HERE alone: green says that this is the place
 MOVE, STORED, _DIM = "#ffbe28", "#aab9e6", "#505050"
@@ -44,7 +45,8 @@ class Display:
             _midline(sheet, result, right)
             _level_and_depth(sheet, result, right, self.blinded)
         elif self.mark:
-            sheet.sign((unit, unit, sheet.width - unit, 14 * unit), f"STORED: {_stored(self.mark)}", STORED, solid=True)
+            words = f"STORED: {describe(self.mark)}"
+            sheet.sign((unit, unit, sheet.width - unit, 14 * unit), words, STORED, solid=True)
         if needle and has_spine:
             _bullseye(sheet, needle, (right, _TOP * unit + 10 * unit, sheet.width, bottom))
         else:
@@ -119,26 +121,19 @@ def _midline_colour(result: LiveResult) -> str:
     return GOOD if result.instruction.step == Step.MARK_HERE else WHITE if result.steady.on_midline else MOVE
 
 
-def _midline_in_words(result: LiveResult) -> str:
-    """Left and right are the picture's."""
-    steady = result.steady
-    if steady.on_midline is None:
-        return "" if steady.view == "none" else steady.view.replace("_", " ")
-    side = "RIGHT" if steady.slide == "towards_marker" else "LEFT"
-    distance = "TO THE" if steady.slide_mm is None else f"{steady.slide_mm:.0f} mm"
-    return "ON MIDLINE" if steady.on_midline else f"MIDLINE {distance} {side}"
-
-
 def _midline(sheet: ViewSheet, result: LiveResult, right: float) -> None:
-    """The gauge is an arrow from the probe's centre to the midline, which shortens until the two marks meet."""
+    """Left and right are the picture's. The gauge's arrow runs from the probe's centre to the midline."""
     steady, unit, colour = result.steady, sheet.unit, _midline_colour(result)
     if steady.on_midline is None:
-        sheet.sign((0, 5 * unit, right, 14 * unit), _midline_in_words(result), GREY)
+        view = "" if steady.view == "none" else steady.view.replace("_", " ")
+        sheet.sign((0, 5 * unit, right, 14 * unit), view, GREY)
         return
-    sheet.sign((unit, unit, right - unit, 13 * unit), _midline_in_words(result), colour, solid=steady.on_midline)
+    is_right = steady.slide == "towards_marker" if steady.slide else (result.midline_offset_mm or 0) > 0
+    distance = "TO THE" if steady.slide_mm is None else f"{steady.slide_mm:.0f} mm"
+    words = "ON MIDLINE" if steady.on_midline else f"MIDLINE {distance} {'RIGHT' if is_right else 'LEFT'}"
+    sheet.sign((unit, unit, right - unit, 13 * unit), words, colour, solid=steady.on_midline)
     middle, reach, y = right / 2, 0.45 * right, 17 * unit
     mm = _GAUGE_MM * (not steady.on_midline) if steady.slide_mm is None else min(steady.slide_mm, _GAUGE_MM)
-    is_right = steady.slide == "towards_marker" if steady.slide else (result.midline_offset_mm or 0) > 0
     x = middle + reach * mm / _GAUGE_MM * (1 if is_right else -1)
     sheet.line([(middle - reach, y), (middle + reach, y)], _DIM, unit)
     sheet.arrow((middle, y), (x, y), colour, 1.8 * unit)
@@ -153,9 +148,13 @@ def _level_and_depth(sheet: ViewSheet, result: LiveResult, left: float, blinded:
     elif depth is not None:
         sheet.sign((left, unit, right, 14 * unit), f"{depth:.0f} mm", DEPTH)
     sheet.sign((left, 14 * unit, right, 23 * unit), result.level or "level unknown", WHITE)
-    for warning, words in ((TOO_HIGH, "TOO HIGH"), (MAY_BE_TOO_HIGH, "MAY BE TOO HIGH")):
-        if warning in result.warnings:
-            sheet.sign((left, 23 * unit, right, 30 * unit), words, WARN, solid=True)
+    if warning := level_warning(result):
+        sheet.sign((left, 23 * unit, right, 30 * unit), warning, WARN, solid=True)
+
+
+def level_warning(result: LiveResult) -> str:
+    said = result.warnings
+    return "TOO HIGH" if TOO_HIGH in said else "MAY BE TOO HIGH" if MAY_BE_TOO_HIGH in said else ""
 
 
 def _instruction(sheet: ViewSheet, result: LiveResult, box: tuple[float, float, float, float]) -> None:
@@ -199,10 +198,3 @@ def _way_to_go(sheet: ViewSheet, needle: NeedleGuidance, box: tuple[float, float
     way = "" if left is None else f": {floor(left)} mm to go" if left >= 0 else f": {ceil(-left)} mm PAST"
     is_warning = is_high or (left or 0) < 0
     sheet.sign(box, level + way, WARN if is_warning else NEEDLE, solid=is_warning)
-
-
-def _stored(mark: Interspace) -> str:
-    parts = [mark.level, None if mark.depth_mm is None else f"{mark.depth_mm:.0f} mm"]
-    if mark.needle_path and (angle := mark.needle_path.skin_angle_deg) is not None:
-        parts.append(f"{abs(angle):.0f}° {'up' if angle > -0.5 else 'down'}")
-    return ", ".join(filter(None, parts))

@@ -13,18 +13,18 @@ from PIL import Image
 from ...errors import InputError
 from ...guidance.guide import Guide
 from ...guidance.results import Interspace
-from ...guidance.streaming.stream import LiveResult
+from ...guidance.streaming.stream import LiveResult, Stream
 from ...guidance.streaming.tracked_needle import NeedleGuidance
 from ...imaging.calibration.stream import LIFTED, SCALE_OUTDATED
 from .. import models, views
+from ..results.display import hide_all
 from ..study_record import StudyRecord, sweep_name
 from .back_map import EARLIER, SURFACE, BackMap, add_frame, describe
-from .drawing import MARGINS, Display
-from .feeds import NEEDLE_NAME, Feed
+from .drawing import MARGINS, Display, level_warning
+from .feeds import Feed, ReceivedImage
 from .loop import Loop
 from .needle import TrackedNeedle
 from .screen import FramePainter, ScreenVolume
-from .source import ReceivedImage
 from .volumes import VolumeStream
 
 NEEDS_ID = "This count has no study id yet. Type it under Study record, and press Enter."
@@ -32,12 +32,14 @@ _MAP_S, _NEEDLE_S, _STALE_VOLUME_S = 0.1, 0.05, 3.0
 _AT_BACK_MM = 60.0
 
 
-class Session(Loop[LiveResult]):
+class Session(Loop):
+    stream: Stream
+    result: LiveResult | None
+
     def __init__(
         self, guide: Guide, feed: Feed, clock: Callable[[], float] = time.monotonic, study: StudyRecord | None = None
     ) -> None:
-        self.stream = guide.stream()
-        super().__init__(self.stream, guide.device, feed, clock)
+        super().__init__(guide.stream(), guide.device, feed, clock)
         self.blinded, self._study, self._guide, self._name = bool(study and study.blinded), study, guide, sweep_name()
         self.map, self.volumes, self.needle = BackMap(self.blinded), VolumeStream(guide), TrackedNeedle()
         self.needle_node: slicer.vtkMRMLTransformNode | None = None  # in place of the feed's own
@@ -119,7 +121,8 @@ class Session(Loop[LiveResult]):
         if not (self.result and self.result.plane and self.result.view != "none"):
             raise InputError("There is no live picture of the spine to store.")
         depth = None if self.blinded else self.result.steady.depth_mm
-        name = f"Stored frame: {self.result.level or 'level unknown'}" + (f", {depth:.1f} mm" if depth else "")
+        level = f"{self.result.level or 'level unknown'} {level_warning(self.result)}".strip()
+        name = f"Stored frame: {level}" + (f", {depth:.1f} mm" if depth else "")
         add_frame(self.result.plane, name)
         self.store()
         return name
@@ -146,7 +149,7 @@ class Session(Loop[LiveResult]):
     def _step(self, now: float) -> bool:
         if self.result is None and now >= self._needle_at and not self.ruler:  # the needle needs no picture
             self._needle_at, shown = now + _NEEDLE_S, self.needle_guidance
-            self._follow_needle(None, now)
+            self._follow_needle(now)
             if self.screen.is_on_show and (shown or self.needle_guidance):
                 self.screen.paint(self._painter())
         if not self.volumes.busy:
@@ -155,10 +158,8 @@ class Session(Loop[LiveResult]):
             self._stale_at, self.message = now + _STALE_VOLUME_S, "Analysing each newest volume."
         return True
 
-    def _follow_needle(self, result: LiveResult | None, now: float) -> None:
-        named = (node for node in self._feed.transforms() if node.GetName() == NEEDLE_NAME)
-        node = self.needle_node or next(named, None)
-        tracking = self._source.tracking(now, self._feed.transforms(), node) if self._source and node else None
+    def _follow_needle(self, now: float) -> None:
+        result, tracking = self.result, self._feed.tracking(now, self.needle_node)
         tip, self._needle_warning = self.needle.pose(tracking, now), tracking.needle_warning if tracking else None
         guidance = None if tip is None else self.stream.follow_needle(tip, result)
         self.needle_guidance = guidance.without_depth() if guidance and self.blinded else guidance
@@ -169,31 +170,34 @@ class Session(Loop[LiveResult]):
     def _take_volume(self, image: ReceivedImage) -> None:
         self.volumes.begin(image, self._identified_study())
 
-    def _draw(self, result: LiveResult, now: float) -> Image.Image:
+    def _draw(self, now: float) -> Image.Image:
+        result = self.result
+        assert result and result.plane
         if result.tracked and now >= self._map_at:
             self._map_at = now + _MAP_S
             self.map.update_one(self.stream.sweep, self.captures)
-        self._follow_needle(result, now)
+        self._follow_needle(now)
         self._had_frames, self._has_zoomed = True, bool({SCALE_OUTDATED, LIFTED} & set(result.warnings))
         advice = None if self._needle_at_back else result.advice  # the probe has been put away
         lines = [NEEDS_ID if self.needs_id else None, *result.warnings, self._needle_warning, advice]
         self.message = "\n".join(filter(None, lines))
-        assert result.plane is not None
         return Image.fromarray(result.plane.pixels)
 
     def _painter(self) -> FramePainter:
         back = self.stream.sweep.posterior.heights, self.stream.scan.level, self.captures, self.mark
         return Display(self.result, self._blanked, *back, self._needle_at_back, self.blinded).paint
 
-    def _noted(self, result: LiveResult) -> dict[str, Any]:
-        if self.blinded:
+    def _noted(self) -> dict[str, Any] | None:
+        if (result := self.result) and self.blinded:
             result = replace(result, targets=[], midline_pixel=None, steady=replace(result.steady, depth_mm=None))
-        return replace(result, captures=[], mark=self.mark).to_dict()
+        return replace(result, captures=[], mark=self.mark).to_dict() if result else None
 
-    def _hide(self) -> None:
+    def _blank(self, words: str) -> None:
         self.needle_guidance = None  # until it is read again
         self.map.set_visible(False)
-        self.volumes.blank()
+        if self.volumes.analysis:
+            hide_all()
+        super()._blank(words)
 
     def _finish(self, keep: bool) -> None:
         self.volumes.close()

@@ -6,17 +6,14 @@ from ...guidance.guide import Guide
 from ..jobs import Job, analysis_job
 from ..options import Options
 from ..results.analysis import Analysis
-from ..results.display import hide_all
 from ..study_record import StudyRecord
-from .feeds import remove
-from .source import ReceivedImage
+from .feeds import ReceivedImage, remove
 
 
 class VolumeStream:
     def __init__(self, guide: Guide) -> None:
         self._guide = guide
-        self._job: Job[Analysis] | None = None
-        self._node: slicer.vtkMRMLVolumeNode | None = None
+        self._job: Job[None] | None = None
         self.analysis: Analysis | None = None
 
     @property
@@ -24,35 +21,25 @@ class VolumeStream:
         return self._job is not None
 
     def begin(self, image: ReceivedImage, study: StudyRecord | None) -> None:
-        """On a copy, which the next volume cannot overwrite."""
-        class_name = "vtkMRMLVectorVolumeNode" if image.voxels.ndim > 3 else "vtkMRMLScalarVolumeNode"
-        self._node = slicer.util.addVolumeFromArray(image.voxels, image.ijk_to_world, "Analysed volume", class_name)
-        self._job = analysis_job(self._node, Options(), self._guide, study)
+        self._job = self._analyse(image, study)
 
     def step(self) -> bool:
         """Whether that finished an analysis."""
-        assert self._job is not None
-        job, self._job = self._job, None
-        try:
-            next(job)
-        except StopIteration as end:
-            earlier, self.analysis = self.analysis, end.value
-            if earlier:
-                volume = earlier.volume
-                earlier.remove()
-                remove(volume)
-            return True
-        except BaseException:
-            remove(self._node)
-            raise
-        self._job = job
-        return False
-
-    def blank(self) -> None:
-        if self.analysis:
-            hide_all()
+        return self._job is not None and next(self._job, None) is None
 
     def close(self) -> None:
         if self._job:
+            self._job.close()
+
+    def _analyse(self, image: ReceivedImage, study: StudyRecord | None) -> Job[None]:
+        """On a copy, which the next volume cannot overwrite."""
+        class_name = "vtkMRMLVectorVolumeNode" if image.voxels.ndim > 3 else "vtkMRMLScalarVolumeNode"
+        unwanted = slicer.util.addVolumeFromArray(image.voxels, image.ijk_to_world, "Analysed volume", class_name)
+        try:
+            earlier, self.analysis = self.analysis, (yield from analysis_job(unwanted, Options(), self._guide, study))
+            unwanted = earlier.volume if earlier else None
+            if earlier:
+                earlier.remove()
+        finally:
             self._job = None
-            remove(self._node)
+            remove(unwanted)

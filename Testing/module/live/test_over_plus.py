@@ -24,6 +24,21 @@ def test_a_hidden_probe_or_reference_is_not_tracked_and_a_hidden_stylus_is_no_ma
     assert not plus.play(around, hidden=["Reference"], **options)[-1].tracked
 
 
+def test_stopping_leaves_no_raw_frame_in_the_scene_for_the_next_connection_to_inherit(plus):
+    plus.play([plus.good])
+    received = plus.session._feed.node
+    assert received.GetAttribute("OpenIGTLink.ProbeToTrackerTransformStatus")
+    plus.session.stop()
+    assert not slicer.mrmlScene.IsNodePresent(received)
+
+
+def test_a_needle_that_plus_sends_in_the_trackers_frame_is_followed_unasked(plus):
+    for index in range(plus.good - 3, plus.good + 3):
+        tip = np.eye(4) + np.eye(4, k=3) * index
+        plus.play([index], needle=tip, frame="Tracker")
+    assert slicer.util.arrayFromModelPoints(slicer.util.getNode("Tracked needle"))[0] == pytest.approx(tip[:3, 3])
+
+
 def test_video_without_its_codec_is_named(plus):
     plus.play([0], codec="VP90")
     assert "VP90 video could not be decoded" in plus.session.message

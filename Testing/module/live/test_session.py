@@ -152,7 +152,6 @@ def test_every_ending_is_clean(scene, guide, sweeps, tmp_path, ending):
     on_scene = count_observers(scene)
     rig.session.record(True)
     rig.play(range(3))
-    on_node = count_observers(rig.node)
     {
         "stop": rig.session.stop,
         "delete": lambda: scene.RemoveNode(rig.node),
@@ -165,7 +164,6 @@ def test_every_ending_is_clean(scene, guide, sweeps, tmp_path, ending):
     assert left is None or ("STOPPED" in drawn_over()[0] and not slicer.util.arrayFromVolume(left).any())
     scene.Clear()
     assert count_observers(scene) <= on_scene - 2
-    assert count_observers(rig.node) < on_node
 
 
 def test_the_simulated_sweep_leaves_a_midline_that_the_puncture_sites_lie_on(scene, guide, sweeps):
@@ -183,7 +181,8 @@ def test_the_simulated_sweep_leaves_a_midline_that_the_puncture_sites_lie_on(sce
 
 def test_an_interspace_that_could_be_too_high_says_so_in_the_list_and_in_3d(rig):
     above_l4 = next(index for index, frame in enumerate(rig.sweep.frames) if (frame.truth.height or 0) > 2.5)
-    rig.play(range(above_l4, above_l4 + 70))
+    ends = (rig.play(range(start, start + 14))[-1] for start in range(above_l4, above_l4 + 70, 14))
+    assert "TOO HIGH" in [rig.session.store_frame() for result in ends if result.view != "none"][-1]
     rig.session.stop()
     assert "level unknown: MAY BE TOO HIGH" in rig.session.summary
     assert "MAY BE TOO HIGH" in slicer.util.getNode("Interspaces").GetNthControlPointLabel(0)

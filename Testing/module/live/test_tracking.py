@@ -9,9 +9,8 @@ import slicer
 from SpineUSGuideLogic.guidance.streaming.playback import as_sent
 from SpineUSGuideLogic.imaging.calibration.record import NO_SCALE
 from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
-from SpineUSGuideLogic.scene.live.feeds import ReplayFeed
+from SpineUSGuideLogic.scene.live.feeds import NodeFeed, ReplayFeed
 from SpineUSGuideLogic.scene.live.session import Session
-from SpineUSGuideLogic.scene.live.source import Source
 
 
 def shifted(name, mm):
@@ -22,17 +21,17 @@ def shifted(name, mm):
 
 def test_a_needle_is_carried_into_the_images_frame_or_is_not_followed(scene):
     image = scene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", "Image_Tracker")
-    source, needle = Source(image), shifted("NeedleTipToReference", 7)
-    alone = source.tracking(0, [needle], needle)
+    feed, needle = NodeFeed(image), shifted("NeedleTipToReference", 7)
+    alone = feed.tracking(0, needle)
     assert alone.place_needle() is None
     assert "Send NeedleTipToTracker" in alone.needle_warning
-    linked = source.tracking(0, [needle, shifted("ReferenceToTracker", 100)], needle)
+    feed._transforms = [needle, shifted("ReferenceToTracker", 100)]
+    linked = feed.tracking(0)
     assert (linked.place_needle()[0, 3], linked.needle_warning) == (107, None)
     image.SetAndObserveTransformNodeID(shifted("Moved by hand", 5).GetID())
-    assert source.tracking(0, [needle], needle).place_needle() is None
+    assert feed.tracking(0).place_needle() is None
     needle.SetAndObserveTransformNodeID(image.GetTransformNodeID())
-    assert source.tracking(0, [needle], needle).place_needle()[0, 3] == 12
-    source.close()
+    assert feed.tracking(0).place_needle()[0, 3] == 12
 
 
 def test_a_clarius_gives_its_scale_and_a_stream_without_one_says_so(rig):
