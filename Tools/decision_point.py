@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import torch
 from scipy import special
 
-from SpineUSGuideLogic.imaging.beam_grid import CPU
 from SpineUSGuideLogic.io.atomic import write_bytes
 from SpineUSGuideLogic.io.dataset import read_labels
 from SpineUSGuideLogic.io.dataset_frames import labelled_planes
@@ -23,7 +23,7 @@ SPECIFICITY = 0.92  # of the planes that show no laminae, the share that is not 
 def main(model: Path, planes: Path, out: Path) -> None:
     file = read_model(model)
     labels, frames, _ = zip(*labelled_planes(planes, read_labels(planes)), strict=True)
-    logits = special.logit([prediction.flags["lamina"] for prediction in GuideModel(file, CPU).predict(frames)])
+    logits = special.logit([each.flags["lamina"] for each in GuideModel(file, torch.device("cpu")).predict(frames)])
     others = logits[[not label.lamina for label in labels]]
     shift = -float(np.quantile(others, SPECIFICITY))
     scale, before = file.card.calibration["lamina"]

@@ -34,7 +34,9 @@ class Options:
     @property
     def guide(self) -> "Guide":
         """The spine guide, which is kept between runs until its file is written again."""
-        return _kept_guide(self.device, self.model, self.method, self._model_saved)
+        from .guide import Guide
+
+        return _kept(Guide, self.device, self.model, self.method, self._model_saved)
 
     @property
     def of_nerves(self) -> bool:
@@ -43,8 +45,10 @@ class Options:
     @property
     def nerve_finder(self) -> "NerveFinder":
         """The nerve finder, which is kept between runs until its file is written again."""
+        from .nerve.finder import NerveFinder
+
         method = "paper" if self.method.endswith("paper") else "guide"
-        return _kept_finder(self.device, self.model, method, self._model_saved)
+        return _kept(NerveFinder, self.device, self.model, method, self._model_saved)
 
     @property
     def _model_saved(self) -> int | None:
@@ -57,15 +61,6 @@ class Options:
         return read_scan(path, kind=self.kind, spacing_mm=self.spacing_mm, fan=Fan(*self.fan) if self.fan else None)
 
 
-@lru_cache(1)
-def _kept_guide(device: str, model: str | None, method: str, _saved: int | None) -> "Guide":
-    from .guide import Guide
-
-    return Guide(device, model, method)
-
-
-@lru_cache(1)
-def _kept_finder(device: str, model: str | None, method: str, _saved: int | None) -> "NerveFinder":
-    from .nerve.finder import NerveFinder
-
-    return NerveFinder(device, model, method)
+@lru_cache(2)
+def _kept(kind: Any, device: str, model: str | None, method: str, _saved: int | None) -> Any:
+    return kind(device, model, method)

@@ -13,7 +13,7 @@ from ..steps import part_of
 from .targets.tracks import apart_mm, gap_mm
 
 _FINE_MM, _COARSE_MM = 1.0, 2.5  # at most, between the planes that are read. A beam is thicker than either
-_PLANES_PER_STEP = {"cpu": 8, "mps": 32, "cuda": 64}
+_PLANES_PER_STEP = 8
 Read = tuple[Plane, Prediction]
 
 
@@ -38,9 +38,9 @@ def read_planes(
     model: GuideModel, planes: Sequence[Plane], indices: Sequence[int], mirrored: bool = True
 ) -> Generator[float, None, list[Read]]:
     """The planes come without their pixels, or a long clip would fill the memory."""
-    read, size = list[Read](), _PLANES_PER_STEP.get(model.device.type, 8)
-    for start in range(0, len(indices), size):
-        batch = [planes[index] for index in indices[start : start + size]]
+    read: list[Read] = []
+    for start in range(0, len(indices), _PLANES_PER_STEP):
+        batch = [planes[index] for index in indices[start : start + _PLANES_PER_STEP]]
         light = [replace(plane, pixels=np.empty((0, 0), np.uint8)) for plane in batch]
         read += zip(light, model.predict(batch, mirrored), strict=True)
         yield len(read) / len(indices)

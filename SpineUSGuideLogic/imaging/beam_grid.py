@@ -4,23 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from math import ceil
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
+from scipy.sparse import csr_array
 
 from .blocks import block_means
 from .plane import Plane
 from .sector import Sector
 
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
 GRID_SHAPE = (160, 96)  # samples, lines
 RANGE_MM = 120.0  # that the guide network reads, wherever the picture ends
 # Without a scale, the face's width stands in for one. A face that is tiny beside its picture (a phased array) cannot.
 _CURVED_RANGE_IN_WIDTHS, _LINEAR_RANGE_IN_WIDTHS, _DEEPEST_IN_WIDTHS = 2.0, GRID_SHAPE[0] / GRID_SHAPE[1], 4.0
-CPU = torch.device("cpu")
 _TAP_REACH = 2.0  # bilinear taps this many pixels apart still leave no pixel out
 
 
@@ -60,10 +56,8 @@ def streamed_grid(plane: Plane) -> torch.Tensor:
 @lru_cache(maxsize=4)
 def _weights(
     sector: Sector, plane_to_pixel: tuple[float, ...], frame_shape: tuple[int, int]
-) -> tuple[tuple[int, int], "csr_array"]:
+) -> tuple[tuple[int, int], csr_array]:
     """The block, and the taps as one sparse matrix from blocks to cells, in which those of a cell are merged."""
-    from scipy.sparse import csr_array
-
     block, taps = _sampling(sector, plane_to_pixel, frame_shape, GRID_SHAPE)
     width, height = size = np.ceil(np.divide(frame_shape[::-1], block)).astype(np.float32)
     places = ((taps.flatten(1, 2).numpy() + 1) * size - 1).T / 2  # [axis, cell, tap]

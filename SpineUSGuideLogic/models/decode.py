@@ -71,17 +71,9 @@ def mean_with_mirror(outputs: Sequence[np.ndarray]) -> list[np.ndarray]:
 
 
 def decode(
-    outputs: Sequence[np.ndarray], bone_threshold: float, ranges: Sequence[tuple[float, float]], is_graded: bool = True
-) -> list[Prediction]:
-    """`ranges` holds, for each frame, the depth that the network read and the depth of its plane's own sector."""
-    return [
-        _decode_one(bone_threshold, is_graded, *depths, *parts) for depths, *parts in zip(ranges, *outputs, strict=True)
-    ]
-
-
-def _decode_one(
-    bone_threshold: float, is_graded: bool, range_read: float, sector_depth: float, *outputs: np.ndarray
+    outputs: Sequence[np.ndarray], bone_threshold: float, range_read: float, sector_depth: float, is_graded: bool = True
 ) -> Prediction:
+    """Of one frame. The network read it down to `range_read`, and its plane's own sector ends at `sector_depth`."""
     views, flags, geometry, far_midline, heights, *maps = outputs
     target, posterior_complex, aim, anterior_complex, midline, posterior_seen, bone = maps
     stretch = np.array([1.0, range_read / sector_depth])
@@ -100,7 +92,7 @@ def _decode_one(
     seen, *place = next(iter(_peaks([midline], _MIDLINE_ROWS, _MIDLINE_CELLS)), np.zeros(3)).tolist()
     skin_logit, log_range, from_midline = geometry.tolist()
     return Prediction(
-        dict(zip(VIEWS, _softmax(views.tolist()), strict=True)),
+        dict(zip(VIEWS, _softmax(views).tolist(), strict=True)),
         dict(zip(FLAGS, special.expit(flags).tolist(), strict=True)),
         [candidate for candidate in candidates if candidate.target[1] <= 1],
         [(peak[0].item(), peak[1:] * cell) for peak in _peaks([anterior_complex])],
@@ -110,15 +102,13 @@ def _decode_one(
         skin_at_top=float(special.expit(skin_logit)),
         mm_per_unit=RANGE_MM * exp(log_range) / range_read,
         from_midline_mm=max(from_midline, 0) * FROM_MIDLINE_UNIT_MM,
-        heights=np.array(_softmax(heights.tolist())),
+        heights=_softmax(heights),
     )
 
 
-def _softmax(logits: list[float]) -> list[float]:
-    highest = max(logits)
-    odds = [exp(logit - highest) for logit in logits]
-    total = sum(odds)
-    return [share / total for share in odds]
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    odds = np.exp(logits - logits.max(), dtype=float)  # SciPy's takes three times as long
+    return odds / odds.sum()
 
 
 def _peaks(maps: list[np.ndarray], rows: int = 3, cells: float = _POINT_CELLS) -> list[np.ndarray]:
@@ -135,11 +125,11 @@ def _peaks(maps: list[np.ndarray], rows: int = 3, cells: float = _POINT_CELLS) -
         row, column = divmod(int(untaken.argmax()), untaken.shape[1])
         if untaken[row, column] < _FAINTEST_LOGIT or len(peaks) == _MOST_PEAKS:
             break
-        wide, near = _window(row, column, rows + 2, 5), _window(row, column, rows, 3)
+        wide = _around(row, rows + 2), _around(column, 5)
         untaken[wide] = -np.inf
         if logits[row, column] < logits[wide].max():  # the shoulder of a peak already taken
             continue
-        voters = channels[:, near[0], near[1]].reshape(len(channels), -1).astype(float)
+        voters = channels[:, _around(row, rows), _around(column, 3)].reshape(len(channels), -1).astype(float)
         votes = special.expit(voters[0]) ** 2
         peak = voters.dot(votes) / votes.sum()
         peak[0] = min(special.expit(logits[wide]).sum() / cells, 1)
@@ -152,10 +142,8 @@ def _centres(rows: int, columns: int) -> np.ndarray:
     return np.indices((rows, columns), np.float32)[::-1] + 0.5
 
 
-def _window(row: int, column: int, rows: int, columns: int) -> tuple[slice, slice]:
-    return slice(max(row - rows // 2, 0), row + rows // 2 + 1), slice(
-        max(column - columns // 2, 0), column + columns // 2 + 1
-    )
+def _around(centre: int, length: int) -> slice:
+    return slice(max(centre - length // 2, 0), centre + length // 2 + 1)
 
 
 def _crests(logits: np.ndarray, threshold: float) -> np.ndarray:

@@ -1,8 +1,9 @@
 """The guide network with its weights and calibration, ready to run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,12 +11,11 @@ from scipy import special
 from torch import Tensor
 
 from ..errors import InputError
-from ..imaging.beam_grid import CPU, in_fixed_range, streamed_grid, to_beam_grid
+from ..imaging.beam_grid import in_fixed_range, streamed_grid, to_beam_grid
 from ..imaging.plane import Plane
 from ..imaging.views import SAGITTAL_VIEWS, VIEWS
 from ..runtime.cores import on_every_core
 from ..runtime.cpu import with_graph
-from .batches import Answer, Batches
 from .decode import Prediction, decode, mean_with_mirror
 from .guide_net import FLAGS, GuideNet
 from .layers import for_inference
@@ -29,56 +29,48 @@ _BORROWED = {1: ("skin_at_top", "mm_per_unit", "from_midline_mm", "heights"), 2:
 class GuideModel:
     def __init__(self, file: ModelFile, device: torch.device) -> None:
         self.card, self.sha256, self.device = file.card, file.sha256, device
-        self._network, self.batches = with_graph(for_inference(load_network(file)).to(device)), Batches()
+        self._network = with_graph(for_inference(load_network(file)).to(device))
+        self._map: Callable[..., Iterable[Any]] = on_every_core if device.type == "cpu" else map
         calibration = [file.card.calibration.get(name, [1.0, 0.0]) for name in ("view", *FLAGS)]
         self._scales, self._shifts = np.array(calibration).T
         self._view_shifts = self._shifts[0] * (np.arange(len(VIEWS)) > 0)  # spine against none
 
     def predict(self, planes: Sequence[Plane], mirrored: bool = True) -> list[Prediction]:
         """With `mirrored`, the answer is more exact, and the same whichever way round the probe is."""
+        return list(self._map(lambda plane: self._prediction(plane, mirrored), planes))
 
-        def predicted(batch: Sequence[Plane]) -> list[Prediction]:
-            read = self._as_read(batch)
-            ranges = [(_depth(ranged), _depth(plane)) for ranged, plane in zip(read, batch, strict=True)]
-            is_streamed = len(read) == 1 and not mirrored and read[0].sector
-            outputs = self.run(streamed_grid(read[0]) if is_streamed else to_beam_grid(read), mirrored)
-            return decode(outputs, self.card.thresholds["bone"], ranges, self._network.version > 2)
+    def _prediction(self, plane: Plane, mirrored: bool) -> Prediction:
+        read, version = self._as_read(plane), self._network.version
+        outputs = self.run(streamed_grid(read) if read.sector and not mirrored else to_beam_grid([read]), mirrored)
+        depths = (read.sector.depth, plane.sector.depth) if read.sector and plane.sector else (1.0, 1.0)
+        own = decode([part[0] for part in outputs], self.card.thresholds["bone"], *depths, is_graded=version > 2)
+        if version not in _BORROWED:
+            return own
+        shipped = self._shipped._prediction(plane, mirrored)
+        return replace(own, **{name: getattr(shipped, name) for name in _BORROWED[version]})
 
-        predictions = self._each(predicted, planes)
-        if self._network.version not in _BORROWED:
-            return predictions
-        return [
-            replace(own, **{name: getattr(shipped, name) for name in _BORROWED[self._network.version]})
-            for own, shipped in zip(predictions, self._shipped.predict(planes, mirrored), strict=True)
-        ]
-
-    def _as_read(self, planes: Sequence[Plane]) -> Sequence[Plane]:
-        return [in_fixed_range(plane) for plane in planes] if self._network.fixed_range else planes
+    def _as_read(self, plane: Plane) -> Plane:
+        return in_fixed_range(plane) if self._network.fixed_range else plane
 
     @cached_property
     def _shipped(self) -> "GuideModel":
         return GuideModel(read_model(SHIPPED_GUIDE), self.device)
 
     def sagittal_probability(self, planes: Sequence[Plane]) -> np.ndarray:
-        views = self._each(lambda batch: list(self.run(to_beam_grid(self._as_read(batch)), False)[0]), planes)
-        return special.softmax(views, axis=1) @ np.isin(VIEWS, SAGITTAL_VIEWS)
-
-    def _each(self, job: Callable[[Sequence[Plane]], list[Answer]], planes: Sequence[Plane]) -> list[Answer]:
-        """A plane for each core, or as many at once as fit the GPU."""
-        if self.device == CPU:
-            return on_every_core(lambda plane: job([plane])[0], planes)
-        return self.batches.run(job, planes)
+        views = self._map(lambda plane: self.run(to_beam_grid([self._as_read(plane)]), mirrored=False)[0][0], planes)
+        return special.softmax(list(views), axis=1) @ np.isin(VIEWS, SAGITTAL_VIEWS)
 
     def run(self, grids: Tensor, mirrored: bool) -> list[np.ndarray]:
         """The parts of a `GuideOutput`, calibrated. In NumPy, whose small operations cost far less than torch's."""
-        grids = (torch.cat([grids, grids.flip(-1)]) if mirrored else grids).to(self.device)
-        outputs = [part.cpu().numpy() for part in self._network.forward(grids)]
+        grids = torch.cat([grids, grids.flip(-1)]) if mirrored else grids
+        try:
+            outputs = [part.cpu().numpy() for part in self._network.forward(grids.to(self.device))]
+        except RuntimeError as error:  # MPS has no class of its own for it
+            if "out of memory" in str(error):
+                raise InputError("the GPU has no memory left for one frame: choose the device cpu") from None
+            raise
         views, flags, *others = mean_with_mirror(outputs) if mirrored else outputs
         return [views * self._scales[0] + self._view_shifts, flags * self._scales[1:] + self._shifts[1:], *others]
-
-
-def _depth(plane: Plane) -> float:
-    return plane.sector.depth if plane.sector else 1.0
 
 
 def load_network(file: ModelFile) -> GuideNet:

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..imaging.beam_grid import CPU, to_beam_grid
+from ..imaging.beam_grid import to_beam_grid
 from ..imaging.picture import to_pictures
 from ..imaging.plane import Plane
 from ..imaging.sector import Sector
@@ -23,7 +23,7 @@ _TOLERANCE = 0.05  # of an output's range
 
 @torch.inference_mode()
 def disagreeing_models(device: torch.device) -> list[str]:
-    pairs = zip(_answers(CPU), _answers(device), strict=True)
+    pairs = zip(_answers(torch.device("cpu")), _answers(device), strict=True)
     return [name for (name, exact), (_, other) in pairs if not all(map(_agree, exact, other))]
 
 

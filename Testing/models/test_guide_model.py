@@ -38,7 +38,8 @@ def test_folding_the_normalisations_changes_no_output():
 
 def test_a_mirrored_frame_gives_the_mirrored_answer(guide, sample_result):
     grid = to_beam_grid([in_fixed_range(sample_result.planes[sample_result.best.frame])])
-    own, mirrored = decode(guide.model.run(torch.cat([grid, grid.flip(-1)]), mirrored=True), 0.3, [(120, 120)] * 2)
+    outputs = guide.model.run(torch.cat([grid, grid.flip(-1)]), mirrored=True)
+    own, mirrored = (decode(parts, 0.3, 120, 120) for parts in zip(*outputs, strict=True))
     assert own.flags["head_right"] == pytest.approx(1 - mirrored.flags["head_right"], abs=1e-4)
     assert own.candidates
     for one, other in zip(own.candidates, mirrored.candidates, strict=True):

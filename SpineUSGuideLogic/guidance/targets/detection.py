@@ -46,10 +46,6 @@ class Detection:
         return self.grade is not Grade.NEITHER
 
     @property
-    def expected_error_mm(self) -> float:
-        return self.evidence.error_mm
-
-    @property
     def window(self) -> float | None:
         """The length of the bone-free window, which only a sagittal plane shows."""
         return _window(self.target, self.aim) if self.sagittal and self.aim is not None else None

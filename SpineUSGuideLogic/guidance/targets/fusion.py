@@ -31,7 +31,7 @@ def fuse(track: Track, interval_factor: float) -> Interspace:
         measured = Track([each for each in track.detections if _depth_mm(each) is not None])
         if len(measured.detections) > 1:
             # The planes of one scan err together, so their spread alone would promise too much.
-            variance = measured.estimate(lambda each: (_depth_mm(each) - depth) ** 2 + each.expected_error_mm**2)
+            variance = measured.estimate(lambda each: (_depth_mm(each) - depth) ** 2 + each.evidence.error_mm**2)
             spread, hidden = interval_factor * float(np.sqrt(variance)), 0 if shown.is_open else _HIDDEN_LIGAMENT_MM
             interspace.depth_interval_mm = depth - spread, depth + spread + hidden
         both = [(each, point) for each in measured.detections if (point := each.anterior_complex) is not None]

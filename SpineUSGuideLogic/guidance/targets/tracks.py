@@ -26,7 +26,7 @@ class Track:
 
     @property
     def weights(self) -> np.ndarray:
-        weights = np.array([each.confidence**2 / max(each.expected_error_mm, 0.2) for each in self.detections])
+        weights = np.array([each.confidence**2 / max(each.evidence.error_mm, 0.2) for each in self.detections])
         weights *= [1.0 if each.is_open else _CLOSED_WEIGHT for each in self.detections]
         return weights / weights.sum()
 
