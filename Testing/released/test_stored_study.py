@@ -52,7 +52,7 @@ def test_what_was_left_out_stays_out_and_the_key_gives_the_same_pseudonyms():
     stored = json_of("key.json")
     Path("scans/P04_L3-4.nrrd").rename("scans/P07.nrrd")
     assert main(["share", "scans", "--out=shared", "--key=key.json", "--results=results"]) == 0
-    assert json_of("key.json") == stored
+    assert stored.items() <= json_of("key.json").items()
     assert len(list(Path("shared").glob("*/*.nrrd"))) == 4
 
 

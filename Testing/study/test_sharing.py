@@ -35,7 +35,8 @@ def scans(tmp_path, sample, sample_result):
         folder / "Poe.igs.mha", frames, [pose, pose, None], 1.8e9 + np.arange(3) / 9, (mm, mm), (False, True)
     )
     (folder / "labels.csv").write_text(
-        "file,subject,frame,rater,targets,note,anatomy\nDoe/Jane.dcm,Doe,1,Smith,(5 6),Jane again,Jane has scoliosis\n"
+        "file,subject,frame,rater,targets,note,anatomy,posterior_seen\n"
+        "Doe/Jane.dcm,Doe,1,Smith,(5 6),Jane again,Jane has scoliosis,not in Jane\n"
     )
     return folder
 
@@ -199,6 +200,21 @@ def test_sites_that_are_shared_in_turn_keep_their_own_pseudonyms(tmp_path, sampl
         options = f"--out={tmp_path / site}", f"--key={tmp_path / 'k'}", f"--results={results}"
         assert main(["share", str(tmp_path / "scans" / f"Site {site}"), *options]) == 0
     assert len({label.subject for site in "AB" for label in read_labels(tmp_path / site)}) == 2
+
+
+def test_namesakes_that_are_shared_in_turn_without_a_cohort_stay_apart_and_a_moved_folder_does_not(tmp_path, sample):
+    def pseudonyms(folder, **frames):
+        for name, frame in frames.items():
+            write_volume(tmp_path / folder / f"{name}.nrrd", sample.voxels[frame], sample.ijk_to_ras)
+        shutil.rmtree(out := tmp_path / "out", ignore_errors=True)
+        assert main(["share", str(tmp_path / folder), f"--out={out}", f"--key={tmp_path / 'k'}", "--keep-text"]) == 0
+        return {label.subject for label in read_labels(out)}
+
+    leeds, york = pseudonyms("Leeds/scans", P01=28), pseudonyms("York/scans", P01=29)
+    assert leeds != york
+    assert pseudonyms("York/USB stick 2", P01=30) == york
+    assert pseudonyms("archive", P01_again=31, P01_first=29) == york
+    assert pseudonyms("Leeds/scans") == leeds
 
 
 def test_a_page_of_patient_details_is_left_out(scans, capsys):

@@ -12,13 +12,14 @@ from PIL import Image
 from ...errors import InputError
 from ...imaging.scan import PICTURE_TO_RAS, USUAL_RATE
 from ...imaging.spacing import with_spacing
-from ...io.dataset import SIMULATOR, SOURCES, Label, read_labels, write_labels
+from ...io.dataset import SEEN, SIMULATOR, SOURCES, Label, read_labels, write_labels
 from ...io.dataset_frames import fitted_mask
 from ...io.folders import MASKS
-from ...io.tables import name_key
+from ...io.identity import content_mark
 from ...io.write import write_label_frames, write_plus_sequence, write_volume
 from ...reports.page import Page
 from ..annotation.catalogue import Catalogue, Place
+from ..cohort.naming import setting_of
 from ..cohort.roster import Entry
 from ..cohort.workers import THIS_PROCESS, Workers
 from ..spelling import level_or_none
@@ -50,11 +51,13 @@ def share_steps(
     for label in labels:
         of_file[label.file].append(label)
     listed = {one.file: one.naming.subject for one in roster if one.named_by == "user" or one.file not in of_file}
-    subjects, names = dict[str, str](), dict[str, str]()
-    for file in (file for file in catalogue.entries if file not in unwanted):
-        whose = listed.get(file) or catalogue.entries[file].subject
-        subjects[file] = subject = key.pseudonym("subject", whose, name_key(whose))
-        names[file] = f"{subject}/{key.pseudonym('scan', file, f'{subject}/{file}')}"
+    whose = {file: listed.get(file) or one.subject for file, one in catalogue.entries.items() if file not in unwanted}
+    site = setting_of(folder.resolve().name) or setting_of(folder.resolve().parent.name)  # as in Leeds/scans
+    marks = defaultdict[str, set[str]](set)
+    for file, name in whose.items():
+        marks[name].add(content_mark(folder / file))
+    subjects = {file: key.subject(name, site, marks[name]) for file, name in whose.items()}
+    names = {file: f"{name}/{key.pseudonym('scan', file, f'{name}/{file}')}" for file, name in subjects.items()}
     raters = {
         name: key.pseudonym("rater", name, name.casefold())
         for label in labels
@@ -168,4 +171,6 @@ def _without_free_text(label: Label) -> Label:
     borders = " ".join(name for name in ("lamina", "facet", "midline") if name in (label.borders or ""))
     level = level_or_none(label.level or "")
     anatomy = label.anatomy if label.rater == SIMULATOR else None
-    return replace(label, other={}, anatomy=anatomy, level=level, borders=borders or None, probe=probe, source=source)
+    seen = label.posterior_seen if set((label.posterior_seen or "").split()) <= set(SEEN.values()) else None
+    label = replace(label, anatomy=anatomy, level=level, borders=borders or None, probe=probe, source=source)
+    return replace(label, posterior_seen=seen, other={})

@@ -4,10 +4,11 @@ import hmac
 import json
 import secrets
 from pathlib import Path
-from typing import Any
 
 from ...errors import InputError
 from ...io.atomic import replacing
+from ...io.tables import name_key
+from ..cohort.naming import are_rivals
 
 
 class Key:
@@ -16,10 +17,9 @@ class Key:
     def __init__(self, path: Path) -> None:
         self._path = path
         try:
-            saved: Any = (
-                json.loads(path.read_bytes()) if path.exists() else {"secret": secrets.token_hex(32), "names": {}}
-            )
+            saved = json.loads(path.read_bytes()) if path.exists() else {"secret": secrets.token_hex(32), "names": {}}
             self._secret, self._names = bytes.fromhex(saved["secret"]), dict(saved["names"])
+            self._sites: dict[str, dict[str, list[str]]] = dict(saved.get("sites", {}))  # by subject, with their files
         except (ValueError, KeyError, TypeError):
             raise InputError(f"{path}: it is not a key file. Name a key, or a file that does not exist yet") from None
 
@@ -29,8 +29,17 @@ class Key:
         self._names[pseudonym := f"{kind}-{digest.hex()[:10]}"] = name
         return pseudonym
 
+    def subject(self, name: str, site: str, files: set[str]) -> str:
+        """P01 of Leeds is not P01 of York, unless one of the `files`, known by its content, has only been moved."""
+        sites = self._sites.setdefault(name_key(name), {})
+        same = [one for one in sites if files & set(sites[one])] or [one for one in sites if not are_rivals(one, site)]
+        site = same[0] if same else site
+        sites[site] = sorted(files.union(sites.get(site, ())))
+        name = name if site == next(iter(sites)) else f"{site} {name}"
+        return self.pseudonym("subject", name, name_key(name))
+
     def save(self) -> None:
         with replacing(self._path) as temporary:
             temporary.touch(0o600)
-            saved = {"secret": self._secret.hex(), "names": self._names}
+            saved = {"secret": self._secret.hex(), "names": self._names, "sites": self._sites}
             temporary.write_text(json.dumps(saved, indent=1, ensure_ascii=False), "utf-8", "replace")
