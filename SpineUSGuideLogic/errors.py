@@ -1,3 +1,9 @@
+"""Bad input, and how other errors are told as that."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
 class InputError(Exception):
     """Something the user supplied cannot be used. The message names the cause, on one line for each.
 
@@ -6,3 +12,23 @@ class InputError(Exception):
         Traceback (most recent call last):
         InputError: missing.png: the file does not exist
     """
+
+
+@contextmanager
+def about(name: object) -> Iterator[None]:
+    """Puts the name of a file, or of a place in it, before what is found wrong with it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{name}: it cannot be read: {error.strerror}") from None
+
+
+@contextmanager
+def parsing(complaint: str, *own_errors: type[Exception]) -> Iterator[None]:
+    """Tells whatever malformed content raises as the `complaint`. A library may have its `own_errors` for that."""
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError, SyntaxError, RecursionError, *own_errors):
+        raise InputError(complaint) from None

@@ -1,15 +1,14 @@
 """What an option's text may be."""
 
 from argparse import ArgumentTypeError
-from contextlib import suppress
-from math import isfinite
+
+from ..io.tables import number_or_none
 
 
 def number(text: str) -> float:
-    with suppress(ValueError):
-        if isfinite(value := float(text.replace(",", "."))):
-            return value
-    raise ArgumentTypeError(f"{text!r} is not a number")
+    if (value := number_or_none(text)) is None:
+        raise ArgumentTypeError(f"{text!r} is not a number")
+    return value
 
 
 def positive(text: str) -> float:

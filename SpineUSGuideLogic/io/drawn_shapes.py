@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 import numpy as np
 from PIL import Image, ImageDraw
 
-from ..errors import InputError
+from ..errors import InputError, parsing
 
 Shape = tuple[int, int]  # rows and columns
 Painter = Callable[[Shape], np.ndarray]
@@ -30,15 +30,13 @@ class Drawing:
 
 def read_drawings(path: Path) -> list[Drawing]:
     """Reads a labelling tool's export. A JSON or XML file of another kind gives nothing."""
-    try:
+    with parsing(f"{path}: the export is damaged"):
         content = path.read_bytes()
         if path.suffix.lower() == ".xml":
             return list(_of_cvat(ElementTree.fromstring(content))) if b"<annotations" in content else []
         if b'"shapes"' in content and b'"imagePath"' in content:
             return [_of_labelme(json.loads(content))]
         return list(_of_coco(json.loads(content))) if b'"categories"' in content and b'"images"' in content else []
-    except (ValueError, KeyError, TypeError, ElementTree.ParseError) as error:
-        raise InputError(f"{path}: the export is damaged ({type(error).__name__}: {error})") from None
 
 
 def _of_labelme(export: dict[str, Any]) -> Drawing:

@@ -108,22 +108,16 @@ def numbered_pictures(folder: Path) -> list[Path] | None:
     """Lists a folder's scans in order, if all are pictures whose names differ in one running number."""
     files = _contents(folder)[0] if folder.is_dir() else []
     runs = _numbered(path for path in files if format_of(path) is Format.PICTURE)
-    if len(runs) != 1 or len(numbered := runs.popitem()[1]) != len(files) or len(files) < 2:
-        return None
-    return _in_order(numbered)
+    return next((run for run in runs.values() if len(run) == len(files) > 1), None)
 
 
-def _numbered(paths: Iterable[Path]) -> dict[tuple[str, str], dict[int, Path]]:
-    """Groups files by what stands before and after the last number in their names."""
+def _numbered(paths: Iterable[Path]) -> dict[tuple[str, str], list[Path]]:
+    """Groups files by what stands before and after the last number in their names, in the order of that number."""
     runs = defaultdict[tuple[str, str], dict[int, Path]](dict)
     for path in paths:
         if match := re.fullmatch(r"(.*?)(\d+)(\D*)", path.stem):
             runs[match[1], match[3]][int(match[2])] = path
-    return runs
-
-
-def _in_order(numbered: dict[int, Path]) -> list[Path]:
-    return [numbered[number] for number in sorted(numbered)]
+    return {around: [run[number] for number in sorted(run)] for around, run in runs.items()}
 
 
 def _contents(folder: Path) -> tuple[list[Path], dict[Path, list[Path]]]:
@@ -133,7 +127,7 @@ def _contents(folder: Path) -> tuple[list[Path], dict[Path, list[Path]]]:
         raise InputError(f"{folder}: the folder cannot be read: {error.strerror}") from None
     formats = {path: format_of(path) for path in paths if _is_scan(path)}
     runs = _numbered(path for path in formats if path.suffix == ".mhd")
-    series = [_in_order(run) for (start, _), run in runs.items() if (folder / f"{start[:-1]}.fts").is_file()]
+    series = [run for (start, _), run in runs.items() if (folder / f"{start[:-1]}.fts").is_file()]
     if len(dicom := [path for path, format in formats.items() if format is Format.DICOM]) > 1:
         from .readers.dicom import group_series
 

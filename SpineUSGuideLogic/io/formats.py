@@ -1,7 +1,7 @@
 """The file types that are read, and the largest that are accepted."""
 
 from contextlib import suppress
-from enum import StrEnum
+from enum import Enum
 from math import prod
 from pathlib import Path
 
@@ -17,49 +17,25 @@ PRIVATE_VOLUME = (
 )
 
 
-class Format(StrEnum):
-    NRRD = "NRRD"
-    NIFTI = "NIfTI"
-    METAIMAGE = "MetaImage"
-    DICOM = "DICOM"
-    VIDEO = "MP4, MOV, AVI, MPEG, WMV, MKV, WebM, GIF"
-    PICTURE = "PNG, JPEG, BMP, TIFF, WebP"
-    KRETZ = "Kretz"
-    ULTRASONIX = "Ultrasonix"
-    HDF5 = "HDF5"
-    MINC = "MINC"
-    SCENE = "Slicer scene"
+class Format(Enum):
+    """Each with its name, and the endings of its files."""
+
+    NRRD = "NRRD", ".nrrd .nhdr"
+    NIFTI = "NIfTI", ".nii .nii.gz"
+    METAIMAGE = "MetaImage", ".mha .mhd"
+    DICOM = "DICOM", ".dcm .dicom"
+    VIDEO = "video", ".mp4 .m4v .mov .avi .mpg .mpeg .wmv .asf .mkv .webm .gif .flv .ogv .mts .m2ts .3gp"
+    PICTURE = "PNG, JPEG, BMP, TIFF, WebP", ".png .jpg .jpeg .bmp .tif .tiff .webp"
+    KRETZ = "Kretz", ""
+    ULTRASONIX = "Ultrasonix", ".vol .b8 .b32 .bpr"
+    HDF5 = "HDF5", ".h5 .hdf5 .hdf"
+    MINC = "MINC", ".mnc .mnc.gz .mnc2"
+    SCENE = "Slicer scene", ".mrb .mrml"
+
+    def __init__(self, title: str, endings: str) -> None:
+        self.title, self.endings = title, tuple(endings.split())
 
 
-_EXTENSIONS = {
-    Format.NRRD: (".nrrd", ".nhdr"),
-    Format.NIFTI: (".nii", ".nii.gz"),
-    Format.METAIMAGE: (".mha", ".mhd"),
-    Format.PICTURE: (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"),
-    Format.DICOM: (".dcm", ".dicom"),
-    Format.VIDEO: (
-        ".mp4",
-        ".m4v",
-        ".mov",
-        ".avi",
-        ".mpg",
-        ".mpeg",
-        ".wmv",
-        ".asf",
-        ".mkv",
-        ".webm",
-        ".gif",
-        ".flv",
-        ".ogv",
-        ".mts",
-        ".m2ts",
-        ".3gp",
-    ),
-    Format.ULTRASONIX: (".vol", ".b8", ".b32", ".bpr"),
-    Format.HDF5: (".h5", ".hdf5", ".hdf"),
-    Format.MINC: (".mnc", ".mnc.gz", ".mnc2"),
-    Format.SCENE: (".mrb", ".mrml"),
-}
 REFUSED = {
     Format.KRETZ: PRIVATE_VOLUME,
     Format.ULTRASONIX: (
@@ -77,7 +53,7 @@ REFUSED = {
 
 def format_of(path: Path) -> Format | None:
     """Tells a file's format by its name; or by its first bytes where it has none, or two makers share it."""
-    named = next((format for format, endings in _EXTENSIONS.items() if path.name.lower().endswith(endings)), None)
+    named = next((format for format in Format if path.name.lower().endswith(format.endings)), None)
     if named in (None, Format.ULTRASONIX):
         with suppress(OSError), path.open("rb") as file:
             start = file.read(132)

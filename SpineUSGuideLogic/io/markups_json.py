@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import parsing
 from .atomic import write_bytes
 
 SCHEMA = (
@@ -71,7 +71,7 @@ def write_markups(path: str | Path, markups: Iterable[Markup]) -> None:
 
 def read_points(path: Path) -> list[np.ndarray]:
     """The placed points of a file's point lists, in RAS millimetres."""
-    try:
+    with parsing("not a Slicer markups file, or a damaged one"):
         return [
             (np.eye(3) if markup.get("coordinateSystem", "LPS") == "RAS" else _RAS_TO_LPS)
             @ np.array(point["position"], float)
@@ -80,8 +80,6 @@ def read_points(path: Path) -> list[np.ndarray]:
             for point in markup.get("controlPoints", ())
             if point.get("positionStatus", "defined") == "defined"
         ]
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        raise InputError("not a Slicer markups file, or a damaged one") from None
 
 
 def _entry(markup: Markup) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from ..errors import InputError
+from ..errors import InputError, about
 from .formats import Format, format_of
 from .read import read_stored
 from .readers.spool import whole
@@ -25,7 +25,7 @@ Colour = tuple[float, ...]  # red, green and blue, or one number
 
 def read_mask(path: Path, bone: bool = False) -> np.ndarray:
     """Reads a mask as (k, j, i): 0 background, 1 nerve or bone, 2 vessel. With `bone`, all but black is bone."""
-    try:
+    with about(path):
         pixels = _pixels(path)
         areas = _areas(pixels)
         if len(areas) > _MOST_CLASSES and (pixels.max() > 64 or pixels.dtype.kind == "f"):
@@ -37,8 +37,6 @@ def read_mask(path: Path, bone: bool = False) -> np.ndarray:
                 f"it is not clear what its values mean: {found}. Put a {LABEL_MAP} beside the masks, with a line such "
                 f"as background:0,0,0 for each value, named background, {'or bone' if bone else 'nerve or vessel'}"
             )
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     mask = np.zeros(pixels.shape[:3], np.uint8)
     for colour in {*areas, (0,)}:
         mask[(pixels == colour).all(axis=-1)] = classes.get(colour) or 0

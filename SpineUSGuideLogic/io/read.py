@@ -1,13 +1,12 @@
 """From a path to a Scan."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, about
 from ..imaging.lazy import LazySequence
 from ..imaging.scan import Fan, Frame, Scan, clip_from_frames, scan_from_array
 from ..imaging.spacing import Spacing
@@ -19,7 +18,7 @@ from .readers.picture import read_picture, read_pictures
 from .readers.plus import flips_of, is_plus_sequence, read_plus_sequence
 from .readers.spool import Spool, whole
 from .readers.stored import LPS_TO_RAS, StoredImage
-from .readers.video import read_video
+from .readers.video import decode_video
 
 
 def read_scan(
@@ -42,52 +41,45 @@ def read_scan(
         ('still', 'user')
     """
     name = os.fspath(path)
-    try:
+    with about(name):
         if kind is None and numbered_pictures(Path(path)):
             raise InputError("it is a folder of numbered pictures; say whether they are a volume or a clip")
         return _interpret(read_stored(Path(path)), Path(path), name, kind, spacing_mm, fan)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-    except OSError as error:
-        raise InputError(f"{name}: it cannot be read: {error.strerror}") from None
 
 
 def read_stored(path: Path) -> StoredImage:
     """The file's own values and geometry, for label maps and masks as well as scans."""
-    if slices := slices_of(path):
-        readers = {Format.PICTURE: read_pictures, Format.METAIMAGE: read_custusx}
-        return readers.get(format_of(slices[0]) or Format.DICOM, _read_dicom)(slices)
+    slices = slices_of(path)
+    format = _readable_format(slices[0] if slices else path)
+    if format is Format.DICOM:
+        from .readers.dicom import read_dicom  # pydicom takes a quarter of a second to import
+
+        return read_dicom(slices or [path])
+    if format is Format.PICTURE:
+        return read_pictures(slices) if slices else read_picture(path)
+    if format is Format.VIDEO:
+        with path.open("rb") as file:
+            return decode_video(file)
+    return read_custusx(slices) if slices else read_itk(path, format)
+
+
+def _readable_format(path: Path) -> Format:
+    """Refuses all but a file of a type that is read."""
+    if not path.exists():
+        raise InputError("the file does not exist")
     if not path.is_file():
-        raise InputError(
-            "it is not a file, and has no scans in it that make one volume"
-            if path.exists()
-            else "the file does not exist"
-        )
+        raise InputError("it is not a file, and has no scans in it that make one volume")
     if path.name.upper() == DICOM_INDEX:
         raise InputError("it is the index of a DICOM export, and holds no image; give one of the files beside it")
     with path.open("rb") as file:
         if not file.read(1):
             raise InputError("the file is empty")
-    match format := format_of(path):
-        case None:
-            raise InputError(
-                f"not an image of a supported type ({', '.join(format for format in Format if format not in REFUSED)})"
-            )
-        case _ if format in REFUSED:
-            raise InputError(REFUSED[format])
-        case Format.DICOM:
-            return _read_dicom([path])
-        case Format.VIDEO:
-            return read_video(path)
-        case Format.PICTURE:
-            return read_picture(path)
-    return read_itk(path, format)
-
-
-def _read_dicom(paths: Sequence[Path]) -> StoredImage:
-    from .readers.dicom import read_dicom  # pydicom takes a quarter of a second to import
-
-    return read_dicom(paths)
+    if (format := format_of(path)) is None:
+        supported = ", ".join(one.title for one in Format if one not in REFUSED)
+        raise InputError(f"not an image of a supported type ({supported})")
+    if format in REFUSED:
+        raise InputError(REFUSED[format])
+    return format
 
 
 def _interpret(

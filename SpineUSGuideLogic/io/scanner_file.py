@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, parsing
 from ..imaging.calibration.scanner import SavedSetting, ScannerProfile
 from ..imaging.sector_finding.depth_setting import DepthSetting
 from .atomic import write_json
@@ -19,14 +19,11 @@ _MAX_BYTES = 1 << 20
 def read_scanner(path: str | Path) -> ScannerProfile:
     if not Path(path).is_file():
         raise InputError(f"{path}: the scanner profile does not exist")
-    try:
-        with Path(path).open("rb") as file:
-            saved = json.loads(file.read(_MAX_BYTES))
+    with parsing(f"{path}: not a scanner profile, or a damaged one"), Path(path).open("rb") as file:
+        saved = json.loads(file.read(_MAX_BYTES))
         if saved["format"] > SCANNER_FORMAT:
             raise InputError(f"{path}: the scanner profile needs a newer version of SpineUSGuide")
         return ScannerProfile(tuple(map(_settled, saved["depth_settings"])))
-    except (ValueError, KeyError, TypeError, IndexError, RecursionError):
-        raise InputError(f"{path}: not a scanner profile, or a damaged one") from None
 
 
 def add_to_scanner(path: str | Path, settled: SavedSetting) -> None:

@@ -5,12 +5,12 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import suppress
 from itertools import islice, pairwise, tee
 from math import isfinite
 from pathlib import Path
 
-from ..errors import InputError
+from ..errors import InputError, about, parsing
 from .atomic import replacing
 from .workbook import WORKBOOKS, read_sheets
 
@@ -19,6 +19,7 @@ UNREADABLE = "\N{REPLACEMENT CHARACTER}"  # stands for a byte that is not UTF-8
 _FORMULA = re.compile(r"'*(?!-[0-9]+(\.[0-9]+)?\Z)[-=+@\t\r]")  # as a spreadsheet would take it; -1.5 is none
 _TITLE_ROWS = 20
 _UNCLOSED = ['"']
+_NO_TABLE = "it is not a table, or a quote in it is not closed"
 
 Row = dict[str, str]
 _Rows = Iterator[tuple[int, list[str]]]
@@ -48,7 +49,7 @@ def read_table(
     not fit under it is passed there with the cause, and a name that is there twice gets a number.
     """
     found: dict[str | None, tuple[list[str], list[tuple[int, list[str]]]]] = {}
-    with _reading(path):
+    with about(path), parsing(_NO_TABLE, csv.Error):
         for sheet, rows in _tables_in(path):
             for _, cells in islice(rows, 0 if sheet in found else _TITLE_ROWS):
                 if all(set(names) & set(_numbered(cells)) for names in required):
@@ -69,7 +70,7 @@ def read_table(
 
 def possible_headers(path: Path) -> Iterator[dict[str, str]]:
     """Each row that `read_table` could take for the header: its cells as written, by the names that it would give."""
-    with _reading(path):
+    with about(path), parsing(_NO_TABLE, csv.Error):
         for _, rows in _tables_in(path):
             for _, cells in islice(rows, _TITLE_ROWS):
                 yield {name: " ".join(cell.split()) for name, cell in zip(_numbered(cells), cells, strict=True) if name}
@@ -86,20 +87,17 @@ def number(text: str) -> float:
     return value
 
 
+def number_or_none(text: object) -> float | None:
+    """None for an empty cell, and for words that a user has typed there."""
+    with suppress(ValueError):
+        return number(str(text))
+    return None
+
+
 def name_key(name: str) -> str:
     """What is left of a name when a spreadsheet has dropped its leading zeros, or a typist changed its case."""
     name = unicodedata.normalize("NFC", name).casefold()  # macOS keeps accents apart in file names
     return name.lstrip("0") if name.isdecimal() else name
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"{path}: it cannot be read: {error.strerror}") from None
-    except csv.Error as error:
-        raise InputError(f"{path}: it is not a table: {error}") from None
 
 
 def _numbered(cells: list[str]) -> list[str]:
@@ -113,12 +111,12 @@ def _numbered(cells: list[str]) -> list[str]:
 def _tables_in(path: Path) -> Iterator[tuple[str | None, _Rows]]:
     """The sheets of a workbook with their titles, or a text split by each separator in turn."""
     if path.stat().st_size > MAX_TABLE_BYTES:
-        raise InputError(f"{path}: the table is larger than the limit of {MAX_TABLE_BYTES >> 20} MiB")
+        raise InputError(f"the table is larger than the limit of {MAX_TABLE_BYTES >> 20} MiB")
     if path.suffix.lower() in WORKBOOKS:
         return read_sheets(path)
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in text:
-        raise InputError(f"{path}: it is not UTF-8 text; save it as CSV UTF-8")
+        raise InputError("it is not UTF-8 text; save it as CSV UTF-8")
     return ((None, _split(text, separator)) for separator in ",;\t")
 
 

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-from ..errors import InputError
+from ..errors import InputError, parsing
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 _MAX_UNPACKED_BYTES, _MAX_ROWS, _MAX_COLUMNS = 64 * 1024**2, 100_000, 500
@@ -16,10 +16,10 @@ def read_sheets(path: Path) -> Iterator[tuple[str, Iterator[tuple[int, list[str]
     """The title and the numbered rows of each visible sheet. A formula gives the value that Excel last showed."""
     from openpyxl import load_workbook
 
-    try:
+    with parsing("not an .xlsx workbook, or a damaged or locked one; save it again as .xlsx", BadZipFile):
         with ZipFile(path) as archive:
             if sum(part.file_size for part in archive.infolist()) > _MAX_UNPACKED_BYTES:
-                raise InputError(f"{path}: the workbook unpacks to more than {_MAX_UNPACKED_BYTES >> 20} MiB")
+                raise InputError(f"the workbook unpacks to more than {_MAX_UNPACKED_BYTES >> 20} MiB")
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
             sheets = {}
             for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
@@ -29,11 +29,9 @@ def read_sheets(path: Path) -> Iterator[tuple[str, Iterator[tuple[int, list[str]
                 rows = enumerate(sheet.iter_rows(values_only=True), 1)
                 filled = ((line, row[:_MAX_COLUMNS]) for line, row in rows if any(cell is not None for cell in row))
                 sheets[sheet.title] = list(islice(filled, _MAX_ROWS + 1))
-    except (BadZipFile, KeyError, ValueError, SyntaxError):
-        raise InputError(f"{path}: not an .xlsx workbook, or a damaged or locked one; save it again as .xlsx") from None
     for title, found in sheets.items():
         if len(found) > _MAX_ROWS:
-            raise InputError(f"{path}: a sheet has more than {_MAX_ROWS} rows")
+            raise InputError(f"a sheet has more than {_MAX_ROWS} rows")
         width = max((len(row) for _, row in found), default=0)
         yield title, ((line, [*map(_text, row), *[""] * (width - len(row))]) for line, row in found)
 

@@ -11,7 +11,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, parsing
 from ..guidance.results import Pixel
 from ..io.atomic import turn, write_json
 from .folders import REVIEWS_FOLDER
@@ -69,15 +69,13 @@ def add_reviews(out: Path, checksum: str, reviews: Sequence[Review]) -> None:
 def history_of(out: Path, checksum: str) -> list[Review]:
     if not checksum.isalnum() or not (path := _path(out, checksum)).exists():
         return []
-    try:
+    with parsing(f"{path}: this file of reviews is damaged. Restore it, or move it away"):
         stored = json.loads(path.read_bytes())
         if stored["format"] > REVIEW_FORMAT:
             raise InputError(f"{path}: these reviews need a newer version of SpineUSGuide")
         return [
             Review(**values | {"pixel": values["pixel"] and tuple(values["pixel"])}) for values in stored["reviews"]
         ]
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{path}: this file of reviews is damaged. Restore it, or move it away") from None
 
 
 def current_reviews(out: Path, scan: Mapping[str, Any]) -> list[Review]:

@@ -15,7 +15,7 @@ from typing import Any, Self
 from ..errors import InputError
 from ..imaging.scan import scan_id
 from ..io.atomic import turn
-from ..io.tables import name_key, number, read_table, rewrite_table
+from ..io.tables import name_key, number_or_none, read_table, rewrite_table
 from .folders import REVIEWS_FOLDER, read_result
 from .reviews import REVIEW_COLUMNS, Review, current_reviews, history_of
 
@@ -184,10 +184,7 @@ def doubt(row: Values) -> tuple[bool, bool, float]:
 
 
 def number_in(row: Values, column: str) -> float | None:
-    """None for an empty cell, and for words that a user has typed there."""
-    with suppress(ValueError):
-        return number(str(row.get(column)))
-    return None
+    return number_or_none(row.get(column))
 
 
 def _key(row: Values) -> object:

@@ -97,8 +97,9 @@ def test_a_clip_that_waits_on_disk_reads_like_one_in_memory(tmp_path, monkeypatc
     on_disk = read_scan(tmp_path / name)
     assert np.array_equal([each.pixels for each in on_disk], [each.pixels for each in in_memory])
     assert on_disk[5].time == (None if "tif" in name else pytest.approx(0.25))
-    (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:-2000])
-    if "igs" in name:
+    whole = (tmp_path / name).read_bytes()
+    for damaged in (whole[:-2000], whole[:-3] + b"bad") if "igs" in name else ():  # the last bytes are a checksum
+        (tmp_path / name).write_bytes(damaged)
         with pytest.raises(InputError, match="truncated"):
             read_scan(tmp_path / name)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...errors import InputError
+from ...errors import InputError, parsing
 from ..formats import Format
 from .itk import read_itk
 from .spool import Spool
@@ -15,10 +15,8 @@ from .stored import LPS_TO_RAS, StoredImage
 def read_custusx(paths: Sequence[Path]) -> StoredImage:
     """With its poses and times in the fields of a PLUS sequence."""
     fields, stamps = {}, paths[0].with_name(paths[0].stem.rpartition("_")[0] + ".fts")
-    try:
+    with parsing(f"{stamps.name} is not a list of times"):
         milliseconds = list(map(float, stamps.read_bytes().split()))
-    except ValueError:
-        raise InputError(f"{stamps.name} is not a list of times") from None
     if len(milliseconds) != len(paths):
         raise InputError(f"{stamps.name} lists {len(milliseconds)} frames, but the folder holds {len(paths)}")
 

@@ -1,17 +1,16 @@
 """NRRD, NIfTI and MetaImage files, through SimpleITK."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from math import prod
 from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
 
-from ...errors import InputError
+from ...errors import InputError, parsing
 from ..formats import Format, check_size
-from .payload import check_has_images, check_metaimage, check_nifti, checked_nrrd_header, plain_frames
+from .payload import DAMAGED, check_has_images, check_metaimage, check_nifti, checked_nrrd_header, plain_frames
 from .quiet import quietly
 from .spool import IN_MEMORY_BYTES, Spool
 from .stored import LPS_TO_RAS, StoredImage
@@ -26,7 +25,7 @@ def read_itk(path: Path, format: Format) -> StoredImage:
     reader = sitk.ImageFileReader()
     reader.SetImageIO(IMAGE_IO[format])
     reader.SetFileName(str(path))
-    with _failing_as(f"not an image, or its {format} header is truncated or damaged"):
+    with parsing(f"not an image, or its {format.title} header is truncated or damaged", RuntimeError), quietly():
         reader.ReadImageInformation()
         fields = {key: reader.GetMetaData(key).strip() for key in reader.GetMetaDataKeys()}
         value_bytes = sitk.Image([1, 1], reader.GetPixelID()).GetSizeOfPixelComponent()
@@ -47,7 +46,7 @@ def read_itk(path: Path, format: Format) -> StoredImage:
         fields |= dict(re.findall(r"(\w+)=(\S+)", fields.get(NIFTI_NOTES, "")))
     else:
         fields["labels"] = nrrd.get("labels", "")  # SimpleITK 2.5 drops the name of a list's axis
-    with _failing_as("the file is truncated or its pixel data is damaged"):
+    with parsing(DAMAGED, RuntimeError), quietly():
         image = reader.Execute()
 
     columns, rows, slices = (*size, 1)[:3]
@@ -81,12 +80,3 @@ def _ijk_to_ras(image: sitk.Image) -> np.ndarray:
     ijk_to_lps[:used, :used] = axes[:used, :used]
     ijk_to_lps[:used, 3] = image.GetOrigin()[:used]
     return LPS_TO_RAS @ ijk_to_lps
-
-
-@contextmanager
-def _failing_as(cause: str) -> Iterator[None]:
-    try:
-        with quietly():
-            yield
-    except (RuntimeError, UnicodeError, TypeError):  # the last two from a header's damaged text
-        raise InputError(cause) from None

@@ -4,16 +4,15 @@ import gzip
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
 from math import prod
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
-from ...errors import InputError
+from ...errors import InputError, parsing
 from ..formats import Format
 
+DAMAGED = "the file is truncated or its pixel data is damaged"
 _CHUNK = 1 << 20
 _NIFTI_FLOATS = {"16": "f4", "64": "f8"}
 
@@ -25,23 +24,27 @@ def plain_frames(path: Path, format: Format, shape: tuple[int, ...]) -> Iterator
     attached = header.get("ElementDataFile", "LOCAL").upper() == "LOCAL" and not {"data file", "datafile"} & set(header)
     if not attached or encoding not in ("raw", "false", "gzip", "gz", "true"):
         return None
+    blocks = _blocks(path, start, encoding not in ("raw", "false"), prod(shape[1:]), prod(shape))
+    return (np.frombuffer(block, np.uint8).reshape(shape[1:]) for block in blocks)
 
-    def frames() -> Iterator[np.ndarray]:
-        inflater, size = zlib.decompressobj(zlib.MAX_WBITS | 32), prod(shape[1:])
-        with path.open("rb") as file, suppress(zlib.error):
-            file.seek(start)
-            for _ in range(shape[0]):
-                frame = file.read(size) if encoding in ("raw", "false") else b""
-                while len(frame) < size and (chunk := inflater.unconsumed_tail or file.read(_CHUNK // 16)):
-                    frame += inflater.decompress(chunk, size - len(frame))
-                if len(frame) < size:
-                    break
-                yield np.frombuffer(frame, np.uint8).reshape(shape[1:])
-            else:
-                return
-        raise InputError("the file is truncated or its pixel data is damaged")
 
-    return frames()
+def _blocks(path: Path, start: int, is_packed: bool, size: int, total: int) -> Iterator[bytes]:
+    """The `total` bytes behind a header, `size` at a time. Packed ones must end with the right checksum."""
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
+    with path.open("rb") as file, parsing(DAMAGED, zlib.error):
+        file.seek(start)
+        for done in range(0, total, size):
+            wanted = min(size, total - done)
+            block = b"" if is_packed else file.read(wanted)
+            while len(block) < wanted and (chunk := inflater.unconsumed_tail or file.read(_CHUNK // 16)):
+                block += inflater.decompress(chunk, wanted - len(block))
+            if len(block) < wanted:
+                raise InputError(DAMAGED)
+            yield block
+        if is_packed and not (
+            inflater.decompress(inflater.unconsumed_tail + file.read(_CHUNK), _CHUNK) or inflater.eof
+        ):
+            raise InputError(DAMAGED)
 
 
 def _text_header(path: Path, format: Format) -> tuple[dict[str, str], int]:
@@ -73,12 +76,8 @@ def check_metaimage(path: Path, expected_bytes: int) -> None:
     data_file = header.get("ElementDataFile", "LOCAL")
     if data_file.upper() != "LOCAL":
         path, start = _data_path(path, data_file), 0
-    if header.get("CompressedData", "False").lower() not in ("true", "1"):
-        _check_length(path.stat().st_size - start, expected_bytes)
-        return
-    with path.open("rb") as file:
-        file.seek(start)
-        _check_length(_inflated_length(file, expected_bytes), expected_bytes)
+    for _ in _blocks(path, start, header.get("CompressedData", "").lower() in ("true", "1"), _CHUNK, expected_bytes):
+        pass
 
 
 def checked_nrrd_header(path: Path) -> dict[str, str]:
@@ -100,33 +99,15 @@ def _data_path(header_path: Path, data_file: str) -> Path:
 def check_nifti(path: Path, fields: dict[str, str], expected_bytes: int) -> None:
     """Also finds NaN, which the NIfTI library turns into zero as it reads."""
     float_type, found = _NIFTI_FLOATS.get(fields["datatype"]), 0
-    try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            byte_order = "<" if file.read(1) != b"\0" else ">"  # of the header's length, a small integer
-            file.seek(int(float(fields["vox_offset"])))
-            while found <= expected_bytes and (chunk := file.read(_CHUNK)):
-                found += len(chunk)
-                if float_type:
-                    values = np.frombuffer(chunk, byte_order + float_type, len(chunk) // int(float_type[1]))
-                    if not np.isfinite(values).all():
-                        raise InputError("the image holds NaN or infinite voxels")
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise InputError("the compressed data is truncated or damaged") from None
-    _check_length(found, expected_bytes)
-
-
-def _inflated_length(file: BinaryIO, expected_bytes: int) -> int:
-    inflater, found = zlib.decompressobj(zlib.MAX_WBITS | 32), 0
-    try:
-        while not inflater.eof and found <= expected_bytes and (chunk := file.read(_CHUNK // 16)):
-            found += len(inflater.decompress(chunk))
-    except zlib.error:
-        raise InputError("the compressed data is truncated or damaged") from None
-    if found == expected_bytes and not inflater.eof:
-        raise InputError("the compressed data is truncated or damaged")
-    return found
-
-
-def _check_length(found: int, expected: int) -> None:
-    if found < expected:
-        raise InputError(f"the file is truncated: it holds {found} of {expected} bytes of pixels")
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    with opener(path, "rb") as file, parsing(DAMAGED, EOFError, zlib.error, gzip.BadGzipFile):
+        byte_order = "<" if file.read(1) != b"\0" else ">"  # of the header's length, a small integer
+        file.seek(int(float(fields["vox_offset"])))
+        while found <= expected_bytes and (chunk := file.read(_CHUNK)):
+            found += len(chunk)
+            if float_type:
+                values = np.frombuffer(chunk, byte_order + float_type, len(chunk) // int(float_type[1]))
+                if not np.isfinite(values).all():
+                    raise InputError("the image holds NaN or infinite voxels")
+    if found < expected_bytes:
+        raise InputError(DAMAGED)

@@ -45,8 +45,6 @@ def read_picture(path: Path) -> StoredImage:
         raise InputError("not an image, or its picture header is truncated or damaged") from None
     except Image.DecompressionBombError:
         raise InputError(f"the image is too large: the limit is {MAX_SIDE} pixels a side") from None
-    except InputError:
-        raise
     except (OSError, SyntaxError, ValueError, TypeError, LookupError, EOFError, OverflowError, struct.error):
         raise InputError("the picture is truncated or damaged") from None
 

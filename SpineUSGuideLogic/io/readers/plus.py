@@ -13,6 +13,7 @@ from ...imaging.grey import to_grey
 from ...imaging.lazy import LazySequence
 from ...imaging.scan import Frame, PoseStatus, Scan, clip_from_frames
 from ...imaging.spacing import Spacing, spacing_of
+from ..tables import number_or_none
 from .spool import Spool
 from .stored import StoredImage
 from .transforms import Link, chain, find_calibration, find_routes, fixed_end, link_named, parse_matrix
@@ -42,7 +43,7 @@ def read_plus_sequence(stored: StoredImage, folder: Path | None, name: str, spac
     to_upright = np.eye(4)  # PLUS turns frames to MF as it reads them, and its transforms are for the turned frame
     for axis in np.flatnonzero(flipped):
         to_upright[axis, axis], to_upright[axis, 3] = -1, size[axis] - 1
-    times = [_time(record) for record in records]
+    times = [number_or_none(record.get("Timestamp")) for record in records]
     if poses is not None and (frozen := _frozen(poses, times)):
         poses = [None if index in frozen else pose for index, pose in enumerate(poses)]
         warnings.append(
@@ -146,11 +147,3 @@ def _valid_matrices(record: dict[str, str], links: set[Link]) -> dict[Link, np.n
         if record.get(f"{key}Status", "OK") == "OK" and (matrix := parse_matrix(record.get(key, ""))) is not None:
             valid[link] = matrix
     return valid
-
-
-def _time(record: dict[str, str]) -> float | None:
-    try:
-        time = float(record["Timestamp"])
-    except (KeyError, ValueError):
-        return None
-    return time if np.isfinite(time) else None

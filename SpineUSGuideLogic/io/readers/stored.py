@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...errors import InputError
+from ...errors import parsing
 from ...imaging.scan import NotedFace
 from ...imaging.volume import Fan
 from .spool import Spool
@@ -32,16 +32,12 @@ class StoredImage:
     def noted_face(self) -> NotedFace | None:
         if FACE_KEY not in self.fields:
             return None
-        try:
+        with parsing(f"{FACE_KEY} in the header is not three numbers"):
             return NotedFace(*map(float, self.fields[FACE_KEY].split()))
-        except (TypeError, ValueError):
-            raise InputError(f"{FACE_KEY} in the header is not three numbers") from None
 
     @property
     def fan(self) -> Fan | None:
         if SWEEP_KEY not in self.fields and RADIUS_KEY not in self.fields:
             return None
-        try:
+        with parsing(f"a fan needs a number for both {SWEEP_KEY} and {RADIUS_KEY} in the header"):
             return Fan(float(self.fields[SWEEP_KEY]), float(self.fields[RADIUS_KEY]))
-        except (KeyError, ValueError):
-            raise InputError(f"a fan needs a number for both {SWEEP_KEY} and {RADIUS_KEY} in the header") from None

@@ -3,12 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from ...io.tables import number
+from ...io.tables import number_or_none
 from ..spelling import given
 from .pairing import MODEL, NO_DEPTH, NO_FITTING_SCAN, NO_SCAN, STEPS_OF_AREAS, Pair, Pairing
 from .quantity import AREA
@@ -61,9 +60,7 @@ def measure_in(cell: str | None) -> float | None:
     """None for what is not a number. A gestation of 39+2 is in weeks and days."""
     if weeks := re.fullmatch(r"(\d\d) ?\+ ?([0-6])", cell or ""):
         return int(weeks[1]) + int(weeks[2]) / 7
-    with suppress(ValueError):
-        return number(cell or "")
-    return None
+    return number_or_none(cell)
 
 
 def _approach(pair: Pair) -> str | None:

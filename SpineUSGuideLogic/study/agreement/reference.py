@@ -8,7 +8,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from ...errors import InputError
+from ...errors import InputError, parsing
 from ...imaging.scan import scan_id
 from ...io.tables import UNREADABLE, Row, column_name, name_key, number
 from ...names import ROLES
@@ -216,10 +216,8 @@ def _depth_mm(text: str, role: str, unit: str | None, quantity: Quantity) -> flo
     what = quantity.roles[role]
     plain = re.sub(r"m\^?[2\N{SUPERSCRIPT TWO}]$", "m", text.lower()) if quantity.power == 2 else text.lower()
     typed = next((name for name in MM_PER if plain.endswith(name)), "")
-    try:
+    with parsing(f"the {what} is {text!r}, not a number"):
         depth = number(plain.removesuffix(typed)) * MM_PER[typed or unit or ""] ** quantity.power
-    except (ValueError, KeyError):
-        raise InputError(f"the {what} is {text!r}, not a number") from None
     if not quantity.plausible[0] <= depth <= quantity.plausible[1]:
         read_as = f"{typed or unit}{quantity.unit[2:]}"
         raise InputError(f"a {what} of {depth:g} {quantity.unit} is not plausible, so {text!r} cannot be in {read_as}")

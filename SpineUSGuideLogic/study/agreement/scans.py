@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from ...errors import InputError
+from ...errors import InputError, about, parsing
 from ...imaging.scan import scan_id
 from ...io.tables import Row, number, read_table
 from ...reports.folders import overwritten
@@ -155,13 +155,9 @@ def _without_copies(scans: list[Scanned]) -> list[Scanned]:
 
 def _measured(path: Path, line: int, cells: Values, quantity: Quantity) -> Measured:
     row = {column: str(cell) for column, cell in cells.items()}
-    try:
+    with about(f"{path}, line {line}"), parsing(f"the {quantity.noun} is not a number"):
         depth, _ = (
             number(row[name]) if given(row.get(name)) else None for name in (quantity.column, "reviewer_depth_mm")
         )
         view = "" if row.get("view") == "none" else row.get("view", "")
         return Measured(depth, counted_level(row.get("level", "")), family_of(view), row)
-    except ValueError as error:
-        raise InputError(f"{path}, line {line}: the {quantity.noun} is not a number: {error}") from None
-    except InputError as error:
-        raise InputError(f"{path}, line {line}: {error}") from None

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from ...errors import InputError
+from ...errors import InputError, parsing
 from ...imaging.native import NativeFrames
 from ...imaging.scan import scan_id
 from ...io.dataset import Label, read_labels
@@ -170,9 +170,7 @@ def _painted(drawing: Drawing, frames: NativeFrames, classes: dict[str, int]) ->
         )
     mask = np.zeros(shape, np.uint8)
     for label, paint in sorted(drawing.regions, key=lambda region: -classes[region[0]]):
-        try:
-            if classes[label]:
+        if classes[label]:
+            with parsing(f"its outline {label!r} is damaged", OSError):
                 mask[paint(drawing.shape)] = classes[label]
-        except (ValueError, KeyError, TypeError, OSError) as error:
-            raise InputError(f"its outline {label!r} is damaged ({error})") from None
     return mask

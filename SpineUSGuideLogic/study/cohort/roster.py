@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from posixpath import normpath
 
-from ...errors import InputError
+from ...errors import InputError, about
 from ...guidance.options import Options
 from ...imaging.scan import scan_id
 from ...io.atomic import read_note, turn, write_note
@@ -234,10 +234,8 @@ def _corrected(entry: Entry, row: Row) -> Entry:
     if (use := _USE.get(row.get("use", "yes").casefold())) is None:
         raise InputError(f"{ROSTER_FILE}, {entry.file}: use is {row['use']!r}, not yes or no")
     for (name, parse), before in zip(_PARSERS.items(), _understood(row), strict=True):
-        try:
+        with about(f"{ROSTER_FILE}, {entry.file}"):
             value, now = parse(row.get(name, "")), getattr(entry.naming, name) or "?"
-        except InputError as error:
-            raise InputError(f"{ROSTER_FILE}, {entry.file}: {error}") from None
         if name_key(value or "?") != name_key(before):
             corrections[name] = value
         # A correction stays one, though the file is for a while named to match it.
@@ -262,11 +260,9 @@ def _labelled(source: Path) -> dict[str, dict[str, str | None]]:
     values = defaultdict[tuple[str, str], set[str]](set)
     for line, row in read_table(source / LABELS_FILE, ["file"]) if (source / LABELS_FILE).exists() else ():
         for name, parse in _PARSERS.items():
-            try:
+            with about(f"{source / LABELS_FILE}, line {line}"):
                 if value := parse(row.get(name, "")):
                     values[normpath(row.get("file", "").replace("\\", "/")), name].add(value)
-            except InputError as error:
-                raise InputError(f"{source / LABELS_FILE}, line {line}: {error}") from None
     found = defaultdict[str, dict[str, str | None]](dict)
     for (file, name), distinct in values.items():
         if len(distinct) == 1:

@@ -5,7 +5,7 @@ import json
 import secrets
 from pathlib import Path
 
-from ...errors import InputError
+from ...errors import parsing
 from ...io.atomic import replacing
 from ...io.tables import name_key
 from ..cohort.naming import are_rivals
@@ -16,12 +16,10 @@ class Key:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        try:
+        with parsing(f"{path}: it is not a key file. Name a key, or a file that does not exist yet"):
             saved = json.loads(path.read_bytes()) if path.exists() else {"secret": secrets.token_hex(32), "names": {}}
             self._secret, self._names = bytes.fromhex(saved["secret"]), dict(saved["names"])
             self._sites: dict[str, dict[str, list[str]]] = dict(saved.get("sites", {}))  # by subject, with their files
-        except (ValueError, KeyError, TypeError):
-            raise InputError(f"{path}: it is not a key file. Name a key, or a file that does not exist yet") from None
 
     def pseudonym(self, kind: str, name: str, identity: str) -> str:
         """Equal identities get one pseudonym, which the key traces back to `name`."""
