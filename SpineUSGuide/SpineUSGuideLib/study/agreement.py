@@ -10,7 +10,7 @@ from SpineUSGuideLogic import InputError
 from ..dependencies import REQUIREMENTS, STUDY_REQUIREMENTS, ensure_dependencies
 from ..widgets import fill_table, on_path_change, path_of, say
 from .agreement_ui import AgreementUi
-from .host import Host, unused
+from .host import Host, flags, unused
 
 if TYPE_CHECKING:
     from SpineUSGuideLogic.study.agreement.columns import Spreadsheet
@@ -111,20 +111,19 @@ class Agreement:
         self._read()
         self._preview()
         assert self._sheet is not None
-        options = {f"{role.replace('_', '-')}-column": name for role, name in self._chosen().items()} | {
-            "unit": self._unit(),
-            "acceptable": ui.acceptable.value,
-            "precision": ui.precision.value,
-            "by": [None, *self._sheet.headers][ui.by.currentIndex],
-            "join-on": ui.join_on.currentText if ui.join_on.currentIndex else None,
-            "compare": str(ui.second.path or "shipped") if ui.two_models.checked else None,
-        }
-        out = unused(results / "agreement")
-        words = ["agreement", results / self._sheet.quantity.table, self._sheet.path, f"--out={out}"]
-        words.append(self._host.device_option())
-        self._host.run(
-            [*words, *(f"--{name}={text}" for name, text in options.items() if text)], out / "agreement.html"
+        options = flags(
+            **{f"{role}_column": name for role, name in self._chosen().items()},
+            unit=self._unit(),
+            acceptable=ui.acceptable.value,
+            precision=ui.precision.value,
+            by=[None, *self._sheet.headers][ui.by.currentIndex],
+            join_on=ui.join_on.currentText if ui.join_on.currentIndex else None,
+            compare=(ui.second.path or "shipped") if ui.two_models.checked else None,
+            out=(out := unused(results / "agreement")),
+            device=self._host.device,
         )
+        tables = results / self._sheet.quantity.table, self._sheet.path
+        self._host.run(["agreement", *tables, *options], out / "agreement.html")
 
 
 def _offer(box: qt.QComboBox, texts: list[str]) -> None:

@@ -13,26 +13,41 @@ from SpineUSGuideLogic.scene.mouse import is_placing
 
 from ..keys import Keys
 from ..widgets import say
-from .annotate_ui import OTHER_KEYS, VIEW_KEYS, AnnotateUi
+from .annotate_ui import VIEW_KEYS, AnnotateUi
+from .host import Host, flags
 
 if TYPE_CHECKING:
     from SpineUSGuideLogic.scene.annotation_view import AnnotationView
+    from SpineUSGuideLogic.study.annotation.annotator import Annotator
 
 _HOW_TO_PLACE = "Click each target in the red view. Right-click to finish; then a target can be dragged."
 
 
 class Annotate:
-    def __init__(self, ui: AnnotateUi, tell: Callable[[str], None]) -> None:
-        self.ui, self._tell = ui, tell
+    def __init__(self, ui: AnnotateUi, host: Host) -> None:
+        self.ui, self._host = ui, host
         self.view: AnnotationView | None = None
-        self.keys = Keys(ui.keys, lambda key: self._acting(partial(self._press, key))())
-        ui.subject.connect("editingFinished()", self._acting(self._rename))
+        self.keys = Keys(ui.keys, lambda key: self._act(partial(self._press, key)))
+        host.on_press(ui.start, self._toggle)
+        ui.subject.connect("editingFinished()", lambda: self._act(self._rename))
         ui.subject.connect("returnPressed()", self.keys.take_keyboard)
-        ui.level.connect("activated(int)", self._acting(self._set_level))
+        ui.level.connect("activated(int)", lambda: self._act(self._set_level))
         self._refresh()
 
-    def start_job(self, folder: Path, model: Path | None, device: str) -> Job[str]:
-        """Ends with what the user should be told."""
+    def _toggle(self) -> None:
+        if self.view:
+            self.stop()
+        else:
+            self._host.free_keys()
+            self._host.start(self._start_job(self._host.scans()), self._on_started)
+
+    def _on_started(self, errors: list[str]) -> None:
+        self._host.tell("\n".join(["Left out:", *errors[:10]]) if errors else "")
+        self.keys.take_keyboard()
+
+    def _start_job(self, folder: Path) -> Job[list[str]]:
+        """Ends with why any scans cannot be read."""
+        model, device = self._host.ui.model.path, self._host.device
         rater, order, blind = self.ui.rater.text, list(ORDERS)[self.ui.order.currentIndex], self.ui.blind.checked
         yield 0.0, "Loading"
         from SpineUSGuideLogic import Guide
@@ -44,18 +59,15 @@ class Annotate:
         LabelBook(folder, rater)  # names a missing rater or a broken table before the long steps
         catalogue = yield from labelled(catalogue_steps(folder), "Reading the scans")
         if needs_ordering(catalogue, order):
-            own = [f"--model={model}"] if model else []
-            words = ["atlas", folder] if order == "atlas" else ["rank", folder, *own]
-            ending = yield from command_job(["labels", *words, f"--device={device}"])
+            words = ["atlas", folder] if order == "atlas" else ["rank", folder, *flags(model=model)]
+            ending = yield from command_job(["labels", *words, *flags(device=device)])
             if needs_ordering(catalogue, order):
                 raise InputError("\n".join(ending.messages[-3:]))
         annotator = Annotator(catalogue, rater, order, None if blind else Guide(device, model).model)
         self.view = AnnotationView(annotator, self._on_points)
         self.view.show()
         self._refresh()
-        if catalogue.errors:
-            return "\n".join(["Left out:", *catalogue.errors[:10]])
-        return ""
+        return catalogue.errors
 
     def stop(self) -> None:
         if self.view:
@@ -63,49 +75,42 @@ class Annotate:
         self.view = None
         self._refresh()
 
-    def _acting(self, action: Callable[[], object]) -> Callable[[], None]:
-        def act() -> None:
-            if self.view is None:
-                return
-            message = ""
-            for step in (action, self.view.show):
-                try:
-                    step()
-                except (InputError, OSError) as error:
-                    message = message or str(error)
-            self._on_points(message or (_HOW_TO_PLACE if is_placing() else ""))
-
-        return act
-
-    def _press(self, key: str) -> None:
-        assert self.view is not None
-        annotator = self.view.annotator
-        if key in VIEW_KEYS:
-            annotator.set_view(VIEW_KEYS[key])
+    def _act(self, action: Callable[["Annotator"], object]) -> None:
+        if self.view is None:
             return
-        actions: dict[str, Callable[[], object]] = {
-            "back": partial(annotator.move, -1),
-            "forward": partial(annotator.move, 1),
-            "skip": annotator.next_unlabelled,
-            "place": self.view.place_points,
-            "hidden": partial(annotator.set_targets, ()),
-            "accept": annotator.accept,
-            "range": annotator.toggle_range,
-            "clear": annotator.clear,
-            "undo": annotator.undo,
-        }
-        actions[OTHER_KEYS[key][0]]()
+        message = ""
+        for step in (partial(action, self.view.annotator), self.view.show):
+            try:
+                step()
+            except (InputError, OSError) as error:
+                message = message or str(error)
+        self._on_points(message or (_HOW_TO_PLACE if is_placing() else ""))
 
-    def _rename(self) -> None:
-        if self.view and self.ui.subject.text != self.view.annotator.label.subject:
-            self.view.annotator.set_subject(self.ui.subject.text)
-
-    def _set_level(self) -> None:
+    def _press(self, key: str, annotator: "Annotator") -> None:
         assert self.view is not None
-        self.view.annotator.set_level([None, *LEVELS][self.ui.level.currentIndex])
+        actions: dict[str, Callable[[], object]] = {
+            "Left": partial(annotator.move, -1),
+            "Right": partial(annotator.move, 1),
+            "J": annotator.next_unlabelled,
+            "P": self.view.place_points,
+            "N": partial(annotator.set_targets, ()),
+            "A": annotator.accept,
+            "R": annotator.toggle_range,
+            "C": annotator.clear,
+            "U": annotator.undo,
+            **{key: partial(annotator.set_view, view) for key, view in VIEW_KEYS.items()},
+        }
+        actions[key]()
+
+    def _rename(self, annotator: "Annotator") -> None:
+        if self.ui.subject.text != annotator.label.subject:
+            annotator.set_subject(self.ui.subject.text)
+
+    def _set_level(self, annotator: "Annotator") -> None:
+        annotator.set_level([None, *LEVELS][self.ui.level.currentIndex])
 
     def _on_points(self, message: str) -> None:
-        self._tell(message)
+        self._host.answer(self.ui.start, partial(self._host.tell, message))
         self._refresh()
 
     def _refresh(self) -> None:

@@ -9,18 +9,17 @@ from ..keys import key_buttons, key_rows
 from ..widgets import button, choice, column, form, plain_label, section
 from .view_buttons import view_button
 
-# By key: what it does, and its button's text.
 VIEW_KEYS = {str(key): view for key, view in enumerate(VIEWS)} | {"B": BOTH}
-OTHER_KEYS = {
-    "Left": ("back", "Previous"),
-    "Right": ("forward", "Next"),
-    "J": ("skip", "Next unlabelled"),
-    "P": ("place", "Place targets"),
-    "N": ("hidden", "Not visible"),
-    "A": ("accept", "Accept"),
-    "R": ("range", "Start a range"),
-    "C": ("clear", "Clear"),
-    "U": ("undo", "Undo"),
+_TEXTS = {
+    "Left": "Previous",
+    "Right": "Next",
+    "J": "Next unlabelled",
+    "P": "Place targets",
+    "N": "Not visible",
+    "A": "Accept",
+    "R": "Start a range",
+    "C": "Clear",
+    "U": "Undo",
 }
 _GROUPS = {
     "Go to a frame, with the buttons or their keys:": ["Left", "Right", "J"],
@@ -53,7 +52,7 @@ class AnnotateUi:
         self.label.setStyleSheet("font-weight: bold")
         self.subject, self.level = qt.QLineEdit(), choice("not labelled", *LEVELS)
         self.keys = {key: view_button(view, key) for key, view in VIEW_KEYS.items()}
-        self.keys |= key_buttons({key: text for key, (_, text) in OTHER_KEYS.items()})
+        self.keys |= key_buttons(_TEXTS)
         whose = form(("Subject", self.subject), ("Level", self.level))
         self.work = column(self.place, self.label, whose, *key_rows(self.keys, _GROUPS))
         self.widget = section("4. Annotate", column(self.setup, self.start, self.work), collapsed=True)

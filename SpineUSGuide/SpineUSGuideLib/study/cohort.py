@@ -1,5 +1,6 @@
 """Listing a cohort's scans, correcting whose they are, and running it."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,15 +11,16 @@ from SpineUSGuideLogic.scene.jobs import Job
 
 from ..widgets import fill_table, path_of
 from .cohort_ui import COLUMNS, CohortUi
-from .host import Host
+from .host import Host, flags
 
 if TYPE_CHECKING:
     from SpineUSGuideLogic.study.cohort.roster import Entry
 
 
 class Cohort:
-    def __init__(self, ui: CohortUi, host: Host) -> None:
-        self.ui, self._host = ui, host
+    def __init__(self, ui: CohortUi, host: Host, table: Callable[[], tuple[Path, str] | None]) -> None:
+        """`table` gives the study's, and its column of ids."""
+        self.ui, self._host, self._table = ui, host, table
         self._folders = Path(), Path()  # the scans and the results, as they were when listed
         self._entries: list[Entry] = []  # in the table's order
         host.on_press(ui.list, lambda: host.start(self._list_job(), host.tell))
@@ -34,7 +36,7 @@ class Cohort:
         from SpineUSGuideLogic.study.cohort.roster import in_words, read_roster
 
         self._folders = scans, results = self._host.scans().resolve(), self._host.results().resolve()
-        paths, index, table = find_all_scans(scans, without=results), PixelIndex(results), self._host.table()
+        paths, index, table = find_all_scans(scans, without=results), PixelIndex(results), self._table()
         for count, path in enumerate(paths):
             yield count / len(paths), "Listing the scans"
             index.read([path])
@@ -48,17 +50,12 @@ class Cohort:
         return in_words(entries)
 
     def _run(self) -> None:
-        host, spacing = self._host, self.ui.spacing.value
-        words = ["cohort", host.scans(), f"--out={host.results()}", *host.model_option()]
-        if profile := path_of(self.ui.settling.scanner):
-            words.append(f"--scanner={profile}")
-        if table := host.table():
-            words += [f"--table={table[0]}", f"--id-column={table[1]}"]
-        if self.ui.probe.currentIndex:
-            words.append(f"--probe={self.ui.probe.currentText}")
+        ui, host, (table, id_column) = self.ui, self._host, self._table() or (None, None)
+        words = ["cohort", host.scans(), *flags(out=host.results(), table=table, id_column=id_column)]
+        probe = ui.probe.currentText if ui.probe.currentIndex else None
+        words += flags(scanner=path_of(ui.settling.scanner), spacing=ui.spacing.value, probe=probe)
         host.free_keys()  # a review would go on showing the earlier answers
-        report = host.results() / ("nerves.csv" if host.of_nerves else "gallery.html")
-        host.run([*words, *([f"--spacing={spacing}"] if spacing else [])], report)
+        host.run([*words, *host.model_flags()], host.results() / ("nerves.csv" if host.of_nerves else "gallery.html"))
 
     def _edited(self, row: int, column: int) -> None:
         self._correct(row, COLUMNS[column], self.ui.table.item(row, column).text())

@@ -1,46 +1,99 @@
-"""What the steps of the study panel need from it."""
+"""What the steps of the study panel share: its folders and its model, running a command, and telling the outcome."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
-from typing import Protocol
 
+import ctk
 import qt
 
-from SpineUSGuideLogic.scene.jobs import Job, T
+from SpineUSGuideLogic import InputError
+from SpineUSGuideLogic.scene.child import Ending, command_job
+from SpineUSGuideLogic.scene.loss_plot import LossPlot
+from SpineUSGuideLogic.scene.own_models import path_to_train
+
+from ..dependencies import STUDY_REQUIREMENTS
+from ..job_panel import JobPanel
+from ..widgets import chosen_device, path_of, say_with_table, scroll_to
+from .panel_ui import StudyPanelUi
 
 
-class Host(Protocol):
-    report: Path | None  # what "Open the report" opens
+class Host(JobPanel[StudyPanelUi]):
+    requirements = (STUDY_REQUIREMENTS,)
+    report: Path | None = None  # what "Open the report" opens
 
-    def scans(self) -> Path: ...
+    @abstractmethod
+    def free_keys(self) -> None:
+        """Reviewing and annotating share the red view and the keys."""
 
-    def results(self) -> Path: ...
+    def on_press(self, button: qt.QPushButton, action: Callable[[], object]) -> None:
+        button.clicked.connect(lambda: self.answer(button, action))
 
-    def table(self) -> tuple[Path, str] | None: ...  # the study's, and its column of ids
+    def answer(self, widget: qt.QWidget, action: Callable[[], object]) -> None:
+        """Does it, with any message under that widget's step."""
+        if not self.runner.running:  # a key may be pressed during another step's job
+            self.report = None
+            self.ui.answer_under(widget)
+        self.attempt(action)
+
+    def scans(self) -> Path:
+        return needed(self.ui.scans, "the folder of scans")
+
+    def results(self) -> Path:
+        return needed(self.ui.results, "a results folder")
 
     @property
-    def of_nerves(self) -> bool: ...
+    def of_nerves(self) -> bool:
+        return self.ui.measure.currentIndex == 1
 
-    def device_option(self) -> str: ...
+    @property
+    def device(self) -> str:
+        return chosen_device(self.ui.device)
 
-    def model_option(self) -> list[str]: ...
+    def model_flags(self) -> list[str]:
+        return flags(model=self.ui.model.path, method="nerve" if self.of_nerves else "guide", device=self.device)
 
-    def on_press(self, button: qt.QPushButton, action: Callable[[], object]) -> None: ...
+    def list_models(self) -> None:
+        self.ui.model.refresh()
+        self.ui.agreement.second.refresh()
 
-    def answer(self, widget: qt.QWidget, action: Callable[[], object]) -> None: ...
+    def train(self, method: str, dataset: Path, name: str) -> None:
+        out, epochs = path_to_train(method, name), self.ui.commands.epochs.value
 
-    def start(self, job: Job[T], on_done: Callable[[T], object]) -> None: ...
+        def offer() -> str:
+            self.list_models()
+            return f'To use it, choose "{out.stem}" as the Model, here or in the other modules.'
 
-    def run(
-        self, words: Sequence[object], report: Path | None = None, then: Callable[[], str] | None = None
-    ) -> None: ...
+        self.run(["train", method, dataset, *flags(out=out, device=self.device, epochs=epochs)], then=offer)
 
-    def train(self, method: str, dataset: Path, name: str) -> None: ...
+    def run(self, words: Sequence[object], report: Path | None = None, then: Callable[[], str] | None = None) -> None:
+        """`then` follows a success, and gives the last line of the message."""
 
-    def tell(self, message: str) -> None: ...
+        def on_done(ending: Ending) -> None:
+            self.report = report if report and report.exists() else None
+            self.tell(ending.in_words(then))
 
-    def free_keys(self) -> None: ...
+        self.start(command_job(words, LossPlot().add), on_done)
+
+    def show_message(self) -> None:
+        scroll_to(self.ui.open if self.report else self.ui.status)
+
+    def refresh(self) -> None:
+        super().refresh()
+        say_with_table(self.ui.status, self.message)
+        self.ui.open.setVisible(self.report is not None)
+
+
+def needed(edit: ctk.ctkPathLineEdit, what: str) -> Path:
+    if (path := path_of(edit)) is None:
+        raise InputError(f"Choose {what} first.")
+    return path
+
+
+def flags(**values: object) -> list[str]:
+    """The command's options, of those that have a value."""
+    return [f"--{name.replace('_', '-')}={value}" for name, value in values.items() if value]
 
 
 def unused(folder: Path) -> Path:
