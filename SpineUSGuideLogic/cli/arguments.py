@@ -103,6 +103,7 @@ def build_parser() -> ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=VERSION)
     parser.add_argument("--watched-by", type=Path, help=SUPPRESS)  # for the panels: see watched.py
+    parser.set_defaults(kind=None, spacing=None, fan=None, scanner=None)  # for the commands without these options
     _add_commands(_add_commands(parser, "command", _COMMANDS)["labels"], "step", study.LABELS)
     return parser
 

@@ -1,6 +1,7 @@
 """What an option's text may be."""
 
 from argparse import ArgumentTypeError
+from functools import partial
 
 from ..io.tables import number_or_none
 
@@ -24,16 +25,13 @@ def spacing(text: str) -> tuple[float, ...]:
     return tuple(map(positive, parts))
 
 
-def whole(text: str) -> int:
-    if not text.isdecimal() or int(text) >= 2**31:
-        raise ArgumentTypeError(f"{text!r} is not a whole number from 0 to {2**31 - 1}")
+def whole(text: str, least: int = 0, most: int = 2**31 - 1) -> int:
+    if not (text.isdecimal() and least <= int(text) <= most):
+        raise ArgumentTypeError(f"{text!r} is not a whole number from {least} to {most}")
     return int(text)
 
 
-def port(text: str) -> int:
-    if not text.isdecimal() or int(text) > 65535:
-        raise ArgumentTypeError(f"{text!r} is not a port from 0 to 65535")
-    return int(text)
+count, port = partial(whole, least=1), partial(whole, most=65535)
 
 
 def address(text: str) -> tuple[str, int]:
@@ -41,8 +39,3 @@ def address(text: str) -> tuple[str, int]:
     if not host:
         raise ArgumentTypeError(f"{text!r} is not HOST:PORT, such as localhost:18944")
     return host.strip("[]"), port(number)
-
-
-def count(text: str) -> int:
-    positive(text)
-    return whole(text)

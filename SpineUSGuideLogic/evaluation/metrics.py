@@ -17,18 +17,16 @@ QUESTIONS = ("spine", "lamina", "facet", "midline")
 def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     transverse = [outcome for outcome in outcomes if outcome.label.view in TRANSVERSE_VIEWS]
     named = [outcome for outcome in outcomes if outcome.label.view]
-    heads = [outcome for outcome in outcomes if outcome.label.cephalad and outcome.label.lamina]
+    heads = [(one.result.cephalad, one.label.cephalad) for one in outcomes if one.label.cephalad and one.label.lamina]
     return {
         "frames": len(outcomes),
-        "view_accuracy": _mean(outcome.view == outcome.label.view for outcome in named),
+        "view_accuracy": _mean(outcome.result.view == outcome.label.view for outcome in named),
         "spine": classification(*answers_to("spine", outcomes)[1:]),
         **{name: _flag(outcomes, name) for name in QUESTIONS[1:]},
         "midline_position": _midline_position(transverse),
         "cephalad": {
-            "given": _mean(outcome.cephalad is not None for outcome in heads),
-            "right_when_given": _mean(
-                outcome.cephalad == outcome.label.cephalad for outcome in heads if outcome.cephalad
-            ),
+            "given": _mean(given is not None for given, _ in heads),
+            "right_when_given": _mean(given == true for given, true in heads if given),
         },
         "targets": _targets(outcomes),
         "paramedian_targets": _targets([outcome for outcome in outcomes if outcome.label.view in SAGITTAL_VIEWS]),
@@ -68,7 +66,7 @@ def answers_to(question: str, outcomes: Sequence[Outcome]) -> tuple[list[Outcome
         return getattr(label, question) if label.view in (None, *kind) else None
 
     asked = [outcome for outcome in outcomes if truth(outcome.label) is not None]
-    probabilities = np.array([outcome.probabilities[question] for outcome in asked])
+    probabilities = np.array([outcome.result.probabilities[question] for outcome in asked])
     return asked, np.array([truth(outcome.label) for outcome in asked], bool), probabilities
 
 

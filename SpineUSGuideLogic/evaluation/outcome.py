@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..guidance.frame_analysis import FrameAnalysis
-from ..io.dataset import Label
+from ..guidance.results import FrameResult
+from ..io.dataset import Label, Points
 
 FOUND_WITHIN_MM = 7.0
 
@@ -15,30 +16,27 @@ class Outcome:
     """Errors are signed, in mm, across and down: positive is too deep. They need a scale."""
 
     label: Label
-    view: str
-    probabilities: dict[str, float]
-    cephalad: str | None
+    result: FrameResult
     scaled: bool
-    reason: str | None  # for giving no target
-    answers: int
     target_errors: np.ndarray  # per answer, best first, from the nearest true target; NaN when the frame has none
     depth_errors: np.ndarray  # against the ligament under the answer, or else the complex beside its true target
     missed: list[bool]  # for each of the label's targets, whether no answer is near it. Empty without a scale
     midline_error: float | None  # where the midline was seen
     slides_right_way: bool | None  # of an off-centre frame
 
+    @property
+    def answers(self) -> int:
+        return len(self.result.targets)
+
 
 def compare(label: Label, analysis: FrameAnalysis) -> Outcome:
     plane, result = analysis.plane, analysis.result
 
-    def in_plane(points: tuple[tuple[float, float], ...] | None) -> np.ndarray:
+    def in_plane(points: Points | None) -> np.ndarray:
         return plane.from_pixel(np.reshape(points or (), (-1, 2)))
 
     given = analysis.detections if plane.scaled and label.targets is not None else []
-    true, complexes = (
-        in_plane((label.targets or ()) + (label.marginal_targets or ())),
-        in_plane(label.posterior_complexes),
-    )
+    true, complexes = in_plane(label.all_targets), in_plane(label.posterior_complexes)
     target_errors, depth_errors = np.full((len(given), 2), np.nan), np.full(len(given), np.nan)
     missed = [True] * len(label.targets or ()) if plane.scaled else []
     if given and len(true):
@@ -59,17 +57,4 @@ def compare(label: Label, analysis: FrameAnalysis) -> Outcome:
         true_offset = float(in_plane(label.midline_point)[0, 0]) * plane.rightwards
         midline_error = result.midline_offset_mm - true_offset if result.midline_pixel else None
         slides_right_way = None if label.midline else result.midline_offset_mm * true_offset > 0
-    return Outcome(
-        label,
-        result.view,
-        result.probabilities,
-        result.cephalad,
-        plane.scaled,
-        result.reason,
-        len(result.targets),
-        target_errors,
-        depth_errors,
-        missed,
-        midline_error,
-        slides_right_way,
-    )
+    return Outcome(label, result, plane.scaled, target_errors, depth_errors, missed, midline_error, slides_right_way)

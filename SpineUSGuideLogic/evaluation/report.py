@@ -9,10 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
-from ..guidance.frame_analysis import analyze_frame
 from ..io.dataset import Label
 from ..io.dataset_frames import labelled_planes
-from ..models.guide_model import GuideModel
 from ..reports.canvas import Canvas
 from ..reports.overlay import MIDLINE, TARGET
 from ..reports.page import Page, new_figure
@@ -28,7 +26,7 @@ WORST_SHOWN = 12
 Models = Mapping[str, Sequence[Outcome]]  # the one in question first
 
 
-def add_evaluation(page: Page, folder: Path, model: GuideModel, models: Models) -> None:
+def add_evaluation(page: Page, folder: Path, models: Models) -> None:
     outcomes = next(iter(models.values()))
     if unscaled := sum(not outcome.scaled for outcome in outcomes if outcome.label.targets):
         page.warning(f"{unscaled} frames with a target have no scale, so they give no errors in millimetres.")
@@ -39,30 +37,16 @@ def add_evaluation(page: Page, folder: Path, model: GuideModel, models: Models) 
         "has no target counts as outside every limit. Lamina and facet are judged among sagittal frames, and midline "
         "among transverse ones, at a probability of 0.5."
     )
-    for heading, name, figure in (
-        ("ROC and calibration", "roc-and-calibration", _curves(models)),
-        ("Target error", "target-error", _errors(models)),
-    ):
-        if figure:
-            page.heading(heading)
-        page.figure(name, figure)
-    reasons = Counter(outcome.reason for outcome in outcomes if outcome.reason)
-    costly = Counter(outcome.reason for outcome in outcomes if outcome.label.targets)
-    if reasons:
-        page.heading("Why there was no answer")
-    page.table(
-        "no-answer",
-        [
-            {"reason": str(name), "frames": count, "with_a_target": costly[name]}
-            for name, count in reasons.most_common()
-        ],
-    )
+    page.figure("roc-and-calibration", _curves(models), heading="ROC and calibration")
+    page.figure("target-error", _errors(models), heading="Target error")
+    reasons = Counter(outcome.result.reason for outcome in outcomes if outcome.result.reason)
+    costly = Counter(outcome.result.reason for outcome in outcomes if outcome.label.targets)
+    rows = [{"reason": str(why), "frames": count, "with_a_target": costly[why]} for why, count in reasons.most_common()]
+    page.table("no-answer", rows, heading="Why there was no answer")
     page.table("frames", list(map(_frame_row, outcomes)), shown=False)
     page.heading("The worst frames")
     page.text("Green dots are the labels, and yellow rings the model's answers. Those that are too deep come first.")
-    page.gallery(
-        [_shown(folder, model, outcome) for outcome in sorted(outcomes, key=_badness, reverse=True)[:WORST_SHOWN]]
-    )
+    page.gallery([_shown(folder, outcome) for outcome in sorted(outcomes, key=_badness, reverse=True)[:WORST_SHOWN]])
 
 
 def place_of(label: Label) -> str:
@@ -124,10 +108,10 @@ def _frame_row(outcome: Outcome) -> dict[str, object]:
     return {
         **{name: getattr(label, name) for name in ("subject", "file", "frame", "rater")},
         "labelled_view": label.view,
-        "view": outcome.view,
+        "view": outcome.result.view,
         "answers": outcome.answers,
-        "reason": outcome.reason,
-        **{f"p_{name}": value for name, value in outcome.probabilities.items()},
+        "reason": outcome.result.reason,
+        **{f"p_{name}": value for name, value in outcome.result.probabilities.items()},
         **dict(zip(("lateral_error_mm", "vertical_error_mm"), errors or (None, None), strict=True)),
     }
 
@@ -136,9 +120,9 @@ def _mistakes(outcome: Outcome) -> tuple[float, int, bool, bool]:
     """Millimetres too deep, false answers, whether a target went unanswered, and whether the view is misnamed."""
     errors, label = outcome.target_errors, outcome.label
     too_deep = float(np.nan_to_num(errors[:, 1]).max(initial=0))
-    has_none = label.targets == () and not label.marginal_targets  # which can be told without a scale
+    has_none = label.targets == label.all_targets == ()  # which can be told without a scale
     false = outcome.answers if has_none else int((np.linalg.norm(errors, axis=1) > FOUND_WITHIN_MM).sum())
-    missed, misnamed = bool(label.targets) and not outcome.answers, label.view not in (None, outcome.view)
+    missed, misnamed = bool(label.targets) and not outcome.answers, label.view not in (None, outcome.result.view)
     return too_deep if too_deep > OUTLIER_MM else 0, false, missed, misnamed
 
 
@@ -146,19 +130,18 @@ def _badness(outcome: Outcome) -> tuple[float, ...]:
     return *_mistakes(outcome), np.nansum(np.abs(outcome.target_errors))
 
 
-def _shown(folder: Path, model: GuideModel, outcome: Outcome) -> tuple[Image.Image, str]:
+def _shown(folder: Path, outcome: Outcome) -> tuple[Image.Image, str]:
     ((label, plane, _),) = labelled_planes(folder, [replace(outcome.label, mask=None)])
     canvas = Canvas(plane)
-    for point in (label.targets or ()) + (label.marginal_targets or ()):
-        canvas.dot(point, 7, MIDLINE)
-    for target in analyze_frame(plane, model.predict([plane])[0], model.card).result.targets:
+    canvas.dot(np.array(label.all_targets), 7, MIDLINE)
+    for target in outcome.result.targets:
         canvas.ring(target.pixel, "", TARGET, radius=16)
     too_deep, false, missed, misnamed = _mistakes(outcome)
     mistakes = {
         f"{too_deep:.1f} mm too deep": too_deep,
         f"{false} false answer(s)": false,
-        f"no answer: {outcome.reason}": missed,
-        f"{label.view} read as {outcome.view}": misnamed,
+        f"no answer: {outcome.result.reason}": missed,
+        f"{label.view} read as {outcome.result.view}": misnamed,
     }
     words = [text for text, made in mistakes.items() if made]
     return canvas.image, f"{'; '.join(words).replace('_', ' ').capitalize() or 'No mistake'}. {place_of(label)}"

@@ -19,9 +19,7 @@ Cards = Mapping[str, Sequence[Row]]  # by the name of a column: a model, or a pa
 
 def scorecard(outcomes: Sequence[Outcome]) -> list[Row]:
     """Whatever the labels cannot judge is left out."""
-    named = [
-        (outcome, {"named rightly": outcome.view == outcome.label.view}) for outcome in outcomes if outcome.label.view
-    ]
+    named = [(one, {"named rightly": one.result.view == one.label.view}) for one in outcomes if one.label.view]
     rows = mean_rows("view", named)
     for question in QUESTIONS:
         asked, truth, probabilities = answers_to(question, outcomes)
@@ -116,11 +114,10 @@ def _of_probabilities(truth: np.ndarray, probabilities: np.ndarray, at: np.ndarr
 
 def _answered(outcome: Outcome) -> dict[str, float | None]:
     label, answered = outcome.label, outcome.answers > 0
-    has_none = label.targets == () and not label.marginal_targets
     return {
         "no answer": not answered,
         "no answer, of those with a target": not answered if label.targets else None,
-        "an answer, of those without a target": answered if has_none else None,
+        "an answer, of those without a target": answered if label.targets == label.all_targets == () else None,
     }
 
 

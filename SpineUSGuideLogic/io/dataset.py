@@ -60,6 +60,10 @@ class Label:
     other: dict[str, str] = field(default_factory=dict)  # the user's own columns, which are kept
 
     @property
+    def all_targets(self) -> Points:
+        return (self.targets or ()) + (self.marginal_targets or ())
+
+    @property
     def outlines_nerves(self) -> bool:
         return self.mask is not None and self.mask_shows != "bone"
 
@@ -119,8 +123,9 @@ def read_labels(folder: Path, may_be_empty: bool = False) -> list[Label]:
                     if not only_lists:
                         raise InputError(f"{path}, line {line}: {column} is {text!r}, not {expected}") from None
         label = Label(**values, other=own)
-        count = len(label.targets or ()) + len(label.marginal_targets or ())
-        if any(points is not None and len(points) != count for points in (label.posterior_complexes, label.aims)):
+        if any(
+            len(own) != len(label.all_targets) for own in (label.posterior_complexes, label.aims) if own is not None
+        ):
             raise InputError(f"{path}, line {line}: there must be one posterior complex and one aim for each target")
         labels.append(label)
     if not may_be_empty:

@@ -10,9 +10,10 @@ from PIL import Image
 from ..guidance.nerve.outline import NerveFrame, Outline
 from ..guidance.nerve.result import NerveResult
 from ..imaging.lazy import LazySequence
+from ..imaging.native import NativeFrames
 from ..imaging.scan import PICTURE_TO_RAS
 from ..imaging.spacing import with_spacing
-from ..io.atomic import replacing, write_json
+from ..io.atomic import write_json
 from ..io.tables import write_table
 from ..io.write import write_label_frames, write_video
 from .folders import NERVE_FILE, read_result, rewriting
@@ -28,22 +29,22 @@ def write_nerves(folder: Path, result: NerveResult) -> dict[str, Any]:
         return result.to_dict()
     with rewriting(folder, NERVE_FILE, _FILES) as (scratch, renamed):
         result.warnings += [f"Your edited {old} is kept. The new one is {new}." for old, new in renamed.items()]
-        _write_files(scratch, result)
+        if result.pictures is not None:
+            _write_files(scratch, result, result.pictures)
         write_json(scratch / NERVE_FILE, values := result.to_dict())
     return values
 
 
-def _write_files(folder: Path, result: NerveResult) -> None:
-    if (pictures := result.pictures) is not None:
-        shape, scan = pictures[0].shape, pictures.scan
-        masks = LazySequence(len(pictures), lambda index: result.frames[index].mask(shape))
-        flat = with_spacing(PICTURE_TO_RAS, np.array(result.spacing_mm or (1.0, 1.0)))
-        matrix = scan.volume.ijk_to_ras if scan.volume else scan[0].pixel_to_ras if scan.kind == "still" else None
-        slices = masks if pictures.axis == 2 else pictures.stacked(masks)
-        write_label_frames(folder / "nerve.nrrd", slices, flat if matrix is None else matrix)
-        rows = [_area_row(frame, outline) for frame in result.frames for outline in frame.outlines]
-        write_table(folder / "areas.csv", _COLUMNS, rows)
-        _write_overlays(folder, result)
+def _write_files(folder: Path, result: NerveResult, pictures: NativeFrames) -> None:
+    shape, scan = pictures[0].shape, pictures.scan
+    masks = LazySequence(len(pictures), lambda index: result.frames[index].mask(shape))
+    flat = with_spacing(PICTURE_TO_RAS, np.array(result.spacing_mm or (1.0, 1.0)))
+    matrix = scan.volume.ijk_to_ras if scan.volume else scan[0].pixel_to_ras if scan.kind == "still" else None
+    slices = masks if pictures.axis == 2 else pictures.stacked(masks)
+    write_label_frames(folder / "nerve.nrrd", slices, flat if matrix is None else matrix)
+    rows = [_area_row(frame, outline) for frame in result.frames for outline in frame.outlines]
+    write_table(folder / "areas.csv", _COLUMNS, rows)
+    _write_overlays(folder, result.frames, pictures)
 
 
 def _area_row(frame: NerveFrame, outline: Outline) -> dict[str, object]:
@@ -52,20 +53,12 @@ def _area_row(frame: NerveFrame, outline: Outline) -> dict[str, object]:
     return values | {"frame": frame.index, "time": round(frame.time, 3), "column": column, "row": row}
 
 
-def _write_overlays(folder: Path, result: NerveResult) -> None:
-    pictures, frames = result.pictures, result.frames
-    assert pictures is not None
-
+def _write_overlays(folder: Path, frames: list[NerveFrame], pictures: NativeFrames) -> None:
     def overlay(index: int) -> Image.Image:
         return draw_outlines(frames[index].whole_plane(pictures).sector_pixels(), frames[index])
 
-    with replacing(folder / "nerve.png") as temporary:
-        surest = max(frames, key=lambda frame: sum(outline.confidence or 1 for outline in frame.outlines))
-        overlay(surest.index).save(temporary, compress_level=1)
+    surest = max(frames, key=lambda frame: sum(outline.confidence or 1 for outline in frame.outlines))
+    overlay(surest.index).save(folder / "nerve.png", compress_level=1)
     if len(frames) > 1:
-        rate = (len(frames) - 1) / max(frames[-1].time - frames[0].time, 1e-3)
-        write_video(
-            folder / "nerve.mp4",
-            LazySequence(len(frames), overlay),
-            Fraction(min(max(rate, 1), 120)).limit_denominator(100),
-        )
+        rate = min(max((len(frames) - 1) / max(frames[-1].time - frames[0].time, 1e-3), 1), 120)
+        write_video(folder / "nerve.mp4", LazySequence(len(frames), overlay), Fraction(rate).limit_denominator(100))

@@ -26,15 +26,6 @@ class NerveTable(ScanTables):
             row["checksum"]: row for row in self._rows() if row.get("outlined") == "edited" and row.get("checksum")
         }
 
-    def add(self, result: Values, **columns: object) -> None:
-        """`result` is as in nerve.json."""
-        provenance = result["provenance"]
-        row = {name: result[name] for name in _OF_A_RESULT} | result["summary"]
-        row |= {name: provenance.get(name) for name in _OF_A_RUN} | {"warnings": " ".join(result["warnings"])}
-        row["outlined"] = None if result["error"] else "pointed" if provenance.get("marks") else "automatically"
-        row["trained_on"] = "yes" if provenance.get("trained_on") else None
-        self._put(row | columns)
-
     def add_edited(self, name: str, checksum: str | None, cells: Values) -> None:
         """A scan is known by its pixels, since every subject may have a "right.png"."""
         cells = dict.fromkeys(_OF_AN_EDIT) | cells | {"outlined": "edited", "checksum": checksum}
@@ -61,12 +52,16 @@ class NerveTable(ScanTables):
         """A failure never takes the place of an earlier result, nor a run's outline that of an edited one."""
         if attempt["error"] and (earlier := read_result(folder, NERVE_FILE)) and not earlier["error"]:
             return
-        edited, kept = self._edited.get(attempt["provenance"].get("checksum")), {}
+        edited, kept = self._edited.get((provenance := attempt["provenance"]).get("checksum")), {}
         if edited and edited.get("folder", folder.name) == folder.name:
             if "folder" not in edited:
                 self.scans[folder.name] = self.scans.pop(_key(edited))
             kept = {name: edited.get(name) for name in _OF_AN_EDIT}
-        self.add(attempt, folder=folder.name, **kept)
+        row = {name: attempt[name] for name in _OF_A_RESULT} | attempt["summary"]
+        row |= {name: provenance.get(name) for name in _OF_A_RUN} | {"warnings": " ".join(attempt["warnings"])}
+        row["outlined"] = None if attempt["error"] else "pointed" if provenance.get("marks") else "automatically"
+        row["trained_on"] = "yes" if provenance.get("trained_on") else None
+        self._put(row | {"folder": folder.name} | kept)
 
     def write(self) -> None:
         rewrite_table(self.out / NERVES_TABLE, _COLUMNS, self._rows())

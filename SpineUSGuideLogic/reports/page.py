@@ -55,7 +55,7 @@ class Page:
         """A table on the page alone. The columns after the first `words` hold numbers."""
         self.parts.append(("grid", ([header, *lines], words)))
 
-    def table(self, name: str, rows: Sequence[Mapping[str, object]], shown: bool = True) -> None:
+    def table(self, name: str, rows: Sequence[Mapping[str, object]], shown: bool = True, heading: str = "") -> None:
         """As `name`.csv too. Without rows, an earlier report's table of that name goes."""
         if not rows:
             self._files[f"{name}.csv"] = None
@@ -67,11 +67,12 @@ class Page:
         with self.file(f"{name}.csv") as path:
             write_table(path, columns, rounded)
         if shown:
+            self.heading(heading)
             words = max((at for at, name in enumerate(columns, 1) if isinstance(rows[0].get(name), str)), default=0)
             lines = [[_shown(row.get(column)) for column in columns] for row in rows]
             self.grid([column.replace("_", " ") for column in columns], lines, words)
 
-    def figure(self, name: str, figure: "Figure | None", for_print: bool = False) -> None:
+    def figure(self, name: str, figure: "Figure | None", for_print: bool = False, heading: str = "") -> None:
         """As `name`.pdf and .png too, and `for_print` as .tif. With None, an earlier report's of that name goes."""
         from matplotlib import rc_context
 
@@ -86,6 +87,7 @@ class Page:
             with self.file(f"{name}.{extension}") as temporary, rc_context({"pdf.fonttype": 42}):
                 figure.savefig(temporary, **options)
         if figure:
+            self.heading(heading)
             self.picture(self.folder / f"{name}.png", round((120 if for_print else 100) * figure.get_figwidth()))
 
     def picture(self, path: Path, width: int | None = None) -> None:

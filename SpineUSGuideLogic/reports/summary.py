@@ -101,12 +101,12 @@ class Summary(ScanTables):
             [of_rank.get(str(new["rank"]), {}) | _cells(new, INTERSPACES_FILE) for new in interspaces],
         )
 
-    def add_folder(self, folder: Path, attempt: Values, **columns: object) -> None:
+    def add_folder(self, folder: Path, attempt: Values) -> None:
         """The result that is in the folder, which another run may have written since this `attempt`."""
         result = read_result(folder) or attempt
         if attempt["error"] and not result["error"]:
             result["warnings"].insert(0, f"{EARLIER_RESULT} The last one failed: {attempt['error']}.")
-        self.add(result | {"input": attempt["input"], "id": attempt["id"]}, folder=folder.name, **columns)
+        self.add(result | {"input": attempt["input"], "id": attempt["id"]}, folder=folder.name)
 
     def write(self) -> None:
         tables: dict[str, list[Values]] = {REVIEWS_FILE: [], INTERSPACES_FILE: [], SUMMARY_FILE: []}

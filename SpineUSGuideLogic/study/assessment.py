@@ -99,7 +99,7 @@ class Assessment:
         if self._of_nerves:
             add_outlines(page, folder, next(iter(self._models.values())), self._outcomes)
         else:
-            add_evaluation(page, folder, self.model, self._outcomes)
+            add_evaluation(page, folder, self._outcomes)
         with page.file("scores.json") as path:
             write_json(path, self.scores())
         return page.write("evaluation.html")

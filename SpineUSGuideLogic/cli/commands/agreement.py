@@ -24,9 +24,9 @@ def run(arguments: Namespace) -> int:
     chosen, quantity = {role: getattr(arguments, role) for role in ROLES}, quantity_in(arguments.summary)
     sheet = read_sheet(arguments.reference, filter(None, chosen.values()), quantity)
     reference = read_reference(sheet, chosen, arguments.unit and arguments.unit.removesuffix("2"))
-    catch_up(_folder_of(arguments.summary))
-    scans = _scans(arguments.summary, quantity)
-    second = _second_scans(arguments, quantity) if arguments.compare else []
+    catch_up(folder := arguments.summary if arguments.summary.is_dir() else arguments.summary.parent)
+    scans = read_scans(arguments.summary, quantity)
+    second = _second_scans(arguments, folder, quantity) if arguments.compare else []
     models = " and ".join(sorted({scan.row.get("model_sha256", "not recorded")[:12] for scan in second}))
     say("\n".join([reference.in_words(), *reference.left_out()]))
     pairing = pair_up(scans, reference, arguments.join_on, second)
@@ -44,25 +44,16 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _second_scans(arguments: Namespace, quantity: Quantity) -> list[Scanned]:
+def _second_scans(arguments: Namespace, first: Path, quantity: Quantity) -> list[Scanned]:
     """Those of another summary, or else this one's scans analysed again with another model, just as they were read."""
     other = arguments.compare
     if other.suffix != ".safetensors" and other != Path("shipped"):
-        return _scans(other, quantity)
+        return read_scans(other, quantity)
     from ...study.cohort.batch import tabled, tasks_for_another_model  # only this needs torch
     from .cohort import resumed
 
-    first = _folder_of(arguments.summary)
     out = first / "second-model"
     model, method = str(other.absolute()) if other.suffix else None, "nerve" if quantity is AREA else "guide"
     tasks = tasks_for_another_model(first, out, model, method, arguments.device)
     tabled(out, tasks, reported(resumed(tasks), len(tasks), None))
-    return _scans(out, quantity)
-
-
-def _folder_of(summary: Path) -> Path:
-    return summary if summary.is_dir() else summary.parent
-
-
-def _scans(summary: Path, quantity: Quantity) -> list[Scanned]:
-    return read_scans(summary / quantity.table if summary.is_dir() else summary, quantity)
+    return read_scans(out, quantity)

@@ -3,7 +3,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ...guidance.options import Options
 from ...io.atomic import scratch_in
 from ...io.write import write_volume
 from ...reports.folders import claim_folders, numbered
@@ -11,13 +10,11 @@ from ...simulation.sample import sample_volume_steps
 from ...study.cohort.batch import Task, analyse, tabled
 from ..batch import reported
 from ..console import say, with_bar
-from .analyze import describe
+from .analyze import describe, options_of
 
 
 def run(arguments: Namespace) -> int:
-    out, model = arguments.out, arguments.model and str(arguments.model.absolute())
-    options = Options(model=model, device=arguments.device, method=arguments.method)
-    say(f"Device: {options.guide.device}")
+    out, options = arguments.out, options_of(arguments)
     sample = with_bar("Simulating", sample_volume_steps())
     with scratch_in(out) as scratch:
         write_volume(scratch / "volume.nrrd", sample.voxels, sample.ijk_to_ras)

@@ -17,6 +17,7 @@ _LIBRARIES = (
     "jinja2",
     "tqdm",
     "anycrc",
+    "filelock",
 )
 _OF_STUDIES = ("matplotlib", "openpyxl")
 

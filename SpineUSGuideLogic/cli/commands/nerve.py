@@ -13,8 +13,8 @@ def run(arguments: Namespace) -> int:
     names, marks = list(expanded(arguments.inputs)), _marks(arguments)
     if marks and len(names) > 1:
         raise InputError(f"a point or a box is of one scan, and {len(names)} were given. Give them one at a time")
-    method = "nerve-paper" if arguments.method == "paper" else "nerve"
-    options = options_of(Namespace(**vars(arguments) | {"method": method, "fan": None}))
+    arguments.method = "nerve-paper" if arguments.method == "paper" else "nerve"
+    options = options_of(arguments)
     return analyse_all(arguments, [Task(name, None, options, marks) for name in names], _describe)
 
 

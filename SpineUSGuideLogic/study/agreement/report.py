@@ -64,9 +64,8 @@ def _add_participants(page: Page, figures: Figures, quantity: Quantity) -> None:
 
 
 def _add_left_out(page: Page, pairing: Pairing, figures: Figures) -> None:
-    if reasons := figures["no_answer_reasons"]:
-        page.heading("No answer")
-    page.table("no-answer", [{"reason": reason_in_words(why), "scans": count} for why, count in reasons.items()])
+    reasons = [{"reason": reason_in_words(why), "scans": count} for why, count in figures["no_answer_reasons"].items()]
+    page.table("no-answer", reasons, heading="No answer")
     page.table("unmatched", pairing.unmatched, shown=False)
     if pairing.unmatched or pairing.reference.remarks:
         page.heading("Left out")

@@ -52,7 +52,8 @@ class Scanned:
 
 
 def read_scans(path: Path, quantity: Quantity = DEPTH) -> list[Scanned]:
-    """With every interspace and the latest reviews, if those lie beside the summary."""
+    """Of a summary or its folder. With every interspace and the latest reviews, if those lie beside the summary."""
+    path = path / quantity.table if path.is_dir() else path
     further, beside = defaultdict(list), path.with_name(INTERSPACES_FILE)
     if quantity is DEPTH and beside.exists() and beside != path:
         for line, row in read_table(beside, ["id"], ["depth_mm"]):
