@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_MALFORMED = ValueError, LookupError, TypeError, AttributeError, SyntaxError, RecursionError
+
 
 class InputError(Exception):
     """Something the user supplied cannot be used. The message names the cause, on one line for each.
@@ -30,5 +32,5 @@ def parsing(complaint: str, *own_errors: type[Exception]) -> Iterator[None]:
     """Tells whatever malformed content raises as the `complaint`. A library may have its `own_errors` for that."""
     try:
         yield
-    except (ValueError, LookupError, TypeError, AttributeError, SyntaxError, RecursionError, *own_errors):
+    except _MALFORMED + own_errors:
         raise InputError(complaint) from None

@@ -11,8 +11,7 @@ from typing import Any
 
 from ..imaging.scan import scan_id
 from ..io.atomic import UNFINISHED, read_note, scratch_in, turn, write_note
-from ..io.fingerprint import fingerprint
-from ..io.identity import PixelIndex, Sighting, input_stamp, is_pixels, recognise
+from ..io.identity import PixelIndex, Sighting, fingerprint, input_stamp, is_pixels, recognise
 
 RESULT_FILE, NERVE_FILE, REVIEWS_FOLDER = "result.json", "nerve.json", "reviews"
 NERVES_TABLE = "nerves.csv"  # not summary.csv, which may hold the depths of the same scans

@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
 from ..io.atomic import read_note, replacing, scratch_in, turn, write_note
-from ..io.fingerprint import fingerprint
+from ..io.identity import fingerprint
 from ..io.tables import write_table
 from ..version import VERSION
 from .folders import numbered

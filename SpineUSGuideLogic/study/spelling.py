@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from contextlib import suppress
 
 from ..errors import InputError
 from ..imaging.views import SAGITTAL_VIEWS, TRANSVERSE_VIEWS
@@ -33,23 +32,21 @@ def id_parts(name: str) -> tuple[str, ...]:
     return tuple("p" if part in _SAME_AS_P else part.lstrip("0") or "0" for part in parts) or (name,)
 
 
-def level_named(text: str) -> str | None:
+def level_or_none(text: str) -> str | None:
     """L3-4, l3/l4 and L34 are all L3-L4. So is the date that Excel makes of 3-4, whichever it took for the month."""
-    if not given(text):
-        return None
     spellings = [re.sub(r"[\W_]", "", text.upper())]
     if date := _DATE.fullmatch(text):
         spellings = [date[1] + date[2], date[2] + date[1]]
     for upper, lower in (level.split("-") for level in LEVELS):
         if {upper + lower, upper + lower[1], upper[1:] + lower[1], upper[1:] + lower} & set(spellings):
             return f"{upper}-{lower}"
-    raise InputError(f"the level is {text!r}, not an interspace such as L3-L4")
-
-
-def level_or_none(text: str) -> str | None:
-    with suppress(InputError):
-        return level_named(text)
     return None
+
+
+def level_named(text: str) -> str | None:
+    if not (level := level_or_none(text)) and given(text):
+        raise InputError(f"the level is {text!r}, not an interspace such as L3-L4")
+    return level
 
 
 def counted_level(text: str) -> str | None:
@@ -58,9 +55,7 @@ def counted_level(text: str) -> str | None:
 
 
 def side_named(text: str) -> str | None:
-    if not given(text):
-        return None
-    if not (side := side_in(text)):
+    if not (side := side_in(text)) and given(text):
         raise InputError(f"the side is {text!r}, not left or right")
     return side
 

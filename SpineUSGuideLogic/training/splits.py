@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..io.dataset import Dataset, Label, read_labels, subjects_of
-from ..io.fingerprint import fingerprint
+from ..io.identity import fingerprint
 from ..io.tables import name_key
 from ..models.model_file import ModelCard
 from .duplicates import duplicates_across_subjects

@@ -11,8 +11,8 @@ from PIL import Image
 from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.evaluation.evaluate import evaluate
 from SpineUSGuideLogic.io.dataset import read_labels
-from SpineUSGuideLogic.io.fingerprint import fingerprint
 from SpineUSGuideLogic.io.folders import find_all_scans
+from SpineUSGuideLogic.io.identity import fingerprint
 from SpineUSGuideLogic.io.tables import read_table
 from SpineUSGuideLogic.io.write import write_volume
 from SpineUSGuideLogic.models.model_file import SHIPPED, read_model

@@ -8,12 +8,13 @@ import qt
 from SpineUSGuideLogic import InputError
 
 from ..dependencies import REQUIREMENTS, STUDY_REQUIREMENTS, ensure_dependencies
-from ..widgets import fill_table, on_path_change, path_of, say
+from ..widgets import chosen, fill_table, on_path_change, path_of, required, say
 from .agreement_ui import AgreementUi
 from .host import Host, flags, unused
 
 if TYPE_CHECKING:
     from SpineUSGuideLogic.study.agreement.columns import Spreadsheet
+    from SpineUSGuideLogic.study.agreement.reference import Needle
 
 _NONE, _ROWS_SHOWN, _PROBLEMS_SHOWN = "none", 200, 12
 
@@ -33,7 +34,7 @@ class Agreement:
         self._on_table()
 
     def table(self) -> tuple[Path, str] | None:
-        column = self._chosen()["id"] if self._sheet else _NONE
+        column = self._columns()["id"] if self._sheet else _NONE
         return (self._sheet.path, column) if self._sheet and column != _NONE else None
 
     def _on_table(self) -> None:
@@ -52,9 +53,7 @@ class Agreement:
 
     def _read(self) -> None:
         """Choices stay while the headers do, so that the table can be mended and read again."""
-        ui, path = self.ui, path_of(self.ui.table)
-        if path is None:
-            raise InputError("Choose the table of needle depths or traced areas first.")
+        ui, path = self.ui, required(path_of(self.ui.table), "Choose the table of needle depths or traced areas first.")
         ensure_dependencies(REQUIREMENTS, STUDY_REQUIREMENTS)
         from SpineUSGuideLogic.study.agreement.columns import read_sheet
         from SpineUSGuideLogic.study.agreement.quantity import AREA, DEPTH
@@ -69,18 +68,13 @@ class Agreement:
             _offer(box, [_NONE, *sheet.headers.values()])
             box.setCurrentIndex(names.index(proposals[role][0]) if proposals.get(role) else 0)
         _offer(ui.by, ["side and BMI" if self._host.of_nerves else "level, view and BMI", *sheet.headers.values()])
-        chosen = self._chosen()
-        bare = [
-            chosen[role] for role in ("depth", "caliper") if chosen[role] != _NONE and not sheet.unit_of(chosen[role])
-        ]
-        ui.unit.setCurrentIndex(max(ui.unit.findText(sheet.likely_unit(bare[0]) or ""), 0) if bare else 0)
+        depths = map(self._columns().__getitem__, ("depth", "caliper"))
+        bare = next((column for column in depths if column != _NONE and not sheet.unit_of(column)), "")
+        ui.unit.setCurrentIndex(max(ui.unit.findText(sheet.likely_unit(bare) or ""), 0))
 
-    def _chosen(self) -> dict[str, str]:
+    def _columns(self) -> dict[str, str]:
         names = [_NONE, *(self._sheet.headers if self._sheet else ())]
         return {role: names[box.currentIndex] for role, box in self.ui.columns.items()}
-
-    def _unit(self) -> str | None:
-        return self.ui.unit.currentText if self.ui.unit.currentIndex else None
 
     def _preview(self) -> None:
         if self._sheet is None:
@@ -88,21 +82,14 @@ class Agreement:
         from SpineUSGuideLogic.study.agreement.reference import read_reference
 
         try:
-            reference = read_reference(self._sheet, self._chosen(), self._unit())
+            reference = read_reference(self._sheet, self._columns(), chosen(self.ui.unit))
             needles, problems = [needle for needle in reference.needles if not needle.problem], reference.left_out()
             problems.insert(0, f"{len(needles)} of {len(reference.needles)} rows can be used.")
         except InputError as error:
             needles, problems = [], [line.strip() for line in str(error).splitlines()]
-        lines = [
-            [
-                row.id,
-                *(f"{mm:g} {self._sheet.quantity.unit}" if mm else "" for mm in (row.depth_mm, row.caliper_mm)),
-                row.level or "",
-                row.view or "",
-            ]
-            for row in needles[:_ROWS_SHOWN]
-        ]
-        fill_table(self.ui.preview, lines)
+        fill_table(
+            self.ui.preview, [_preview_of(needle, self._sheet.quantity.unit) for needle in needles[:_ROWS_SHOWN]]
+        )
         more = [f"And {len(problems) - _PROBLEMS_SHOWN} more."] if len(problems) > _PROBLEMS_SHOWN else []
         say(self.ui.problems, "\n".join(problems[:_PROBLEMS_SHOWN] + more))
 
@@ -112,18 +99,23 @@ class Agreement:
         self._preview()
         assert self._sheet is not None
         options = flags(
-            **{f"{role}_column": name for role, name in self._chosen().items()},
-            unit=self._unit(),
+            **{f"{role}_column": name for role, name in self._columns().items()},
+            unit=chosen(ui.unit),
             acceptable=ui.acceptable.value,
             precision=ui.precision.value,
             by=[None, *self._sheet.headers][ui.by.currentIndex],
-            join_on=ui.join_on.currentText if ui.join_on.currentIndex else None,
+            join_on=chosen(ui.join_on),
             compare=(ui.second.path or "shipped") if ui.two_models.checked else None,
             out=(out := unused(results / "agreement")),
             device=self._host.device,
         )
         tables = results / self._sheet.quantity.table, self._sheet.path
         self._host.run(["agreement", *tables, *options], out / "agreement.html")
+
+
+def _preview_of(needle: "Needle", unit: str) -> list[str]:
+    depths = (f"{mm:g} {unit}" if mm else "" for mm in (needle.depth_mm, needle.caliper_mm))
+    return [needle.id, *depths, needle.level or "", needle.view or ""]
 
 
 def _offer(box: qt.QComboBox, texts: list[str]) -> None:

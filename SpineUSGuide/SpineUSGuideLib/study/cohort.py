@@ -9,7 +9,7 @@ import qt
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.scene.jobs import Job
 
-from ..widgets import fill_table, path_of
+from ..widgets import chosen, fill_table, path_of
 from .cohort_ui import COLUMNS, CohortUi
 from .host import Host, flags
 
@@ -52,8 +52,7 @@ class Cohort:
     def _run(self) -> None:
         ui, host, (table, id_column) = self.ui, self._host, self._table() or (None, None)
         words = ["cohort", host.scans(), *flags(out=host.results(), table=table, id_column=id_column)]
-        probe = ui.probe.currentText if ui.probe.currentIndex else None
-        words += flags(scanner=path_of(ui.settling.scanner), spacing=ui.spacing.value, probe=probe)
+        words += flags(scanner=path_of(ui.settling.scanner), spacing=ui.spacing.value, probe=chosen(ui.probe))
         host.free_keys()  # a review would go on showing the earlier answers
         host.run([*words, *host.model_flags()], host.results() / ("nerves.csv" if host.of_nerves else "gallery.html"))
 

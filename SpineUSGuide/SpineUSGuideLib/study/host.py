@@ -5,17 +5,15 @@ from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
 
-import ctk
 import qt
 
-from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.scene.child import Ending, command_job
 from SpineUSGuideLogic.scene.loss_plot import LossPlot
 from SpineUSGuideLogic.scene.own_models import path_to_train
 
 from ..dependencies import STUDY_REQUIREMENTS
 from ..job_panel import JobPanel
-from ..widgets import chosen_device, path_of, say_with_table, scroll_to
+from ..widgets import chosen_device, path_of, required, say_with_table, scroll_to
 from .panel_ui import StudyPanelUi
 
 
@@ -38,10 +36,10 @@ class Host(JobPanel[StudyPanelUi]):
         self.attempt(action)
 
     def scans(self) -> Path:
-        return needed(self.ui.scans, "the folder of scans")
+        return required(path_of(self.ui.scans), "Choose the folder of scans first.")
 
     def results(self) -> Path:
-        return needed(self.ui.results, "a results folder")
+        return required(path_of(self.ui.results), "Choose a results folder first.")
 
     @property
     def of_nerves(self) -> bool:
@@ -83,12 +81,6 @@ class Host(JobPanel[StudyPanelUi]):
         super().refresh()
         say_with_table(self.ui.status, self.message)
         self.ui.open.setVisible(self.report is not None)
-
-
-def needed(edit: ctk.ctkPathLineEdit, what: str) -> Path:
-    if (path := path_of(edit)) is None:
-        raise InputError(f"Choose {what} first.")
-    return path
 
 
 def flags(**values: object) -> list[str]:

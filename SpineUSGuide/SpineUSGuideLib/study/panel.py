@@ -8,11 +8,11 @@ import slicer
 
 from SpineUSGuideLogic import InputError
 
-from ..widgets import chosen_name, on_path_change
+from ..widgets import chosen_name, on_path_change, path_of, required
 from .agreement import Agreement
 from .annotate import Annotate
 from .cohort import Cohort
-from .host import Host, flags, needed, unused
+from .host import Host, flags, unused
 from .panel_ui import StudyPanelUi
 from .review import ReviewSection
 
@@ -91,6 +91,7 @@ class StudyPanel(Host):
     def _share(self) -> None:
         from SpineUSGuideLogic.study.cohort.roster import ROSTER_FILE
 
-        out, key = unused(self.results() / "shared"), needed(self.ui.commands.key, "a key file")
+        out = unused(self.results() / "shared")
+        key = required(path_of(self.ui.commands.key), "Choose a key file first.")
         listed = self.results() if (self.results() / ROSTER_FILE).exists() else None
         self.run(["share", self.scans(), *flags(out=out, key=key, results=listed)], out / "contact-sheet.html")

@@ -67,7 +67,8 @@ class ReviewSection:
         self.view = view
         self._refresh()
         self.keys.take_keyboard()
-        self._then_show(lambda: None)
+        view.show()
+        self._host.tell(_HOW_TO_PLACE if is_placing() else "")
 
     def _gallery_job(self) -> Job[Path]:
         yield 0.0, "Making the gallery"
@@ -105,16 +106,12 @@ class ReviewSection:
             "U": session.undo,
             **{key: partial(session.reject, reason) for key, reason in REJECTION_KEYS.items()},
         }
-        self._then_show(actions[key], place=key == "P")
-
-    def _then_show(self, action: Callable[[], object], place: bool = False) -> None:
-        assert self.view is not None
         try:
-            action()
+            actions[key]()
         finally:
             self._refresh()
             self.view.show()
-        if place:
+        if key == "P":
             self.view.place()
         self._host.tell(_HOW_TO_PLACE if is_placing() else "")
 

@@ -33,7 +33,7 @@ def new_segmentation(volume: slicer.vtkMRMLVolumeNode) -> slicer.vtkMRMLSegmenta
 
 def fill(node: slicer.vtkMRMLSegmentationNode, volume: slicer.vtkMRMLVolumeNode, result: "NerveResult") -> None:
     """In place of all that it held. A sequence's segmentation becomes a sequence too."""
-    from ...io.fingerprint import pixel_checksum
+    from ...io.identity import pixel_checksum
 
     assert result.pictures is not None
     shape, size = result.pictures[0].shape, volume.GetImageData().GetDimensions()[::-1]

@@ -15,8 +15,7 @@ from ...guidance.nerve.result import NerveResult
 from ...guidance.options import Options
 from ...guidance.results import Result, plain
 from ...imaging.scan import scan_id
-from ...io.fingerprint import fingerprint, pixel_checksum
-from ...io.identity import input_stamp
+from ...io.identity import fingerprint, input_stamp, pixel_checksum
 from ...models.model_file import read_model
 from ...reports.folders import NERVE_FILE, RESULT_FILE, claim_folders, read_result, scans_in_place
 from ...reports.nerve_files import write_nerves

@@ -14,7 +14,7 @@ from ...guidance.results import Pixel, Result, Target, plain
 from ...imaging.native import NativeFrames
 from ...imaging.scan import Scan
 from ...imaging.views import SAGITTAL_VIEWS
-from ...io.fingerprint import pixel_checksum
+from ...io.identity import pixel_checksum
 from ...reports.canvas import Canvas
 from ...reports.folders import overwritten, owners_in, read_result
 from ...reports.gallery import tell_gallery

@@ -54,8 +54,8 @@ def share_steps(
     whose = {file: listed.get(file) or one.subject for file, one in catalogue.entries.items() if file not in unwanted}
     site = setting_of(folder.resolve().name) or setting_of(folder.resolve().parent.name)  # as in Leeds/scans
     marks = defaultdict[str, set[str]](set)
-    for file, name in whose.items():
-        marks[name].add(content_mark(folder / file))
+    for file, subject in whose.items():
+        marks[subject].add(content_mark(folder / file))
     subjects = {file: key.subject(name, site, marks[name]) for file, name in whose.items()}
     names = {file: f"{name}/{key.pseudonym('scan', file, f'{name}/{file}')}" for file, name in subjects.items()}
     raters = {

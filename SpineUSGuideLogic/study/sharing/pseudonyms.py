@@ -2,8 +2,9 @@
 
 import hmac
 import json
-import secrets
 from pathlib import Path
+from secrets import token_hex
+from typing import Any
 
 from ...errors import parsing
 from ...io.atomic import replacing
@@ -17,7 +18,7 @@ class Key:
     def __init__(self, path: Path) -> None:
         self._path = path
         with parsing(f"{path}: it is not a key file. Name a key, or a file that does not exist yet"):
-            saved = json.loads(path.read_bytes()) if path.exists() else {"secret": secrets.token_hex(32), "names": {}}
+            saved: Any = json.loads(path.read_bytes()) if path.exists() else {"secret": token_hex(32), "names": {}}
             self._secret, self._names = bytes.fromhex(saved["secret"]), dict(saved["names"])
             self._sites: dict[str, dict[str, list[str]]] = dict(saved.get("sites", {}))  # by subject, with their files
 
