@@ -14,6 +14,7 @@ from . import live, nerves, scans, start, study, sweeps, thesis
 PARTS = {
     "start": start.start,
     "volumes": scans.volumes,
+    "boxes": scans.boxes,
     "stills": scans.stills,
     "screens": scans.screens,
     "clips": scans.clips,

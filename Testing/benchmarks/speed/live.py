@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from SpineUSGuideLogic import Guide
-from SpineUSGuideLogic.imaging.beam_grid import in_fixed_range, to_beam_grid
+from SpineUSGuideLogic.imaging.beam_grid import in_fixed_range, streamed_grid, to_beam_grid
 from SpineUSGuideLogic.io.write import write_plus_sequence
 
 from . import inputs, peers
@@ -19,7 +19,7 @@ SOAK_S = float(os.environ.get("SOAK_S", 600))
 
 def frames(folder):
     guide, usual = Guide("cpu"), torch.get_num_threads()
-    for threads, turn in ((1, 1), (2, 1), (2, 50)):  # torch's threads go on spinning into the next contender's turn
+    for threads, turn in ((1, 1), (2, 50)):  # torch's threads go on spinning into the next contender's turn
         print(f" 640x480, {threads} thread(s), {turn} frame(s) in a turn")
         torch.set_num_threads(threads)
         _beside_rival_a(guide, *inputs.sweep(), turn)
@@ -47,7 +47,7 @@ def _parts(guide, pixels, poses):
         200,
         50,
         50,
-        our_grid_alone=lambda _: to_beam_grid([plane]),
+        our_grid_alone=lambda _: streamed_grid(plane),
         our_network_alone=lambda _: guide.model.run(grid, mirrored=False),
         their_network_behind_our_grid=torch.inference_mode()(lambda _: theirs(to_beam_grid([plane], (128, 128))[None])),
     )

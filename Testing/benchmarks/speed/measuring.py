@@ -38,7 +38,8 @@ def race(runs, warm_up, turn=1, **contenders):
 
 
 def spread(milliseconds):
-    return "median {:.2f}, p95 {:.2f}, p99 {:.2f} ms".format(*np.quantile(milliseconds, (0.5, 0.95, 0.99)))
+    quantiles = np.quantile(milliseconds, (0.5, 0.95, 0.99))
+    return "median {:.2f}, p95 {:.2f}, p99 {:.2f}, mean {:.2f} ms".format(*quantiles, np.mean(milliseconds))
 
 
 def megabytes(process, field):

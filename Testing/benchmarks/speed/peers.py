@@ -20,6 +20,7 @@ def rival_a():
     """aigt's TorchLiveUs, on its default network with random weights."""
     import cv2
 
+    cv2.setNumThreads(torch.get_num_threads())
     traced = torch.jit.trace(aigt_network(), torch.rand(1, 1, 128, 128))
 
     @torch.inference_mode()

@@ -1,22 +1,28 @@
 import numpy as np
 from PIL import Image
+from scipy.spatial.transform import Rotation
 
 from SpineUSGuideLogic import Guide, read_scan
-from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.imaging.sector_finding.sector_fit import fit_geometry
 from SpineUSGuideLogic.io.write import write_volume
+from SpineUSGuideLogic.simulation.body.anatomy import Anatomy
+from Testing.benchmarks.reconstructions import paste, simulated_sweep
 from Testing.imaging.alterations import Export, resized, with_banner, with_ruler
 from Testing.imaging.synthetic import find_plane
 from Testing.io.writers import write_video
 
 from . import inputs
-from .measuring import CHECKOUTS, command, python_in, race, slicer
+from .measuring import CHECKOUTS, HERE, command, python_in, race, slicer
 
-# It uses only what version 0.1.0 has too.
-_VOLUME_IN_SLICER = """
+# It uses only what earlier versions have too.
+_VOLUME_ALONE = """
 import sys, numpy
-from Testing.benchmarks.speed.scans import in_slicer
-in_slicer(9, *numpy.load(sys.argv[1]).values())
+from SpineUSGuideLogic import Guide
+from SpineUSGuideLogic.imaging.scan import scan_from_array
+from Testing.benchmarks.speed.scans import in_slicer, race
+runs, guide, arrays = int(sys.argv[2]), Guide("cpu"), list(numpy.load(sys.argv[1]).values())
+race(runs, 1, api=lambda _: guide.analyze(scan_from_array(*arrays, "")))
+in_slicer(runs, *arrays)
 """
 
 
@@ -30,24 +36,25 @@ def in_slicer(runs, voxels, matrix, **options):
 
 
 def volumes(folder):
-    sample, guide = inputs.volume(), Guide("cpu")
-    np.savez(folder / "volume.npz", sample.voxels, sample.ijk_to_ras)
-    for name, checkout in CHECKOUTS.items():
-        print(
-            f" {name}the sample in a Slicer of its own\n",
-            python_in(checkout, _VOLUME_IN_SLICER, folder / "volume.npz"),
-            sep="",
-            end="",
-        )
-    large = inputs.resized(sample.voxels, (512, 512))
-    for voxels, runs in ((sample.voxels, 7), (large[np.arange(256) * 60 // 256], 3), (sample.voxels.repeat(10, 0), 2)):
-        print(" {2}x{1}x{0}".format(*voxels.shape))
-        matrix = sample.ijk_to_ras * (*np.divide(sample.voxels.shape, voxels.shape)[::-1], 1)
-        scan = scan_from_array(voxels, matrix, "")
-        race(runs, 1, api=lambda _, scan=scan: guide.analyze(scan))
-        in_slicer(runs, voxels, matrix)
-        write_volume(folder / "volume.nrrd", voxels, matrix)
-        command("analyze", folder / "volume.nrrd", "--out", folder / "out", "--device", "cpu", earlier_too=runs == 7)
+    sample = inputs.volume()
+    for repeats, runs in ((1, 7), (10, 2)):
+        _volume(folder, sample.voxels.repeat(repeats, 0), sample.ijk_to_ras * (1, 1, 1 / repeats, 1), runs, CHECKOUTS)
+
+
+def boxes(folder):
+    """A freehand sweep, reconstructed in a box that lies askew. Earlier versions cannot read it."""
+    sweep = simulated_sweep(Anatomy([]), "along curved", np.random.default_rng(5))
+    for voxel_mm in (0.5, 0.232):
+        _volume(folder, *paste(sweep, Rotation.from_euler("xyz", (0.3, 0.6, 0.9)).as_matrix(), voxel_mm), 2, {"": HERE})
+
+
+def _volume(folder, voxels, matrix, runs, checkouts):
+    np.savez(path := folder / "volume.npz", voxels, matrix)
+    for name, checkout in checkouts.items():
+        print(" {3}{2}x{1}x{0}".format(*voxels.shape, name))
+        print(python_in(checkout, _VOLUME_ALONE, path, str(runs)), end="")
+    write_volume(path := folder / "volume.nrrd", voxels, matrix)
+    command("analyze", path, "--out", folder / f"out-{len(voxels)}", "--device", "cpu", earlier_too=len(checkouts) > 1)
 
 
 def stills(folder):
