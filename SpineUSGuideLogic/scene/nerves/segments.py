@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import slicer
-from vtk.util.numpy_support import numpy_to_vtk
 
 from ...errors import InputError
 from ..results.display import show_flat
@@ -99,6 +98,8 @@ def open_in_editor(node: slicer.vtkMRMLSegmentationNode, table: slicer.vtkMRMLTa
 
 
 def _put(node: slicer.vtkMRMLNode, labels: np.ndarray, numbers: list[int], like: slicer.vtkMRMLVolumeNode) -> None:
+    from vtk.util.numpy_support import numpy_to_vtk
+
     from ...reports.nerve_overlay import COLOURS
     from ..models import colour_of
 
