@@ -17,7 +17,7 @@ _CLEAR_GAIN = 0.05  # of priority: the best of several noisy scores flatters its
 
 
 def better_oblique(layout: Layout, plane: Plane, target_ras: np.ndarray, model: GuideModel) -> Detection | None:
-    """The probe is turned either way, and then tilted from the better turn."""
+    """The probe is turned either way, and then tilted from the better turn, if that shows an open window."""
 
     def target_at(*turns: tuple[float, float]) -> list[Detection | None]:
         planes = on_every_core(lambda turn: layout.reslice(_turned(plane, target_ras, *turn), plane), turns)
@@ -26,7 +26,7 @@ def better_oblique(layout: Layout, plane: Plane, target_ras: np.ndarray, model: 
         return [next(_at_target(analysis.detections, target_ras), None) for analysis in analyses]
 
     own, left, right = target_at((0, 0), (-_YAW_DEG, 0), (_YAW_DEG, 0))
-    if own is None:
+    if own is None or not (_merit(left) or _merit(right)):
         return None
     yaw = _YAW_DEG if _merit(right) > _merit(left) else -_YAW_DEG
     best = max(left, right, *target_at((yaw, -_TILT_DEG), (yaw, _TILT_DEG)), key=_merit)
