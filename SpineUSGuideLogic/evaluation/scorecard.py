@@ -133,4 +133,5 @@ def _of_answers(outcome: Outcome) -> Iterator[dict[str, float | None]]:
             "mean lateral error near a target (mm)": across if near else None,
             "mean vertical error near a target (mm)": down if near else None,
             "mean error of the depth (mm)": abs(depth),
+            f"depth over {OUTLIER_MM:g} mm too deep": depth > OUTLIER_MM if np.isfinite(depth) else None,
         }

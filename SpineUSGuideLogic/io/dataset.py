@@ -18,7 +18,7 @@ SOURCES = ("blind", "assisted", "accepted", "atlas", "imported")
 _FLAGS = ("spine", "lamina", "facet", "midline", "contact", "usable")
 _POINTS = ("targets", "marginal_targets", "posterior_complexes", "aims", "anterior_complexes", "midline_point")
 SEEN = {True: "1", False: "0", None: "?"}
-ANSWERS = ("view", "cephalad", "level", "borders", *_FLAGS, *_POINTS)
+ANSWERS = ("view", "cephalad", "level", "borders", "posterior_seen", *_FLAGS, *_POINTS)
 Points = tuple[tuple[float, float], ...]  # column and row, in the file's own indices
 
 
@@ -110,10 +110,12 @@ def read_labels(folder: Path, may_be_empty: bool = False) -> list[Label]:
         if UNREADABLE in "".join(row.values()):
             raise InputError(f"{path}, line {line}: it is not UTF-8 text; save it as CSV UTF-8")
         values: dict[str, Any] = {"file": "", "subject": ""}
-        own = {name: text for name, text in row.items() if name not in _COLUMNS}
-        # A list of scans may say PSO under view, or 5 ft 4 under height.
+        # Anybody else's height is the patient's, and must not be learned as a place on the spine, or be shared.
+        columns = _COLUMNS | _SIMULATED if row.get("rater") == SIMULATOR else _COLUMNS
+        own = {name: text for name, text in row.items() if name not in columns}
+        # A list of scans may say PSO under view.
         only_lists = may_be_empty and row.keys().isdisjoint(("rater", "mask", *_POINTS))
-        for column, (parse, expected) in _COLUMNS.items():
+        for column, (parse, expected) in columns.items():
             is_needed = column == "file" or (column == "subject" and not may_be_empty)
             if is_needed or (column in row and (row[column].lower() not in _MISSING or column == "rater")):
                 try:
@@ -200,10 +202,9 @@ _COLUMNS: dict[str, Parser] = {
     "view": _one_of(*VIEWS),
     "cephalad": _one_of("left", "right"),
     **dict.fromkeys(("spacing_mm", "depth_mm"), (_positive, "a length above 0")),
-    **dict.fromkeys(("subject", "rater", "level", "borders", "probe", "anatomy", "source"), (str, "a name")),
+    **dict.fromkeys(("subject", "rater", "level", "borders", "probe", "source"), (str, "a name")),
     "posterior_seen": (str, "words"),
-    "from_midline_mm": (number, "a number"),
-    "height": (number, "a number"),
     **dict.fromkeys(_FLAGS, (_flag, "0 or 1")),
     **dict.fromkeys((*_POINTS, "ligament"), (_points, "points such as (240.5 188) (120 190), or none")),
 }
+_SIMULATED = {"anatomy": _COLUMNS["subject"], **dict.fromkeys(("from_midline_mm", "height"), (number, "a number"))}

@@ -46,7 +46,7 @@ def test_wrong_answers_and_misses_are_counted(guide, dataset):
     assert scores(lambda label: replace(label, targets=(), marginal_targets=()))["false"] == 1
 
 
-def test_a_miss_means_the_same_in_the_scores_and_in_the_report(guide, dataset):
+def test_a_miss_and_too_deep_mean_the_same_in_the_scores_and_in_the_report(guide, dataset):
     folder, labels = dataset
     labels = [label for label in labels if label.targets][:6]
 
@@ -65,6 +65,9 @@ def test_a_miss_means_the_same_in_the_scores_and_in_the_report(guide, dataset):
         for planes in (blank, unscaled)
     )
     scaled = list(outcomes_of([(folder, labels)], guide.model))
+    deeper = [replace(outcome, depth_errors=np.full(len(outcome.depth_errors), 3.0)) for outcome in scaled]
+    shown = [row["value"] for row in scorecard(deeper) if row["figure"] == "depth over 2.6 mm too deep"]
+    assert shown == [summarise(deeper)["targets"]["too_deep"]] == [1]
     assert missed(silent) == (1, 1)
     assert missed(without_scale) == (None,)
     assert missed(scaled + without_scale) == missed(scaled) == (missed(scaled)[0],) * 2

@@ -78,3 +78,13 @@ def test_a_mask_may_be_a_volume(tmp_path, name):
     values = np.arange(24, dtype=np.uint8).reshape(2, 3, 4) % 3
     write_volume(tmp_path / name, values, np.eye(4))
     assert np.array_equal(read_mask(tmp_path / name), values)
+
+
+def test_a_patients_height_is_not_taken_for_a_place_on_the_spine(tmp_path):
+    (tmp_path / "labels.csv").write_text("file,subject,rater,height\na,1,AB,165\nb,2,AB,5 ft 4\nc,3,simulator,1.5\n")
+    write_labels(tmp_path, read_labels(tmp_path))
+    assert [(label.height, label.other) for label in read_labels(tmp_path)] == [
+        (None, {"height": "165"}),
+        (None, {"height": "5 ft 4"}),
+        (1.5, {}),
+    ]

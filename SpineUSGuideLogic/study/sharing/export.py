@@ -170,7 +170,7 @@ def _without_free_text(label: Label) -> Label:
     source = label.source if label.source in SOURCES else None
     borders = " ".join(name for name in ("lamina", "facet", "midline") if name in (label.borders or ""))
     level = level_or_none(label.level or "")
-    anatomy = label.anatomy if label.rater == SIMULATOR else None
     seen = label.posterior_seen if set((label.posterior_seen or "").split()) <= set(SEEN.values()) else None
-    label = replace(label, anatomy=anatomy, level=level, borders=borders or None, probe=probe, source=source)
-    return replace(label, posterior_seen=seen, other={})
+    return replace(
+        label, other={}, level=level, borders=borders or None, probe=probe, source=source, posterior_seen=seen
+    )
