@@ -54,7 +54,7 @@ ANALYSIS = (
     option(
         "--fan DEG MM",
         "for a motorised probe's raw planes: the angle swept, and the distance from pivot to face",
-        float,
+        number,
     ),
     option(
         "--beam-axis +i|-i|+j|-j|+k|-k",

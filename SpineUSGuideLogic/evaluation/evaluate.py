@@ -1,6 +1,6 @@
 """A model's figures on labelled frames, through the same steps as an analysis."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise
 from typing import Any
@@ -31,14 +31,10 @@ def scores_by_group(outcomes: list[Outcome]) -> dict[str, dict[str, Any]]:
     return {name: summarise(group) for name, group in groups.items() if group}
 
 
-def outcomes_of(
-    datasets: Sequence[Dataset], model: GuideModel, progress: Callable[[int], object] = lambda frames: None
-) -> Iterator[Outcome]:
+def outcomes_of(datasets: Sequence[Dataset], model: GuideModel) -> Iterator[Outcome]:
     for folder, labels in datasets:
         frames = labelled_planes(folder, [replace(label.with_implied(), mask=None) for label in labels])
         while batch := list(islice(frames, 8)):
-            for (label, plane, _), prediction in zip(
-                batch, model.predict([plane for _, plane, _ in batch]), strict=True
-            ):
+            predictions = model.predict([plane for _, plane, _ in batch])
+            for (label, plane, _), prediction in zip(batch, predictions, strict=True):
                 yield compare(label, analyze_frame(plane, prediction, model.card))
-            progress(len(batch))

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..imaging.views import CENTRED_VIEWS, VIEWS
-from .tables import UNREADABLE, column_name, name_key, number, read_table, rewrite_table
+from .tables import UNREADABLE, YES_OR_NO, column_name, name_key, number, read_table, rewrite_table
 
 LABELS_FILE = "labels.csv"
 SIMULATOR = "simulator"  # as a rater
@@ -178,7 +178,7 @@ def _points(text: str) -> Points:
 
 
 def _flag(text: str) -> bool:
-    return _TRUTH[text.lower() if text.isalpha() else f"{number(text):g}"]
+    return YES_OR_NO[text.lower() if text.isalpha() else f"{number(text):g}"]
 
 
 Parser = tuple[Callable[[str], Any], str]
@@ -189,7 +189,6 @@ def _one_of(*names: str) -> Parser:
     return lambda text: known[column_name(text).replace("center", "centre")], f"one of {', '.join(names)}"
 
 
-_TRUTH = dict.fromkeys(("1", "true", "yes", "y"), True) | dict.fromkeys(("0", "false", "no", "n"), False)
 _MISSING = ("na", "n/a", "nan")  # as R writes an empty cell, or a person does
 _PATH: Parser = lambda text: posixpath.normpath(text.replace("\\", "/")), "a file's path"
 _COLUMNS: dict[str, Parser] = {

@@ -17,6 +17,7 @@ from .workbook import WORKBOOKS, read_sheets
 MAX_TABLE_BYTES = 256 * 1024**2
 UNREADABLE = "\N{REPLACEMENT CHARACTER}"  # stands for a byte that is not UTF-8
 _FORMULA = re.compile(r"'*(?!-[0-9]+(\.[0-9]+)?\Z)[-=+@\t\r]")  # as a spreadsheet would take it; -1.5 is none
+YES_OR_NO = dict.fromkeys(("1", "true", "yes", "y"), True) | dict.fromkeys(("0", "false", "no", "n"), False)
 _TITLE_ROWS = 20
 _UNCLOSED = ['"']
 _NO_TABLE = "it is not a table, or a quote in it is not closed"

@@ -1,14 +1,14 @@
 """A model beside the shipped one, on the same labelled frames, whichever job it does."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
 from ..evaluation.evaluate import outcomes_of, scores_by_group
 from ..evaluation.report import add_evaluation
-from ..evaluation.scorecard import Row, scorecard
+from ..evaluation.scorecard import Row, scorecard, side_by_side
 from ..guidance.loading import load
 from ..guidance.nerve.finder import NerveFinder
 from ..io.atomic import write_json
@@ -39,16 +39,17 @@ class Assessment:
         if model:
             self._models = {"this model": own, "shipped": load("nerve" if self._of_nerves else "guide", None, device)}
         self.model = next(iter(self._models.values())).model
-        self.frames = sum(len(labels) for _, labels in self.datasets) * len(self._models)
-        self._outcomes: dict[str, list[Any]] = {}
+        self._outcomes: dict[str, list[Any]] = {name: [] for name in self._models}
 
-    def run(self, progress: Callable[[int], object] = lambda frames: None) -> None:
-        for name, finder in self._models.items():
-            self._outcomes[name] = list(
-                outline_outcomes(self.datasets, finder, progress)
-                if self._of_nerves
-                else outcomes_of(self.datasets, finder.model, progress)
-            )
+    def steps(self) -> Generator[float, None, str]:
+        """Scores every frame. Returns the figures side by side, and their caveats."""
+        frames = sum(len(labels) for _, labels in self.datasets) * len(self._models)
+        for name, one in self._models.items():
+            found = outline_outcomes(self.datasets, one) if self._of_nerves else outcomes_of(self.datasets, one.model)
+            for outcome in found:
+                self._outcomes[name].append(outcome)
+                yield sum(map(len, self._outcomes.values())) / frames
+        return "\n".join([*side_by_side(self.scorecards()), *self.caveats()])
 
     def caveats(self) -> list[str]:
         """What would make the figures look better than they are."""

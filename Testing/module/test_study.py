@@ -203,6 +203,11 @@ def test_targets_are_placed_and_dragged_by_mouse(study, sample, tmp_path):
         view.drag(first, third)
     assert np.allclose(saved()[1], [(150, 100)], atol=1.5)
     assert len(saved()[0]) == 2
+    ui.annotate.level.setCurrentIndex(2)
+    ui.annotate.level.real.activated.emit(2)
+    ui.annotate.subject.setText("P9")
+    ui.annotate.subject.real.editingFinished.emit()
+    assert [(each.subject, each.level) for each in read_labels(tmp_path / "scans")] == [("P9", None), ("P9", "L4-L5")]
 
 
 def test_a_message_appears_under_the_step_that_it_answers(study):

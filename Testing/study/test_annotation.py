@@ -243,7 +243,7 @@ def test_a_model_is_not_praised_for_agreeing_with_its_own_proposals(folder, guid
 
 def test_a_figure_counts_its_own_frames_and_claims_no_certainty(dataset):
     assessment = Assessment([dataset], "guide", None, "cpu")
-    assessment.run()
+    finish(assessment.steps())
     rows = {(each["task"], each["figure"]): each for each in assessment.scorecards()["shipped"]}
     assert rows["spine", "specificity"]["n"] == sum(each.view == "none" for each in dataset[1])
     assert any(each["value"] == 1 and each["subjects"] == 3 for each in rows.values())

@@ -1,20 +1,17 @@
 import json
 from argparse import Namespace
 
-from ...evaluation.scorecard import side_by_side
 from ...io.dataset import read_labels
 from ...study.assessment import Assessment
-from ..console import bar, say
+from ..console import say, with_bar
 
 
 def run(arguments: Namespace) -> int:
     datasets = [(arguments.dataset, read_labels(arguments.dataset))]
     assessment = Assessment(datasets, arguments.method, arguments.model, arguments.device)
     say(f"Device: {assessment.model.device}")
-    with bar("Evaluating", assessment.frames, unit="frame") as progress:
-        assessment.run(progress.update)
+    say(with_bar("Evaluating", assessment.steps()))
     print(json.dumps(assessment.scores()), flush=True)
-    say("\n".join([*side_by_side(assessment.scorecards()), *assessment.caveats()]))
     if assessment.learned:
         say(f"The model was trained on {len(assessment.learned)} of the subjects, which are left out.")
     if arguments.out:

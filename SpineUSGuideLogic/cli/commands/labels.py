@@ -12,7 +12,7 @@ from ...study.annotation.orders import build_atlas, rank_by_doubt
 from ...study.annotation.raters import rater_agreement, write_report
 from ...study.review.labels import write_review_labels
 from ...training.loop import Run
-from ..console import bar, say, training_bar, with_bar
+from ..console import say, training_bar, with_bar
 
 
 def run(arguments: Namespace) -> int:
@@ -43,8 +43,7 @@ def run(arguments: Namespace) -> int:
                 "masks folder or export of labelme or CVAT gave an outline."
             )
     elif arguments.step == "rank":
-        with bar("Ranking", len(catalogue.places), unit="frame") as progress:
-            rank_by_doubt(catalogue, Guide(arguments.device, arguments.model).model, progress.update)
+        with_bar("Ranking", rank_by_doubt(catalogue, Guide(arguments.device, arguments.model).model))
         say(f"Ranked {len(catalogue.places)} frames.")
     else:
         with training_bar() as show:

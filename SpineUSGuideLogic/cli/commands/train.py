@@ -1,13 +1,12 @@
 from argparse import Namespace
 from dataclasses import replace
 
-from ...evaluation.scorecard import side_by_side
 from ...io.dataset import read_labels, subjects_of
 from ...models.device import choose_device
 from ...study.assessment import Assessment
 from ...training.loop import Run
 from ...training.pipeline import Request, train
-from ..console import bar, say, training_bar
+from ..console import say, training_bar, with_bar
 
 
 def run(arguments: Namespace) -> int:
@@ -22,9 +21,6 @@ def run(arguments: Namespace) -> int:
         _, held_out = train(request, replace(settings, progress=progress), arguments.out, say)
     say(f"Wrote {arguments.out}")
     if held_out:
-        assessment = Assessment(held_out, "guide", arguments.out, arguments.device)
-        with bar("Comparing", assessment.frames, unit="frame") as comparing:
-            assessment.run(comparing.update)
-        say(f"On the {len(subjects_of(held_out))} held-out subject(s):")
-        say("\n".join([*side_by_side(assessment.scorecards()), *assessment.caveats()]))
+        figures = with_bar("Comparing", Assessment(held_out, "guide", arguments.out, arguments.device).steps())
+        say(f"On the {len(subjects_of(held_out))} held-out subject(s):\n{figures}")
     return 0

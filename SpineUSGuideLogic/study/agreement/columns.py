@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median
 
 from ...errors import InputError
-from ...io.tables import Row, column_name, possible_headers, read_table
+from ...io.tables import Row, column_name, number_or_none, possible_headers, read_table
 from ...io.workbook import WORKBOOKS, hidden_lines
 from .quantity import AREA, DEPTH, Quantity
 
@@ -84,8 +84,7 @@ class Spreadsheet:
 
     def likely_unit(self, column: str) -> str | None:
         """From the values: no epidural space is 12 mm deep, or 20 cm."""
-        cells = (row.get(column, "").replace(",", ".") for _, row in self.rows)
-        values = [float(cell) for cell in cells if re.fullmatch(r"\d+(\.\d+)?", cell)]
+        values = [value for _, row in self.rows if (value := number_or_none(row.get(column)))]
         low, high = self.quantity.unclear
         return None if not values or low <= median(values) <= high else "cm" if median(values) < low else "mm"
 

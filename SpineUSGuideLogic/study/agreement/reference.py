@@ -91,11 +91,10 @@ def read_reference(sheet: Spreadsheet, chosen: Mapping[str, str | None], unit: s
 def ids_in(path: Path, column: str | None = None) -> set[str]:
     """Of a table that may have no depths yet."""
     sheet = read_sheet(path, filter(None, [column]))
-    names = [column_name(column)] if column else sheet.proposals()["id"]
-    if len(names) != 1 or names[0] not in sheet.headers:
+    if not (ids := _columns(sheet, {"id": column})[0].get("id")):
         found = ", ".join(map(repr, sheet.headers.values()))
         raise InputError(f"{path}: which column has the study ids? Choose it (--id-column) from {found}")
-    return {_id_of(row[names[0]]) for _, row in _with_sites(sheet, names[0], []).rows if names[0] in row}
+    return {_id_of(row[ids]) for _, row in _with_sites(sheet, ids, []).rows if ids in row}
 
 
 def _with_sites(sheet: Spreadsheet, ids: str, remarks: list[str]) -> Spreadsheet:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from math import ceil, sqrt
 from pathlib import Path
@@ -23,13 +23,13 @@ from .catalogue import Catalogue, Place
 _THUMBNAIL, _MOST_SHOWN, _ATLAS_STEPS = 128, 36, 1200
 
 
-def rank_by_doubt(catalogue: Catalogue, model: GuideModel, progress: Callable[[int], object]) -> None:
-    scores = {}
+def rank_by_doubt(catalogue: Catalogue, model: GuideModel) -> Generator[float, None, None]:
+    scores, count = dict[Place, float](), len(catalogue.places)
     for file in catalogue.entries:
         doubts = []
         for plane in catalogue.planes(file):
             doubts.append(doubt(model.predict([plane])[0]) if plane.sector else 0)
-            progress(1)
+            yield (len(scores) + len(doubts)) / count
         # A scan's frames are alike, so each further one is worth less.
         for rank, frame in enumerate(np.argsort(doubts)[::-1].tolist()):
             scores[Place(file, frame)] = doubts[frame] / (1 + 0.1 * rank)

@@ -18,7 +18,7 @@ from ...io.atomic import read_note, turn, write_note
 from ...io.dataset import LABELS_FILE
 from ...io.folders import find_all_scans, subfolder_of
 from ...io.identity import PixelIndex, Sighting, content_mark, is_pixels, recognise
-from ...io.tables import Row, name_key, read_table, rewrite_table
+from ...io.tables import YES_OR_NO, Row, name_key, read_table, rewrite_table
 from ...reports.folders import NERVES_TABLE, overwritten, owners_in
 from ...reports.nerve_table import NerveTable
 from ...reports.summary import SUMMARY_FILE, ScanTables, Summary
@@ -30,7 +30,6 @@ from .workers import THIS_PROCESS, Workers
 ROSTER_FILE = "scans.csv"
 _PARSERS = {"subject": given, "level": level_named, "view": family_of}
 _COLUMNS = ("file", *_PARSERS, "use", "note", "check", "gone", "understood", "scans_folder", "pixels", "reused_name")
-_USE = dict.fromkeys(("yes", "y", "1", "true"), True) | dict.fromkeys(("no", "n", "0", "false"), False)
 _APART = " | "  # the values in `understood`, against which a cell counts as corrected
 _REMOVED, _OVERWRITTEN = "removed", "overwritten"  # the second by another subject's scan, so it still counts
 _PROBE_IN = {"transverse": "across", "paramedian": "along"}
@@ -165,7 +164,7 @@ def _recognised(paths: list[Path], source: Path, rows: list[Row], index: PixelIn
         for row in unread:
             mark = row.pop("content", None) or row.get("pixels")
             row["pixels"] = known.get((row["file"], mark)) or known.get(mark) or mark or ""
-    earlier = sorted(rows, key=lambda row: _USE.get(row.get("use", "yes").casefold(), False))  # in doubt, left out
+    earlier = sorted(rows, key=lambda row: YES_OR_NO.get(row.get("use", "yes").casefold(), False))  # in doubt, left out
     found = recognise(
         paths, [Sighting(Path(row["scans_folder"], row["file"]), row["pixels"]) for row in earlier], index
     )
@@ -231,7 +230,7 @@ def _understood(row: Row) -> list[str]:
 def _corrected(entry: Entry, row: Row) -> Entry:
     """With the row's corrections. The row is brought up to date."""
     understood, corrections = [], {}
-    if (use := _USE.get(row.get("use", "yes").casefold())) is None:
+    if (use := YES_OR_NO.get(row.get("use", "yes").casefold())) is None:
         raise InputError(f"{ROSTER_FILE}, {entry.file}: use is {row['use']!r}, not yes or no")
     for (name, parse), before in zip(_PARSERS.items(), _understood(row), strict=True):
         with about(f"{ROSTER_FILE}, {entry.file}"):

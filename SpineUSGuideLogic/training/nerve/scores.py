@@ -1,6 +1,6 @@
 """Outlines set against their masks."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import prod
 from pathlib import Path
@@ -28,16 +28,13 @@ class OutlineOutcome:
     areas: dict[str, int]  # of its nerves together
 
 
-def outline_outcomes(
-    datasets: Sequence[Dataset], finder: NerveFinder, progress: Callable[[int], object]
-) -> Iterator[OutlineOutcome]:
+def outline_outcomes(datasets: Sequence[Dataset], finder: NerveFinder) -> Iterator[OutlineOutcome]:
     for label, plane, mask in outlined(_with_spacings(datasets)):
         given = finder.still(plane).mask(mask.shape)
         figures = {name: overlap(given == at, mask == at) for at, name in enumerate(CLASSES, 1)}
         areas = [int((outlines == 1).sum()) for outlines in (given, mask)]
         figures["nerve"] |= area_errors(areas[0], areas[1], label.spacing_mm)
         yield OutlineOutcome(label, figures, {"area_pixels": areas[0], "labelled_area_pixels": areas[1]})
-        progress(1)
 
 
 def _with_spacings(datasets: Sequence[Dataset]) -> list[Dataset]:
