@@ -24,7 +24,7 @@ _COLOURS = {
     PATHS: DEPTH_COLOR,
     SURFACE: BONE_COLOUR,
 }
-_ON_SHOW = "SpineUSGuide.BackMap"  # an attribute of the nodes of the last count
+OF_COUNT = "SpineUSGuide.BackMap"  # an attribute of the nodes of the last count
 _CURVE_STEP = 4  # bins of the sweep per control point
 _REFRAME_MM = 50.0  # that the surface grows before the 3D view is aimed at it again
 
@@ -69,11 +69,12 @@ class BackMap:
 
     def put_away(self, whose: str = EARLIER) -> None:
         """Leaves the last count's nodes in the scene, whichever run made them, but out of the way of another back's."""
-        for node in slicer.util.getNodesByClass("vtkMRMLDisplayableNode"):
-            if node.GetAttribute(_ON_SHOW):
-                node.RemoveAttribute(_ON_SHOW)
-                node.SetDisplayVisibility(False)
+        for node in slicer.util.getNodesByClass("vtkMRMLStorableNode"):
+            if node.GetAttribute(OF_COUNT):
+                node.RemoveAttribute(OF_COUNT)
                 node.SetName(f"{node.GetName()} ({whose})")
+                if node.IsA("vtkMRMLModelNode") or node.IsA("vtkMRMLMarkupsNode"):
+                    node.SetDisplayVisibility(False)
         self.nodes, self._framed_mm = {}, -_REFRAME_MM
 
     def clear(self) -> None:
@@ -87,7 +88,7 @@ class BackMap:
             return node
         if needed:
             self.nodes[name] = new_model(name, _COLOURS[name]) if name in (PATHS, SURFACE) else _new_markups(name)
-            self.nodes[name].SetAttribute(_ON_SHOW, "yes")
+            self.nodes[name].SetAttribute(OF_COUNT, "yes")
         return self.nodes[name] if needed else None
 
     def _set_points(self, name: str, points: Sequence[object], labels: Sequence[str]) -> None:
@@ -130,7 +131,7 @@ def add_frame(plane: Plane, name: str) -> None:
         matrix = plane.pixel_to_ras
     elif plane.scaled:
         matrix[:2, :2] /= np.linalg.norm(plane.plane_to_pixel[:, :2], axis=1)
-    slicer.util.addVolumeFromArray(plane.sector_pixels()[None], matrix, name)
+    slicer.util.addVolumeFromArray(plane.sector_pixels()[None], matrix, name).SetAttribute(OF_COUNT, "yes")
 
 
 def _new_markups(name: str) -> slicer.vtkMRMLMarkupsNode:

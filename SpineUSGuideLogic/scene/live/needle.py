@@ -10,6 +10,7 @@ from ...guidance.streaming.poses import NeedleWatch, Tracking
 from ...guidance.streaming.tracked_needle import NeedleGuidance
 from ..models import new_model, set_cells
 from ..results.tables import fill
+from .back_map import OF_COUNT
 from .feeds import remove
 
 _SHAFT_MM, _COLOUR = 90.0, (1.0, 0.5, 1.0)
@@ -42,6 +43,7 @@ class TrackedNeedle:
             return
         if not (self.table and slicer.mrmlScene.IsNodePresent(self.table)):
             self.table, self._start = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLTableNode", "Needle track"), now
+            self.table.SetAttribute(OF_COUNT, "yes")
             fill(self.table, {"level": (vtk.vtkStringArray, [])} | dict.fromkeys(_NUMBERS, (vtk.vtkDoubleArray, [])))
         self._noted, table = guidance, self.table.GetTable()
         table.GetColumnByName("level").InsertNextValue(guidance.level or "")

@@ -98,9 +98,7 @@ class Session(Loop):
         self.stream.sweep.recount()
         self.store()
         self._keep()
-        self.map.put_away(whose := (self._study and self._study.id) or EARLIER)
-        if self.needle.table:
-            self.needle.table.SetName(f"Needle track ({whose})")
+        self.map.put_away((self._study and self._study.id) or EARLIER)
         self.needle.close()
         self.stream.restart_count()
         self._name, self._had_frames, self.needle = sweep_name(), False, TrackedNeedle()

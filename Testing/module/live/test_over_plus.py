@@ -94,3 +94,5 @@ def test_a_procedure_over_plus_from_the_sacrum_to_the_needle(plus, scene, simula
     track = slicer.util.getNode("Needle track")
     inserted, predicted = (slicer.util.arrayFromTableColumn(track, name) for name in ("inserted_mm", "predicted_mm"))
     assert inserted.max() == pytest.approx(predicted[-1], abs=2.5)
+    session.map.put_away()  # as the next run does
+    assert track.GetName() == "Needle track (earlier count)"

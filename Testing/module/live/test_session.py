@@ -116,11 +116,12 @@ def test_a_level_cannot_be_named_once_the_frames_have_stopped(rig):
 def test_the_next_run_puts_the_last_patients_sites_out_of_sight(rig, guide):
     rig.play(range(rig.good - 3, rig.good + 3))
     rig.session.stop()
-    earlier = rig.session.map.nodes
+    earlier, captures = rig.session.map.nodes, rig.session.captures
     assert earlier["Puncture sites"].GetDisplayVisibility()
     Rig(guide, rig.sweep).session.stop()
     assert not any(node.GetDisplayVisibility() for node in earlier.values())
     assert earlier["Puncture sites"].GetName() == "Puncture sites (earlier count)"
+    assert [name.endswith("(earlier count)") for name in slicer.util.getNodes("Best frame*")] == [True] * len(captures)
 
 
 def test_a_cancelled_calibration_gives_the_mouse_back(rig):
