@@ -63,8 +63,8 @@ _SIMULATE = (
     option("--mix", "reshape the vertebrae and swap them between spines, for more variety"),
     option("--geometry parallel|fan|cartesian", "how a volume's planes lie", default="parallel"),
     option(
-        "--view transverse|paramedian|levels|sacrum",
-        "the view of a sweep or a dataset; levels and sacrum make datasets for counting levels",
+        "--view transverse|paramedian|levels|sacrum|none",
+        "the view of a sweep or a dataset; levels, sacrum and none (no spine) are only for datasets",
     ),
     option("--same probe|scanner", "give a whole dataset one probe, or one probe and one scanner, on lean backs"),
     option("--subjects N", "how many subjects a study has", count, default=10),

@@ -9,16 +9,16 @@ from ..imaging.sector import Sector
 from .body.back import Back
 from .body.spine import Spine
 from .labels.truth import Truth, is_in_contact, label_frame
-from .probe import Pose, draw_counting_pose, draw_kind, draw_pose, draw_sector
+from .probe import Pose, draw_counting_pose, draw_handheld_sector, draw_kind, draw_pose, draw_sector
 from .rendering.beams import first_crossing, trace_beams
-from .rendering.other_tissue import spineless_tissue
+from .rendering.other_tissue import JOINT_DEPTH_MM, spineless_tissue
 from .rendering.scanner import draw_contact, form_image
 from .rendering.textures import Textures
 from .rendering.tissue import back_tissue
 
 FINE_GRID = (320, 160)  # fine enough to be scan-converted into a picture
 _NO_SPINE_SHARE, _POOR_CONTACT_SHARE, _TEXTURED_SHARE, _REAL_TISSUE_SHARE = 0.1, 0.03, 0.5, 0.3
-_THICK_SLICE_SHARE, _LEAN_SHARE, _MUSCULAR_SHARE = 0.6, 0.08, 0.3
+_THICK_SLICE_SHARE, _LEAN_SHARE, _MUSCULAR_SHARE, _HANDHELD_SHARE = 0.6, 0.08, 0.3, 0.08
 USUAL_SECTOR = Sector(curvature=1 / 40, half_width=26.0, depth=75.0)  # like the thesis's scanner
 USUAL_APPEARANCE_SEED = 5
 
@@ -27,7 +27,7 @@ USUAL_APPEARANCE_SEED = 5
 class Scope:
     """By default, everything that the simulator can show."""
 
-    view: str | None = None  # paramedian, transverse, levels for the places that a count passes, or sacrum
+    view: str | None = None  # paramedian, transverse, levels for the places that a count passes, sacrum, or none
     same: str | None = None  # "probe" for lean backs under the usual sector, and "scanner" for the usual appearance too
     textures: Textures | None = None
     lean: bool = False  # only small or thin backs, and phantoms, which are otherwise rare
@@ -86,7 +86,7 @@ def _grain(
 def draw_frame(spine: Spine, rng: np.random.Generator, shape: tuple[int, int], scope: Scope) -> SimulatedFrame:
     """A frame from anywhere within the scope."""
     contact = draw_contact(rng, shape[1], poor=rng.random() < _POOR_CONTACT_SHARE and not scope.view)
-    if rng.random() < _NO_SPINE_SHARE and not scope.view:
+    if (rng.random() < _NO_SPINE_SHARE and not scope.view) or scope.view == "none":
         return _draw_spineless(rng, shape, contact, scope.textures)
     if scope.lean or (not (scope.same or scope.view) and rng.random() < _LEAN_SHARE):
         return _draw_lean(spine, rng, shape, contact, scope.textures)
@@ -98,6 +98,8 @@ def draw_frame(spine: Spine, rng: np.random.Generator, shape: tuple[int, int], s
     else:
         pose = draw_pose(back, rng, draw_kind(rng, scope.view))
     sector = USUAL_SECTOR if scope.same else draw_sector(rng, back.lamina_depth_mm(pose.origin))
+    if not scope.same and rng.spawn(1)[0].random() < _HANDHELD_SHARE:
+        sector = draw_handheld_sector(rng, sector.depth)
     seed = USUAL_APPEARANCE_SEED if scope.same == "scanner" else int(rng.integers(2**62))
     return render_frame(back, pose, sector, seed, rng, shape, contact, scope.textures)
 
@@ -126,7 +128,7 @@ def _draw_spineless(
     if (kind := rng.random()) < 0.1:  # an endocavity probe
         sector = Sector(1 / 10, rng.uniform(9, 14), sector.depth)
     elif kind < 0.6:  # one for small parts
-        sector = Sector(0.0, rng.uniform(14, 26), rng.uniform(24, 52))
+        sector = Sector(0.0, rng.uniform(14, 26), rng.uniform(24, JOINT_DEPTH_MM))
     tissue = spineless_tissue(sector, shape, rng, _grain(textures, rng, shape, across_fibres=False))
     lines = form_image(tissue, contact, sector, rng, rng)
     if textures and rng.random() < 2 * _REAL_TISSUE_SHARE:  # or real tissue over any bone would mean a spine

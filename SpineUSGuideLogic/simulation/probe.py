@@ -49,6 +49,12 @@ def draw_sector(rng: np.random.Generator, target_depth_mm: float, linear: bool |
     return Sector(1 / radius, min(radius * radians(rng.uniform(26, 42)), rng.uniform(30, 38)), depth)
 
 
+def draw_handheld_sector(rng: np.random.Generator, depth_mm: float) -> Sector:
+    """The narrow fan of a pocket scanner, whose face is about 20 mm wide."""
+    radius = rng.uniform(20, 42)
+    return Sector(1 / radius, float(np.clip(radius * radians(rng.uniform(17, 34)), 9, 15)), depth_mm)
+
+
 def aim_probe(
     back: Back, x: float, z: float, *, yaw: float = 0, medial: float = 0, cephalad: float = 0, press_mm: float = 2
 ) -> Pose:

@@ -73,3 +73,14 @@ def test_a_frame_without_a_height_teaches_none():
     logits = torch.zeros((2, CLASSES), requires_grad=True)
     height_loss(logits, torch.tensor([torch.nan, 2.0]), torch.full((CLASSES,), 1 / CLASSES)).backward()
     assert logits.grad.any(dim=1).tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("posterior_seen", "anterior_line", "is_open"),
+    [(1, None, True), (0, 0.52, True), (0, 0.8, False), (0, None, False)],
+)
+def test_only_an_open_window_teaches_its_ligament_and_aim(output, posterior_seen, anterior_line, is_open):
+    frame = lamina_plane()
+    frame.windows[0, 0, 1:] += 0.02
+    frame.posterior_seen[0, 0], frame.anterior[0, 0] = posterior_seen, torch.tensor([anterior_line or torch.nan, 0.7])
+    assert bool(guide_loss(output, frame)["beside"] > 0) == is_open

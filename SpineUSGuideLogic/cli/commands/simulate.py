@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> int:
         _dataset(arguments, anatomy)
         say(f"Wrote {out / LABELS_FILE}")
         return 0
-    if arguments.view in ("levels", "sacrum"):
+    if arguments.view in ("levels", "sacrum", "none"):
         raise InputError(f"--view {arguments.view} is only for a dataset")
     if unused := [option for option in ("lean", "same", "textures") if getattr(arguments, option)]:
         raise InputError(f"--{unused[0]} is only for a dataset")

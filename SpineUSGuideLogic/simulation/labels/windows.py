@@ -49,7 +49,8 @@ def sagittal_windows(picture: np.ndarray, beams: Beams, contact: np.ndarray) -> 
         cnr = surface_cnr(picture, beams, slope)
         ahead = np.arange(line, count if headwards > 0 else -1, headwards)
         run = ahead[_first_run(passes[ahead], int(3.5 / line_mm) + 1)]
-        anterior = _anterior_complex(picture, beams, np.union1d(ahead[: int(_FLOOR_AHEAD_MM / line_mm)], run))
+        # A doubtful anterior complex counts here, where the target rests on the bone and the notch says where to look.
+        anterior = _anterior_complex(picture, beams, np.union1d(ahead[: int(_FLOOR_AHEAD_MM / line_mm)], run), LOST)
         # Sound that returns from the anterior complex has passed the window, however narrow it looks.
         is_open = bool(len(run) * line_mm >= USABLE_WINDOW_MM or anterior is not None)
         width = max((abs(run[-1] - line) + 0.5) * line_mm if len(run) else 0.0, is_open * USABLE_WINDOW_MM)
@@ -137,7 +138,7 @@ def transverse_window(picture: np.ndarray, beams: Beams, contact: np.ndarray, ce
     openness = open_lines(beams)[:, near_midline].mean(axis=1)
     if openness.mean() < 0.25:
         return None
-    target, anterior = _on_flavum(beams, line), _anterior_complex(picture, beams, near_midline)
+    target, anterior = _on_flavum(beams, line), _anterior_complex(picture, beams, near_midline, PLAIN)
     is_open = bool(openness.max() == 1 or anterior is not None)
     posterior_seen = _shows(complex_cnr(picture, beams, target))
     shows = posterior_seen or anterior is not None
@@ -168,7 +169,7 @@ def _on_flavum(beams: Beams, line: float) -> np.ndarray:
     return beams.to_plane(line, np.interp(line, seen, beams.flavum_rows[seen]))
 
 
-def _anterior_complex(picture: np.ndarray, beams: Beams, lines: np.ndarray) -> np.ndarray | None:
+def _anterior_complex(picture: np.ndarray, beams: Beams, lines: np.ndarray, least_cnr: float) -> np.ndarray | None:
     """Returns the brightest part of the canal's floor under these lines, if sound reaches it and it stands out."""
     rows = first_crossing(beams.y - 1.5)
     reached = beams.hit_rows.max(axis=0) > rows - 2 / beams.sample_mm
@@ -179,7 +180,8 @@ def _anterior_complex(picture: np.ndarray, beams: Beams, lines: np.ndarray) -> n
     weights = (floor[lines] / (floor[lines].max() + 1e-6)) ** 6 + 1e-6
     line, row = np.average(lines, weights=weights), np.average(rows[lines], weights=weights)
     point = beams.to_plane(line, row)
-    return point if abs(beams.x[int(row), round(line)]) < 16 and complex_cnr(picture, beams, point) >= PLAIN else None
+    in_canal = abs(beams.x[int(row), round(line)]) < 16
+    return point if in_canal and complex_cnr(picture, beams, point) >= least_cnr else None
 
 
 def _well_inside(beams: Beams, contact: np.ndarray, line: float, row: float) -> bool:

@@ -6,7 +6,7 @@ from ...imaging.sector import Sector
 from .noise import bell, log_uniform, smooth_noise, solid_noise, step
 from .tissue import Tissue, bone_echo, facing, soft_tissue
 
-_JOINT_DEPTH_MM = 52.0  # the deepest setting at which a joint is scanned
+JOINT_DEPTH_MM = 66.0  # the deepest setting at which a joint is scanned
 
 
 def spineless_tissue(
@@ -20,7 +20,7 @@ def spineless_tissue(
     under_fascia = under_skin - log_uniform(rng, 2, 30) + uniform(-0.15, 0.15) * u
     echo, streaks = soft_tissue(rng, position, under_skin, under_fascia, sample_mm, texture)
     grain = solid_noise(rng, u / 1.6, v / 1.2, 0 * u)
-    haze, is_joint = rng.random(), sector.depth < _JOINT_DEPTH_MM
+    haze, is_joint = rng.random(), sector.depth < JOINT_DEPTH_MM
     reached, specular = np.ones(shape, np.float32), np.zeros(shape, np.float32)
 
     def outline(radius: float) -> np.ndarray:
@@ -35,6 +35,11 @@ def spineless_tissue(
         echo *= np.exp(uniform(-2.5, 1) * step(-distance))
         square_on = facing(distance, sample_mm) + facing(-distance, sample_mm)
         specular += log_uniform(rng, 0.5, 8) * bell(distance, uniform(0.4, 1.2)) * square_on**2 * np.exp(0.4 * streaks)
+    for _ in range(rng.integers(-8, 14) * is_joint):  # tendons, packed side by side, some dark and some bright
+        across, radius = u - rng.normal(0, 8), uniform(1.3, 4)
+        distance = np.hypot(across / uniform(1, 1.8), v - uniform(4, 20) + uniform(-0.4, 0.4) * across) - radius
+        echo += (log_uniform(rng, 0.15, 3) * np.exp(0.4 * grain) - echo) * step(-distance, 0.7)
+        specular += log_uniform(rng, 0.5, 5) * bell(distance, 0.5) * (0.2 + facing(distance, sample_mm) ** 2)
     for _ in range(rng.integers(0, 4)):  # sheets of fascia, under which the sound is weaker
         bend = uniform(-0.02, 0.02) * u * u + uniform(0, 3) * smooth_noise(rng, shape, 2, 6)
         distance = v - uniform(0.15, 0.85) * sector.depth - uniform(-0.5, 0.5) * u - bend
@@ -73,9 +78,11 @@ def spineless_tissue(
 
 def _small_bones(u: np.ndarray, v: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Returns the distance from a row of bones such as those of a wrist or an ankle, which often form a trough."""
-    floor, trough, slope = rng.uniform(10, 24), rng.uniform(-0.01, 0.045), rng.uniform(-0.2, 0.2)
+    floor, trough, slope = rng.uniform(12, 32), rng.uniform(-0.01, 0.045), rng.uniform(-0.2, 0.2)
     distances = []
     for across in rng.uniform(u.min(), u.max(), rng.integers(1, 7)):
         radius, top = log_uniform(rng, 3, 16), floor - trough * across**2 + slope * across + rng.normal(0, 2.5)
         distances.append(np.hypot((u - across) / rng.uniform(1, 1.8), v - max(top, 4) - radius) - radius)
-    return np.min(distances, axis=0)
+    # Their cartilage and the bones under them let no sound through the joints.
+    under = floor + rng.uniform(2, 12) - trough * u**2 + slope * u - v
+    return np.min([*distances, under + 200 * (rng.random() < 0.4)], axis=0)

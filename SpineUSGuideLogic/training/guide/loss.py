@@ -14,6 +14,7 @@ _FLAG_WEIGHTS = {"lamina": 2.0, "facet": 1.0, "midline": 0.8, "contact": 0.3, "u
 _POINT_REACH, _MIDLINE_REACH = (1.1, 1.1), (1.1, 3.0)
 _OWN_GROUND = 3.5  # in reaches: no second landmark lies this near one, even where the rest is not labelled
 _IN_DOUBT = 2.0  # in reaches: this near a marginal landmark, any answer will do
+_UNDER_WINDOW = 1.5  # in cells: an anterior complex this near the beam of an aim was seen through its window
 _HEIGHT_SPREAD = 0.6 / STEPS  # in levels
 _VIEW_SMOOTHING = 0.01
 
@@ -34,8 +35,11 @@ def guide_loss(output: GuideOutput, batch: Samples) -> dict[str, Tensor]:
     weight = torch.where(batch.marginal[frames, nearest], 0.3, 1.0)[:, None]
     beside = windows[frames, nearest, 1:] - windows[frames, nearest, :1]
     predicted_beside = torch.stack([_at(output.posterior_complex, near), _at(output.aim, near)], dim=1)
-    beside_error = (predicted_beside - beside.nan_to_num()).abs() * beside.isfinite()
     seen = batch.posterior_seen[frames, nearest]
+    to_anterior = batch.anterior[frames, :, 0] * size[0] - windows[frames, nearest, 2, :1]
+    # Only an open window has a use for its ligament and aim. Shut ones would pull both towards the bone.
+    is_open = (seen != 0) | (to_anterior.abs() < _UNDER_WINDOW).any(dim=1)
+    beside_error = (predicted_beside - beside.nan_to_num()).abs() * beside.isfinite() * is_open[:, None, None]
     seen_error = functional.binary_cross_entropy_with_logits(
         _at(output.posterior_seen, near)[:, 0], seen.nan_to_num(), reduction="none"
     )
@@ -49,7 +53,7 @@ def guide_loss(output: GuideOutput, batch: Samples) -> dict[str, Tensor]:
         "offset": (error * weight * error.new_tensor([0.5, 0.8])).sum(),
         # Laplace's likelihood makes the network say how far off it expects to be.
         "doubt": 0.05 * (error.detach() * torch.exp(-predicted[:, 3:].clamp(-5, 3)) + predicted[:, 3:]).sum(),
-        "beside": (beside_error * weight[..., None] * beside.new_tensor([[0.08, 0.4], [0.15, 0.05]])).sum(),
+        "beside": (beside_error * weight[..., None] * beside.new_tensor([[0.1, 0.6], [0.25, 0.1]])).sum(),
         "seen": 0.08 * (seen_error * weight[:, 0] * seen.isfinite()).sum(),
         "bone": 0.003 * (bone * has_bone).sum(),
         "far": 2 * ((output.far_midline - far.nan_to_num()).abs() * far.isfinite()).sum(),
@@ -59,7 +63,7 @@ def guide_loss(output: GuideOutput, batch: Samples) -> dict[str, Tensor]:
         ("midline", output.midline, batch.midline, has_midline, _MIDLINE_REACH, (0.15, 0.02)),
     ):
         presence, near, _, offsets = _landmark(maps, points * size, known, reach)
-        losses[name] = 0.1 * presence + ((_at(maps, near)[:, 1:] - offsets).abs() * maps.new_tensor(pull)).sum()
+        losses[name] = 0.15 * presence + ((_at(maps, near)[:, 1:] - offsets).abs() * maps.new_tensor(pull)).sum()
     return {name: loss / count for name, loss in losses.items()}
 
 

@@ -21,7 +21,7 @@ from .augment import augment
 from .calibration import calibrate
 from .heights import train_heights
 from .loss import class_frequencies, guide_loss, height_loss
-from .mixing import with_real_frames_repeated
+from .mixing import with_repeats
 
 # Docs/model-card.md says how they were chosen.
 THRESHOLDS = {"score": 0.45, "edge": 0.05, "anterior": 0.2, "bone": 0.2, "interval": 1.5}
@@ -48,7 +48,7 @@ def train_guide(
         card.thresholds, card.calibration = earlier.card.thresholds, earlier.card.calibration
         adapt(network, for_inference(load_network(earlier)).to(run.device), samples, run)
     else:
-        samples = with_real_frames_repeated(samples)
+        samples = with_repeats(samples)
         epochs, frequencies = run.epochs or 10, class_frequencies(samples.height).to(run.device)
         run.fit("guide", network, partial(_objective, frequencies), samples, epochs, batch=48, rate=4e-3, muon=True)
         train_heights(network, samples, _HEIGHT_EPOCHS * epochs, run)
