@@ -7,8 +7,10 @@ from PIL import Image
 
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.guidance import guide as guide_module
+from SpineUSGuideLogic.guidance.advice import HOLD
 from SpineUSGuideLogic.guidance.levels.posterior import INTERSPACES
 from SpineUSGuideLogic.guidance.results import FrameResult, plain
+from SpineUSGuideLogic.guidance.streaming.guided_scan import Instruction, Step
 from SpineUSGuideLogic.guidance.streaming.poses import PoseWatch
 from SpineUSGuideLogic.guidance.streaming.smoothing import Smoother
 from SpineUSGuideLogic.guidance.streaming.stream import MAY_BE_TOO_HIGH, TOO_HIGH, Stream
@@ -209,3 +211,8 @@ def leaves(value, name=""):
             yield from leaves(item, f"{name}/{key}")
     else:
         yield name, value
+
+
+@pytest.mark.parametrize("step", Step)
+def test_only_the_guided_scan_says_where_to_hold(step):
+    assert Instruction(step).advice(HOLD, has_target=True) != HOLD

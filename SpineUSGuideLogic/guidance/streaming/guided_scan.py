@@ -40,6 +40,9 @@ class Step(StrEnum):
 
 
 _SENTENCES = {
+    Step.FROZEN: Reason.FROZEN.advice,
+    Step.NO_CONTACT: Reason.NO_CONTACT.advice,
+    Step.NO_SPINE: Reason.NO_SPINE.advice,
     Step.FIND_SACRUM: "The level is unknown: lay the probe along the spine on the sacrum, and slide towards the head.",
     Step.BACK_TO_SACRUM: "The count is lost: go back to the sacrum and slide up again, or name the level that is here.",
     Step.SLOWER: "The pictures change too fast to be followed: slide more slowly.",
