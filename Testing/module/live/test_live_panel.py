@@ -40,6 +40,7 @@ def test_the_panel_passes_on_the_operators_choices_and_gives_the_screen_back(liv
     window = slicer.util.mainWindow()
     toolbar = window.real.addToolBar("Slicer's own")
     window.show()
+    toolbar.show()  # Qt shows it only later if an earlier test has shown the window
     ui.full_screen.click()
     assert (toolbar.isVisible(), window.fullScreen, window.isAncestorOf(ui.stop)) == (False, True, True)
     assert slicer.app.has_border
