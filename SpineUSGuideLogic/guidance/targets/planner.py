@@ -137,9 +137,10 @@ def _clearest(
     ways = np.array([np.zeros(3) if way is None else way for way in (headwards, medial)])
     directions = along / np.linalg.norm(along) + np.tan(np.radians(angles)) @ ways
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-    offsets = around.bone - aim
-    squared = (offsets**2).sum(axis=1, keepdims=True) - np.minimum(offsets @ directions.T, 0) ** 2
-    clearances = np.sqrt(np.maximum(squared.min(axis=0, initial=np.inf), 0))
+    offsets = (around.bone - aim).astype(np.float32)
+    along_path = np.minimum(directions.astype(np.float32) @ offsets.T, 0)
+    squared = np.einsum("ij,ij->i", offsets, offsets) - along_path * along_path
+    clearances = np.sqrt(np.maximum(squared.min(axis=1, initial=np.inf), 0))
     scores = np.minimum(clearances, _AMPLE_CLEARANCE_MM) - _MM_PER_DEG * np.abs(angles - _USUAL_DEG).sum(axis=1)
     best = int(np.where(clearances >= around.clearance_mm, scores, -np.inf).argmax())
     if clearances[best] < around.clearance_mm:
