@@ -105,6 +105,7 @@ def find_detections(
         else:
             grade = list(Grade)[(candidate.posterior_seen >= _POSTERIOR_SEEN) + (anterior is not None)]
             shown = float(grade is not Grade.NEITHER)
+            aim = aim if shown else target  # the network says where it would be if the window were open
         if sagittal:
             beside[1] -= (1 - shown) * max(beside[1] - target[1], 0)
         detections.append(Detection(plane, sagittal, score, evidence, target, beside, aim, anterior, grade))
