@@ -68,13 +68,10 @@ class Chain(GuideModel):
         if task is Subtask.PLANES and Subtask.TARGETS in self._parts:
             points = self._targets(plane) if prediction.flags["lamina"] >= 0.5 else []
             # A patch cannot tell a lamina from a bright fascia, and a target in the fat would be a wrong depth.
-            on_bone = [
-                (probability, at)
-                for probability, at in points
-                if (np.abs(prediction.bone - at) < _NEAR_BONE).all(axis=1).any()
-            ]
             prediction.candidates = [
-                Candidate(probability, point, np.zeros(2), point, None) for probability, point in on_bone
+                Candidate(probability, point, np.zeros(2), point, None)
+                for probability, point in points
+                if (np.abs(prediction.bone - point) < _NEAR_BONE).all(axis=1).any()
             ]
 
     def _answer(self, task: Subtask, plane: Plane) -> np.ndarray:

@@ -74,10 +74,8 @@ class NeuralMap(MidlineClassifier):
         """Equation 6.9, for each class."""
         cells, reach = self.best_matching(self.encode(images)), PARZEN_WINDOW // 2
         counts = torch.stack([cells[labels == value].bincount(minlength=len(self.neurons)) for value in (0, 1)]).float()
-        shares = functional.normalize(counts, p=1).view(2, *LATTICE)
-        self.likelihoods.copy_(
-            functional.avg_pool2d(shares, 2 * reach + 1, 1, reach, divisor_override=PARZEN_WINDOW**2)
-        )
+        shares = functional.normalize(counts, p=1).view(2, *LATTICE) / PARZEN_WINDOW**2
+        self.likelihoods.copy_(functional.avg_pool2d(shares, 2 * reach + 1, 1, reach, divisor_override=1))
 
     def forward(self, images: Tensor) -> Tensor:
         if self.options["classifier"] == "dense":

@@ -1,5 +1,6 @@
 """What every published method has in common: it does one part of the job, on square pictures."""
 
+from collections.abc import Callable
 from enum import StrEnum
 from functools import cache
 from typing import Any, ClassVar
@@ -48,6 +49,12 @@ class Part(nn.Module):
     def probabilities(self, inputs: Tensor) -> Tensor:
         """A classifier's `forward` gives [N, question, no / yes] logits."""
         return self(inputs).softmax(dim=-1)[..., 1]
+
+    @torch.no_grad()
+    def in_batches(self, function: Callable[..., Tensor], *values: Tensor) -> Tensor:
+        """Takes the values to its own device a few at a time, and gathers the results on the CPU."""
+        device, batches = next(self.parameters()).device, zip(*(each.split(64) for each in values), strict=True)
+        return torch.cat([function(*(each.to(device) for each in batch)).cpu() for batch in batches])
 
 
 class Standardise(nn.Module):

@@ -1,6 +1,6 @@
 """The thesis's tables on any dataset, as a page and a CSV file."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,78 +10,69 @@ import numpy as np
 from ...errors import InputError
 from ...evaluation.statistics import interval_by_subject, p_value_by_subject
 from ...io.dataset import Dataset, labels_sha256, subjects_of
-from ...io.tables import write_table
 from ...models.thesis.part import QUESTIONS, Subtask
 from ...reports.page import Page, new_figure
 from ...training.loop import Run
+from ...training.splits import Say
 from ...training.thesis.examples import has_beam_grids, load_frames
 from ...training.thesis.scoring import Answers, frame_errors, scores
 from .figures import roc_figure, similarity_figure
-from .tables import PUBLISHED, Table
+from .tables import ARMS, PUBLISHED, Table
 from .trials import Trials
 
 PAGE = "comparison.html"
-_COLUMNS = ("table", "arm", "figure", "value", "low", "high", "sd_over_seeds", "published_on_real_scans")
 _PICTURES = {"5.1": ["icvae-few.png"], "5.2": ["icvae-all.png"], "6.1": ["atlas-pretrained.png", "atlas.png"]}
 _METHOD = (
     "Each figure pools the held-out frames of all seeds, with its 95% bootstrap interval by subject and its standard "
     "deviation over seeds. Accuracy and precision are for even classes. The tests are paired permutation tests by "
-    "subject, with Bonferroni's correction for the number of baselines. Under six subjects, none can reach p < 0.05."
+    "subject, with Bonferroni's correction for the number of baselines. Under six subjects, none can reach p < 0.05. "
+    "The thesis's tests count frames, but a subject's frames are alike. No test covers the luck of training. Target "
+    "errors run from the most central target found to the nearest labelled one, in the frames that have an answer."
 )
 
 
 def compare(
-    datasets: Sequence[Dataset],
-    tables: Mapping[str, Table],
-    seeds: int,
-    run: Run,
-    out: Path,
-    say: Callable[[str], object],
-    test_subjects: Sequence[str] = (),
+    datasets: Sequence[Dataset], tables: Mapping[str, Table], seeds: int, run: Run, out: Path, say: Say
 ) -> list[dict[str, Any]]:
-    """Returns the rows of comparison.csv. A table that the labels cannot give says why, and the others go on.
-
-    With `test_subjects`, every seed holds out those, as the thesis does from chapter 4 on.
-    """
+    """Returns the rows of comparison.csv. A table that the labels cannot give says why, and the others go on."""
     new_figure(1, 1)  # so that a missing library is named before hours of training
-    on_beam_grid, test = has_beam_grids(datasets), [subjects_of(datasets).index(name) for name in test_subjects]
-    samples, run = load_frames(datasets, on_beam_grid), replace(run, name=str((labels_sha256(datasets), test)))
+    on_beam_grid = has_beam_grids(datasets)
+    samples, run = load_frames(datasets, on_beam_grid), replace(run, name=str(labels_sha256(datasets)))
     page, rows = Page(out, "The comparisons of Pesteie 2019"), []
     raters = sorted({label.rater or "unnamed" for _, labels in datasets for label in labels})
     page.text(
         f"On {', '.join(folder.name for folder, _ in datasets)}: {len(subjects_of(datasets))} subjects, labelled by "
         f"{', '.join(raters)}. {seeds} seed(s), at {run.effort:g} of the usual epochs, on {run.device}."
         + (f" An epoch has at most {run.epoch_frames:g} frames." if np.isfinite(run.epoch_frames) else "")
-        + (f" The classifiers get {run.epochs:g} epochs." if run.epochs else "")
     )
     page.note(_METHOD)
     page.warning("The published figures come from other data: real scans of the thesis's volunteers.")
     for name, table in tables.items():
         page.heading(f"{name}: {table.title}")
         try:
-            rows += _add_table(page, name, Trials(table, samples, on_beam_grid, run, out, test), seeds, say)
+            rows += _add_table(page, name, Trials(table, samples, on_beam_grid, run, out), seeds, say)
         except InputError as error:
             page.text(f"Left out: {error}.")
             say(f"{name} is left out: {error}")
-    write_table(out / "comparison.csv", _COLUMNS, rows)
+    page.table("comparison", rows, shown=False)
     page.write(PAGE)
     return rows
 
 
-def _add_table(page: Page, name: str, trials: Trials, seeds: int, say: Callable[[str], object]) -> list[dict[str, Any]]:
-    table, task = trials.table, trials.table.task
-    by_seed: dict[str, list[Answers]] = {arm.name: [] for arm in table.arms}
+def _add_table(page: Page, name: str, trials: Trials, seeds: int, say: Say) -> list[dict[str, Any]]:
+    table, task, arms = trials.table, trials.table.task, [arm for arm in ARMS if arm.table == name]
+    by_seed: dict[str, list[Answers]] = {arm.name: [] for arm in arms}
     for seed in range(seeds):
-        for arm in table.arms:
+        for arm in arms:
             by_seed[arm.name].append(trials.answers(arm, seed))
             first = list(scores(task, by_seed[arm.name][-1]).items())[: 6 if task is Subtask.TARGETS else 1]
             say(f"{name}, seed {seed}, {arm.name}: " + ", ".join(f"{figure} {value:.3f}" for figure, value in first))
     pooled = {
         arm: {key: np.concatenate([found[key] for found in runs]) for key in runs[0]} for arm, runs in by_seed.items()
     }
-    published = {arm.name: dict(zip(PUBLISHED[task], arm.published, strict=False)) for arm in table.arms}
+    published = {arm.name: dict(zip(PUBLISHED[task], arm.published, strict=False)) for arm in arms}
     rows = [
-        {"table": name, "arm": arm, "published_on_real_scans": published[arm].get(row["figure"]), **row}
+        {"table": name, "arm": arm, **row, "published_on_real_scans": published[arm].get(row["figure"])}
         for arm in pooled
         for row in _figures(task, pooled[arm], by_seed[arm])
     ]
@@ -120,9 +111,9 @@ def _figures(task: Subtask, pooled: Answers, by_seed: list[Answers]) -> Iterator
     intervals, seed_scores = interval_by_subject(pooled["subject"], of_rows), [scores(task, found) for found in by_seed]
     for figure, value in scores(task, pooled).items():
         values = [seed[figure] for seed in seed_scores if figure in seed]
-        row = {"value": value, "sd_over_seeds": float(np.std(values, ddof=1)) if len(values) > 1 else None}
-        row |= dict(zip(("low", "high"), intervals.get(figure, (None, None)), strict=True))
-        yield {"figure": figure} | {key: number and round(number, 4) for key, number in row.items()}
+        low, high = intervals.get(figure, (None, None))
+        spread = np.std(values, ddof=1) if len(values) > 1 else None
+        yield {"figure": figure, "value": value, "low": low, "high": high, "sd_over_seeds": spread}
 
 
 def _tests(task: Subtask, arms: Mapping[str, Answers]) -> Iterator[str]:

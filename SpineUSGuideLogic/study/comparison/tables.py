@@ -12,7 +12,17 @@ PUBLISHED = {  # the figures that an arm lists, in their order
 
 
 @dataclass(frozen=True)
+class Table:
+    title: str
+    task: Subtask
+    labels: tuple[int, int] | None = None  # how many off-centre and midline frames may be used with their labels
+    leave_one_out: bool = False
+    held_out: tuple[int, ...] = ()  # subjects that every seed tests on, as in the thesis from chapter 4 on
+
+
+@dataclass(frozen=True)
 class Arm:
+    table: str
     name: str
     method: str
     published: tuple[float | None, ...] = ()
@@ -21,79 +31,39 @@ class Arm:
     joint: bool = True  # False leaves a neural map as pretrained
 
 
-@dataclass(frozen=True)
-class Table:
-    title: str
-    task: Subtask
-    arms: tuple[Arm, ...]  # the last is the proposed method
-    labels: tuple[int, int] | None = None  # how many off-centre and midline frames may be used with their labels
-    leave_one_out: bool = False
-
-
 TABLES = {
-    "2.1": Table(
-        "Lamina and facet planes",
-        Subtask.PLANES,
-        (Arm("Local phase", "local-phase", (0.84, 0.84)), Arm("LDH", "ldh", (0.95, 0.94))),
-    ),
-    "2.2": Table("The same, leaving one subject out", Subtask.PLANES, (Arm("LDH", "ldh", (0.94, 0.90)),), None, True),
-    "2.6": Table(
-        "LDH by alpha and depth",
-        Subtask.PLANES,
-        (
-            *(Arm(f"depth {depth}", "ldh", options={"depth": depth}) for depth in (1, 2, 4)),
-            *(Arm(f"alpha {alpha}", "ldh", options={"alpha": alpha}) for alpha in (5, 25, 35, 45)),
-            Arm("alpha 15, depth 3", "ldh"),
-        ),
-    ),
-    "3.2": Table(
-        "Target error",
-        Subtask.TARGETS,
-        (
-            Arm("Template matching", "template", (2.6, 2.1)),
-            Arm("LDH alone", "ldh-only", (None, None, 0.89)),
-            Arm("CNN alone", "cnn-only", (8, 6.2, 0.90)),
-            Arm("U-Net", "unet", (1.4, 0.5)),
-            Arm("CNN+LDH", "cnn-ldh", (1.0, 0.4, 0.94)),
-        ),
-    ),
-    "4.1": Table(
-        "Midline against off-centre",
-        Subtask.MIDLINE,
-        (
-            Arm("Cross-correlation", "correlation", (0.71, 0.69, 0.71)),
-            Arm("Single path", "single-path", (0.86, 0.83, 0.90)),
-            Arm("SymNet", "symnet", (0.88, 0.86, 0.90)),
-        ),
-    ),
-    "5.1": Table(
-        "Synthetic frames for the baseline CNN, with few and uneven labels",
-        Subtask.MIDLINE,
-        (
-            Arm("None", "baseline-cnn", (0.78, 0.66, 0.91)),
-            Arm("Static", "baseline-cnn", (0.81, 0.79, 0.82), "static"),
-            Arm("AdaTrain", "baseline-cnn", (0.85, 0.88, 0.81), "adaptive"),
-        ),
-        labels=(381, 119),
-    ),
-    "5.2": Table(
-        "AdaTrain for SymNet",
-        Subtask.MIDLINE,
-        (
-            Arm("SymNet", "symnet", (0.88, 0.86, 0.90)),
-            Arm("SymNet with AdaTrain", "symnet", (0.94, 0.94, 0.93), "adaptive"),
-        ),
-    ),
-    "6.1": Table(
-        "Deep Neural Maps, with few labels",
-        Subtask.MIDLINE,
-        (
-            Arm("SymNet", "symnet", (0.83, 0.79, 0.87)),
-            Arm("Pretraining, dense", "pretrained-dense", (0.83, 0.80, 0.88)),
-            Arm("Pretraining, Parzen", "dnm", joint=False),
-            Arm("DNM, dense", "dnm-dense", (0.84, 0.80, 0.88)),
-            Arm("DNM, Parzen", "dnm", (0.86, 0.82, 0.89)),
-        ),
-        labels=(250, 250),
-    ),
+    "2.1": Table("Lamina and facet planes", Subtask.PLANES),
+    "2.2": Table("The same, leaving one subject out", Subtask.PLANES, leave_one_out=True),
+    "2.6": Table("LDH by alpha and depth", Subtask.PLANES),
+    "3.2": Table("Target error", Subtask.TARGETS),
+    "4.1": Table("Midline against off-centre", Subtask.MIDLINE),
+    "5.1": Table("Synthetic frames for the baseline CNN, with few and uneven labels", Subtask.MIDLINE, (381, 119)),
+    "5.2": Table("AdaTrain for SymNet", Subtask.MIDLINE),
+    "6.1": Table("Deep Neural Maps, with few labels", Subtask.MIDLINE, (250, 250)),
 }
+ARMS = (  # a table's last is the proposed method
+    Arm("2.1", "Local phase", "local-phase", (0.84, 0.84)),
+    Arm("2.1", "LDH", "ldh", (0.95, 0.94)),
+    Arm("2.2", "LDH", "ldh", (0.94, 0.90)),
+    *(Arm("2.6", f"depth {depth}", "ldh", options={"depth": depth}) for depth in (1, 2, 4)),
+    *(Arm("2.6", f"alpha {alpha}", "ldh", options={"alpha": alpha}) for alpha in (5, 25, 35, 45)),
+    Arm("2.6", "alpha 15, depth 3", "ldh"),
+    Arm("3.2", "Template matching", "template", (2.6, 2.1)),
+    Arm("3.2", "LDH alone", "ldh-only", (None, None, 0.89)),
+    Arm("3.2", "CNN alone", "cnn-only", (8, 6.2, 0.90)),
+    Arm("3.2", "U-Net", "unet", (1.4, 0.5)),
+    Arm("3.2", "CNN+LDH", "cnn-ldh", (1.0, 0.4, 0.94)),
+    Arm("4.1", "Cross-correlation", "correlation", (0.71, 0.69, 0.71)),
+    Arm("4.1", "Single path", "single-path", (0.86, 0.83, 0.90)),
+    Arm("4.1", "SymNet", "symnet", (0.88, 0.86, 0.90)),
+    Arm("5.1", "None", "baseline-cnn", (0.78, 0.66, 0.91)),
+    Arm("5.1", "Static", "baseline-cnn", (0.81, 0.79, 0.82), "static"),
+    Arm("5.1", "AdaTrain", "baseline-cnn", (0.85, 0.88, 0.81), "adaptive"),
+    Arm("5.2", "SymNet", "symnet", (0.88, 0.86, 0.90)),
+    Arm("5.2", "SymNet with AdaTrain", "symnet", (0.94, 0.94, 0.93), "adaptive"),
+    Arm("6.1", "SymNet", "symnet", (0.83, 0.79, 0.87)),
+    Arm("6.1", "Pretraining, dense", "pretrained-dense", (0.83, 0.80, 0.88)),
+    Arm("6.1", "Pretraining, Parzen", "dnm", joint=False),
+    Arm("6.1", "DNM, dense", "dnm-dense", (0.84, 0.80, 0.88)),
+    Arm("6.1", "DNM, Parzen", "dnm", (0.86, 0.82, 0.89)),
+)

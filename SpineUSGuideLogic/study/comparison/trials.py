@@ -1,7 +1,7 @@
 """Training and testing each arm of a table, on each split. Finished trials are kept, so a stopped run goes on."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -33,24 +33,21 @@ _TEST_SHARE = 0.3
 class Trials:
     """Of one table. `run.name` must identify the data."""
 
-    def __init__(
-        self, table: Table, samples: Samples, on_beam_grid: bool, run: Run, out: Path, test: Sequence[int]
-    ) -> None:
-        """Without `test` subjects, each seed holds out others."""
-        self.table, self._on_beam_grid, self._run, self._out, self._test = table, on_beam_grid, run, out, test
+    def __init__(self, table: Table, samples: Samples, on_beam_grid: bool, run: Run, out: Path) -> None:
+        self.table, self._on_beam_grid, self._run, self._out = table, on_beam_grid, run, out
         self.samples = samples[frames_for(table.task, samples)]
         self._subjects = self.samples.subjects.unique()
         check_labels(table.task, labels_for(table.task, self.samples))
         if len(self._subjects) < 2:
             raise InputError("its frames come from one subject, so none can be held out")
-        self.test_count = len(test) or max(1, round(_TEST_SHARE * len(self._subjects)))
+        self.test_count = len(table.held_out) or max(1, round(_TEST_SHARE * len(self._subjects)))
         self._shared: dict[Any, Any] = {}
 
     def answers(self, arm: Arm, seed: int) -> Answers:
         """On the held-out frames, which are the same for every arm."""
-        key = arm.method, arm.augmentation, arm.options, arm.joint, self.table.labels, self.table.leave_one_out, seed
+        key = arm.method, arm.augmentation, arm.options, arm.joint, seed, replace(self.table, title=""), VERSION
         effort = self._run.effort, self._run.epochs, self._run.epoch_frames
-        name = hashlib.sha256(repr((*key, *effort, self._run.name, VERSION)).encode()).hexdigest()[:16]
+        name = hashlib.sha256(repr((*key, *effort, self._run.name)).encode()).hexdigest()[:16]
         path = self._out / "trials" / f"{arm.method}-{name}.npz"
         if not path.is_file():
             self._shared = {key: made for key, made in self._shared.items() if key[0] in ("inputs", seed)}
@@ -62,13 +59,10 @@ class Trials:
 
     def _splits(self, seed: int) -> Iterator[Tensor]:
         """Each seed holds out the next subjects in turn, so that a few seeds test nearly all."""
-        if self._test:
-            yield torch.isin(self.samples.subjects, torch.tensor(self._test))
-            return
-        count = 1 if self.table.leave_one_out else self.test_count
         order = self._subjects[np.random.default_rng(0).permutation(len(self._subjects))]
-        for start in range(len(order)) if self.table.leave_one_out else [seed * count]:
-            yield torch.isin(self.samples.subjects, order.roll(-start)[:count])
+        test = torch.tensor(self.table.held_out) if self.table.held_out else order.roll(-seed * self.test_count)
+        for subjects in order if self.table.leave_one_out else [test[: self.test_count]]:
+            yield torch.isin(self.samples.subjects, subjects)
 
     def _trial(self, arm: Arm, run: Run, test: Tensor) -> Answers:
         torch.manual_seed(run.seed)
@@ -77,19 +71,17 @@ class Trials:
         kind = "inputs", type(part).prepare, getattr(type(part), "describe", None), repr(arm.options)
         examples = self._cached(kind, lambda: examples_for(part, self.samples))
         labelled = self._labelled(~test, examples.labels, run.seed)
-        check_labels(part.task, examples.labels[labelled])
-        pictures, generator = self.samples.grids[labelled], None
+        own, pictures, generator = examples[labelled], self.samples.grids[labelled], None
+        check_labels(part.task, own.labels)
         if isinstance(part, NeuralMap):
             self._share_map(part, examples.inputs[~test], run, fold, arm)
         if arm.augmentation:
-            generator = self._cached(
-                (*fold, "generator"), lambda: train_generator(pictures, examples.labels[labelled], run)
-            )
+            generator = self._cached((*fold, "generator"), lambda: train_generator(pictures, own.labels, run))
             save_generated(self._out / f"icvae-{'few' if self.table.labels else 'all'}.png", generator)
-        fit_part(part, examples[labelled], pictures, replace(run, augmentation=arm.augmentation), generator=generator)
+        fit_part(part, own, pictures, replace(run, augmentation=arm.augmentation), generator=generator)
         if arm.method == "dnm" and isinstance(part, NeuralMap):
             save_atlas(self._out / ("atlas.png" if arm.joint else "atlas-pretrained.png"), part)
-        return answers(part, examples[test], self.samples[test]) | {"frame": test.nonzero()[:, 0].numpy()}
+        return answers(part, examples[test], self.samples[test])
 
     def _labelled(self, training: Tensor, labels: Tensor, seed: int) -> Tensor:
         rows = training.nonzero()[:, 0]

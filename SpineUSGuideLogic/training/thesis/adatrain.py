@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import torch
 from torch import Tensor
-from torch.nn import functional
+from torch.nn.functional import binary_cross_entropy
 
 from ...errors import InputError
 from ...models.thesis.icvae import LATENT, SIDE, Icvae
@@ -44,23 +44,12 @@ def fit_with_synthetic(part: Part, real: Examples, generator: Icvae, run: Run) -
     for number, share in enumerate(rounds):
         torch.manual_seed(run.seed * 100 + number)
         latents, labels = mean + spread * torch.randn(len(real), LATENT), balancing_labels(real.labels)
-        pool += [real, Examples(_synthetic_inputs(part, generator, latents, labels), labels)]
+        synthetic = part.in_batches(lambda *drawn: part.inputs(generator.generate(*drawn)), latents, labels)
+        pool += [real, Examples(synthetic, labels)]
         joined = Examples(torch.cat([some.inputs for some in pool]), torch.cat([some.labels for some in pool]))
         fit_classifier(part, joined, in_rounds, f"round-{number + 1}", share)
-        if number + 1 < len(rounds):
-            mean, spread = towards_hard(latents, _losses(part, pool[-1], run.device))
-
-
-@torch.no_grad()
-def _synthetic_inputs(part: Part, generator: Icvae, latents: Tensor, labels: Tensor) -> Tensor:
-    batches = zip(*(values.to(generator.mean.device).split(_BATCH) for values in (latents, labels)), strict=True)
-    return torch.cat([part.inputs(generator.generate(*batch)).cpu() for batch in batches])
-
-
-@torch.no_grad()
-def _losses(part: Part, examples: Examples, device: torch.device) -> Tensor:
-    given = torch.cat([part.probabilities(batch.inputs.to(device)).cpu() for batch in examples.batches(_BATCH)])
-    return functional.binary_cross_entropy(given, examples.labels, reduction="none").sum(dim=1)
+        losses = binary_cross_entropy(part.in_batches(part.probabilities, synthetic), labels, reduction="none")
+        mean, spread = towards_hard(latents, losses.sum(dim=1))
 
 
 def balancing_labels(labels: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """How the frame classifiers learn. Each recipe can be run for a share of its epochs, as AdaTrain's rounds need."""
 
+from functools import partial
 from math import ceil
 
 import torch
@@ -27,10 +28,8 @@ def fit_classifier(part: Part, examples: Examples, run: Run, stage: str = "class
         case NeuralMap() if part.options["classifier"] == "parzen":
             part.fit_parzen(examples.inputs.to(run.device), examples.labels[:, 0].to(run.device))
         case NeuralMap():  # its encoder is frozen, so each frame is encoded once
-            with torch.no_grad():
-                codes = [both_ways(part.encoder, batch.inputs.to(run.device)) for batch in examples.batches(256)]
-            head = nn.Sequential(part.head, nn.Unflatten(1, (1, 2)))
-            run.fit(stage, head, _objective, Examples(torch.cat(codes).cpu(), examples.labels), epochs, _BATCH, _RATE)
+            codes = Examples(part.in_batches(partial(both_ways, part.encoder), examples.inputs), examples.labels)
+            run.fit(stage, nn.Sequential(part.head, nn.Unflatten(1, (1, 2))), _objective, codes, epochs, _BATCH, _RATE)
         case _:
             run.fit(stage, part, _objective, examples, epochs, _BATCH, _RATE, muon=True)
 
@@ -55,20 +54,12 @@ def _objective(network: nn.Module, batch: Examples) -> dict[str, Tensor]:
 
 def _fit_by_lbfgs(part: PlaneClassifier, examples: Examples, iterations: int) -> None:
     """The thesis drops frames until the classes are even; weighting them does the same and keeps every frame."""
-    labels = examples.labels
+    features = part.features(examples.inputs).flatten(0, 1)
+    labels = examples.labels.repeat_interleave(examples.inputs.shape[1], dim=0)  # for each way round
     classes = torch.stack([labels == 0, labels == 1])
     weights = (classes / (2 * classes.sum(dim=1, keepdim=True).clamp(min=1))).sum(dim=0)
-    with torch.no_grad():
-        features = part.features(examples.inputs)
-    ways = features.shape[1]
-    features, labels, weights = (
-        features.flatten(0, 1),
-        labels.repeat_interleave(ways, 0),
-        (weights / ways).repeat_interleave(ways, 0),
-    )
-    optimiser = torch.optim.LBFGS(
-        part.networks.parameters(), 1, iterations, history_size=10, line_search_fn="strong_wolfe"
-    )
+    trained = part.networks.parameters()
+    optimiser = torch.optim.LBFGS(trained, 1, iterations, history_size=10, line_search_fn="strong_wolfe")
 
     def loss() -> Tensor:
         optimiser.zero_grad()

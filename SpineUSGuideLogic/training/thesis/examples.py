@@ -9,7 +9,7 @@ from torch import Tensor
 from ...errors import InputError
 from ...imaging.beam_grid import RANGE_MM
 from ...imaging.views import SAGITTAL_VIEWS, TRANSVERSE_VIEWS, VIEWS
-from ...io.dataset import Dataset, Label
+from ...io.dataset import Dataset
 from ...models.guide_net import FLAGS
 from ...models.thesis.localiser import MAP_SIDE
 from ...models.thesis.part import QUESTIONS, Subtask
@@ -17,7 +17,6 @@ from ..samples import Rows, Samples, load_samples
 
 _BOX_MM = (10.0, 6.0)  # across and down
 _USUAL_PICTURE_MM = (120.0, 90.0)  # the thesis's, for frames without a scale
-_LABELLED_AT_ONCE = 256  # frames
 
 
 @dataclass
@@ -45,22 +44,11 @@ def rough_size_mm(samples: Samples) -> Tensor:
     return samples.size_mm.where(samples.size_mm.isfinite(), torch.tensor(_USUAL_PICTURE_MM))
 
 
-def datasets_for(task: Subtask, datasets: Sequence[Dataset]) -> list[Dataset]:
-    def counts(label: Label) -> bool:
-        return label.view in (None, *_family(task)) and (task is not Subtask.TARGETS or bool(label.targets))
-
-    return [(folder, list(filter(counts, labels))) for folder, labels in datasets]
-
-
-def _family(task: Subtask) -> tuple[str, ...]:
-    return TRANSVERSE_VIEWS if task is Subtask.MIDLINE else SAGITTAL_VIEWS
-
-
 def may_be_in_family(task: Subtask, samples: Samples) -> Tensor:
-    unnamed = samples.views < 0
+    unnamed, family = samples.views < 0, TRANSVERSE_VIEWS if task is Subtask.MIDLINE else SAGITTAL_VIEWS
     if task is Subtask.MIDLINE:  # the simulator names every transverse frame, and a lamina or facet plane is sagittal
         unnamed &= samples.real & ~(labels_for(Subtask.PLANES, samples) == 1).any(dim=1)
-    return unnamed | torch.isin(samples.views, torch.tensor([*map(VIEWS.index, _family(task))]))
+    return unnamed | torch.isin(samples.views, torch.tensor([*map(VIEWS.index, family)]))
 
 
 def frames_for(task: Subtask, samples: Samples) -> Tensor:
@@ -76,16 +64,10 @@ def frames_for(task: Subtask, samples: Samples) -> Tensor:
 def labels_for(task: Subtask, samples: Samples) -> Tensor:
     if task is not Subtask.TARGETS:
         return samples.flags[:, [FLAGS.index(name) for name in QUESTIONS[task]]]
-    return torch.cat([_boxes(batch) for batch in samples.batches(_LABELLED_AT_ONCE)] or [_boxes(samples)])
-
-
-def _boxes(samples: Samples) -> Tensor:
-    size = rough_size_mm(samples)
-    centres = (torch.arange(MAP_SIDE) + 0.5) / MAP_SIDE
-    near = (samples.windows[:, :, 0, :, None] - centres).abs() <= (torch.tensor(_BOX_MM) / 2 / size)[:, None, :, None]
-    boxes = near[:, :, 1, :, None] & near[:, :, 0, None, :]
-    sure = (boxes & ~samples.marginal[..., None, None]).any(dim=1)
-    return torch.where(boxes.any(dim=1) & ~sure, torch.nan, sure.float())
+    centres, reach = (torch.arange(MAP_SIDE) + 0.5) / MAP_SIDE, torch.tensor(_BOX_MM) / 2 / rough_size_mm(samples)
+    columns, rows = ((samples.windows[:, :, 0, :, None] - centres).abs() <= reach[:, None, :, None]).float().unbind(2)
+    sure, marginal = (rows.mT @ (columns * kind[..., None]) > 0 for kind in (~samples.marginal, samples.marginal))
+    return sure.float().masked_fill_(marginal & ~sure, torch.nan)
 
 
 def check_labels(task: Subtask, labels: Tensor) -> None:

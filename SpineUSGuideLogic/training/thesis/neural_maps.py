@@ -24,12 +24,11 @@ def pretrain(part: NeuralMap, images: Tensor, run: Run) -> None:
     """Trains the autoencoder, and then the map on its codes."""
     frames = Examples(images, images[:, :0, 0])
     run.fit("autoencoder", part, _denoising_objective, frames, run.epochs or _PRETRAINING_EPOCHS, _BATCH, 4e-3)
-    with torch.no_grad():
-        codes = torch.cat([part.encode(batch.inputs.to(run.device)) for batch in frames.batches(256)])
-        torch.manual_seed(run.seed)
-        part.neurons.copy_(codes[torch.randint(len(codes), (len(part.neurons),))])
-        for time in range(_MAP_STEPS):
-            part.adapt(codes[torch.randint(len(codes), (_CODES_AT_ONCE,))], time)
+    codes = part.in_batches(part.encode, images).to(run.device)
+    torch.manual_seed(run.seed)
+    part.neurons.copy_(codes[torch.randint(len(codes), (len(part.neurons),))])
+    for time in range(_MAP_STEPS):
+        part.adapt(codes[torch.randint(len(codes), (_CODES_AT_ONCE,))], time)
 
 
 def learn_jointly(part: NeuralMap, images: Tensor, run: Run) -> None:

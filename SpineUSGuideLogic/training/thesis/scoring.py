@@ -1,7 +1,6 @@
 """A published method's answers on labelled frames, and the thesis's figures from them."""
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from ...evaluation.metrics import OUTLIER_MM, classification
@@ -14,11 +13,8 @@ Answers = dict[str, np.ndarray]  # one row per frame
 _MISSED_MM = 7.0  # the lateral error that the thesis calls clinically acceptable
 
 
-@torch.no_grad()
 def answers(part: Part, examples: Examples, samples: Samples) -> Answers:
-    device = next(part.parameters()).device
-    given = torch.cat([part.probabilities(batch.inputs.to(device)).cpu() for batch in examples.batches(32)])
-    found = {"subject": samples.subjects.numpy()}
+    given, found = part.in_batches(part.probabilities, examples.inputs), {"subject": samples.subjects.numpy()}
     if part.task is not Subtask.TARGETS:
         return found | {"truth": examples.labels.numpy(), "probability": given.numpy()}
     classes = {value: examples.labels == value for value in (0, 1)}
@@ -57,16 +53,14 @@ def scores(task: Subtask, found: Answers) -> dict[str, float]:
 
 def _target_scores(found: Answers) -> dict[str, float]:
     figures = {"pixel accuracy": np.nanmean(found["pixels"]), "answered": found["answered"].mean()}
-    lateral, vertical, distance = (
-        errors[np.isfinite(errors)] for errors in (*found["error_mm"].T, np.hypot(*found["error_mm"].T))
-    )
+    lateral, vertical = found["error_mm"].T
     for name, errors in (("lateral", lateral), ("vertical", vertical)):
-        if len(errors):
-            figures |= {f"{name} mm": errors.mean(), f"{name} median mm": np.median(errors)}
-    if len(vertical):
-        figures["vertical outliers"] = (vertical > OUTLIER_MM).mean()
-    if len(distance):
-        figures[f"over {_MISSED_MM:g} mm away"] = (distance > _MISSED_MM).mean()
+        if np.isfinite(errors).any():  # a beam grid has no one scale across
+            figures |= {f"{name} mm": np.nanmean(errors), f"{name} median mm": np.nanmedian(errors)}
+    limits = {"vertical outliers": (vertical, OUTLIER_MM), "over 7 mm away": (np.hypot(lateral, vertical), _MISSED_MM)}
+    for name, (errors, limit) in limits.items():
+        if np.isfinite(errors).any():
+            figures[name] = (errors > limit).sum() / np.isfinite(errors).sum()
     return {name: float(value) for name, value in figures.items()}
 
 

@@ -18,16 +18,7 @@ from ..loop import Run
 from ..samples import Samples
 from .adatrain import fit_with_synthetic, train_generator
 from .classifiers import fit_classifier
-from .examples import (
-    Examples,
-    check_labels,
-    datasets_for,
-    frames_for,
-    has_beam_grids,
-    labels_for,
-    load_frames,
-    may_be_in_family,
-)
+from .examples import Examples, check_labels, frames_for, has_beam_grids, labels_for, load_frames, may_be_in_family
 from .localisers import fit_localiser
 from .neural_maps import map_steps
 from .scoring import answers, scores
@@ -48,7 +39,7 @@ def train_part(
         raise InputError("the model to start from reads scan-converted pictures, but the dataset has beam grids")
     card.network = part.options
     card.preprocessing = {"layout": "beam" if part.on_beam_grid else "picture", "side": part.side}
-    samples = load_frames(datasets_for(part.task, training), part.on_beam_grid)
+    samples = load_frames(training, part.on_beam_grid)
     used = frames_for(part.task, samples)
     check_labels(part.task, labels_for(part.task, samples[used]))
     if isinstance(part, NeuralMap):
@@ -58,7 +49,7 @@ def train_part(
     fit_part(part, examples_for(part, samples[used]), samples.grids[used], run, fresh=not earlier)
     card.training["frames"] = int(used.sum())
     yield part.state_dict()
-    samples = load_frames(datasets_for(part.task, held_out), part.on_beam_grid)
+    samples = load_frames(held_out, part.on_beam_grid)
     samples = samples[frames_for(part.task, samples)]
     card.scores = {"frames": len(samples)}
     if len(samples):
