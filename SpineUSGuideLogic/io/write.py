@@ -15,6 +15,7 @@ from ..imaging.spacing import spacing_of
 from ..imaging.volume import Fan
 from .atomic import replacing
 from .readers.itk import NIFTI_NOTES
+from .readers.plus import mirroring
 from .readers.stored import FACE_KEY, LPS_TO_RAS, RADIUS_KEY, SWEEP_KEY
 
 
@@ -63,7 +64,7 @@ def write_plus_sequence(
             fields[f"{prefix}ImageToTransducerTransformStatus"] = "OK"  # PLUS drops a transform without one
         if image_to_ras_matrices is not None:
             pose = image_to_ras_matrices[index]
-            values = np.eye(4) if pose is None else np.asarray(pose, float)
+            values = np.eye(4) if pose is None else pose @ mirroring(flipped, frames[index].shape[1::-1])
             fields[f"{prefix}ImageToReferenceTransform"] = " ".join(f"{value:.12g}" for value in values.ravel())
             fields[f"{prefix}ImageToReferenceTransformStatus"] = "INVALID" if pose is None else "OK"
     _write(Path(path), extension, sitk.GetImageFromArray(np.asarray(frames)), fields | _face_field(face))

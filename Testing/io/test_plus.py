@@ -69,6 +69,13 @@ def test_every_orientation_gives_the_same_plane(tmp_path, orientation):
     assert plane.plane_to_ras[:, 2] == pytest.approx(CALIBRATION[:3] @ (150, 40, 0, 1), abs=0.2)
 
 
+@pytest.mark.parametrize("flipped", [(True, False), (False, True), (True, True)])
+def test_frames_that_are_not_upright_come_back_with_the_pose_that_was_written(tmp_path, flipped):
+    write_plus_sequence(tmp_path / "a.igs.mha", FRAMES, [CALIBRATION] * 3, [0, 0.05, 0.1], flipped=flipped)
+    scan = read_scan(tmp_path / "a.igs.mha")
+    assert (scan.flipped, scan[0].pixel_to_ras) == (flipped, pytest.approx(CALIBRATION, abs=1e-6))
+
+
 def test_the_headers_spacing_is_never_the_scale(tmp_path):
     path = sequence(tmp_path, {"Timestamp": "1"})
     scan = read_scan(path)

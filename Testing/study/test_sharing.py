@@ -60,6 +60,8 @@ def test_only_the_sector_its_calibration_and_the_labels_leave(scans, guide):
         before, after = (guide.analyze(read_scan(each)) for each in (scans / file, out / labels[subject].file))
         assert (after.kind, after.best.depth_mm) == (before.kind, pytest.approx(before.best.depth_mm, abs=0.3))
     assert (out / "contact-sheet.html").read_text().count("<figure>") == 6
+    before, after = (read_scan(each)[0].pixel_to_ras for each in (scans / "Poe.igs.mha", out / labels["Poe"].file))
+    assert after == pytest.approx(before)
 
 
 def test_pseudonyms_follow_the_key_and_the_key_stays_out(scans, capsys):

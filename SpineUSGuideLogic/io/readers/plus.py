@@ -40,9 +40,7 @@ def read_plus_sequence(stored: StoredImage, folder: Path | None, name: str, spac
     flipped = flips_of(stored)
     poses, spacing, source, warnings = _locate(records, folder, size, spacing_mm is not None)
 
-    to_upright = np.eye(4)  # PLUS turns frames to MF as it reads them, and its transforms are for the turned frame
-    for axis in np.flatnonzero(flipped):
-        to_upright[axis, axis], to_upright[axis, 3] = -1, size[axis] - 1
+    to_upright = mirroring(flipped, size)
     times = [number_or_none(record.get("Timestamp")) for record in records]
     if poses is not None and (frozen := _frozen(poses, times)):
         poses = [None if index in frozen else pose for index, pose in enumerate(poses)]
@@ -74,6 +72,14 @@ def flips_of(stored: StoredImage) -> tuple[bool, bool]:
     if orientation not in ("MF", "MN", "UF", "UN", "XX"):
         raise InputError(f"the image orientation {orientation!r} is none of MF, MN, UF and UN")
     return orientation[0] == "U", orientation[1] == "N"
+
+
+def mirroring(flipped: tuple[bool, bool], size: tuple[int, ...]) -> np.ndarray:
+    """From a file's pixels to the upright ones, and back. PLUS's transforms are for the frame as turned to MF."""
+    matrix = np.eye(4)
+    for axis in np.flatnonzero(flipped):
+        matrix[axis, axis], matrix[axis, 3] = -1, size[axis] - 1
+    return matrix
 
 
 def _frozen(poses: list[np.ndarray | None], times: list[float | None]) -> set[int]:
