@@ -1,6 +1,7 @@
 """Comparing a cohort's scales before it is analysed, and asking once for each depth setting that lacks one."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,8 +16,7 @@ from ...io.dataset import LABELS_FILE
 from ...io.folders import folder_meant
 from ...io.formats import Format, format_of
 from ...io.scanner_file import depth_setting_from
-from ...io.tables import read_table
-from ...reports.summary import number_in
+from ...io.tables import number_or_none, read_table
 from .batch import Task
 from .workers import THIS_PROCESS, Workers
 
@@ -34,15 +34,16 @@ def scale_steps(
 
     Pictures, videos and DICOM files are always compared. If `thorough` all files are, which reads volumes twice.
     """
-    labelled, tasks, doubts = dict(_labelled_spacings(inputs)), list(tasks), dict[str, str]()
+    labelled, tasks, doubts = _labelled_spacings(inputs), list(tasks), dict[str, str]()
     compared, share_a_spacing = list[Task](), set[str]()
     for index, (name, _, options, *_) in enumerate(tasks):
-        own, for_all, format = labelled.get(Path(name).resolve()), options.spacing_mm, format_of(Path(name))
+        own, for_all, format = labelled[Path(name).resolve()], options.spacing_mm, format_of(Path(name))
         has_scale = own or for_all or format not in _BARE
         if own and not for_all:
-            tasks[index] = tasks[index]._replace(options=replace(options, spacing_mm=(own, own)))
-        if own and for_all and abs(for_all[:2][-1] / own - 1) > SAME_SCALE:
-            doubts[name] = f"{LABELS_FILE} gives {own:g} mm per pixel, not {for_all[0]:g}, so no millimetres are given."
+            tasks[index] = tasks[index]._replace(options=replace(options, spacing_mm=(own[0], own[0])))
+        used = for_all[:2] if for_all else own[:1]
+        if other := next((mm for mm in own if abs(used[-1] / mm - 1) > SAME_SCALE), None):
+            doubts[name] = f"The spacing is {used[0]:g} mm, but also {other:g} in {LABELS_FILE}, so there is no depth."
         elif len(tasks) > 1 and has_scale and (thorough or format in _SCREENS):
             compared.append(tasks[index])
         if for_all and not own and format in _SCREENS:
@@ -83,13 +84,17 @@ def questions(results: Iterable[dict[str, Any]]) -> list[str]:
     return lines
 
 
-def _labelled_spacings(inputs: Iterable[str | Path]) -> Iterator[tuple[Path, float]]:
+def _labelled_spacings(inputs: Iterable[str | Path]) -> defaultdict[Path, list[float]]:
+    """A file has one for each of its frames and raters."""
+    spacings = defaultdict(list)
     for folder in filter(None, (folder_meant(Path(name)) for name in inputs)):
-        with suppress(InputError):  # a table of that name may be the user's own, and is no reason to stop
-            for _, row in read_table(folder / LABELS_FILE, ["file"]) if (folder / LABELS_FILE).is_file() else ():
+        with suppress(InputError):  # a table of that name may be missing or the user's own, and is no reason to stop
+            for _, row in read_table(folder / LABELS_FILE, ["file"]):
                 path = folder / row.get("file", "").replace("\\", "/")
-                if (spacing := number_in(row, "spacing_mm") or 0) > 0 and format_of(path) in _SCREENS:
-                    yield path.resolve(), spacing
+                spacing = number_or_none(row.get("spacing_mm", "").removesuffix("mm")) or 0
+                if spacing > 0 and format_of(path) in _SCREENS:
+                    spacings[path.resolve()].append(spacing)
+    return spacings
 
 
 def _fitted(task: Task) -> tuple[FittedScan | None, dict]:

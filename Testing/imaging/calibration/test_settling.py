@@ -98,6 +98,12 @@ def test_the_spacing_of_the_labels_is_used(scans, plane, depth, depths):
     assert depths(scans) == [pytest.approx(depth, abs=1), None, pytest.approx(depth, abs=1)]
 
 
+@pytest.mark.parametrize(("factor", "has_depth"), [(1.001, True), (1.1, False)])
+def test_labels_that_disagree_on_the_spacing_give_no_depth(scans, plane, depth, depths, factor, has_depth):
+    (scans / "labels.csv").write_text(f"file,spacing_mm\na.png,{plane.mm} mm\na.png,{factor * plane.mm}\n")
+    assert depths(scans)[0] == (pytest.approx(depth, abs=1) if has_depth else None)
+
+
 def test_a_cohort_asks_once_for_each_setting_and_doubts_an_odd_scale(scans, plane, capsys):
     for number, error in enumerate((1, 1, 1, 1, 1.15)):
         write_dicom(
