@@ -14,9 +14,14 @@ _LISTED = 40  # files by name; the rest are counted
 MASKS = "masks"  # the subfolder of a dataset
 # What the commands write, and would pass for scans. Those with names that a scan might have count only beside another.
 _OUTPUTS = {"overlay.png", "bland-altman.png", "roc-and-calibration.png", "target-error.png"}
-_REPORTS = {"agreement.html", "evaluation.html"}
+_FIGURES = ("bland-altman", "participant-flow", "comparisons")
+_OUTPUTS_BESIDE = {
+    "targets.mrk.json": {"plane.nrrd"},
+    "areas.csv": {"nerve.nrrd", "nerve.png", "nerve.mp4"},
+    "agreement.html": {f"{name}.{kind}" for name in _FIGURES for kind in ("png", "tif")},
+}
+_RECORDS = {"result.json", "agreement.html", "evaluation.html"}  # the files beside them are ours
 _OUR_TABLES = {"labels.csv", "scans.csv", "summary.csv", "nerves.csv"}
-_OUTPUTS_BESIDE = {"targets.mrk.json": {"plane.nrrd"}, "areas.csv": {"nerve.nrrd", "nerve.png", "nerve.mp4"}}
 
 
 def find_scans(folder: str | Path) -> list[Path]:
@@ -66,15 +71,12 @@ def _survey(folder: Path, without: Path | None = None) -> tuple[list[Path], list
     """The scans, and what else the user put there."""
     scans, others = list[Path](), list[Path]()
     for parent, children, files in os.walk(folder, onerror=lambda error: find_scans(error.filename)):
-        if _REPORTS & set(files):  # its figures would pass for scans
-            children.clear()
-            continue
         others += [Path(parent, name) for name in children if name == MASKS or Path(parent, name).is_symlink()]
         skipped = [name for name in children if name[0] == "." or name == MASKS or Path(parent, name) == without]
         children[:] = sorted(set(children) - set(skipped))
         outputs = _OUTPUTS.union(*(names for other, names in _OUTPUTS_BESIDE.items() if other in files))
-        scans += [path for path in find_scans(parent) if path.name not in outputs]
-        if "result.json" not in files:
+        scans += [path for path in find_scans(parent) if re.sub(r"-earlier(-\d+)?", "", path.name) not in outputs]
+        if _RECORDS.isdisjoint(files):
             named = (Path(parent, name) for name in sorted(files) if name[0] != "." and name.upper() != DICOM_INDEX)
             others += [path for path in named if not (_is_scan(path) or path.name in _OUR_TABLES or _is_part(path))]
     return scans, others

@@ -103,6 +103,14 @@ def test_a_scan_beside_markups_is_found_and_a_picture_of_a_result_is_not(tmp_pat
     assert find_all_scans(tmp_path) == [tmp_path / "a" / "scan.png", tmp_path / "b" / "plane.nrrd"]
 
 
+def test_a_report_that_was_written_among_the_scans_hides_none_of_them(tmp_path):
+    figures = "participant-flow.png", "comparisons.tif", "bland-altman.tif", "bland-altman-earlier.png"
+    (tmp_path / "P2").mkdir()
+    for name in ("P1.png", "P2/a.png", "agreement.html", *figures):
+        (tmp_path / name).touch()
+    assert find_all_scans(tmp_path) == [tmp_path / "P1.png", tmp_path / "P2" / "a.png"]
+
+
 def test_the_simulated_study_has_labels_on_its_targets(tmp_path, guide):
     assert main(["simulate", "study", "--out", str(tmp_path), "--subjects", "1"]) == 0
     targets = evaluate([(tmp_path, read_labels(tmp_path))], guide.model)["all"]["targets"]
