@@ -1,23 +1,18 @@
 """The truth of a simulated volume or sweep, as JSON beside it."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..imaging.scan import scan_id
-from ..io.atomic import replacing
+from ..io.atomic import write_json
 from .frame import SimulatedFrame
 from .rendering.screen import LPS_TO_RAS
 
 
-def write_truth(scan_path: Path, frames: Sequence[SimulatedFrame]) -> Path:
-    path = scan_path.with_name(f"{scan_id(scan_path.name)}.truth.json")
-    with replacing(path) as temporary:
-        temporary.write_text(json.dumps({"frames": [_entry(frame) for frame in frames]}, indent=1))
-    return path
+def write_truth(path: Path, frames: Sequence[SimulatedFrame]) -> None:
+    write_json(path, {"frames": [_entry(frame) for frame in frames]})
 
 
 def _entry(frame: SimulatedFrame) -> dict[str, Any]:

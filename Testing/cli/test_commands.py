@@ -103,6 +103,20 @@ def test_the_simulator_does_not_overwrite_someones_labels(tmp_path):
     assert (tmp_path / "labels.csv").read_text() == "file,subject\na.png,1\n"
 
 
+def test_the_simulator_does_not_overwrite_someones_scan(tmp_path):
+    (tmp_path / "scan.nrrd").write_text("mine")
+    assert run("simulate", "volume", "--out", tmp_path / "scan.nrrd") == 1
+    assert (tmp_path / "scan.nrrd").read_text() == "mine"
+
+
+@pytest.mark.parametrize("command", ["analyze", "nerve"])
+def test_numbered_pictures_are_one_clip_if_the_user_says_so(tmp_path, sample, capsys, command):
+    for number in range(2):
+        Image.fromarray(sample.voxels[number]).save(tmp_path / f"frame{number}.png")
+    assert run(command, tmp_path, "--as", "clip", "--json") == 0
+    assert [json.loads(line)["kind"] for line in capsys.readouterr().out.splitlines()] == ["clip"]
+
+
 def test_doctor_names_the_model_and_the_device(capsys, guide):
     assert run("doctor", "--device", "cpu") == 0
     assert guide.model.sha256 in capsys.readouterr().out

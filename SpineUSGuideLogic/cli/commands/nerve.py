@@ -10,7 +10,7 @@ from .analyze import analyse_all, options_of
 
 
 def run(arguments: Namespace) -> int:
-    names, marks = list(expanded(arguments.inputs)), _marks(arguments)
+    names, marks = list(expanded(arguments.inputs, arguments.kind)), _marks(arguments)
     if marks and len(names) > 1:
         raise InputError(f"a point or a box is of one scan, and {len(names)} were given. Give them one at a time")
     arguments.method = "nerve-paper" if arguments.method == "paper" else "nerve"

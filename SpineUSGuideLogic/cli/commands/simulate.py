@@ -3,6 +3,7 @@ from argparse import Namespace
 import numpy as np
 
 from ...errors import InputError
+from ...imaging.scan import scan_id
 from ...io.dataset import LABELS_FILE, SIMULATOR, read_labels
 from ...io.write import write_plus_sequence, write_volume
 from ...simulation.body.anatomy import Anatomy
@@ -34,6 +35,9 @@ def run(arguments: Namespace) -> int:
         with_bar("Simulating", study_steps(out, anatomy, arguments.subjects, arguments.seed))
         say(f"Wrote {out / 'scans'} and {out / 'needle.csv'}. Both are simulated.")
         return 0
+    truth = out.parent / f"{scan_id(out.name)}.truth.json"
+    if out.exists() and not truth.exists():
+        raise InputError(f"{out}: it exists, and the simulator did not make it; choose another name")
     rng = np.random.default_rng(arguments.seed)
     back = Back.draw(anatomy.draw(rng)[1], rng)
     if arguments.what == "volume":
@@ -46,7 +50,8 @@ def run(arguments: Namespace) -> int:
         sweep = with_bar("Simulating", sweep_steps(back, rng, transverse=arguments.view != "paramedian"))
         write_plus_sequence(out, sweep.pixels, sweep.pixel_to_ras, sweep.times)
         frames = sweep.frames
-    say(f"Wrote {out} and {write_truth(out, frames)}")
+    write_truth(truth, frames)
+    say(f"Wrote {out} and {truth}")
     return 0
 
 
