@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..imaging.views import CENTRED_VIEWS, VIEWS
-from .tables import UNREADABLE, YES_OR_NO, column_name, name_key, number, read_table, rewrite_table
+from .tables import YES_OR_NO, column_name, name_key, number, read_kept_table, rewrite_table
 
 LABELS_FILE = "labels.csv"
 SIMULATOR = "simulator"  # as a rater
@@ -104,11 +104,7 @@ def write_labels(folder: Path, labels: Iterable[Label]) -> None:
 def read_labels(folder: Path, may_be_empty: bool = False) -> list[Label]:
     """`may_be_empty` is for a folder of scans, whose table may only name some of them, for a cohort."""
     path, labels = folder / LABELS_FILE, list[Label]()
-    if may_be_empty and not path.exists():
-        return labels
-    for line, row in read_table(path, ["file"], *([] if may_be_empty else [["subject"]])):
-        if UNREADABLE in "".join(row.values()):
-            raise InputError(f"{path}, line {line}: it is not UTF-8 text; save it as CSV UTF-8")
+    for line, row in read_kept_table(path, ["file"], *([] if may_be_empty else [["subject"]])):
         values: dict[str, Any] = {"file": "", "subject": ""}
         # Anybody else's height is the patient's, and must not be learned as a place on the spine, or be shared.
         columns = _COLUMNS | _SIMULATED if row.get("rater") == SIMULATOR else _COLUMNS
@@ -133,7 +129,7 @@ def read_labels(folder: Path, may_be_empty: bool = False) -> list[Label]:
     if not may_be_empty:
         check_subjects(path, labels)
     if not (labels or may_be_empty):
-        raise InputError(f"{path}: it has no labelled frames")
+        raise InputError(f"{path}: it is missing, or has no labelled frames")
     return labels
 
 

@@ -69,6 +69,17 @@ def read_table(
     yield from _body(path, _numbered(cells) if on_broken else list(map(column_name, cells)), body, on_broken)
 
 
+def read_kept_table(path: Path, *required: Sequence[str]) -> Iterator[tuple[int, Row]]:
+    """For a table that is written back, so that no letter of it may be lost. One that is not there yet is empty."""
+    if not path.exists():
+        return
+    for line, row in read_table(path, *required):
+        # Earlier versions have written that character in place of what they lost.
+        if UNREADABLE in "".join(row.values()) and UNREADABLE.encode() not in path.read_bytes():
+            raise InputError(f"{path}, line {line}: it is not UTF-8 text; save it as CSV UTF-8")
+        yield line, row
+
+
 def possible_headers(path: Path) -> Iterator[dict[str, str]]:
     """Each row that `read_table` could take for the header: its cells as written, by the names that it would give."""
     with about(path), parsing(_NO_TABLE, csv.Error):

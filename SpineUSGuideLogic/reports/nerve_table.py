@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from ..errors import InputError
-from ..io.tables import read_table, rewrite_table
+from ..io.tables import rewrite_table
 from .folders import NERVE_FILE, NERVES_TABLE, read_result
-from .summary import ScanRows, ScanTables, Values, as_written
+from .summary import ScanRows, ScanTables, Values, key_of
 
 _OF_A_RESULT = ("input", "id", "kind", "reason", "error", "spacing_source")
 _MEASURES = ("area_mm2", "area_pixels", "flattening", "confidence", "area_iqr_percent")
@@ -16,12 +16,10 @@ _COLUMNS = dict.fromkeys(("input", "id", "subject", "kind", *_OF_THE_NERVE, "out
 
 
 class NerveTable(ScanTables):
+    FILE, MEASURE = NERVES_TABLE, "area_mm2"
+
     def __init__(self, out: Path) -> None:
         super().__init__(out)
-        path = out / NERVES_TABLE
-        rows = read_table(path, ["id"], ["area_mm2"]) if path.exists() else ()
-        mended = ((line, as_written(row, ("area_mm2", "flattening", "confidence"))) for line, row in rows)
-        self.scans = {_key(row) or line: ScanRows(row) for line, row in mended}
         self._edited = {
             row["checksum"]: row for row in self._rows() if row.get("outlined") == "edited" and row.get("checksum")
         }
@@ -46,7 +44,7 @@ class NerveTable(ScanTables):
 
     def _put(self, row: Values) -> None:
         """It replaces the row of the same folder, or else of the same input."""
-        self.scans.setdefault(_key(row), ScanRows({})).scan |= row
+        self.scans.setdefault(key_of(row), ScanRows({})).scan |= row
 
     def add_folder(self, folder: Path, attempt: Values) -> None:
         """A failure never takes the place of an earlier result, nor a run's outline that of an edited one."""
@@ -55,7 +53,7 @@ class NerveTable(ScanTables):
         edited, kept = self._edited.get((provenance := attempt["provenance"]).get("checksum")), {}
         if edited and edited.get("folder", folder.name) == folder.name:
             if "folder" not in edited:
-                self.scans[folder.name] = self.scans.pop(_key(edited))
+                self.scans[folder.name] = self.scans.pop(key_of(edited))
             kept = {name: edited.get(name) for name in _OF_AN_EDIT}
         row = {name: attempt[name] for name in _OF_A_RESULT} | attempt["summary"]
         row |= {name: provenance.get(name) for name in _OF_A_RUN} | {"warnings": " ".join(attempt["warnings"])}
@@ -65,7 +63,3 @@ class NerveTable(ScanTables):
 
     def write(self) -> None:
         rewrite_table(self.out / NERVES_TABLE, _COLUMNS, self._rows())
-
-
-def _key(row: Values) -> object:
-    return row.get("folder") or (row.get("input") and ("input", row["input"]))

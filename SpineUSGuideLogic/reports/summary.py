@@ -6,7 +6,7 @@ Every run changes only the rows of its own scans. Columns that a user has added 
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,7 +15,7 @@ from typing import Any, Self
 from ..errors import InputError
 from ..imaging.scan import scan_id
 from ..io.atomic import turn
-from ..io.tables import name_key, number_or_none, read_table, rewrite_table
+from ..io.tables import name_key, number_or_none, read_kept_table, rewrite_table
 from .folders import REVIEWS_FOLDER, read_result
 from .reviews import REVIEW_COLUMNS, Review, current_reviews, history_of
 
@@ -34,7 +34,7 @@ _COLUMNS = {
     INTERSPACES_FILE: (*_OF_A_SCAN, "rank", *_OF_AN_INTERSPACE, *_OF_A_PATH, *REVIEW_COLUMNS, "folder", *_OF_A_WINDOW),
     REVIEWS_FILE: (*_OF_A_SCAN, "rank", "level", "model_depth_mm", *REVIEW_COLUMNS, "model_sha256"),
 }
-_DECIMALS = (*_DEPTHS, *_OF_A_PATH, "window_mm", "confidence", "r_mm", "a_mm", "s_mm")
+_DECIMALS = (*_DEPTHS, *_OF_A_PATH, "window_mm", "confidence", "r_mm", "a_mm", "s_mm", "area_mm2", "flattening")
 _OF_A_COHORT = {"subfolder", "subject", "named_level", "named_view", "named_by", "left_out"}  # no result holds these
 
 Values = dict[str, Any]  # a result as its JSON file holds it, or a row
@@ -46,12 +46,18 @@ class ScanRows:
 
     scan: Values
     interspaces: list[Values] = field(default_factory=list)
+    reviews: list[Values] = field(default_factory=list)  # as last written, for the user's own columns
 
 
 class ScanTables(ABC):
+    FILE: str
+    MEASURE: str  # the column by which that table is known
+
     def __init__(self, out: Path) -> None:
         """What the folder's tables hold so far."""
         self.out, self.scans = out, dict[object, ScanRows]()
+        for line, row in _read(out / self.FILE, self.MEASURE):
+            self.scans[line if key_of(row) in self.scans else key_of(row)] = ScanRows(row)
 
     @classmethod
     @contextmanager
@@ -67,19 +73,24 @@ class ScanTables(ABC):
 
 
 class Summary(ScanTables):
+    FILE, MEASURE = SUMMARY_FILE, "depth_mm"
+
     def __init__(self, out: Path) -> None:
         super().__init__(out)
-        of_input: dict[object, ScanRows] = {}
-        for line, row in self._read(SUMMARY_FILE):
-            key = _key(row)
-            self.scans[line if key in self.scans else key] = of_input[_key(row | {"folder": ""})] = ScanRows(row)
-        for _, row in self._read(INTERSPACES_FILE):
-            rows = self.scans.get(_key(row)) or of_input.get(_key(row | {"folder": ""}))
-            (rows or self.scans.setdefault(_key(row), ScanRows({}))).interspaces.append(row)
+        of_input = {key_of(rows.scan | {"folder": ""}): rows for rows in self.scans.values()}
+
+        def rows_of(row: Values) -> ScanRows:
+            found = self.scans.get(key_of(row)) or of_input.get(key_of(row | {"folder": ""}))
+            return found or self.scans.setdefault(key_of(row), ScanRows({}))
+
+        for _, row in _read(out / INTERSPACES_FILE, "depth_mm"):
+            rows_of(row).interspaces.append(row)
+        for _, row in _read(out / REVIEWS_FILE, "reviewed_at") if (out / REVIEWS_FOLDER).exists() else ():
+            rows_of(row).reviews.append(row)
 
     def add(self, result: Values, **columns: object) -> None:
         """`result` is as in result.json. It replaces the rows of the same folder, or else of the same input and id."""
-        key = _key({"input": result["input"], "id": result["id"]} | columns)
+        key = key_of({"input": result["input"], "id": result["id"]} | columns)
         earlier = self.scans.get(key, ScanRows({}))
         scan = {name: earlier.scan.get(name) for name in _OF_A_COHORT} | result | result["provenance"] | columns
         scan["trained_on"] = "yes" if scan.get("trained_on") else None
@@ -99,6 +110,7 @@ class Summary(ScanTables):
         self.scans[key] = ScanRows(
             earlier.scan | _cells(row, SUMMARY_FILE) | reviewed,
             [of_rank.get(str(new["rank"]), {}) | _cells(new, INTERSPACES_FILE) for new in interspaces],
+            earlier.reviews,
         )
 
     def add_folder(self, folder: Path, attempt: Values) -> None:
@@ -112,33 +124,34 @@ class Summary(ScanTables):
         tables: dict[str, list[Values]] = {REVIEWS_FILE: [], INTERSPACES_FILE: [], SUMMARY_FILE: []}
         for rows in self.scans.values():
             reviews = current_reviews(self.out, rows.scan)
-            tables[REVIEWS_FILE] += [_cells(rows.scan | vars(one) | one.columns(), REVIEWS_FILE) for one in reviews]
+            earlier = {_place_of_review(row): row for row in rows.reviews}
+            for row in (_cells(rows.scan | vars(one) | one.columns(), REVIEWS_FILE) for one in reviews):
+                tables[REVIEWS_FILE].append(earlier.get(_place_of_review(row), {}) | row)
             tables[INTERSPACES_FILE] += [_with_review(row, reviews) for row in rows.interspaces]
             if rows.scan:
                 tables[SUMMARY_FILE].append(as_reviewed(self.out, rows.scan))
         if not (self.out / REVIEWS_FOLDER).exists():
             del tables[REVIEWS_FILE]
-        elif (self.out / REVIEWS_FILE).exists():
-            next(read_table(self.out / REVIEWS_FILE, ["reviewed_at"]), None)  # which refuses a user's own of that name
         for name, table in tables.items():
             rewrite_table(self.out / name, _COLUMNS[name], table)
-
-    def _read(self, name: str) -> Iterator[tuple[int, Values]]:
-        for line, row in read_table(self.out / name, ["id"], ["depth_mm"]) if (self.out / name).exists() else ():
-            yield line, as_written(row, _DECIMALS)
 
 
 def _last_frame(interspace: Values) -> int:
     return interspace.get("last_frame") or max(interspace["frames"] or [interspace["frame"]])
 
 
-def as_written(row: Values, decimals: Iterable[str]) -> Values:
-    # A spreadsheet saves 007 as 7, and in many countries 43.6 as 43,6.
-    folder, stem = row.get("folder", ""), scan_id(row.get("input", ""))
-    if folder.isdecimal() and stem.isdecimal() and folder == str(int(stem)):
-        row |= {"id": stem, "folder": stem}
-    commas = [column for column in decimals if re.fullmatch(r"-?\d+,\d+", row.get(column, ""))]
-    return row | {column: row[column].replace(",", ".") for column in commas}
+def _read(path: Path, known_by: str) -> Iterator[tuple[int, Values]]:
+    for line, row in read_kept_table(path, ["id"], [known_by]):
+        # A spreadsheet saves 007 as 7, and in many countries 43.6 as 43,6.
+        folder, stem = row.get("folder", ""), scan_id(row.get("input", ""))
+        if folder.isdecimal() and stem.isdecimal() and folder == str(int(stem)):
+            row |= {"id": stem, "folder": stem}
+        commas = [column for column in _DECIMALS if re.fullmatch(r"-?\d+,\d+", row.get(column, ""))]
+        yield line, row | {column: row[column].replace(",", ".") for column in commas}
+
+
+def _place_of_review(row: Values) -> tuple[str, str]:
+    return name_key(row.get("reviewer") or ""), str(row.get("level") or row.get("rank"))
 
 
 def update_tables(out: Path) -> None:
@@ -172,7 +185,7 @@ def _with_review(row: Values, reviews: list[Review]) -> Values:
         if review.rank != rank:
             return False
         # Another model may rank the further interspaces in another order.
-        return rank == 1 or str(_rounded(review.model_depth_mm)) == str(row.get("depth_mm"))
+        return rank == 1 or _rounded(review.model_depth_mm) == number_in(row, "depth_mm")
 
     latest = next(filter(fits, reversed(reviews)), None)
     return row | (latest.columns() if latest else dict.fromkeys(REVIEW_COLUMNS))
@@ -187,7 +200,7 @@ def number_in(row: Values, column: str) -> float | None:
     return number_or_none(row.get(column))
 
 
-def _key(row: Values) -> object:
+def key_of(row: Values) -> object:
     return row.get("folder") or (row.get("input"), name_key(row.get("id", "")))
 
 

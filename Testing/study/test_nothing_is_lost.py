@@ -14,6 +14,9 @@ from PIL import Image
 from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.io.tables import read_table, write_table
 from SpineUSGuideLogic.reports import result_files
+from SpineUSGuideLogic.reports.nerve_table import NerveTable
+from SpineUSGuideLogic.reports.reviews import Review, add_reviews
+from SpineUSGuideLogic.reports.summary import update_tables
 from SpineUSGuideLogic.study.agreement.scans import read_scans
 
 
@@ -156,6 +159,44 @@ def test_a_table_that_is_not_ours_is_not_written_over(study):
     (out / "summary.csv").write_text("my,own\n1,2\n")
     assert run("analyze", scans / "001.png") == 1
     assert (out / "summary.csv").read_text() == "my,own\n1,2\n"
+
+
+@pytest.mark.parametrize("name", ["summary.csv", "interspaces.csv", "scans.csv"])
+def test_notes_that_excel_saved_in_its_own_encoding_are_not_garbled(study, capsys, name):
+    scans, out, run = study
+    header, *lines = (out / name).read_text().splitlines()
+    saved = "\n".join([f"{header},seen_by", *(f"{line},Müller" for line in lines)]).encode("cp1252")
+    (out / name).write_bytes(saved)
+    assert run("cohort", scans) == 1
+    assert f"{name}, line 2: it is not UTF-8" in capsys.readouterr().err
+    assert (out / name).read_bytes() == saved
+
+
+def test_the_users_column_in_the_table_of_reviews_stays_with_its_review(study):
+    scans, out, run = study
+    for row in rows_of(out)[:2]:
+        add_reviews(out, row["checksum"], [Review(name, "rejected") for name in ("AB", "CD")])
+    update_tables(out)
+    rows = [row | {"remark": f"{row['id']} by {row['reviewer']}"} for row in rows_of(out, "reviews.csv")]
+    write_table(out / "reviews.csv", list(rows[0]), rows)
+    assert run("cohort", scans.rename(scans.with_name("moved"))) == 0
+    assert [row.get("remark") for row in rows_of(out, "reviews.csv")] == [row["remark"] for row in rows]
+    assert len(rows) == 4
+
+
+def test_a_row_that_the_user_copied_for_a_second_nerve_stays(tmp_path):
+    (tmp_path / "nerves.csv").write_text("input,id,folder,area_mm2\na.png,a,a,9.5\na.png,a,a,3.5\n")
+    with NerveTable.editing(tmp_path):
+        pass
+    assert [row["area_mm2"] for row in rows_of(tmp_path, "nerves.csv")] == ["9.5", "3.5"]
+
+
+def test_a_review_stays_with_a_whole_depth_that_a_spreadsheet_saved(tmp_path):
+    add_reviews(tmp_path, "px1", [Review("AB", "moved", 44.0, rank=2, model_depth_mm=45.0)])
+    (tmp_path / "summary.csv").write_text("id,depth_mm,checksum\na,58,px1\n")
+    (tmp_path / "interspaces.csv").write_text("id,rank,depth_mm\na,2,45\n")
+    update_tables(tmp_path)
+    assert rows_of(tmp_path, "interspaces.csv")[0].get("reviewer_depth_mm") == "44.0"
 
 
 def test_two_runs_at_once_keep_each_others_results(study, tmp_path):

@@ -18,10 +18,10 @@ from ...io.atomic import read_note, turn, write_note
 from ...io.dataset import LABELS_FILE
 from ...io.folders import find_all_scans, subfolder_of
 from ...io.identity import PixelIndex, Sighting, content_mark, is_pixels, recognise
-from ...io.tables import YES_OR_NO, Row, name_key, read_table, rewrite_table
-from ...reports.folders import NERVES_TABLE, overwritten, owners_in
+from ...io.tables import YES_OR_NO, Row, name_key, read_kept_table, read_table, rewrite_table
+from ...reports.folders import overwritten, owners_in
 from ...reports.nerve_table import NerveTable
-from ...reports.summary import SUMMARY_FILE, ScanTables, Summary
+from ...reports.summary import ScanTables, Summary
 from ..spelling import family_of, given, id_parts, level_named
 from .ids import StudyIds
 from .naming import Naming, are_rivals, is_counter, setting_of, understand
@@ -107,8 +107,8 @@ def correct(source: Path, out: Path, file: str, column: str, text: str) -> list[
                 row[column] = value or ""
         rewrite_table(out / ROSTER_FILE, _COLUMNS, rows)
     entries = read_roster(source, out)
-    for table, kind in ((SUMMARY_FILE, Summary), (NERVES_TABLE, NerveTable)):
-        if (out / table).exists():
+    for kind in (Summary, NerveTable):
+        if (out / kind.FILE).exists():
             with kind.editing(out) as summary:
                 name_rows(summary, source, entries, {})
     return entries
@@ -270,5 +270,4 @@ def _labelled(source: Path) -> dict[str, dict[str, str | None]]:
 
 
 def _rows(out: Path) -> list[Row]:
-    path = out / ROSTER_FILE
-    return [row for _, row in read_table(path, ["file"], ["subject"]) if "file" in row] if path.exists() else []
+    return [row for _, row in read_kept_table(out / ROSTER_FILE, ["file"], ["subject"]) if "file" in row]
