@@ -69,9 +69,8 @@ class Canvas:
         shown = frame.resize((last - first).astype(int).tolist(), Image.Resampling.BILINEAR, tuple(box))
         self._sheet.image.paste(shown, tuple(first.astype(int).tolist()))
 
-    def _at(self, point: np.ndarray | Pixel) -> tuple[float, float]:
-        x, y = (self._origin + np.multiply(point, (self._right, 1)) * self._scale).tolist()
-        return x, y
+    def _at(self, points: np.ndarray | Pixel) -> np.ndarray:
+        return self._origin + np.multiply(points, (self._right, 1)) * self._scale
 
     def line(self, start: np.ndarray | Pixel, end: np.ndarray | Pixel, colour: str, width: int = 2) -> None:
         """The ends are in plane coordinates."""
@@ -112,4 +111,4 @@ class Canvas:
         return self._plane.to_pixel((place + 0.5 - self._origin) / self._scale * (self._right, 1))
 
     def place_of(self, pixel: np.ndarray | Pixel) -> np.ndarray:
-        return self._origin + self._plane.from_pixel(np.asarray(pixel)) * (self._right, 1) * self._scale - 0.5
+        return self._at(self._plane.from_pixel(np.asarray(pixel))) - 0.5

@@ -4,14 +4,17 @@ import json
 import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from ..errors import InputError
 from ..imaging.scan import scan_id
 from ..io.atomic import UNFINISHED, read_note, scratch_in, turn, write_note
 from ..io.identity import PixelIndex, Sighting, fingerprint, input_stamp, is_pixels, recognise
+from ..io.markups_json import read_points
 
 RESULT_FILE, NERVE_FILE, REVIEWS_FOLDER = "result.json", "nerve.json", "reviews"
 NERVES_TABLE = "nerves.csv"  # not summary.csv, which may hold the depths of the same scans
@@ -71,15 +74,20 @@ def read_result(folder: Path, record: str = RESULT_FILE) -> dict[str, Any] | Non
         return None
 
 
-@contextmanager
-def rewriting(
-    folder: Path, record: str, files: Sequence[str], looks_edited: Callable[[Path], bool] = lambda path: False
-) -> Iterator[tuple[Path, dict[str, str]]]:
-    """A scratch folder to write `record` and any of `files` in. They replace the earlier ones once all are whole.
+def has_result(folder: Path, record: str) -> bool:
+    return not (read_result(folder, record) or {"error": True})["error"]
 
-    A file that the user has changed stays, and the new one gets another name: those are given too, by the old name.
-    `looks_edited` judges the files of a result that has no note of what was written.
+
+def write_record(
+    folder: Path, record: str, result: Any, files: Sequence[str], write: Callable[[Any, Path], None]
+) -> dict[str, Any]:
+    """Returns the contents of `record`. A failure never takes the place of an earlier result.
+
+    `write` makes any of `files` in a scratch folder, and they replace the earlier ones once all are whole.
+    A file that the user has changed stays, and the new one gets another name.
     """
+    if result.error and has_result(folder, record):
+        return result.to_dict()
     out, note = folder.parent, f"{folder.name}.{Path(record).stem}"
     with turn(out, note):
         written: dict[str, list[str]] | None = read_note(out, note)
@@ -88,13 +96,17 @@ def rewriting(
             if not (path := folder / name).exists():
                 return False
             if written is None:
-                return read_result(folder, record) is None or looks_edited(path)
+                return read_result(folder, record) is None or (name.endswith(".mrk.json") and _looks_edited(path))
             return fingerprint(path) not in written.get(name, ())
 
         places = {name: next(other for other in numbered(name) if not is_users(other)) for name in files}
         shutil.rmtree(folder / f"{UNFINISHED}{record}", ignore_errors=True)  # a killed run's
         with scratch_in(folder, record) as scratch:
-            yield scratch, {name: place for name, place in places.items() if place != name}
+            if not result.error:
+                renamed = [(name, place) for name, place in places.items() if place != name]
+                result.warnings += [f"Your edited {old} is kept. The new one is {new}." for old, new in renamed]
+                write(result, scratch)
+            (scratch / record).write_text(json.dumps(values := result.to_dict(), indent=1))
             new = {place: scratch / name for name, place in places.items() if (scratch / name).exists()}
             # Noted first, and with the earlier ones, so that after a kill neither passes for the user's.
             versions = {place: (folder / place, scratch / name) for name, place in places.items()}
@@ -105,6 +117,18 @@ def rewriting(
             (scratch / record).replace(folder / record)
             for place in set(places.values()) - set(new):  # an earlier run's picture must not pass for this one's
                 (folder / place).unlink(missing_ok=True)
+    return values
+
+
+def _looks_edited(markups: Path) -> bool:
+    """We write them on one line, with the targets where the result has them. Slicer and editors do not."""
+    expected = [one["ras_mm"] for one in (read_result(markups.parent) or {}).get("interspaces", ()) if one["ras_mm"]]
+    try:
+        points = read_points(markups)
+    except InputError:
+        return True
+    moved = expected and not (len(points) == len(expected) and np.allclose(points, expected, atol=1e-3))
+    return bool(moved) or b"\n" in markups.read_bytes()
 
 
 def numbered(name: str) -> Iterator[str]:

@@ -47,12 +47,8 @@ def _review(out: Path, row: Values) -> dict[str, Any]:
     words = [_review_in_words(level, cells) for level, cells in shown if "review" in cells]
     depth, own = (number_in(reviewed, name) for name in ("depth_mm", "reviewer_depth_mm"))
     decision = shown[-1][1].get("review", "not reviewed")
-    return {
-        "scan": scan,
-        "review": decision,
-        "words": " ".join(words),
-        "change": abs(depth - own) if depth and own else "",
-    }
+    change = abs(depth - own) if depth and own else ""
+    return {"scan": scan, "review": decision, "words": " ".join(words), "change": change}
 
 
 def _review_in_words(level: str | None, cells: Values) -> str:

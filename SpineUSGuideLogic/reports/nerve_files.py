@@ -13,10 +13,9 @@ from ..imaging.lazy import LazySequence
 from ..imaging.native import NativeFrames
 from ..imaging.scan import PICTURE_TO_RAS
 from ..imaging.spacing import with_spacing
-from ..io.atomic import write_json
 from ..io.tables import write_table
 from ..io.write import write_label_frames, write_video
-from .folders import NERVE_FILE, read_result, rewriting
+from .folders import NERVE_FILE, write_record
 from .nerve_overlay import draw_outlines
 
 _FILES = ("nerve.nrrd", "areas.csv", "nerve.png", "nerve.mp4")
@@ -24,19 +23,12 @@ _COLUMNS = ("frame", "time", "id", "kind", "area_mm2", "area_pixels", "flattenin
 
 
 def write_nerves(folder: Path, result: NerveResult) -> dict[str, Any]:
-    """Returns the contents of nerve.json. A failure never takes the place of an earlier result."""
-    if result.error and (earlier := read_result(folder, NERVE_FILE)) and not earlier["error"]:
-        return result.to_dict()
-    with rewriting(folder, NERVE_FILE, _FILES) as (scratch, renamed):
-        result.warnings += [f"Your edited {old} is kept. The new one is {new}." for old, new in renamed.items()]
-        if result.pictures is not None:
-            _write_files(scratch, result, result.pictures)
-        write_json(scratch / NERVE_FILE, values := result.to_dict())
-    return values
+    return write_record(folder, NERVE_FILE, result, _FILES, _write_files)
 
 
-def _write_files(folder: Path, result: NerveResult, pictures: NativeFrames) -> None:
-    shape, scan = pictures[0].shape, pictures.scan
+def _write_files(result: NerveResult, folder: Path) -> None:
+    assert result.pictures is not None
+    pictures, shape, scan = result.pictures, result.pictures[0].shape, result.pictures.scan
     masks = LazySequence(len(pictures), lambda index: result.frames[index].mask(shape))
     flat = with_spacing(PICTURE_TO_RAS, np.array(result.spacing_mm or (1.0, 1.0)))
     matrix = scan.volume.ijk_to_ras if scan.volume else scan[0].pixel_to_ras if scan.kind == "still" else None

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..io.tables import rewrite_table
-from .folders import NERVE_FILE, NERVES_TABLE, read_result
+from .folders import NERVE_FILE, NERVES_TABLE, has_result
 from .summary import ScanRows, ScanTables, Values, key_of
 
 _OF_A_RESULT = ("input", "id", "kind", "reason", "error", "spacing_source")
@@ -37,18 +37,14 @@ class NerveTable(ScanTables):
             raise InputError(
                 f"{NERVES_TABLE} has another scan named {name!r}. Rename this one after its subject, and add it again."
             )
-        self._put(cells | names)
+        self.scans.setdefault(key_of(names), ScanRows({})).scan |= cells | names
 
     def _rows(self) -> list[Values]:
         return [rows.scan for rows in self.scans.values()]
 
-    def _put(self, row: Values) -> None:
-        """It replaces the row of the same folder, or else of the same input."""
-        self.scans.setdefault(key_of(row), ScanRows({})).scan |= row
-
     def add_folder(self, folder: Path, attempt: Values) -> None:
         """A failure never takes the place of an earlier result, nor a run's outline that of an edited one."""
-        if attempt["error"] and (earlier := read_result(folder, NERVE_FILE)) and not earlier["error"]:
+        if attempt["error"] and has_result(folder, NERVE_FILE):
             return
         edited, kept = self._edited.get((provenance := attempt["provenance"]).get("checksum")), {}
         if edited and edited.get("folder", folder.name) == folder.name:
@@ -59,7 +55,7 @@ class NerveTable(ScanTables):
         row |= {name: provenance.get(name) for name in _OF_A_RUN} | {"warnings": " ".join(attempt["warnings"])}
         row["outlined"] = None if attempt["error"] else "pointed" if provenance.get("marks") else "automatically"
         row["trained_on"] = "yes" if provenance.get("trained_on") else None
-        self._put(row | {"folder": folder.name} | kept)
+        self.scans.setdefault(folder.name, ScanRows({})).scan |= row | {"folder": folder.name} | kept
 
     def write(self) -> None:
         rewrite_table(self.out / NERVES_TABLE, _COLUMNS, self._rows())

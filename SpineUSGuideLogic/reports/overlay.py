@@ -14,8 +14,8 @@ def shown_frame(result: Result) -> int:
     return len(result.frames) // 2 if result.best_frame is None else result.best_frame
 
 
-def draw_overlay(result: Result, index: int | None = None) -> Image.Image:
-    index = shown_frame(result) if index is None else index
+def draw_overlay(result: Result) -> Image.Image:
+    index = shown_frame(result)
     plane, frame = result.planes[index], result.frames[index]
     canvas = Canvas(plane)
     canvas.dot(frame.bone_pixels, 1, BONE)
@@ -37,9 +37,8 @@ def draw_overlay(result: Result, index: int | None = None) -> Image.Image:
         if target.anterior_complex_pixel:
             canvas.dot(target.anterior_complex_pixel, 4, ANTERIOR)
         depth = "" if interspace.depth_mm is None else f": {interspace.depth_mm:.1f} mm"
-        canvas.ring(
-            interspace.pixel if interspace.frame == index else target.pixel, f"{interspace.rank}{depth}", TARGET
-        )
+        pixel = interspace.pixel if interspace.frame == index else target.pixel
+        canvas.ring(pixel, f"{interspace.rank}{depth}", TARGET)
     canvas.ruler()
     if result.cephalad and frame.view in SAGITTAL_VIEWS:
         canvas.head_side(result.cephalad)

@@ -61,9 +61,7 @@ class Page:
             self._files[f"{name}.csv"] = None
             return
         columns = list(dict.fromkeys(column for row in rows for column in row))
-        rounded = [
-            {key: round(cell, 4) if isinstance(cell, float) else cell for key, cell in row.items()} for row in rows
-        ]
+        rounded = [{key: round(one, 4) if isinstance(one, float) else one for key, one in row.items()} for row in rows]
         with self.file(f"{name}.csv") as path:
             write_table(path, columns, rounded)
         if shown:

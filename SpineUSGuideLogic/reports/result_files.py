@@ -1,59 +1,35 @@
-"""The files that an analysis leaves."""
+"""The files that an analysis leaves. Its page is for the bedside, and needs no other file."""
 
-import json
+from base64 import b64encode
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from ..errors import InputError
 from ..guidance.markups import markups_of
 from ..guidance.results import Result
-from ..io.markups_json import read_points, write_markups
+from ..io.markups_json import write_markups
 from ..io.write import write_volume
-from .folders import RESULT_FILE, read_result, rewriting
+from . import sheet
+from .entry import entry_in_words, path_in_words
+from .folders import RESULT_FILE, write_record
 from .overlay import draw_overlay, shown_frame
-from .scan_report import render_report
+from .page import TEMPLATES
+from .skin_map import SkinMap
 
-OVERLAY_FILE, _MARKUPS_FILE = "overlay.png", "targets.mrk.json"
-_FILES = (_MARKUPS_FILE, OVERLAY_FILE, "report.html", "plane.nrrd")
-
-
-def write_result(folder: Path, result: Result, with_plane: bool = False) -> dict[str, Any]:
-    """Returns the contents of result.json. A failure never takes the place of an earlier result.
-
-    `with_plane` adds the shown frame where the markups are, for a scan that Slicer would put somewhere else.
-    """
-    if result.error and (earlier := read_result(folder)) and not earlier["error"]:
-        return result.to_dict()
-    with rewriting(folder, RESULT_FILE, _FILES, _looks_edited) as (scratch, renamed):
-        if not result.error:
-            result.warnings += [f"Your edited {old} is kept. The new one is {new}." for old, new in renamed.items()]
-            draw_overlay(result).save(scratch / OVERLAY_FILE, compress_level=1)
-            page = render_report(result, (scratch / OVERLAY_FILE).read_bytes())
-            (scratch / "report.html").write_bytes(page.encode(errors="replace"))
-            write_markups(scratch / _MARKUPS_FILE, markups_of(result))
-            if with_plane:
-                _write_plane(scratch / "plane.nrrd", result)
-        (scratch / RESULT_FILE).write_text(json.dumps(values := result.to_dict(), indent=1))
-    return values
+OVERLAY_FILE = "overlay.png"
+_FILES = ("targets.mrk.json", OVERLAY_FILE, "report.html", "plane.nrrd")
+_FOR_THE_PAGE = {"entry_in_words": entry_in_words, "path_in_words": path_in_words, "SkinMap": SkinMap, "colours": sheet}
 
 
-def _looks_edited(path: Path) -> bool:
-    """We write markups on one line, with the targets where the result has them. Slicer and editors do not."""
-    if not path.name.endswith(".mrk.json"):
-        return False
-    interspaces = (read_result(path.parent) or {}).get("interspaces", ())
-    expected = [interspace["ras_mm"] for interspace in interspaces if interspace["ras_mm"]]
-    try:
-        points = read_points(path)
-    except InputError:
-        return True
-    moved = expected and not (len(points) == len(expected) and np.allclose(points, expected, atol=1e-3))
-    return bool(moved) or b"\n" in path.read_bytes()
+def write_result(folder: Path, result: Result) -> dict[str, Any]:
+    return write_record(folder, RESULT_FILE, result, _FILES, _write_files)
 
 
-def _write_plane(path: Path, result: Result) -> None:
+def _write_files(result: Result, folder: Path) -> None:
+    draw_overlay(result).save(folder / OVERLAY_FILE, compress_level=1)
+    picture = b64encode((folder / OVERLAY_FILE).read_bytes()).decode()
+    page = TEMPLATES.get_template("report.html.jinja").render(_FOR_THE_PAGE, result=result, picture=picture)
+    (folder / "report.html").write_bytes(page.encode(errors="replace"))
+    write_markups(folder / "targets.mrk.json", markups_of(result))
     plane = result.planes[shown_frame(result)]
-    if plane.sector is not None and plane.plane_to_ras is not None:
-        write_volume(path, plane.sector_pixels(), plane.pixel_to_ras)
+    if not result.matches_header and plane.sector and plane.plane_to_ras is not None:  # Slicer would put it elsewhere
+        write_volume(folder / "plane.nrrd", plane.sector_pixels(), plane.pixel_to_ras)

@@ -96,11 +96,11 @@ class Summary(ScanTables):
         scan["trained_on"] = "yes" if scan.get("trained_on") else None
         scan["own_model"] = "yes" if scan.get("options", {}).get("model") else None
         interspaces = [scan | _of_interspace(interspace, result["frames"]) for interspace in result["interspaces"]]
-        last: Values = max(result["interspaces"], key=_last_frame, default={})
+        by_end = {one.get("last_frame") or max(one["frames"] or [one["frame"]]): one for one in reversed(interspaces)}
         shown = result["frames"][result.get("best_frame") or 0] if result["frames"] else {}
         row = (interspaces[0] if interspaces else scan | {"view": shown.get("view")}) | {
             "interspaces": None if result["error"] else len(interspaces),
-            "last_level": last.get("level"),
+            "last_level": by_end[max(by_end)].get("level") if by_end else None,
             "warnings": " ".join(result["warnings"]),
             "settings": json.dumps(scan["settings"]) if "settings" in scan else None,
         }
@@ -134,10 +134,6 @@ class Summary(ScanTables):
             del tables[REVIEWS_FILE]
         for name, table in tables.items():
             rewrite_table(self.out / name, _COLUMNS[name], table)
-
-
-def _last_frame(interspace: Values) -> int:
-    return interspace.get("last_frame") or max(interspace["frames"] or [interspace["frame"]])
 
 
 def _read(path: Path, known_by: str) -> Iterator[tuple[int, Values]]:

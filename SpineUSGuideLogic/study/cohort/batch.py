@@ -21,7 +21,7 @@ from ...reports.folders import NERVE_FILE, RESULT_FILE, claim_folders, read_resu
 from ...reports.nerve_files import write_nerves
 from ...reports.nerve_table import NerveTable
 from ...reports.result_files import write_result
-from ...reports.summary import ScanTables, Summary, Values
+from ...reports.summary import Summary, Values
 from ...steps import finish
 from ...version import VERSION
 from ..review.measuring import remeasure
@@ -60,7 +60,7 @@ def analyse(task: Task, run: Callable[[Generator[float, None, Any]], Any] = fini
         if options.of_nerves:
             return write_nerves(folder, result)
         remeasure(folder, result)
-        return write_result(folder, result, with_plane=not result.matches_header)
+        return write_result(folder, result)
     except InputError as error:
         return _failed(task, str(error))
     except OSError as error:
@@ -104,13 +104,8 @@ def tasks_for_another_model(first: Path, out: Path, model: str | None, method: s
     ]
 
 
-def tabled(
-    out: Path,
-    tasks: Sequence[Task],
-    results: Iterable[Values],
-    then: Callable[[ScanTables], None] | None = None,
-) -> int:
-    """Puts each task's result in the tables, also when the run is stopped. Returns how many failed."""
+def tabled(out: Path, tasks: Sequence[Task], results: Iterable[Values], then: Callable | None = None) -> int:
+    """Puts each result in the tables, also if the run is stopped, and `then` edits them. Returns how many failed."""
     kind = NerveTable if tasks and tasks[0].options.of_nerves else Summary
     kind(out)  # a table that cannot be added to is named before the run, not after it
     attempts: list[Values] = []
