@@ -49,14 +49,8 @@ def turn(folder: Path, name: str, wait_s: float = 120) -> Iterator[None]:
 
 
 def write_bytes(path: str | Path, content: bytes) -> None:
-    """Writes atomically through a file beside it, which is several times as quick as a scratch folder."""
-    (path := Path(path)).parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.parent / f"{UNFINISHED}{uuid4().hex[:8]}"
-    try:
+    with replacing(path) as temporary:
         temporary.write_bytes(content)
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 def write_json(path: str | Path, value: object) -> None:

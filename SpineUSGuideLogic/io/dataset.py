@@ -121,15 +121,14 @@ def read_labels(folder: Path, may_be_empty: bool = False) -> list[Label]:
                     if not only_lists:
                         raise InputError(f"{path}, line {line}: {column} is {text!r}, not {expected}") from None
         label = Label(**values, other=own)
-        if any(
-            len(own) != len(label.all_targets) for own in (label.posterior_complexes, label.aims) if own is not None
-        ):
+        paired = [points for points in (label.posterior_complexes, label.aims) if points is not None]
+        if any(len(points) != len(label.all_targets) for points in paired):
             raise InputError(f"{path}, line {line}: there must be one posterior complex and one aim for each target")
         labels.append(label)
     if not may_be_empty:
         check_subjects(path, labels)
-    if not (labels or may_be_empty):
-        raise InputError(f"{path}: it is missing, or has no labelled frames")
+        if not labels:
+            raise InputError(f"{path}: it is missing, or has no labelled frames")
     return labels
 
 

@@ -57,9 +57,7 @@ def _of_cvat(root: ElementTree.Element) -> Iterator[Drawing]:
     if root.find("track") is not None:
         raise InputError('CVAT\'s export for video cannot be read. Export the task as "CVAT for images"')
     for image in root.iter("image"):
-        regions = [
-            (shape.attrib["label"], _cvat_painter(shape.tag, shape.attrib)) for shape in image if shape.tag != "tag"
-        ]
+        regions = [(one.attrib["label"], _cvat_painter(one.tag, one.attrib)) for one in image if one.tag != "tag"]
         yield Drawing(image.attrib["name"], (int(image.attrib["height"]), int(image.attrib["width"])), regions)
 
 

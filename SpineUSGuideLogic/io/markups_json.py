@@ -110,7 +110,7 @@ def _rectangle(rectangle: Rectangle) -> dict[str, Any]:
     return {
         "planeType": "pointNormal",
         "sizeMode": "absolute",
-        "center": _lps(rectangle.centre_ras),
+        "center": base_to_node[:3, 3].tolist(),
         "normal": base_to_node[:3, 2].tolist(),
         "baseToNode": base_to_node.ravel().tolist(),
         "orientation": base_to_node[:3, :3].ravel().tolist(),
@@ -121,8 +121,4 @@ def _rectangle(rectangle: Rectangle) -> dict[str, Any]:
 
 
 def _place(ras: Vector) -> dict[str, Any]:
-    return {"position": _lps(ras), "positionStatus": "defined"}
-
-
-def _lps(ras: Vector) -> list[float]:
-    return (_RAS_TO_LPS @ ras).tolist()
+    return {"position": (_RAS_TO_LPS @ ras).tolist(), "positionStatus": "defined"}

@@ -91,9 +91,8 @@ def _interpret(
         kind = kind or ("clip" if stored.is_series and not fan and len(stored.voxels) > 1 else None)
         spacing = stored.spacing_mm if spacing_mm is None else spacing_mm
         if kind == "clip" and isinstance(stored.voxels, Spool):
-            scan = clip_from_frames(
-                LazySequence(len(stored.voxels), lambda at: Frame(stored.voxels[at])), name, spacing_mm=spacing
-            )
+            frames = LazySequence(len(stored.voxels), lambda at: Frame(stored.voxels[at]))
+            scan = clip_from_frames(frames, name, spacing_mm=spacing)
         else:
             matrix = stored.ijk_to_ras.copy()
             if stored.is_series and kind != "clip":  # whatever the header says of the third axis is not a distance

@@ -29,8 +29,7 @@ def read_scanner(path: str | Path) -> ScannerProfile:
 def add_to_scanner(path: str | Path, settled: SavedSetting) -> None:
     """Starts the profile, or keeps its other depth settings."""
     scanner = (read_scanner(path) if Path(path).exists() else ScannerProfile()).with_setting(settled)
-    saved = {"format": SCANNER_FORMAT, "depth_settings": list(map(asdict, scanner.settings))}
-    write_json(path, saved)
+    write_json(path, {"format": SCANNER_FORMAT, "depth_settings": list(map(asdict, scanner.settings))})
 
 
 def depth_setting_from(saved: dict[str, Any]) -> DepthSetting:

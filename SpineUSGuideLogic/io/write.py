@@ -39,7 +39,7 @@ def write_volume(
     fields = {SWEEP_KEY: f"{fan.sweep_deg:.12g}", RADIUS_KEY: f"{fan.radius_mm:.12g}"} if fan else {}
     if is_nifti:
         fields = {NIFTI_NOTES: " ".join(f"{key}={value}" for key, value in fields.items())}
-    _write(Path(path), extension, image, fields | _face_field(face))
+    _write(Path(path), extension, image, fields, face)
 
 
 def write_plus_sequence(
@@ -67,7 +67,7 @@ def write_plus_sequence(
             values = np.eye(4) if pose is None else pose @ mirroring(flipped, frames[index].shape[1::-1])
             fields[f"{prefix}ImageToReferenceTransform"] = " ".join(f"{value:.12g}" for value in values.ravel())
             fields[f"{prefix}ImageToReferenceTransformStatus"] = "INVALID" if pose is None else "OK"
-    _write(Path(path), extension, sitk.GetImageFromArray(np.asarray(frames)), fields | _face_field(face))
+    _write(Path(path), extension, sitk.GetImageFromArray(np.asarray(frames)), fields, face)
 
 
 def write_label_frames(path: Path, frames: Sequence[np.ndarray] | np.ndarray, ijk_to_ras: np.ndarray) -> None:
@@ -89,6 +89,11 @@ def write_label_frames(path: Path, frames: Sequence[np.ndarray] | np.ndarray, ij
             packed.writelines(frame.tobytes() for frame in frames)
 
 
+def write_picture(path: Path, pixels: np.ndarray) -> None:
+    with replacing(path) as temporary:
+        Image.fromarray(np.ascontiguousarray(pixels)).save(temporary, compress_level=1)
+
+
 def write_video(path: Path, pictures: Sequence[Image.Image], rate: Fraction) -> None:
     import av
 
@@ -100,10 +105,6 @@ def write_video(path: Path, pictures: Sequence[Image.Image], rate: Fraction) -> 
         video.mux(stream.encode())
 
 
-def _face_field(face: NotedFace | None) -> dict[str, str]:
-    return {FACE_KEY: " ".join(f"{value:.6g}" for value in face)} if face else {}
-
-
 def _extension(path: Path, allowed: tuple[str, ...]) -> str:
     for extension in allowed:
         if path.name.lower().endswith(extension):
@@ -111,7 +112,9 @@ def _extension(path: Path, allowed: tuple[str, ...]) -> str:
     raise InputError(f"{path}: the name must end in {', '.join(allowed[:-1])} or {allowed[-1]}")
 
 
-def _write(path: Path, extension: str, image: sitk.Image, fields: dict[str, str]) -> None:
+def _write(path: Path, extension: str, image: sitk.Image, fields: dict[str, str], face: NotedFace | None) -> None:
+    if face:
+        image.SetMetaData(FACE_KEY, " ".join(f"{value:.6g}" for value in face))
     for key, value in fields.items():
         image.SetMetaData(key, value)
     with replacing(path) as temporary:

@@ -43,6 +43,7 @@ def read_dicom(paths: Sequence[Path]) -> StoredImage:
             scale = RESIZED
         frames = Spool(_within(frame, scale.box) for frame in chain([first_frame], decoded))
         warnings = [scale.warning] if scale.warning else []
+        height, width = first.get("PixelAspectRatio") or (1, 1)
         stored = StoredImage(
             frames,
             PICTURE_TO_RAS,
@@ -50,7 +51,7 @@ def read_dicom(paths: Sequence[Path]) -> StoredImage:
             spacing_mm=scale.spacing_mm,
             spacing_source=scale.source,
             reference_pixel=scale.reference_pixel,
-            pixel_aspect=_pixel_aspect(first),
+            pixel_aspect=float(width / height) if width and height else 1.0,
         )
         if places is not None:
             return _as_volume(stored, groups, places)
@@ -80,11 +81,6 @@ def _within(frame: np.ndarray, box: tuple[slice, slice]) -> np.ndarray:
     kept = np.zeros_like(frame)
     kept[box] = frame[box]
     return kept
-
-
-def _pixel_aspect(header: Dataset) -> float:
-    height, width = header.get("PixelAspectRatio") or (1, 1)
-    return float(width / height) if width and height else 1.0
 
 
 def _functional_groups(header: Dataset, index: int) -> Dataset:

@@ -11,6 +11,7 @@ from ...imaging.spacing import is_unit, print_resolution
 _TWO_DIMENSIONAL, _CENTIMETRES = 1, 3
 _TISSUE_OR_UNSTATED = (0, 1)
 _PLAUSIBLE_MM = (0.005, 5.0)
+_OF_A_SCREEN = "The file is a picture of a screen, whose pixel size may be the monitor's, so it was not used."
 _SEAM = 5  # pixels on either side of a region's edge
 
 
@@ -39,12 +40,9 @@ def calibration_of(header: Dataset, measures: Dataset, is_volume: bool) -> Dicom
         row, column = measures.get("PixelSpacing") or (1, 1)
         spacing = np.array([column, row], float)
         is_capture = not is_volume and str(header.get("SOPClassUID")).startswith(uid.SecondaryCaptureImageStorage)
-        if print_resolution(spacing) or (
-            is_capture and "PixelSpacingCalibrationType" not in header and not is_unit(spacing).all()
-        ):
-            return DicomScale(
-                warning="The file is a picture of a screen, whose pixel size may be the monitor's, so it was not used."
-            )
+        is_calibrated = "PixelSpacingCalibrationType" in header or is_unit(spacing).all()
+        if print_resolution(spacing) or (is_capture and not is_calibrated):
+            return DicomScale(warning=_OF_A_SCREEN)
         return _checked(spacing, "header", DicomScale())
     boxes = [
         [int(region[f"RegionLocation{corner}"].value) for corner in ("MinX0", "MinY0", "MaxX1", "MaxY1")]
@@ -59,22 +57,14 @@ def calibration_of(header: Dataset, measures: Dataset, is_volume: bool) -> Dicom
         return RESIZED
     sizes = [np.abs([region.get("PhysicalDeltaX") or 0, region.get("PhysicalDeltaY") or 0]) * 10.0 for region in tissue]
     inside = [left <= box[0] and top <= box[1] and box[2] <= right and box[3] <= bottom for box in boxes]
-    if any(
-        within and not np.allclose(size, sizes[largest], rtol=0.01) for within, size in zip(inside, sizes, strict=True)
-    ):
+    if not np.allclose(np.array(sizes)[inside], sizes[largest], rtol=0.01):
         return DicomScale(warning="Ultrasound regions with different scales overlap, so none was used.")
-    warning = (
-        None
-        if all(inside)
-        else f"The image has {len(tissue)} tissue regions. Only the largest, from column {left}, was read."
-    )
-    place = DicomScale(box=(slice(top, bottom + 1), slice(left, right + 1)), warning=warning)
+    beside = f"The image has {len(tissue)} tissue regions. Only the largest, from column {left}, was read."
+    place = DicomScale(box=(slice(top, bottom + 1), slice(left, right + 1)), warning=None if all(inside) else beside)
     if (region.get("PhysicalUnitsXDirection"), region.get("PhysicalUnitsYDirection")) != (_CENTIMETRES,) * 2:
         return DicomScale(box=place.box, warning="The ultrasound region is not calibrated in centimetres.")
-    scale, offset = (
-        _checked(sizes[largest], "region", place),
-        (region.get("ReferencePixelX0"), region.get("ReferencePixelY0")),
-    )
+    scale = _checked(sizes[largest], "region", place)
+    offset = region.get("ReferencePixelX0"), region.get("ReferencePixelY0")
     if scale.spacing_mm is None or None in offset or offset[1] == 0:  # 0 is where writers put it who do not know
         return scale
     rows_to_zero = 10 * (region.get("ReferencePixelPhysicalValueY") or 0) / scale.spacing_mm[1]
@@ -105,7 +95,5 @@ def _checked(spacing: np.ndarray, source: str, place: DicomScale) -> DicomScale:
     if is_unit(spacing).all():
         return place
     if not ((spacing > _PLAUSIBLE_MM[0]) & (spacing < _PLAUSIBLE_MM[1])).all():
-        return DicomScale(
-            box=place.box, warning=f"The file's pixel size, {spacing[0]:.3g} mm, is not plausible and was not used."
-        )
+        return replace(place, warning=f"The file's pixel size, {spacing[0]:.3g} mm, is not plausible and was not used.")
     return DicomScale((float(spacing[0]), float(spacing[1])), source, place.box, place.warning)

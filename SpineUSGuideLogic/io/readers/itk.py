@@ -54,9 +54,8 @@ def read_itk(path: Path, format: Format) -> StoredImage:
     # ITK gives the "list" axis of an NRRD sequence as the components of a pixel.
     is_series = slices == 1 and components > 1 and (components > 4 or _lists_frames(fields, components))
     voxels = voxels.swapaxes(0, 3) if is_series else voxels
-    return StoredImage(
-        voxels, _ijk_to_ras(image), fields, is_series or is_colour_clip, _index_times(fields, len(voxels))
-    )
+    times = _index_times(fields, len(voxels))
+    return StoredImage(voxels, _ijk_to_ras(image), fields, is_series or is_colour_clip, times)
 
 
 def _lists_frames(fields: dict[str, str], count: int) -> bool:

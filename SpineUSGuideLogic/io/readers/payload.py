@@ -41,9 +41,8 @@ def _blocks(path: Path, start: int, is_packed: bool, size: int, total: int) -> I
             if len(block) < wanted:
                 raise InputError(DAMAGED)
             yield block
-        if is_packed and not (
-            inflater.decompress(inflater.unconsumed_tail + file.read(_CHUNK), _CHUNK) or inflater.eof
-        ):
+        has_more = is_packed and inflater.decompress(inflater.unconsumed_tail + file.read(_CHUNK), _CHUNK)
+        if is_packed and not (has_more or inflater.eof):
             raise InputError(DAMAGED)
 
 
@@ -51,13 +50,11 @@ def _text_header(path: Path, format: Format) -> tuple[dict[str, str], int]:
     """Its fields, and where it ends."""
     header = {}
     with path.open("rb") as file:
-        while (
-            "ElementDataFile" not in header
-            and (line := file.readline())
-            and (line.strip() or format is Format.METAIMAGE)
-        ):
+        for line in file:
             key, _, value = line.decode(errors="replace").partition("=" if format is Format.METAIMAGE else ":")
             header[key.strip()] = value.strip()
+            if "ElementDataFile" in header or (format is Format.NRRD and not line.strip()):
+                break
         return header, file.tell()
 
 
@@ -65,9 +62,7 @@ def check_has_images(path: Path) -> None:
     """ITK calls a sequence without pictures damaged."""
     with path.open("rb") as file:
         start = file.read(_CHUNK // 16)
-    if re.search(rb"^(DimSize *=|sizes:)[ \d]* 0\b", start, re.MULTILINE) and re.search(
-        rb"Seq_Frame\w+Transform", start
-    ):
+    if re.search(rb"(?m)^(DimSize *=|sizes:)[ \d]* 0\b", start) and re.search(rb"Seq_Frame\w+Transform", start):
         raise InputError("it holds a tracker's transforms and no images; give the recording that has the ultrasound")
 
 

@@ -86,12 +86,8 @@ def _frozen(poses: list[np.ndarray | None], times: list[float | None]) -> set[in
     """The frames that keep a pose for a long time, in a sweep that otherwise moves."""
     keys = [None if pose is None else pose.tobytes() for pose in poses]
     runs = [list(run) for _, run in groupby(range(len(poses)), keys.__getitem__)]
-    still = [
-        run
-        for run in runs
-        if poses[run[0]] is not None and len(run) >= 5 and (times[run[-1]] or 0) - (times[run[0]] or 0) > _FROZEN_S
-    ]
-    return {index for run in still for index in run[1:]} if len(runs) > 3 else set()
+    long = [run for run in runs if len(run) >= 5 and (times[run[-1]] or 0) - (times[run[0]] or 0) > _FROZEN_S]
+    return {index for run in long for index in run[1:] if keys[index]} if len(runs) > 3 else set()
 
 
 def _frame_records(fields: dict[str, str], count: int) -> list[dict[str, str]]:

@@ -1,6 +1,7 @@
 """PLUS transforms: their text, their chains and the calibration in a device set."""
 
 import re
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from xml.etree import ElementTree
@@ -19,9 +20,8 @@ def link_named(name: str) -> Link | None:
 
 def fixed_end(routes: dict[str, list[str]]) -> str | None:
     """The best frame of reference that the routes reach."""
-    return next(
-        (end for end in (*_FIXED_FRAMES, *routes) if end in routes and not end.startswith(_MOVING_FRAMES)), None
-    )
+    ends = (end for end in (*_FIXED_FRAMES, *routes) if end in routes and not end.startswith(_MOVING_FRAMES))
+    return next(ends, None)
 
 
 def parse_matrix(text: str) -> np.ndarray | None:
@@ -61,12 +61,12 @@ def chain(route: list[str], matrices: dict[Link, np.ndarray]) -> np.ndarray | No
 
 def find_calibration(folder: Path, size: tuple[int, int]) -> tuple[np.ndarray | None, str | None]:
     """The Image-to-Probe matrix of the folder's only device set if it fits frames of `size`, and a word to the user."""
-    found = [
-        (path, root, transforms[0])
-        for path in sorted(folder.iterdir())
-        if path.suffix.lower() == ".xml" and (root := _parse_xml(path)) is not None
-        if (transforms := root.findall(".//CoordinateDefinitions/Transform[@From='Image'][@To='Probe']"))
-    ]
+    found = []
+    for path in sorted(path for path in folder.iterdir() if path.suffix.lower() == ".xml"):
+        with suppress(ElementTree.ParseError, OSError, LookupError, ValueError):
+            root = ElementTree.parse(path).getroot()
+            transforms = root.findall(".//CoordinateDefinitions/Transform[@From='Image'][@To='Probe']")
+            found += [(path, root, transforms[0])] if transforms else []
     if not found:
         return None, None
     if len(found) > 1:
@@ -77,17 +77,8 @@ def find_calibration(folder: Path, size: tuple[int, int]) -> tuple[np.ndarray | 
         return None, f"The calibration in {path.name} was not used: it does not hold a plausible pixel size."
     if not _fits_frames(root, size):
         return None, f"The calibration in {path.name} was not used: it is for frames of another size."
-    return (
-        matrix,
-        f"The scale comes from the calibration in {path.name}. It holds only at the calibrated depth setting.",
-    )
-
-
-def _parse_xml(path: Path) -> ElementTree.Element | None:
-    try:
-        return ElementTree.parse(path).getroot()
-    except (ElementTree.ParseError, OSError, LookupError, ValueError):
-        return None
+    word = f"The scale comes from the calibration in {path.name}. It holds only at the calibrated depth setting."
+    return matrix, word
 
 
 def _is_pixel_calibration(matrix: np.ndarray) -> bool:

@@ -143,16 +143,12 @@ def _labels(
     folder: Path, label: Label, sources: Sequence[str | Drawing], classes: dict[str, int]
 ) -> Iterator[tuple[Place, Label]]:
     """Of a file with several frames, those that have an outline."""
-    frames, drawings = (
-        NativeFrames(read_scan(folder / label.file)),
-        [one for one in sources if isinstance(one, Drawing)],
-    )
+    frames = NativeFrames(read_scan(folder / label.file))
+    drawings = [one for one in sources if isinstance(one, Drawing)]
     if len(drawings or sources) > 1:
         raise InputError("it is outlined in more than one file. Keep one, or import them for different raters")
-    if drawings:
-        label = replace(label, mask=save_mask(folder, label, _painted(drawings[0], frames, classes)))
-    else:
-        label = replace(label, mask=str(sources[0]))
+    mask = save_mask(folder, label, _painted(drawings[0], frames, classes)) if drawings else str(sources[0])
+    label = replace(label, mask=mask)
     masks = fitted_mask(folder, label, frames)
     if len(frames) == 1:
         yield Place(label.file, 0), label

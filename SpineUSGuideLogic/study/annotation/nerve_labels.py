@@ -5,14 +5,13 @@ import re
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from ...errors import InputError
 from ...imaging.native import NativeFrames
 from ...imaging.scan import Scan
-from ...io.atomic import replacing
 from ...io.dataset import Label
 from ...io.folders import MASKS
+from ...io.write import write_picture
 from .catalogue import Place
 from .label_book import LabelBook
 
@@ -30,7 +29,7 @@ def add_outlined(folder: Path, scan: Scan, mask: np.ndarray, subject: str, rater
         name, by = _short(frames[index].tobytes()), _short(book.rater.casefold().encode())
         file, mask_file = f"frames/{name}.png", f"{MASKS}/{name}-{by[:6]}.png"
         for path, pixels in ((file, frames[index]), (mask_file, masks[index])):
-            _save(folder / path, frames.turn.apply(pixels))
+            write_picture(folder / path, frames.turn.apply(pixels))
         labels[Place(file, 0)] = Label(file, subject.strip(), rater=book.rater, mask=mask_file, mask_shows="nerve")
     if not labels:
         raise InputError("No frame has an outline.")
@@ -41,7 +40,7 @@ def add_outlined(folder: Path, scan: Scan, mask: np.ndarray, subject: str, rater
 def save_mask(folder: Path, label: Label, mask: np.ndarray) -> str:
     """Under a name that only this frame and rater get. Returns that, for the label."""
     frame, rater = (_short(text.encode()) for text in (f"{label.file} {label.frame}", (label.rater or "").casefold()))
-    _save(folder / (name := f"{MASKS}/{frame}-{rater[:6]}.png"), mask)
+    write_picture(folder / (name := f"{MASKS}/{frame}-{rater[:6]}.png"), mask)
     return name
 
 
@@ -51,8 +50,3 @@ def is_own_mask(file: str) -> bool:
 
 def _short(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
-
-
-def _save(path: Path, pixels: np.ndarray) -> None:
-    with replacing(path) as temporary:
-        Image.fromarray(np.ascontiguousarray(pixels)).save(temporary)

@@ -2,17 +2,17 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from dataclasses import replace
 from math import ceil, sqrt
 from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image
 
 from ...imaging.picture import to_pictures
-from ...io.atomic import NOTES, replacing, write_note
+from ...io.atomic import NOTES, write_note
+from ...io.write import write_picture
 from ...models.decode import Prediction
 from ...models.guide_model import GuideModel
 from ...models.thesis.neural_map import NeuralMap
@@ -60,8 +60,7 @@ def build_atlas(catalogue: Catalogue, run: Run) -> None:
     groups = sorted(members.values(), key=len, reverse=True)
     for rows in groups:
         shown = rows[:: ceil(len(rows) / _MOST_SHOWN)]
-        with replacing(cell_picture(catalogue, places[rows[0]])) as temporary:
-            _sheet(pictures[shown].numpy()).save(temporary, compress_level=1)
+        write_picture(cell_picture(catalogue, places[rows[0]]), _sheet(pictures[shown].numpy()))
     write_note(catalogue.folder, "atlas", [[places[row] for row in rows] for rows in groups])
 
 
@@ -69,9 +68,7 @@ def cell_picture(catalogue: Catalogue, first: Place) -> Path:
     return catalogue.folder / NOTES / "cells" / f"{hashlib.sha256(ascii(tuple(first)).encode()).hexdigest()[:16]}.png"
 
 
-def _sheet(pictures: Sequence[np.ndarray] | np.ndarray) -> Image.Image:
+def _sheet(pictures: np.ndarray) -> np.ndarray:
     columns = ceil(sqrt(len(pictures)))
-    sheet = Image.new("L", (columns * _THUMBNAIL, ceil(len(pictures) / columns) * _THUMBNAIL))
-    for index, picture in enumerate(pictures):
-        sheet.paste(Image.fromarray(picture), (index % columns * _THUMBNAIL, index // columns * _THUMBNAIL))
-    return sheet
+    tiles = np.pad(pictures, [(0, -len(pictures) % columns), (0, 0), (0, 0)])
+    return np.vstack([np.hstack(row) for row in tiles.reshape(-1, columns, _THUMBNAIL, _THUMBNAIL)])

@@ -54,16 +54,12 @@ def _of_two(folder: Path, shared: list[_Both]) -> Iterator[Row]:
     for name in ("view", "lamina", "facet", "midline", "level", "target visible"):
         if both := [each for each in shared if all(_answer(label, name) is not None for label in each)]:
             one, other = np.array([[str(_answer(label, name)) for label in each] for each in both]).T
-            yield from mean_rows(
-                name, [(each, {"same answer": same}) for each, same in zip(both, one == other, strict=True)]
-            )
+            same = [(each, {"same answer": is_same}) for each, is_same in zip(both, one == other, strict=True)]
+            yield from mean_rows(name, same)
             yield from figure_rows(name, both, partial(_kappa, one, other))
     yield from mean_rows("targets", list(_points(folder, [each for each in shared if all(at.targets for at in each)])))
-    saw = [
-        (each, {"a rater saw the proposal": any(at.source in ("accepted", "assisted") for at in each)})
-        for each in shared
-    ]
-    yield from mean_rows("frames", saw)
+    saw = [(each, any(label.source in ("accepted", "assisted") for label in each)) for each in shared]
+    yield from mean_rows("frames", [(each, {"a rater saw the proposal": seen}) for each, seen in saw])
 
 
 def _answer(label: Label, name: str) -> object:
@@ -90,10 +86,8 @@ def _points(folder: Path, shared: list[_Both]) -> Iterator[tuple[_Both, dict[str
             figures = {"marked by both": True, f"mean distance ({'mm' if spacing else 'pixels'})": distances[pair]}
             if spacing:
                 down = offsets[pair][int(not frames.turn.transposed)]
-                figures |= {
-                    "mean distance in depth (mm)": down,
-                    f"within {OUTLIER_MM:g} mm in depth": down <= OUTLIER_MM,
-                }
+                figures["mean distance in depth (mm)"] = down
+                figures[f"within {OUTLIER_MM:g} mm in depth"] = down <= OUTLIER_MM
             yield both, figures
         for _ in range(sum(distances.shape) - 2 * len(pairs)):
             yield both, {"marked by both": False}
