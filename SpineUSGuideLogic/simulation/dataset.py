@@ -7,20 +7,17 @@ from math import ceil
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from ..imaging.beam_grid import GRID_SHAPE, RANGE_MM, to_beam_grid
 from ..imaging.sector import Sector
-from ..io.atomic import replacing
 from ..io.dataset import SEEN, SIMULATOR, Label, Points, write_labels
-from ..io.write import write_volume
+from ..io.write import write_picture, write_volume
 from .body.anatomy import Anatomy
-from .body.fused import with_l5_fused
+from .body.sacrum import with_l5_fused
 from .body.spine import Spine
 from .frame import FINE_GRID, Scope, SimulatedFrame, draw_frame
 from .rendering.noise import log_uniform
-from .rendering.reconstruction import as_reconstructed
-from .rendering.screen import Screen, burn_in, compress, resample_lines, to_bytes
+from .rendering.screen import Screen, as_reconstructed, burn_in, compress, resample_lines, to_bytes
 
 _FRAMES_PER_SPINE = {"picture": 25, "beam": 150}
 _RENDERED_GRID = (160, 104)
@@ -68,12 +65,10 @@ def _write_pictures(
     for index in range(count):
         frame = draw_frame(spine, rng, FINE_GRID, scope)
         screen, pixels = _export(frame, rng, rows=int(rng.integers(320, 560)))
-        assert frame.truth.bone is not None
         bone = resample_lines(frame.truth.bone, frame.sector, screen.plane_points()) > 0.5
         file, mask = f"frames/{name}-{index:02d}.png", f"masks/{name}-{index:02d}.png"
-        for path, image in ((file, pixels), (mask, to_bytes(bone))):
-            with replacing(folder / path) as temporary:
-                Image.fromarray(image).save(temporary, compress_level=1)
+        write_picture(folder / file, pixels)
+        write_picture(folder / mask, to_bytes(bone))
         label = label_of(frame, file, subject, screen.plane(pixels, frame.sector).to_pixel)
         yield replace(label, spacing_mm=round(screen.spacing_mm, 6), mask=mask, anatomy=" ".join(spine.sources))
 
@@ -85,7 +80,6 @@ def _write_beam_grids(
     grids, bones = np.zeros((2, count, *GRID_SHAPE), np.uint8)
     for index in range(count):
         frame = draw_beam_grid(spine, rng, scope)
-        assert frame.truth.bone is not None
         grids[index], bones[index] = to_bytes(frame.lines), frame.truth.bone
         label = label_of(frame, file, subject, frame.to_grid)
         row_mm = round(frame.sector.depth / GRID_SHAPE[0], 6)
@@ -115,7 +109,6 @@ def draw_beam_grid(spine: Spine, rng: np.random.Generator, scope: Scope) -> Simu
     fitted = Sector(true.curvature * rng.uniform(0.88, 1.12), true.half_width * rng.uniform(0.94, 1.04), range_mm)
     if true.curvature and rng.random() < _NO_APEX_SHARES[from_volume]:
         fitted = Sector(0.0, true.half_width * rng.uniform(1, 1.7), range_mm)
-    assert frame.truth.bone is not None
     bone = resample_lines(frame.truth.bone, true, fitted.grid(GRID_SHAPE)) > 0.4
     lines = to_beam_grid([screen.plane(pixels, fitted)])[0].numpy()
     return SimulatedFrame(lines, fitted, replace(frame.truth, bone=bone))
@@ -132,12 +125,7 @@ def label_of(frame: SimulatedFrame, file: str, subject: str, to_pixel: Callable[
         subject,
         rater=SIMULATOR,
         mask_shows="bone",
-        view=truth.view,
-        spine=truth.spine,
-        lamina=truth.lamina,
-        facet=truth.facet,
-        midline=truth.midline,
-        contact=truth.contact,
+        **{name: getattr(truth, name) for name in ("view", "spine", "lamina", "facet", "midline", "contact")},
         usable=None if not truth.usable and any(window.is_open for window in marginal) else truth.usable,
         cephalad=truth.cephalad,
         targets=pixels([window.target for window in clear]),

@@ -4,7 +4,7 @@ from collections.abc import Generator
 
 import numpy as np
 
-from ..steps import finish, part_of
+from ..steps import part_of
 from .body.back import Back
 from .body.parametric import parametric_vertebrae
 from .body.spine import stack_spine
@@ -18,10 +18,6 @@ def sample_volume_steps() -> Generator[float, None, SimulatedVolume]:
     back = yield from part_of(_sample_back(), 0, 0.4)
     pose = aim_probe(back, x=10, z=back.spine.rim_z[2] + 12, medial=4)
     return (yield from part_of(volume_steps(back, pose, USUAL_SECTOR, USUAL_APPEARANCE_SEED), 0.4, 1.0))
-
-
-def sample_volume() -> SimulatedVolume:
-    return finish(sample_volume_steps())
 
 
 def sample_sweep_steps(transverse: bool = True, procedure: bool = False) -> Generator[float, None, SimulatedSweep]:

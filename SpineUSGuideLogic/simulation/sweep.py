@@ -43,17 +43,12 @@ def sweep_steps(
     """
     poses, lifted = freehand_poses(back, rng, transverse, procedure)
     middle = aim_probe(back, 0, float(np.median([pose.origin[2] for pose in poses])))
-    sector, appearance_seed = scanner or (
-        draw_sector(rng, back.lamina_depth_mm(middle.origin)),
-        int(rng.integers(2**62)),
-    )
+    scanner = scanner or (draw_sector(rng, back.lamina_depth_mm(middle.origin)), int(rng.integers(2**62)))
+    sector, appearance_seed = scanner
     frames = []
     for pose, is_lifted in zip(poses, lifted, strict=True):
-        frames.append(
-            render_frame(
-                back, pose, sector, appearance_seed, rng, grid, np.zeros(grid[1], np.float32) if is_lifted else None
-            )
-        )
+        contact = np.zeros(grid[1], np.float32) if is_lifted else None
+        frames.append(render_frame(back, pose, sector, appearance_seed, rng, grid, contact))
         yield len(frames) / (len(poses) + 1)
     screen, needle = Screen.around(sector, shape), None
     pixels = to_bytes(resample_lines(np.array([frame.lines for frame in frames]), sector, screen.plane_points()))

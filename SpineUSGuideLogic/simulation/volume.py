@@ -13,7 +13,6 @@ from .frame import FINE_GRID, SimulatedFrame, render_frame
 from .probe import Pose, aim_probe, draw_sector
 from .rendering.screen import LPS_TO_RAS, Screen, resample_lines, to_bytes
 
-GEOMETRIES = ("parallel", "fan", "cartesian")
 _FAN = Fan(sweep_deg=44.0, radius_mm=27.0)
 _PLANE_GAP_MM, _VOXEL_MM = 0.8, 0.5
 
@@ -28,22 +27,17 @@ class SimulatedVolume:
     @property
     def targets_ras(self) -> np.ndarray:
         """Every usable target of every plane."""
-        points = [
-            frame.pose.to_world(window.target) * LPS_TO_RAS
-            for frame in self.frames
-            for window in frame.truth.windows
-            if window.usable and frame.pose
-        ]
-        return np.reshape(points, (-1, 3))
+        poses = [(frame.pose, frame.truth.windows) for frame in self.frames if frame.pose]
+        points = [pose.to_world(window.target) for pose, windows in poses for window in windows if window.usable]
+        return np.reshape(points, (-1, 3)) * LPS_TO_RAS
 
 
 def draw_volume_pose(back: Back, rng: np.random.Generator) -> tuple[Pose, Sector]:
     """As in the thesis's protocol: beside the midline over the lumbar spine, tilted a little medially."""
     z, x = rng.uniform(*back.spine.rim_z[[1, -3]]), rng.choice([-1, 1]) * rng.uniform(4, 13)
     yaw = rng.normal(0, 4) + 180 * rng.integers(2)
-    pose = aim_probe(
-        back, x, z, yaw=yaw, medial=rng.uniform(0, 10), cephalad=rng.normal(0, 3), press_mm=rng.uniform(1, 6)
-    )
+    medial, cephalad, press = rng.uniform(0, 10), rng.normal(0, 3), rng.uniform(1, 6)
+    pose = aim_probe(back, x, z, yaw=yaw, medial=medial, cephalad=cephalad, press_mm=press)
     return pose, draw_sector(rng, back.lamina_depth_mm(pose.origin))
 
 

@@ -16,7 +16,7 @@ from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.simulation.body.anatomy import Anatomy
 from SpineUSGuideLogic.simulation.body.back import Back
 from SpineUSGuideLogic.simulation.rendering.screen import LPS_TO_RAS
-from SpineUSGuideLogic.simulation.volume import GEOMETRIES, draw_volume_pose, volume_steps
+from SpineUSGuideLogic.simulation.volume import draw_volume_pose, volume_steps
 from SpineUSGuideLogic.steps import finish
 
 SLIDE_MM = 30.0
@@ -28,7 +28,7 @@ def simulate(anatomy, seed, index):
     rng = np.random.default_rng([seed, index])
     back = Back.draw(anatomy.draw(rng)[1], rng)
     pose, sector = draw_volume_pose(back, rng)
-    geometry, appearance_seed = GEOMETRIES[index % 3], int(rng.integers(2**62))
+    geometry, appearance_seed = ("parallel", "fan", "cartesian")[index % 3], int(rng.integers(2**62))
     poses = [pose.moved(pose.across * SLIDE_MM * share) for share in ((-0.5, 0.5) if geometry == "parallel" else (0,))]
     return back, [
         (each, finish(volume_steps(back, each, sector, appearance_seed, geometry, PLANES, SHAPE, GRID)))

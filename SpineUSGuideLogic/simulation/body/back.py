@@ -30,9 +30,8 @@ class Back:
             depth_mm = rng.uniform(*TARGET_DEPTH_MM) if rng.random() < 0.45 else rng.uniform(20, 58)
         middle = float(np.median(spine.rim_z))
         muscle = float(spine.tip_y(middle) - spine.flavum_y(6, middle))
-        trim = max(
-            muscle + rng.uniform(3, 9) - depth_mm, rng.uniform(-5, 3) if rng.random() < 0.8 else rng.uniform(3, 13)
-        )
+        least = muscle + rng.uniform(3, 9) - depth_mm
+        trim = max(least, rng.uniform(-5, 3) if rng.random() < 0.8 else rng.uniform(3, 13))
         curved = rng.random() < 0.3
         return cls(
             spine,

@@ -6,7 +6,7 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage, optimize
 
-from ...errors import InputError
+from ...errors import InputError, parsing
 from .field import Field, VoxelBox
 from .vertebra import SACRUM_BOX, VERTEBRA_BOX, Vertebra
 
@@ -35,10 +35,8 @@ def read_vertebrae(path: Path) -> list[Vertebra]:
 
 
 def _read_lps_millimetres(path: Path) -> np.ndarray:
-    try:
+    with parsing(f"{path.name}: not a readable 3D label map", RuntimeError):
         image = sitk.DICOMOrient(sitk.ReadImage(path, sitk.sitkUInt8), "LPS")
-    except RuntimeError as error:
-        raise InputError(f"{path.name}: not a readable 3D label map") from error
     return ndimage.zoom(sitk.GetArrayFromImage(image), image.GetSpacing()[::-1], order=0)
 
 
@@ -76,9 +74,8 @@ def _mirror_frame(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Turns and shifts the frame until the arch is its own mirror image: bodies are often lopsided."""
     corner = points.min(axis=0).astype(int)
-    blurred = ndimage.gaussian_filter(
-        mask[tuple(map(slice, corner[::-1], points.max(axis=0).astype(int)[::-1]))] * 1.0, 1.5
-    )
+    around = tuple(map(slice, corner[::-1], points.max(axis=0).astype(int)[::-1]))
+    blurred = ndimage.gaussian_filter(mask[around] * 1.0, 1.5)
     behind = (points - centre) @ axes[1]
     arch = np.concatenate([points[behind > 22][::9], points[behind > 45][::9]])
     if not len(arch):
@@ -95,9 +92,8 @@ def _mirror_frame(
         return -ndimage.map_coordinates(blurred, (mirrored - corner).T[::-1], order=1).mean()
 
     start = np.vstack([np.zeros(3), 3 * np.eye(3)])
-    origin, x = mirror(
-        optimize.minimize(mismatch, start[0], method="Nelder-Mead", options={"initial_simplex": start}, tol=0.05).x
-    )
+    best = optimize.minimize(mismatch, start[0], method="Nelder-Mead", options={"initial_simplex": start}, tol=0.05)
+    origin, x = mirror(best.x)
     y = np.cross(axes[2], x) / np.linalg.norm(np.cross(axes[2], x))
     return centre - ((centre - origin) @ x) * x, np.array([x, y, np.cross(x, y)])
 

@@ -25,9 +25,8 @@ _LEVELS = {
 def parametric_vertebrae(rng: np.random.Generator) -> Iterator[Vertebra]:
     canal, slope, bulge = rng.uniform(15, 18.5), rng.uniform(0.33, 0.62), rng.uniform(0.0, 0.016)
     for level, sizes in _LEVELS.items():
-        mask = _vertebra(
-            rng, canal, slope + rng.uniform(-0.06, 0.06), bulge, np.array(sizes) * rng.uniform(0.93, 1.07, 4)
-        )
+        own_slope, own_sizes = slope + rng.uniform(-0.06, 0.06), np.array(sizes) * rng.uniform(0.93, 1.07, 4)
+        mask = _vertebra(rng, canal, own_slope, bulge, own_sizes)
         yield Vertebra(level, Field.distance_to(mask, VERTEBRA_BOX), 33.0)
     yield Vertebra("S1", Field.distance_to(_sacrum(rng, canal), SACRUM_BOX), 30.0)
 

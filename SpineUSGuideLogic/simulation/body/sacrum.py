@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from .field import Field
+from .spine import Spine
 from .vertebra import Vertebra
 
 _OPEN_JOINT_SHARE, _FORAMINA_SHARE = 0.25, 0.6
@@ -40,3 +41,20 @@ def remoulded(sacrum: Vertebra, other: Vertebra, rng: np.random.Generator) -> Ve
         holes = rng.uniform(2, 4.5) - np.hypot(out - rng.uniform(15, 22), along)
         values = np.where(behind_canal & (z < rim_z - 6), np.maximum(values, holes), values)
     return replace(sacrum, distance=Field(values.astype(np.float32), sacrum.distance.box))
+
+
+def with_l5_fused(spine: Spine, rng: np.random.Generator) -> Spine:
+    """By a longer arch, or by a bridge of bone. Taken for sacrum, such an L5 would make every level too low."""
+    field, top = spine.distance, spine.rim_z[1]
+    z = field.box.axes()[2].ravel()
+    lowest, highest = np.searchsorted(z, [rng.uniform(-9, -2), top * rng.uniform(0.55, 0.8)])
+    share = np.linspace(0, 1, highest - lowest, dtype=np.float32)[:, None, None]
+    if rng.random() < 0.5:
+        bottom = round(lowest + (highest - lowest) * rng.uniform(0.45, 0.8))
+        added = field.values[np.linspace(bottom, highest, highest - lowest).round().astype(int)]
+    else:
+        added = field.values[lowest] * (1 - share) + field.values[highest] * share
+        added += np.float32(rng.uniform(-2, 1)) * np.sin(np.pi * share)
+    values = field.values.copy()
+    np.minimum(values[lowest:highest], added, out=values[lowest:highest])
+    return replace(spine, distance=Field(values, field.box))

@@ -31,20 +31,15 @@ class Spine:
         return self.rims[:, np.abs(RIM_X) == 6, 2].mean(axis=1)
 
     def flavum_y(self, x: np.ndarray | float, z: np.ndarray | float) -> np.ndarray:
-        row, column = (
-            np.clip(np.asarray((at - first) * _FLAVUM_STEPS + 0.5).astype(np.intp), 0, size - 1)
-            for at, first, size in zip(
-                (z, x), (self.distance.box.low[2], int(RIM_X[0])), self.flavum.shape, strict=True
-            )
-        )
-        return self.flavum[row, column]
+        def nearest(at: np.ndarray | float, first: int, axis: int) -> np.ndarray:
+            index = np.asarray((at - first) * _FLAVUM_STEPS + 0.5).astype(np.intp)
+            return np.clip(index, 0, self.flavum.shape[axis] - 1)
+
+        return self.flavum[nearest(z, self.distance.box.low[2], 0), nearest(x, int(RIM_X[0]), 1)]
 
     def tip_y(self, z: np.ndarray | float) -> np.ndarray:
         index = np.clip(np.asarray(z - self.distance.box.low[2]).astype(np.intp), 0, len(self.tips) - 1)
         return self.tips[index]
-
-    def lamina_half_width(self, z: np.ndarray) -> np.ndarray:
-        return np.interp(z, self.rim_z, self.lamina_half_widths)
 
     def height(self, z: np.ndarray | float) -> np.ndarray | np.float64:
         """In levels: 0 is the middle of L5-S1, 1 that of L4-L5, and the sacrum is below 0."""
@@ -80,10 +75,8 @@ def stack_spine(
 def _shifts(bones: list[Vertebra], flexion: float, rng: np.random.Generator, worn: bool) -> np.ndarray:
     """Whole millimetres that move each bone to its place. In a `worn` spine some interspaces have closed."""
     shifts = np.zeros((len(bones), 3), int)
-    shifts[0, 1:] = (
-        bones[1].paramedian_rim[1] + rng.uniform(0, 4) - bones[0].paramedian_rim[1],
-        -bones[0].paramedian_rim[2],
-    )
+    shifts[0, 1] = bones[1].paramedian_rim[1] + rng.uniform(0, 4) - bones[0].paramedian_rim[1]
+    shifts[0, 2] = -bones[0].paramedian_rim[2]
     # Where a back is not flexed, its laminae overlap like tiles and run on as one wavy line.
     overlap = max(0.35 - flexion, 0) * 16
     for index in range(1, len(bones)):

@@ -33,7 +33,7 @@ class Truth:
     from_midline_mm: float | None = None  # of a sagittal plane, at the depth of the laminae
     height: float | None = None  # under the probe's centre, in levels above L5-S1
     ligament: list[np.ndarray] = field(default_factory=list)  # points along its near edge, hidden or not
-    bone: np.ndarray | None = None  # samples by lines: the surface that the sound reaches and can return from
+    bone: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), bool))  # by line, the surface that returns sound
 
     @property
     def usable(self) -> bool:
@@ -71,11 +71,8 @@ def label_frame(picture: np.ndarray, beams: Beams, contact: np.ndarray) -> Truth
     elif along_spine < _TRANSVERSE:
         _label_transverse(truth, picture, beams, contact)
         # Under the probe, the spinous process shows by its shadow. Further off, nothing but bone shows a spine.
-        if (
-            truth.view == "off_centre"
-            and "midline" not in truth.borders
-            and _bone_cnr(picture, beams, touching) < LOST / 2
-        ):
+        is_far_off = truth.view == "off_centre" and "midline" not in truth.borders
+        if is_far_off and _bone_cnr(picture, beams, touching) < LOST / 2:
             truth.view = truth.spine = None
     else:
         truth.view = None
@@ -104,7 +101,8 @@ def _parts_hit(beams: Beams, touching: np.ndarray, outwards_mm: float = 0) -> di
     """Millimetres of the image's width that each part takes up, the outermost lines counting less."""
     rows, spine = beams.hit_rows[0], beams.back.spine
     x, y, z, flavum = (beams.along(values, rows) for values in (beams.x, beams.y, beams.z, beams.flavum_y))
-    lateral, half_width, roof = np.abs(x) + outwards_mm, spine.lamina_half_width(z), spine.flavum_y(6, z)
+    lateral, roof = np.abs(x) + outwards_mm, spine.flavum_y(6, z)
+    half_width = np.interp(z, spine.rim_z, spine.lamina_half_widths)
     on_the_way = np.abs(beams.along(beams.x, rows - 12 / beams.sample_mm)) + outwards_mm
     reach = np.minimum(rows, len(beams.x)) * beams.sample_mm
     line_mm = 2 * beams.sector.half_width / len(rows) * (1 + reach * beams.sector.curvature)

@@ -4,6 +4,8 @@ The measure is the contrast-to-noise ratio: a structure's brightness over the ti
 that tissue's own clutter. A bright near field or a veil of haze does not change it.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy import ndimage
 
@@ -24,9 +26,7 @@ def surface_cnr(picture: np.ndarray, beams: Beams, lines: np.ndarray) -> float:
     lines = lines[np.isfinite(beams.hit_rows[0, lines])]
     if len(lines) < 3:
         return 0.0
-    on, above, below = (
-        _band(picture, beams, lines, beams.hit_rows[0, lines], band) for band in (_ON_MM, _ABOVE_MM, _BELOW_MM)
-    )
+    on, above, below = _bands(picture, beams, lines, beams.hit_rows[0, lines], _ON_MM, _ABOVE_MM, _BELOW_MM)
     return float((on.mean() - (above.mean() + below.mean()) / 2) / (_clutter(above, below) + _SURFACE_FLOOR))
 
 
@@ -35,10 +35,7 @@ def complex_cnr(picture: np.ndarray, beams: Beams, point: np.ndarray) -> float:
     line, row = beams.to_grid(point)
     across = np.linspace(-0.5, 0.5, 7) * _COMPLEX_WIDTH_MM / beams.line_mm(row)
     lines = np.clip(np.round(line + across), 0, picture.shape[1] - 1).astype(int)
-    on, above, below = (
-        _band(picture, beams, lines, np.full(len(lines), row), band)
-        for band in (_COMPLEX_DEPTHS_MM, np.arange(-8.0, -2), np.arange(7.0, 12))
-    )
+    on, above, below = _bands(picture, beams, lines, row, _COMPLEX_DEPTHS_MM, np.arange(-8.0, -2), np.arange(7.0, 12))
     if row + 7 / beams.sample_mm > len(picture):  # an operator sets the depth to end just under the canal
         below = above
     # A mere step in brightness, such as the edge of the near field, is no line.
@@ -48,7 +45,7 @@ def complex_cnr(picture: np.ndarray, beams: Beams, point: np.ndarray) -> float:
 
 def surface_brightness(picture: np.ndarray, beams: Beams, lines: np.ndarray) -> np.ndarray:
     """Returns, line by line, how much brighter the bone surface is than its own shadow."""
-    on, below = (_band(picture, beams, lines, beams.hit_rows[0, lines], band) for band in (_ON_MM, _BELOW_MM))
+    on, below = _bands(picture, beams, lines, beams.hit_rows[0, lines], _ON_MM, _BELOW_MM)
     return on.mean(axis=0) - below.mean(axis=0)
 
 
@@ -57,6 +54,6 @@ def _clutter(*bands: np.ndarray) -> float:
     return float(np.sqrt(np.mean([np.mean(band**2) for band in around_trend])))
 
 
-def _band(picture: np.ndarray, beams: Beams, lines: np.ndarray, rows: np.ndarray, offsets_mm: np.ndarray) -> np.ndarray:
-    at = np.round(rows + offsets_mm[:, None] / beams.sample_mm).astype(int)
-    return picture[np.clip(at, 0, len(picture) - 1), lines]
+def _bands(picture: np.ndarray, beams: Beams, lines: np.ndarray, rows: Any, *bands_mm: np.ndarray) -> list[np.ndarray]:
+    at = (np.round(rows + offsets[:, None] / beams.sample_mm).astype(int) for offsets in bands_mm)
+    return [picture[np.clip(each, 0, len(picture) - 1), lines] for each in at]

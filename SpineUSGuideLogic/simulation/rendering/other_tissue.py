@@ -48,24 +48,19 @@ def spineless_tissue(
         echo *= np.exp(uniform(-1.2, 0.5) * step(distance))
     if rng.random() < 0.2:  # wires, a needle or the wall of a tank
         distance = v - uniform(0.2, 0.8) * sector.depth - uniform(-0.8, 0.8) * u
-        specular += (
-            log_uniform(rng, 3, 20) * bell(distance, uniform(0.5, 2)) * step(smooth_noise(rng, shape, 5, 7), 0.5)
-        )
-    if rng.random() < (
-        0.05 if is_joint else 0.25
-    ):  # ribs, and the pleura between them, whose echo repeats at twice its depth
+        line = log_uniform(rng, 3, 20) * bell(distance, uniform(0.5, 2))
+        specular += line * step(smooth_noise(rng, shape, 5, 7), 0.5)
+    if rng.random() < (0.05 if is_joint else 0.25):  # ribs, and the pleura between them, whose echo repeats below
         pitch, radius, top = uniform(22, 42), uniform(5, 10), uniform(7, 32)
         level = under_skin - top - uniform(-0.15, 0.15) * u
         distance = np.hypot(((u + uniform(0, pitch)) % pitch - pitch / 2) * uniform(0.7, 1), level - radius) - radius
-        surface, (reached,) = bone_echo(
-            rng, distance[None], log_uniform(rng, 2, 12) * np.exp(0.3 * grain), sample_mm, haze
-        )
+        strength = log_uniform(rng, 2, 12) * np.exp(0.3 * grain)
+        surface, (reached,) = bone_echo(rng, distance[None], strength, sample_mm, haze)
         pleura = level - uniform(4, 11)
         lines = bell(pleura, uniform(0.7, 1.6)) + uniform(0, 0.5) * bell(pleura - top - 7, 1.5)
         echo += (uniform(0.3, 2) * np.exp(0.4 * smooth_noise(rng, shape, 2, 14)) - echo) * step(pleura)
-        specular = (
-            specular * step(-pleura) + log_uniform(rng, 3, 15) * lines * np.exp(0.2 * grain)
-        ) * reached + surface
+        specular = specular * step(-pleura) + log_uniform(rng, 3, 15) * lines * np.exp(0.2 * grain)
+        specular = specular * reached + surface
     elif rng.random() < (0.85 if is_joint else 0.4):  # the shaft of a long bone, across or along
         distance = outline(uniform(7, 16) if rng.random() < 0.7 else uniform(40, 150))
         if is_joint and rng.random() < 0.8:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from PIL import Image, ImageDraw
+from scipy import ndimage
 from torch.nn.functional import grid_sample
 
 from ...imaging.plane import Plane
@@ -13,6 +14,8 @@ from ...imaging.sector import Sector
 from ..probe import Pose
 
 LPS_TO_RAS = np.array([-1.0, -1.0, 1.0])
+_VOXEL_MM = (0.4, 1.1)
+_GAPS_SHARE, _ACROSS_SWEEP_SHARE = 0.5, 0.4
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,6 @@ class Screen:
         spacing = (sector.depth - top) / (shape[0] * (1 - above - below))
         return cls(shape, spacing, ((shape[1] - 1) / 2, above * shape[0] - top / spacing))
 
-    @property
-    def plane_to_pixel(self) -> np.ndarray:
-        return np.column_stack([np.eye(2) / self.spacing_mm, self.face])
-
     def pixel_to_ras(self, pose: Pose, thickness_mm: float) -> np.ndarray:
         matrix = np.eye(4)
         corner = pose.to_world(-np.array(self.face) * self.spacing_mm)
@@ -44,7 +43,7 @@ class Screen:
         return np.stack(np.meshgrid(columns - self.face[0], rows - self.face[1]), axis=-1) * self.spacing_mm
 
     def plane(self, pixels: np.ndarray, sector: Sector) -> Plane:
-        return Plane(0, pixels, sector, self.plane_to_pixel, None, scaled=True)
+        return Plane(0, pixels, sector, np.column_stack([np.eye(2) / self.spacing_mm, self.face]), None, scaled=True)
 
 
 def resample_lines(lines: np.ndarray, sector: Sector, points: np.ndarray) -> np.ndarray:
@@ -67,14 +66,12 @@ def burn_in(pixels: np.ndarray, screen: Screen, rng: np.random.Generator) -> np.
     edge = image.width - int(rng.integers(6, 30)) if rng.random() < 0.7 else int(rng.integers(4, 20))
     for row in np.arange(screen.face[1], image.height, 10 / screen.spacing_mm):
         draw.line([(edge, row), (edge + 4, row)], ink)
-    for row, words in enumerate(
-        rng.permutation(["Gain 54", "3.5 MHz", "MI 0.9", "DR 65", "FPS 22"])[: rng.integers(1, 5)]
-    ):
+    settings = rng.permutation(["Gain 54", "3.5 MHz", "MI 0.9", "DR 65", "FPS 22"])[: rng.integers(1, 5)]
+    for row, words in enumerate(settings):
         draw.text((3, 3 + 12 * row), words, ink)
     for _ in range(rng.integers(0, 3)):
-        draw.text(
-            tuple(rng.uniform(0.2, 0.9, 2) * image.size), str(rng.choice(["+", "x", "L3-4", "RT", "4.52 cm"])), ink
-        )
+        place = tuple(rng.uniform(0.2, 0.9, 2) * image.size)
+        draw.text(place, str(rng.choice(["+", "x", "L3-4", "RT", "4.52 cm"])), ink)
     return np.asarray(image)
 
 
@@ -82,3 +79,22 @@ def compress(pixels: np.ndarray, quality: int) -> np.ndarray:
     buffer = io.BytesIO()
     Image.fromarray(pixels).save(buffer, "JPEG", quality=quality)
     return np.asarray(Image.open(buffer))
+
+
+def as_reconstructed(pixels: np.ndarray, spacing_mm: float, rng: np.random.Generator) -> np.ndarray:
+    """As cut out of a volume that it was pasted into: coarse, and perhaps with filled gaps and a slice's blur."""
+    voxel_mm = max(rng.uniform(*_VOXEL_MM), spacing_mm)
+    size = [round(count * spacing_mm / voxel_mm) for count in pixels.shape[::-1]]
+    pasting = Image.Resampling.NEAREST if rng.random() < 0.4 else Image.Resampling.BOX
+    voxels = np.asarray(Image.fromarray(pixels).resize((size[0], size[1]), pasting), np.float32)
+    if rng.random() < _ACROSS_SWEEP_SHARE:
+        voxels = ndimage.gaussian_filter1d(voxels, rng.uniform(0.5, 1.5) / voxel_mm, axis=1)
+        voxels *= 1 + rng.uniform(0, 0.08) * rng.standard_normal(size[0])  # each column is another frame
+    if rng.random() < _GAPS_SHARE:
+        rows, columns = np.indices(voxels.shape)
+        frame = (columns + rng.uniform(-0.6, 0.6) * rows).astype(int) % size[0]
+        hit = ((rng.random(size[0]) > rng.uniform(0, 0.5))[frame] & (rng.random(voxels.shape) > 0.1)).astype(float)
+        around = ndimage.gaussian_filter(voxels * hit, 1.2) / (ndimage.gaussian_filter(hit, 1.2) + 1e-6)
+        voxels = np.where(hit, voxels, around)
+    image = Image.fromarray(voxels.clip(0, 255).astype(np.uint8))
+    return np.asarray(image.resize(pixels.shape[::-1], Image.Resampling.BILINEAR))

@@ -67,9 +67,8 @@ class Textures:
         real = real * (broad / broad.mean(axis=1, keepdims=True)) ** 0.7
         real = np.minimum(real * np.clip(own[seam].mean() / (real[seam].mean() + 0.01), 0.5, 1.6), 1)
         place = np.arange(height, dtype=np.float32)[:, None] / rows + 0.04 * smooth_noise(rng, own.shape, 2, 6)
-        return np.concatenate(
-            [own + (real - own) * step(0.87 - place, 0.25) * contact, lines[height:]], dtype=np.float32
-        )
+        upper = own + (real - own) * step(0.87 - place, 0.25) * contact
+        return np.concatenate([upper, lines[height:]], dtype=np.float32)
 
     def _crop(self, rng: np.random.Generator, box: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
         """`box` is left, top, right and bottom, from 0 to 1."""

@@ -70,12 +70,6 @@ def soft_tissue(
     return echo, streaks
 
 
-def trailed(echo: np.ndarray, length_mm: float, sample_mm: float) -> np.ndarray:
-    """The glow that follows an echo down its beam, with the same energy."""
-    lag = np.subtract.outer(*[np.arange(len(echo), dtype=np.float32)] * 2) * sample_mm
-    return (np.where(lag > 0, np.exp(-np.clip(lag / length_mm, 0, 20)), 0) * (sample_mm / length_mm)) @ echo
-
-
 def bone_echo(
     rng: np.random.Generator, distance: np.ndarray, strength: np.ndarray, sample_mm: float, haze: float
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -85,10 +79,10 @@ def bone_echo(
     glint = facing(distance, sample_mm) ** rng.uniform(1, 4.5) + rng.uniform(0.02, 0.09)
     width = max(rng.uniform(0.5, 1.3), 0.7 * sample_mm)
     surface = (bell(distance, width) * glint * passed).mean(axis=0) * strength
-    glow = rng.uniform(0, 0.4 + 1.4 * haze) * trailed(
-        surface, rng.uniform(1.5, 5) + 12 * haze * rng.random(), sample_mm
-    )
-    return surface + glow, passed
+    glow, length_mm = rng.uniform(0, 0.4 + 1.4 * haze), rng.uniform(1.5, 5) + 12 * haze * rng.random()
+    lag = np.subtract.outer(*[np.arange(len(surface), dtype=np.float32)] * 2) * sample_mm
+    trail = np.where(lag > 0, np.exp(-np.clip(lag / length_mm, 0, 20)), 0) * (sample_mm / length_mm)  # keeps the energy
+    return surface + glow * (trail @ surface), passed
 
 
 def _bellies(beams: Beams, rng: np.random.Generator, streaks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -171,11 +165,8 @@ def back_tissue(
     thickness, square_on = uniform(2.5, 4.5), facing(y, sample_mm) ** uniform(1, 4)
     flavum = log_uniform(rng, 0.4, 3) * step(above_flavum + thickness)
     echo += in_canal * (flavum + log_uniform(rng, 0.04, 0.5) - echo)
-    over_canal = (
-        step(float(beams.back.spine.lamina_half_widths.mean()) + 1 - lateral, 3 + beams.slice_mm)
-        * step(z + 4, 4)
-        * square_on
-    )
+    half_width = float(beams.back.spine.lamina_half_widths.mean())
+    over_canal = step(half_width + 1 - lateral, 3 + beams.slice_mm) * step(z + 4, 4) * square_on
     anterior = log_uniform(rng, 0.5, 16)
     membranes = (
         bone * log_uniform(rng, 0.07, 0.45) * bell(above_flavum + 0.8, max(uniform(0.7, 1.5), 0.7 * sample_mm))

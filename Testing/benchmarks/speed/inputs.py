@@ -3,10 +3,10 @@ from functools import cache
 import numpy as np
 from PIL import Image
 
-from SpineUSGuideLogic.simulation.sample import sample_sweep_steps, sample_volume
+from SpineUSGuideLogic.simulation.sample import sample_sweep_steps, sample_volume_steps
 from SpineUSGuideLogic.steps import finish
 
-volume = cache(sample_volume)
+volume = cache(lambda: finish(sample_volume_steps()))
 
 
 def resized(frames, size):
