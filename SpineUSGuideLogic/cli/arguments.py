@@ -102,7 +102,7 @@ def build_parser() -> ArgumentParser:
         "spineusguide", description="Epidural targets and depth from lumbar ultrasound, for research."
     )
     parser.add_argument("--version", action="version", version=VERSION)
-    parser.add_argument("--watched-by", type=Path, help=SUPPRESS)  # for the panels: see watched.py
+    parser.add_argument("--watched-by", type=Path, help=SUPPRESS)  # for the panels: see console.py
     parser.set_defaults(kind=None, spacing=None, fan=None, scanner=None)  # for the commands without these options
     _add_commands(_add_commands(parser, "command", _COMMANDS)["labels"], "step", study.LABELS)
     return parser

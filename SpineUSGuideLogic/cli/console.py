@@ -1,7 +1,12 @@
 """Progress and messages. Both go to standard error, which leaves standard output to the results."""
 
+import io
+import json
+import os
 import sys
-from collections.abc import Callable, Generator, Iterator
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,20 +14,62 @@ from typing import Any, TypeVar
 from tqdm import tqdm
 
 from ..steps import finish
-from .watched import JsonBar, LogBar, exit_without
 
 T = TypeVar("T")
+_LOG_EVERY_S = 15.0
 _watched = False
 
 
+class LogBar(tqdm):
+    """A line now and then, and none for a job that is soon done."""
+
+    def __init__(self, **options: Any) -> None:
+        self._told_at = time.monotonic()
+        super().__init__(**options | {"delay": 0, "miniters": 1, "file": io.StringIO()})
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> bool:
+        if msg is None and time.monotonic() - self._told_at >= _LOG_EVERY_S:
+            self._told_at = time.monotonic()
+            style = "{desc}: {percentage:.0f}% done, {remaining} left{postfix}"
+            print(self.format_meter(**self.format_dict | {"bar_format": style}), file=sys.stderr, flush=True)
+        return False
+
+
+class JsonBar(tqdm):
+    """For a panel, which reads JSON lines."""
+
+    def __init__(self, **options: Any) -> None:
+        # Without miniters, tqdm would skip as many steps of a slow stage as it did of the quick one before.
+        super().__init__(**options | {"disable": False, "delay": 0, "mininterval": 0.2, "miniters": 1, "leave": True})
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> bool:
+        line = {"stage": self.desc, "share": self.n / (self.total or 1), "loss": getattr(self, "loss", None)}
+        print(json.dumps(line), file=sys.stderr, flush=True)
+        return True
+
+
 def be_watched(lease: Path) -> None:
+    """A panel cancels by deleting the file. Any moment will do: writes are atomic, and long jobs have checkpoints."""
     global _watched
     _watched = True
-    exit_without(lease)
+
+    def watch() -> None:
+        while lease.exists():
+            time.sleep(0.1)
+        os._exit(130)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def say(message: str) -> None:
     tqdm.write(message, file=sys.stderr)
+
+
+def told(problems: Sequence[str]) -> int:
+    """Returns the exit status."""
+    for problem in problems:
+        say(f"error: {problem}")
+    return int(bool(problems))
 
 
 def bar(name: str, total: float, **options: Any) -> tqdm:

@@ -2,7 +2,6 @@
 
 import gc
 import sys
-from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
 from types import ModuleType
@@ -16,7 +15,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if arguments.watched_by:
         import_module(".console", __package__).be_watched(arguments.watched_by)
     try:
-        _tell_passed_over(arguments)
+        if inputs := getattr(arguments, "inputs", [arguments.folder] if "folder" in arguments else []):
+            for line in import_module("..io.folders", __package__).passed_over(inputs):
+                print(line, file=sys.stderr)
         return _imported(f"{__package__}.commands.{arguments.command}").run(arguments)
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
@@ -41,10 +42,3 @@ def _imported(name: str) -> ModuleType:
             gc.freeze()
             gc.enable()
     return sys.modules[name]
-
-
-def _tell_passed_over(arguments: Namespace) -> None:
-    given = vars(arguments)
-    if inputs := given.get("inputs") or ([given["folder"]] if "folder" in given else []):
-        for line in import_module("..io.folders", __package__).passed_over(inputs):
-            print(line, file=sys.stderr)

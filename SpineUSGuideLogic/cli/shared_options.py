@@ -1,5 +1,6 @@
 """How an option is declared, and the options that several commands take."""
 
+import re
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import fields
@@ -13,12 +14,14 @@ Option = tuple[list[str], dict[str, Any]]  # the arguments of `add_argument`
 
 
 def option(usage: str, words: str, type: Callable[[str], Any] | None = None, **more: Any) -> Option:
-    """`usage` is as the manual writes it: `--json`, `--face COLUMN ROW`, `--side left|right` or `inputs INPUT...`."""
+    """`usage` is as the manual writes it: `--json`, `--face X Y`, `--side left|right`, `--n 1-5` or `in INPUT...`."""
     names, *values = usage.split()
     if not values:
         more["action"] = "store_true"
     elif len(values) > 1:
         more |= {"type": type, "nargs": len(values), "metavar": tuple(values)}
+    elif ends := re.fullmatch(r"(\d+)-(\d+)", values[0]):
+        more |= {"type": int, "choices": range(int(ends[1]), int(ends[2]) + 1), "metavar": values[0]}
     elif "|" in values[0]:
         more["choices"] = values[0].split("|")
     else:

@@ -37,15 +37,8 @@ TRAIN = (
     _EPOCHS,
     option("--rate RATE", "the learning rate; default: the method's own", positive),
     option("--augment static|adaptive", "for the published classifiers: add made-up frames, once or in rounds"),
-    option(
-        "--alpha 1-45",
-        "for ldh: the opening of the Hadamard wedges, in percent; default: 15",
-        int,
-        choices=range(1, 46),
-    ),
-    option(
-        "--depth 1-5", "for ldh: how often the picture is divided into quarters; default: 3", int, choices=range(1, 6)
-    ),
+    option("--alpha 1-45", "for ldh: the opening of the Hadamard wedges, in percent; default: 15"),
+    option("--depth 1-5", "for ldh: how often the picture is divided into quarters; default: 3"),
     option("--seed N", "fixes the random choices, and the subjects tested on", whole, default=0),
     option("--licence TEXT", "the licence to record in the model file", default=""),
     option("--credit TEXT", "the credit for the data, to record in the model file", default=""),

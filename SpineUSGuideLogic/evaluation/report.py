@@ -46,7 +46,8 @@ def add_evaluation(page: Page, folder: Path, models: Models) -> None:
     page.table("frames", list(map(_frame_row, outcomes)), shown=False)
     page.heading("The worst frames")
     page.text("Green dots are the labels, and yellow rings the model's answers. Those that are too deep come first.")
-    page.gallery([_shown(folder, outcome) for outcome in sorted(outcomes, key=_badness, reverse=True)[:WORST_SHOWN]])
+    worst = sorted(outcomes, key=lambda one: (*_mistakes(one), np.nansum(np.abs(one.target_errors))), reverse=True)
+    page.gallery([_shown(folder, outcome) for outcome in worst[:WORST_SHOWN]])
 
 
 def place_of(label: Label) -> str:
@@ -82,9 +83,7 @@ def _curves(models: Models) -> "Figure | None":
 
 
 def _errors(models: Models) -> "Figure | None":
-    errors = {
-        name: np.concatenate([outcome.target_errors for outcome in outcomes]) for name, outcomes in models.items()
-    }
+    errors = {name: np.concatenate([one.target_errors for one in outcomes]) for name, outcomes in models.items()}
     if not any(map(len, errors.values())):
         return None
     figure = new_figure(9, 3.2)
@@ -124,10 +123,6 @@ def _mistakes(outcome: Outcome) -> tuple[float, int, bool, bool]:
     false = outcome.answers if has_none else int((np.linalg.norm(errors, axis=1) > FOUND_WITHIN_MM).sum())
     missed, misnamed = bool(label.targets) and not outcome.answers, label.view not in (None, outcome.result.view)
     return too_deep if too_deep > OUTLIER_MM else 0, false, missed, misnamed
-
-
-def _badness(outcome: Outcome) -> tuple[float, ...]:
-    return *_mistakes(outcome), np.nansum(np.abs(outcome.target_errors))
 
 
 def _shown(folder: Path, outcome: Outcome) -> tuple[Image.Image, str]:

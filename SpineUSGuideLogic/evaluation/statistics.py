@@ -20,9 +20,7 @@ def interval_by_subject(
         for _ in range(_RESAMPLES)
     ]
     names = {name for draw in draws for name in draw}
-    return {
-        name: np.quantile([draw[name] for draw in draws if name in draw], (0.025, 0.975)).tolist() for name in names
-    }
+    return {name: np.quantile([one[name] for one in draws if name in one], (0.025, 0.975)).tolist() for name in names}
 
 
 def roc(truth: np.ndarray, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,26 +5,14 @@ from importlib import import_module
 from ... import runtime  # noqa: F401  (it must come before onnxruntime)
 from ...version import VERSION
 
-_LIBRARIES = (
-    "numpy",
-    "scipy",
-    "torch",
-    "SimpleITK",
-    "PIL",
-    "pydicom",
-    "av",
-    "safetensors",
-    "jinja2",
-    "tqdm",
-    "anycrc",
-    "filelock",
-)
+_OF_ANALYSIS = ("numpy", "scipy", "torch", "safetensors", "tqdm")
+_OF_FILES = ("SimpleITK", "PIL", "pydicom", "av", "jinja2", "anycrc", "filelock")
 _OF_STUDIES = ("matplotlib", "openpyxl")
 
 
 def run(arguments: Namespace) -> int:
     print(f"SpineUSGuide {VERSION}, Python {platform.python_version()}, {platform.platform()}")
-    if not all([_report_library(name) for name in _LIBRARIES]):  # noqa: C419  (each must be reported)
+    if not all([_report_library(name) for name in _OF_ANALYSIS + _OF_FILES]):  # noqa: C419  (each must be reported)
         return 1
     if not _report_library("onnxruntime"):
         print("Analysis works without it, more slowly.")
@@ -45,11 +33,7 @@ def run(arguments: Namespace) -> int:
     print(f"Model: {card.method}, format {card.format}, SHA-256 {guide.model.sha256}\n  {card.licence}. {card.credit}")
     noise = np.random.default_rng(0).integers(0, 256, (200, 200), np.uint8)
     result = guide.analyze(scan_from_array(noise, np.eye(4), "noise"))
-    print(
-        "A trial on noise gave a target, which is wrong."
-        if result.best
-        else "A trial on noise ran, and gave no target."
-    )
+    print("A trial on noise", "gave a target, which is wrong." if result.best else "ran, and gave no target.")
     return int(result.best is not None)
 
 

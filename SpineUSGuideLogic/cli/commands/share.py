@@ -4,7 +4,7 @@ from ...study.annotation.catalogue import catalogue_steps
 from ...study.cohort.roster import roster_of_part
 from ...study.sharing.export import CONTACT_SHEET, share_steps
 from ..batch import workers_for
-from ..console import say, with_bar
+from ..console import say, told, with_bar
 
 _WORTH_PROCESSES = 50  # scans
 
@@ -18,7 +18,6 @@ def run(arguments: Namespace) -> int:
         problems = with_bar("Exporting", share_steps(catalogue, *options))
     if count := sum(not entry.use for entry in roster):
         say(f"{count} scan(s) that you left out of the study were not exported.")
-    for problem in problems:
-        say(f"error: left out {problem}")
+    status = told([f"left out {problem}" for problem in problems])
     say(f"Keep {arguments.key} to yourself. Look through {arguments.out / CONTACT_SHEET} before you share.")
-    return int(bool(problems))
+    return status

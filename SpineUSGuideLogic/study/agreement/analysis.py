@@ -124,11 +124,8 @@ def _sample_size(figures: Figures, precision: float) -> Figures | None:
     if figures["sd_mm"] is None:
         return None
     needed = measures.subjects_needed(figures["sd_mm"], precision)
-    return {
-        "precision_mm": precision,
-        "answered": needed,
-        "subjects": ceil(needed * figures["subjects"] / figures["n"]),
-    }
+    subjects = ceil(needed * figures["subjects"] / figures["n"])
+    return {"precision_mm": precision, "answered": needed, "subjects": subjects}
 
 
 def _tried(pairs: Sequence[Pair], of: str, against: str) -> list[Pair]:

@@ -9,13 +9,14 @@ import numpy as np
 
 from ...io.tables import number_or_none
 from ..spelling import given
-from .pairing import MODEL, NO_DEPTH, NO_FITTING_SCAN, NO_SCAN, STEPS_OF_AREAS, Pair, Pairing
+from .pairing import MODEL, NO_DEPTH, NO_FITTING_SCAN, NO_SCAN, STEPS_OF_AREAS, Pairing
 from .quantity import AREA
 
 # Only these are described. Any other column may hold a name or a hospital number.
 _MEASURES = r"(maternal_)?(age|height|weight|bmi|body_mass_index|gestation|gestational_age|ga)(_.*)?"
 _CLASSES = r"(sex|gender|parity|asa|position|scanner|probe|indication)(_.*)?"
 _MOST_CLASSES = 8
+_APPROACHES = {"transverse": "midline", "paramedian": "paramedian"}
 
 
 def flow(pairing: Pairing) -> dict[str, Any]:
@@ -51,7 +52,8 @@ def characteristics(pairing: Pairing) -> list[dict[str, Any]]:
         elif re.fullmatch(_CLASSES, column):
             rows += _classes(header, values(lambda pair, column=column: given(pair.needle.row.get(column))))
     rows += _classes(pairing.quantity.roles["level"].capitalize(), values(lambda pair: pair.needle.level))
-    rows += _classes("Approach", values(_approach)) if pairing.reference.view_is_approach else []
+    if pairing.reference.view_is_approach:
+        rows += _classes("Approach", values(lambda pair: pair.needle.view and _APPROACHES[pair.needle.view]))
     name = f"{pairing.quantity.roles['depth'].capitalize()} ({pairing.quantity.unit})"
     return rows + _measure(name, values(lambda pair: pair.needle.depth_mm))
 
@@ -61,10 +63,6 @@ def measure_in(cell: str | None) -> float | None:
     if weeks := re.fullmatch(r"(\d\d) ?\+ ?([0-6])", cell or ""):
         return int(weeks[1]) + int(weeks[2]) / 7
     return number_or_none(cell)
-
-
-def _approach(pair: Pair) -> str | None:
-    return "midline" if pair.needle.view == "transverse" else pair.needle.view
 
 
 def _measure(name: str, values: Sequence[float]) -> list[dict[str, Any]]:

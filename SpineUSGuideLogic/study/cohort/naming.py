@@ -176,9 +176,8 @@ def _likeliest(rest: str, file_is_unique: bool) -> tuple[dict[str, int], str | N
     if others or len(id_parts(best[0])) > 2:
         return {best[0]: best.start()}, "more than one part of its names could be the id"
     could_count = best.start() >= file_at and not lettered and _tidied(rest[:file_at].replace("/", " "))
-    return {
-        best[0]: best.start()
-    }, "the number may count pictures, and the folder name the subject" if could_count else None
+    remark = "the number may count pictures, and the folder name the subject" if could_count else None
+    return {best[0]: best.start()}, remark
 
 
 def _blank(match: re.Match[str]) -> str:

@@ -126,9 +126,8 @@ def name_rows(summary: ScanTables, source: Path, entries: list[Entry], analysed:
         if entry := analysed.get(folder) or at_path.get((path, pixels)) or (is_inside and of_pixels.get(pixels or "")):
             naming, subfolder = entry.naming, subfolder_of(source / entry.file, source)
             for row in (rows.scan, *rows.interspaces):
-                row.update(
-                    subfolder=subfolder, subject=naming.subject, named_level=naming.level, named_view=naming.view
-                )
+                row.update(subfolder=subfolder, subject=naming.subject)
+                row.update(named_level=naming.level, named_view=naming.view)
             rows.scan.update(named_by=entry.named_by, left_out=entry.left_out)
         elif is_inside:
             rows.scan["left_out"] = "no longer in the scans' folder"
@@ -165,9 +164,8 @@ def _recognised(paths: list[Path], source: Path, rows: list[Row], index: PixelIn
             mark = row.pop("content", None) or row.get("pixels")
             row["pixels"] = known.get((row["file"], mark)) or known.get(mark) or mark or ""
     earlier = sorted(rows, key=lambda row: YES_OR_NO.get(row.get("use", "yes").casefold(), False))  # in doubt, left out
-    found = recognise(
-        paths, [Sighting(Path(row["scans_folder"], row["file"]), row["pixels"]) for row in earlier], index
-    )
+    sightings = [Sighting(Path(row["scans_folder"], row["file"]), row["pixels"]) for row in earlier]
+    found = recognise(paths, sightings, index)
     twins, names, own = {row["pixels"]: row for row in reversed(earlier)}, {row["file"] for row in rows}, {}
     for path, file in files.items():
         own[file] = row = earlier[found[path]] if path in found else dict(twins.get(index[path], {}))
@@ -196,10 +194,8 @@ def _present(source: Path, own: dict[str, Row], rows: list[Row], ids: Collection
             naming.subject, naming.doubts["subject"] = None, f"{other} has a {naming.subject} too"
         _set(naming, labelled[file])
         if row.get("reused_name") == file:
-            naming.subject, naming.doubts["subject"] = (
-                None,
-                "another scan has had this name, so it may be somebody else's",
-            )
+            naming.subject = None
+            naming.doubts["subject"] = "another scan has had this name, so it may be somebody else's"
         entry = _corrected(Entry(file, naming, row["pixels"], "labels" if "subject" in labelled[file] else "name"), row)
         if ids and naming.subject:
             is_listed = table.spelt(naming.subject) if is_counter(naming.subject) else table.meant_by(naming.subject)
