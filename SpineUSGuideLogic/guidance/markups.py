@@ -51,7 +51,9 @@ def _has_place(result: Result, frame: int) -> bool:
 
 
 def _point(interspace: Interspace, ras: Ras) -> Point:
-    label = f"Target {interspace.rank}" + (f" ({interspace.label})" if interspace.level else "")
+    label = f"Target {interspace.rank}" + (
+        f" ({interspace.label})" if interspace.level or interspace.level_warning else ""
+    )
     description = f"Model: confidence {interspace.confidence:.2f}"
     if interspace.depth_mm is not None:
         description += f", depth {interspace.depth_mm:.1f} mm"

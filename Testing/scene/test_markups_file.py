@@ -36,6 +36,13 @@ def test_targets_open_where_they_are_in_an_oblique_volume(load, path):
     assert {markup["coordinateSystem"] for markup in json.loads(path.read_text())["markups"]} == {"LPS"}
 
 
+@pytest.mark.parametrize(("level", "warning"), [("L1-L2", "TOO HIGH"), (None, "MAY BE TOO HIGH")])
+def test_a_target_carries_its_levels_warning_named_or_not(load, level, warning):
+    result = examples.example_result()
+    result.interspaces[0].level, result.interspaces[0].level_warning = level, warning
+    assert load(result)[0].GetNthControlPointLabel(0).endswith(f" {warning})")
+
+
 def test_lines_are_as_long_as_the_depths_and_paths(load):
     result = examples.example_result()
     lengths = {node.GetName(): node.GetLineLengthWorld() for node in load(result) if node.IsA("vtkMRMLMarkupsLineNode")}
