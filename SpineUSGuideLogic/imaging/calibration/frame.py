@@ -9,6 +9,7 @@ from ..sector_finding.depth_setting import CurvedProbe
 from ..sector_finding.outline import POSSIBLE_SKIN, SectorOutline
 from ..sector_finding.sector_fit import Geometry, fit_geometry
 from .record import CLICK_FACE, CONFIRM, NO_SCALE, SAME_SCALE, SOURCE_NAMES, Calibration, Sources, Verdict
+from .scanner import SavedSetting
 
 _SAME_FACE_MM = 1.5
 _LARGEST_RADIUS_MM, _WIDEST_ARC_MM, _NARROWEST_ARC_MM = 95.0, 110.0, 6.0  # of any curved probe, with room for the fit
@@ -26,8 +27,7 @@ class FrameCalibration(Calibration):
 
 def calibrate(fitted: Geometry, sources: Sources) -> FrameCalibration:
     """Judges a picture's face and scale. `fitted` is in pixels, with the claimed ratio of their width to height."""
-    fitted = _pane_of(fitted, sources.face)
-    saved = sources.scanner and sources.scanner.saved_for(fitted.setting)
+    fitted, saved = _in_profile(fitted, sources)
     if saved and saved.spacing_mm and sources.spacing_source != "user":
         sources = replace(sources, spacing_mm=saved.spacing_mm, spacing_source="scanner", scale_confirmed=True)
     outline, face = _face(fitted, sources, saved.face if saved else None)
@@ -59,6 +59,16 @@ def calibrate(fitted: Geometry, sources: Sources) -> FrameCalibration:
         geometry=geometry,
         probe=probe if face.source and scale.source else None,
     )
+
+
+def _in_profile(fitted: Geometry, sources: Sources) -> tuple[Geometry, SavedSetting | None]:
+    """The pane, and the profile's entry for it. An entry's spacing also gives the pixels their shape."""
+    for saved in sources.scanner.settings if sources.scanner else ():
+        spacing = None if sources.spacing_source == "user" else saved.spacing_mm
+        pane = _pane_of(fitted.with_aspect(spacing[0] / spacing[1]) if spacing else fitted, sources.face)
+        if pane.setting and saved.setting.matches(pane.setting):
+            return pane, saved
+    return _pane_of(fitted, sources.face), None
 
 
 def _pane_of(fitted: Geometry, face: tuple[float, float] | None) -> Geometry:

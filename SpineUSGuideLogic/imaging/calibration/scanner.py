@@ -29,15 +29,12 @@ class ScannerProfile:
     def probes(self) -> list[CurvedProbe]:
         return [probe for saved in self.settings if (probe := saved.probe)]
 
-    def saved_for(self, setting: DepthSetting | None) -> SavedSetting | None:
-        return next((saved for saved in self.settings if setting and saved.setting.matches(setting)), None)
-
     def with_setting(self, new: SavedSetting) -> "ScannerProfile":
         """Adds or replaces a setting. What the user leaves open now stays as it was settled before."""
         if not new.setting.is_distinctive:
             raise InputError(
                 "nothing on this screen shows its depth setting, so a profile could not tell which scans it is for"
             )
-        if old := self.saved_for(new.setting):
+        if old := next((saved for saved in self.settings if saved.setting.matches(new.setting)), None):
             new = SavedSetting(new.setting, new.face or old.face, new.spacing_mm or old.spacing_mm)
         return ScannerProfile((*(saved for saved in self.settings if saved is not old), new))

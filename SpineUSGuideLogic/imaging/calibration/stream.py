@@ -33,7 +33,7 @@ class SettingWatch:
         self._begin(sources)
 
     def _begin(self, sources: Sources) -> None:
-        self._given, self._echoes, self._is_zoomed = sources, EchoWatch(), False
+        self._given, self._echoes, self._looks_different = sources, EchoWatch(), False
         self._when_scaled: Geometry | None = None
 
     @property
@@ -47,9 +47,10 @@ class SettingWatch:
         old = self._given.spacing_mm
         spacing = announced_mm or old
         self._held.follow(pixels, spacing[0] / spacing[1] if spacing else self._aspect)
-        if spacing:
+        if spacing or self._given.scanner:
             self._echoes.follow(pixels, self.fitted)
-        zoomed = self._echoes.is_stretched or bool(self._when_scaled and is_zoomed(self.fitted, self._when_scaled))
+        self._looks_different = bool(self._when_scaled and is_zoomed(self.fitted, self._when_scaled))
+        zoomed = self._looks_different or self._echoes.is_stretched
         is_new = spacing and not (old and abs(spacing[0] - old[0]) + abs(spacing[1] - old[1]) <= 2e-3 * spacing[0])
         if is_new or (zoomed and 0 <= time - self._announced < _GRACE_S):
             self._announced, zoomed = time if is_new and old and not zoomed else -inf, False
@@ -57,14 +58,17 @@ class SettingWatch:
             self._echoes.follow(pixels, self.fitted)
         if self._when_scaled is None or not (self._when_scaled.has_face or zoomed):
             self._when_scaled = self.fitted
-        self._is_zoomed = zoomed
 
     def sources(self, is_fixed: bool) -> Sources:
         """Those that still hold. If the setting `is_fixed`, only a change that shows counts, and no lift."""
-        if not (self._is_zoomed or (self._echoes.was_lifted and not is_fixed)):
-            return self._given
-        doubt = SCALE_OUTDATED if self._is_zoomed else LIFTED
-        return Sources(scanner=self._given.scanner, doubt=doubt if self._given.spacing_mm else None)
+        given = self._given
+        if self._looks_different:
+            return Sources(scanner=given.scanner, doubt=SCALE_OUTDATED if given.spacing_mm else None)
+        if self._echoes.is_stretched:  # the screen looks as it did, so a profile would give the old scale too
+            return Sources(doubt=SCALE_OUTDATED)
+        if self._echoes.was_lifted and given.spacing_mm and not is_fixed:
+            return Sources(scanner=given.scanner, doubt=LIFTED)
+        return given
 
 
 class StreamCalibration:

@@ -82,6 +82,13 @@ class Geometry:
         size = self.pixel_mm
         return Sector(outline.curvature / size, outline.half_width * size, min(depth * size, MAX_DEPTH_MM))
 
+    def with_aspect(self, pixel_aspect: float) -> "Geometry":
+        """The same picture, in pixels that are so many times as wide as high."""
+        screen, turn = self.screen, self.screen.turn
+        if abs(pixel_aspect * (1 / screen.aspect if turn.transposed else screen.aspect) - 1) < 1e-3:
+            return self
+        return fit_geometry(turn.restore(screen.pixels), None, turn, pixel_aspect)
+
     def plane(self, pixels: np.ndarray, index: int = 0, pixel_to_ras: np.ndarray | None = None) -> Plane:
         """Makes a frame's plane. `pixel_to_ras` is 4x4, or 3x3 from (column, row, 1); without it, it has no place."""
         plane_to_ras = None

@@ -12,7 +12,7 @@ from SpineUSGuideLogic.imaging.calibration.cohort import FittedScan, disputed_ra
 from SpineUSGuideLogic.imaging.calibration.record import Sources
 from SpineUSGuideLogic.imaging.calibration.recorded import calibrate_scan
 from SpineUSGuideLogic.imaging.calibration.scanner import SavedSetting, ScannerProfile
-from SpineUSGuideLogic.imaging.calibration.stream import LIFTED, StreamCalibration
+from SpineUSGuideLogic.imaging.calibration.stream import LIFTED, SCALE_OUTDATED, StreamCalibration
 from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
 from SpineUSGuideLogic.imaging.sector_finding.depth_setting import DepthSetting
 from SpineUSGuideLogic.imaging.sector_finding.sector_fit import fit_geometry
@@ -100,6 +100,17 @@ def test_after_a_lift_a_bare_linear_image_has_no_scale_until_its_picture_returns
     assert played(frames, [plane.mm] * 6, skin_confirmed=True) == [True, False, False, False, False, True]
     scales = {start: each.scale for start, each in calibrate_scan(clip, Sources()).items()}
     assert [(start, scale.doubt) for start, scale in scales.items()] == [(0, None), (1, LIFTED), (5, None)]
+
+
+@pytest.mark.parametrize("is_given", [False, True])
+def test_a_profile_gives_no_scale_to_echoes_that_have_stretched_between_the_same_edges(plane, linear, is_given):
+    frames = [Frame(np.pad(pixels, ((20, 0), (90, 90)))) for pixels in (linear, magnified(linear, 1.25), linear)]
+    profile = ScannerProfile((SavedSetting(fit_geometry(frames[0].pixels).setting, None, (plane.mm,) * 2),))
+    runs = calibrate_scan(
+        clip_from_frames(frames, "", spacing_mm=plane.mm if is_given else None), Sources(scanner=profile)
+    )
+    assert [run.spacing_mm for run in runs.values()] == [(plane.mm,) * 2, None, (plane.mm,) * 2]
+    assert runs[1].scale.doubt == SCALE_OUTDATED
 
 
 def test_the_user_a_dicom_loop_and_a_rulers_ticks_vouch_for_the_scale_after_a_lift(plane, linear):

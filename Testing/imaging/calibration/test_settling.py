@@ -53,6 +53,16 @@ def test_a_profile_serves_its_own_depth_settings_and_no_other(scans, plane, dept
     assert depths(scans / "other screen.png", "--scanner", profile) == [None]
 
 
+@pytest.mark.parametrize("shape", [lambda plane: padded(as_linear(plane), 90, 20, 90, 0), lambda plane: plane])
+def test_a_profile_keeps_the_shape_of_its_pixels(tmp_path, plane, depths, shape):
+    path, profile, (rows, columns) = tmp_path / "a.png", tmp_path / "scanner.json", shape(plane).pixels.shape
+    Image.fromarray(shape(plane).pixels).resize((round(columns * 0.9), rows)).save(path)
+    spacing = f"{plane.mm / 0.9}x{plane.mm}"
+    assert main(["scanner", str(profile), str(path), "--spacing", spacing]) == 0
+    (depth,) = depths(path, "--spacing", spacing, "--confirm-skin")
+    assert depths(path, "--scanner", profile, "--confirm-skin") == [pytest.approx(depth, abs=0.01)] != [None]
+
+
 def test_a_profile_is_refused_where_it_could_not_tell_its_scans(tmp_path, plane, capsys):
     Image.fromarray(as_linear(plane).pixels).save(tmp_path / "a.png")
     assert main(["scanner", str(tmp_path / "a.json"), str(tmp_path / "a.png"), "--spacing", "0.2"]) == 1
