@@ -21,27 +21,25 @@ def frame_advice(result: FrameResult, prediction: Prediction, detections: Sequen
     """For a frame that shows a spine."""
     if detections:
         return target_advice(detections[0], prediction.from_midline_mm)
+    if result.view in ("sacrum", "sacrum_sagittal"):
+        return "This is the sacrum: slide towards the head."
     if result.view in SAGITTAL_VIEWS:
         return _along_spine(result.view, prediction.from_midline_mm)
     if result.view == "off_centre":
         assert plane.sector is not None
         offset = plane.sector.beam_to_plane(prediction.midline)[0] * plane.rightwards / millimetre(plane)
-        return f"The probe is off the midline: slide {_about(offset)} towards the image's {_side(offset)}."
-    return {
-        "interspace": "The ligament does not show in this interspace: tilt the probe a little towards the head.",
-        "spinous": "This is a spinous process: slide along the spine.",
-        "sacrum": "This is the sacrum: slide towards the head.",
-    }[result.view]
+        return f"The probe is off the midline: {_sideways(offset)}."
+    if result.view == "spinous":
+        return "This is a spinous process: slide along the spine."
+    return "The ligament does not show in this interspace: tilt the probe a little towards the head."
 
 
 def target_advice(detection: Detection, from_midline_mm: float) -> str:
     if abs(offset := detection.off_centre_mm) > _UNDER_PROBE_MM:
-        return f"The target is not under the probe: slide {_about(offset)} towards the image's {_side(offset)}."
-    return HOLD if detection.is_open else closed_window_advice(detection.sagittal, from_midline_mm)
-
-
-def closed_window_advice(sagittal: bool, from_midline_mm: float) -> str:
-    if not sagittal:
+        return f"The target is not under the probe: {_sideways(offset)}."
+    if detection.is_open:
+        return HOLD
+    if not detection.sagittal:
         return "Bone narrows this window: tilt the probe a little towards the head, and flex the back."
     if from_midline_mm < _NEAR_MIDLINE_MM:
         return "No window is open here: slide about 5 mm away from the midline, tilt towards it, and flex the back."
@@ -49,8 +47,6 @@ def closed_window_advice(sagittal: bool, from_midline_mm: float) -> str:
 
 
 def _along_spine(view: str, from_midline_mm: float) -> str:
-    if view == "sacrum_sagittal":
-        return "This is the sacrum: slide towards the head."
     if view == "lamina":
         return "This is a lamina, but its base does not show: slide along the spine until a gap is in the middle."
     if view == "facet":
@@ -70,5 +66,5 @@ def _about(distance_mm: float) -> str:
     return f"about {max(round(abs(distance_mm) / _STEP_MM), 1) * _STEP_MM} mm"
 
 
-def _side(offset: float) -> str:
-    return "right" if offset > 0 else "left"
+def _sideways(offset_mm: float) -> str:
+    return f"slide {_about(offset_mm)} towards the image's {'right' if offset_mm > 0 else 'left'}"

@@ -89,6 +89,6 @@ def _summary(result: Result, ruler: DepthRuler | None) -> str:
     if face := result.face:
         parts[1] = f"face at {face.pixel[0]:.0f}, {face.pixel[1]:.0f} ({_FACE_WORDS[face.source]})"
     if ruler and ruler.step_mm:
-        numbers = ", ".join(f"{depth / 10:g}" for depth in sorted(depth for _, depth in ruler.numbers))
-        parts.append(f"ruler read as {numbers} cm, a tick every {abs(ruler.step_mm):g} mm")
+        numbers = ", ".join(f"{depth / 10:g}" for depth in sorted(ruler.depths_mm))
+        parts.append(f"ruler read as {numbers} cm, a tick every {ruler.step_mm:g} mm")
     return "; ".join(parts)

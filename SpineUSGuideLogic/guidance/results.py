@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -19,31 +19,30 @@ Ras = tuple[float, float, float]
 NOT_SAVED = {"saved": False}
 
 
-class Reason(StrEnum):
+class Advised(StrEnum):
+    """Words that each come with a sentence on what to do next."""
+
+    advice: str
+
+    def __new__(cls, word: str, advice: str = "") -> Self:
+        member = str.__new__(cls, word)
+        member._value_, member.advice = word, advice
+        return member
+
+
+class Reason(Advised):
     """Why there is no target."""
 
-    NO_SECTOR = "no_sector"
-    NO_CONTACT = "no_contact"
-    NO_SPINE = "no_spine"
-    WRONG_VIEW = "wrong_view"
-    NO_WINDOW = "no_window"
-    UNSTABLE = "unstable"
-    FROZEN = "frozen"
-
-    @property
-    def advice(self) -> str:
-        return _ADVICE[self]
-
-
-_ADVICE = {
-    Reason.NO_SECTOR: "No ultrasound image was found in the picture. Check that it is a B-mode export.",
-    Reason.NO_CONTACT: "The probe is not in contact with the skin. Add gel and press gently.",
-    Reason.NO_SPINE: "No spine is in view. Move the probe towards the middle of the lower back.",
-    Reason.WRONG_VIEW: "The spine is in view, but neither a lamina plane nor a transverse interspace.",
-    Reason.NO_WINDOW: "No clear window between the bones. Flex the back, tilt the probe or try another level.",
-    Reason.UNSTABLE: "Neighbouring planes or frames do not agree on a target. Hold the probe still, and scan again.",
-    Reason.FROZEN: "The picture is frozen, or does not move as the probe does. Unfreeze the scanner.",
-}
+    NO_SECTOR = "no_sector", "No ultrasound image was found in the picture. Check that it is a B-mode export."
+    NO_CONTACT = "no_contact", "The probe is not in contact with the skin. Add gel and press gently."
+    NO_SPINE = "no_spine", "No spine is in view. Move the probe towards the middle of the lower back."
+    WRONG_VIEW = "wrong_view", "The spine is in view, but neither a lamina plane nor a transverse interspace."
+    NO_WINDOW = "no_window", "No clear window between the bones. Flex the back, tilt the probe or try another level."
+    UNSTABLE = (
+        "unstable",
+        "Neighbouring planes or frames do not agree on a target. Hold the probe still, and scan again.",
+    )
+    FROZEN = "frozen", "The picture is frozen, or does not move as the probe does. Unfreeze the scanner."
 
 
 class Grade(StrEnum):

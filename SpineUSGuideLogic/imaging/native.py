@@ -22,19 +22,12 @@ class NativeFrames(LazySequence[np.ndarray]):
             raise InputError(f"{scan.name}: it is not a volume, so its frames count along k")
         if axis is None:
             axis = 1 if volume and likeliest_beam(volume).axis == 2 else 2
-        self.axis = axis
+        self.axis, self.spacing_mm = axis, volume.slice_spacing_mm(axis) if volume else scan.spacing_mm
         super().__init__(volume.ijk.shape[axis] if volume else len(scan), self._pixels)
 
     def _pixels(self, index: int) -> np.ndarray:
         volume = self.scan.volume
-        return np.ascontiguousarray(volume.slice_pixels(self.axis, index)) if volume else self.scan[index].pixels
-
-    @cached_property
-    def spacing_mm(self) -> tuple[float, float] | None:
-        if (volume := self.scan.volume) is None:
-            return self.scan.spacing_mm
-        column, row = volume.spacing[other_axes(self.axis)].tolist()
-        return (column, row) if all(volume.known[axis] for axis in other_axes(self.axis)) else None
+        return volume.slice_pixels(self.axis, index) if volume else self.scan[index].pixels
 
     @cached_property
     def turn(self) -> Turn:

@@ -12,10 +12,8 @@ import numpy as np
 from ..errors import InputError
 from .grey import to_grey
 from .lazy import LazySequence
-from .spacing import Spacing, checked_spacing, is_unit, print_resolution, spacing_of, with_spacing
+from .spacing import Spacing, checked_spacing, is_unit, print_resolution, spacing_of, spacing_pair, with_spacing
 from .volume import Fan, Volume
-
-__all__ = ["KINDS", "Fan", "Frame", "PoseStatus", "Scan", "clip_from_frames", "scan_from_array", "scan_id"]
 
 KINDS = ("still", "clip", "volume")
 USUAL_RATE = 15.0  # frames a second, for a clip without times
@@ -139,7 +137,7 @@ def scan_from_array(
         name,
         kind,
         LazySequence(len(voxels), frame),
-        spacing_mm=_pair(volume.spacing) if source else None,
+        spacing_mm=spacing_pair(volume.spacing) if source else None,
         spacing_source=source,
         warnings=warnings,
         matches_header=kind != "clip" and volume.fan is None and np.allclose(matrix, header),
@@ -170,12 +168,7 @@ def clip_from_frames(frames: Sequence[Frame], name: str, *, spacing_mm: Spacing 
         pose = PoseStatus.TRACKED if matrix is not None and given.pose is PoseStatus.UNTRACKED else given.pose
         return replace(given, pixels=to_grey(given.pixels[None])[0], pixel_to_ras=matrix, pose=pose)
 
-    pair = None if spacing is None else _pair(spacing)
-    return Scan(name, "clip", LazySequence(len(frames), frame), pair, source, matches_header=False)
-
-
-def _pair(spacing: np.ndarray) -> tuple[float, float]:
-    return float(spacing[0]), float(spacing[1])
+    return Scan(name, "clip", LazySequence(len(frames), frame), spacing_pair(spacing), source, matches_header=False)
 
 
 def _check_unit(spacing: np.ndarray, shape: tuple[int, ...]) -> None:

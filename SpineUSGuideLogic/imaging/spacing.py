@@ -34,7 +34,7 @@ def spacing_of(matrix: np.ndarray) -> np.ndarray:
     return np.array([hypot(*axis) for axis in matrix[:3, :3].T.tolist()])
 
 
-def checked_spacing(spacing_mm: Spacing) -> np.ndarray:
+def checked_spacing(spacing_mm: Spacing | np.ndarray) -> np.ndarray:
     """Checks for two or three positive numbers. One number stands for both column and row."""
     values = np.atleast_1d(np.asarray(spacing_mm, float))
     if values.ndim != 1 or not 1 <= len(values) <= 3 or not (np.isfinite(values) & (values > 0)).all():
@@ -42,6 +42,13 @@ def checked_spacing(spacing_mm: Spacing) -> np.ndarray:
             f"the spacing must be one, two or three positive numbers of millimetres, not {values.tolist()}"
         )
     return np.repeat(values, 2) if len(values) == 1 else values
+
+
+def spacing_pair(spacing_mm: Spacing | np.ndarray | None) -> Pair | None:
+    if spacing_mm is None:
+        return None
+    column, row = checked_spacing(spacing_mm)[:2].tolist()
+    return column, row
 
 
 def spacing_between(one: Sequence[float], other: Sequence[float], distance_mm: float) -> float:

@@ -47,7 +47,11 @@ class Volume:
 
     def slice_pixels(self, axis: int, index: int) -> np.ndarray:
         """Columns run along the earlier of the other two axes, and rows along the later."""
-        return np.moveaxis(self.voxels, 2 - axis, 0)[index]
+        return np.ascontiguousarray(np.moveaxis(self.voxels, 2 - axis, 0)[index])
+
+    def slice_spacing_mm(self, axis: int) -> tuple[float, float] | None:
+        column, row = self.spacing[other_axes(axis)].tolist()
+        return (column, row) if all(self.known[side] for side in other_axes(axis)) else None
 
     def slice_to_ras(self, axis: int, index: float) -> np.ndarray:
         matrix = self.ijk_to_ras[:, [*other_axes(axis), axis, 3]]

@@ -29,10 +29,8 @@ def _messages(scan: Scan) -> Iterator[tuple[bytes, float]]:
         yield pack("IMAGE", "Volume_Reference", time.time(), content), LONGEST_PAUSE_S
         return
     for frame in as_sent(scan):
-        now, name = (
-            time.time(),
-            "Image_Reference" if frame.pose in (PoseStatus.TRACKED, PoseStatus.INVALID) else "Image_Image",
-        )
+        now, has_tracker = time.time(), frame.pose in (PoseStatus.TRACKED, PoseStatus.INVALID)
+        name = "Image_Reference" if has_tracker else "Image_Image"
         messages = pack("IMAGE", name, now, image_content(frame.pixels[None], frame.matrix))
         if frame.pose is PoseStatus.TRACKED:  # PLUS goes on sending images while it has no valid transform to send
             messages = pack("TRANSFORM", "ImageToReference", now, transform_content(frame.matrix)) + messages

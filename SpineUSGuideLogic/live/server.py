@@ -58,17 +58,15 @@ class Server(socketserver.ThreadingTCPServer):
             request.settimeout(_DEAF_S)
             request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             request.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)
-            while welcome and (sent := self._send_next(request, sent)) >= 0:
-                pass
+            while welcome:
+                with self._changed:
+                    if self._newest[0] == sent and not self._closed:
+                        self._changed.wait(_IDLE_S)
+                    number, messages = self._newest
+                if number != sent:
+                    request.sendall(messages)
+                # What a client says is not needed, and is read only to see that it has hung up.
+                hung_up = select.select([request], [], [], 0)[0] and not request.recv(65536)
+                sent, welcome = number, not (self._closed or hung_up)
         with self._changed:
             self.clients -= 1
-
-    def _send_next(self, client: socket.socket, sent: int) -> int:
-        """Returns the number of the last messages sent, or -1 at the end."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._closed or self._newest[0] != sent, _IDLE_S)
-            number, messages = self._newest
-        if number != sent:
-            client.sendall(messages)
-        hung_up = select.select([client], [], [], 0)[0] and not client.recv(65536)  # what a client says is not needed
-        return -1 if self._closed or hung_up else number

@@ -44,10 +44,8 @@ class HeightEvidence:
     """The mean of what the network said at each place. Positions are millimetres along the spine."""
 
     def __init__(self) -> None:
-        self.observations, self.likelihoods = (
-            np.zeros(2 * _MIDDLE + 1),
-            np.full((2 * _MIDDLE + 1, CLASSES), 1 / CLASSES),
-        )
+        self.observations = np.zeros(2 * _MIDDLE + 1)
+        self.likelihoods = np.full((2 * _MIDDLE + 1, CLASSES), 1 / CLASSES)
         self._head_votes, self._head_frames = 0.0, 0
 
     @property

@@ -15,7 +15,7 @@ from ...imaging.native import NativeFrames
 from ...imaging.plane import Plane
 from ...imaging.scan import USUAL_RATE, Scan
 from ...imaging.sector_finding.sector_fit import UPRIGHT, Turn
-from ...imaging.spacing import Spacing
+from ...imaging.spacing import Spacing, spacing_pair
 from ...models.device import choose_device
 from ...models.model_file import SHIPPED, read_model
 from ...models.nerve.click_model import ClickModel, has_click_part
@@ -26,7 +26,7 @@ from ..inference import process_noise, provenance_of
 from ..results import plain
 from ..settings import Settings
 from ..streaming.freeze import FreezeDetector
-from ..streaming.stream import checked_frame, spacing_pair
+from ..streaming.stream import checked_frame
 from .close_up import redrawn
 from .consistency import NerveDetector
 from .following import NerveFollower
@@ -71,9 +71,9 @@ class NerveFinder:
     def click_model(self) -> ClickModel:
         return ClickModel(self._taught_file, self.model.device)
 
-    def stream(self, spacing_mm: Spacing | None = None, turn: Turn = UPRIGHT) -> "NerveStream":
+    def stream(self, spacing_mm: Spacing | None = None) -> "NerveStream":
         """Starts a stream of live frames. `spacing_mm` is a pixel's size; without it, areas are in pixels."""
-        return NerveStream(self, spacing_mm, turn)
+        return NerveStream(self, spacing_mm, UPRIGHT)
 
     def tracker(self, is_still: bool = False) -> NerveDetector | PaperDetector:
         return NerveDetector(self.model, is_still) if self.method == "guide" else PaperDetector(self.model)
@@ -197,11 +197,8 @@ class NerveStream:
             frame = _followed(plane, timestamp, self._following.outlines(plane, timestamp, marks))
         else:
             frame = self._finder.found(plane, timestamp, self._tracker, self._thorough)
-        if (
-            self.freeze
-            and frame.outlines
-            and self.freeze.is_frozen(None, self.freeze.age(plane, timestamp)[1], timestamp)
-        ):
+        freeze = self.freeze if frame.outlines else None
+        if freeze and freeze.is_frozen(None, freeze.age(plane, timestamp)[1], timestamp):
             frame.reason = NoNerve.FROZEN
         frame.warnings = [doubt for doubt in self.calibration.doubts if doubt == self.calibration.current.scale.doubt]
         return frame.measured(self.calibration.current.spacing_mm)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 from typing import Any
 
 import numpy as np
@@ -11,32 +10,22 @@ from PIL import Image
 from ...imaging.picture import boxed
 from ...imaging.plane import Plane
 from ...names import KNOWN_REGIONS
-from ..results import NOT_SAVED, Pixel, plain
+from ..results import NOT_SAVED, Advised, Pixel, Reason, plain
 from .shape import flattening_of
 
 
-class NoNerve(StrEnum):
-    """Why a frame has no nerve outlined, and what to do about it."""
+class NoNerve(Advised):
+    """Why a frame has no nerve outlined. A frozen live one keeps its outlines: nerves are measured on such pictures."""
 
-    NO_SECTOR = "no_sector"
-    NO_NERVE = "no_nerve"
-    UNFAMILIAR = "unfamiliar"
-    LOST = "lost"
-    FROZEN = "frozen"  # of a live frame, which keeps its outlines: nerves are measured on frozen pictures
-
-    @property
-    def advice(self) -> str:
-        return _ADVICE[self]
-
-
-_ADVICE = {
-    NoNerve.NO_SECTOR: "No ultrasound image was found in the picture. Check that it is a B-mode export.",
-    NoNerve.NO_NERVE: "No nerve was recognised. If you see one, click on it.",
-    NoNerve.UNFAMILIAR: "This anatomy is unfamiliar to the model, so its outlines are withheld. Click on the nerve, or "
-    f"teach the model your region. The shipped model knows {KNOWN_REGIONS}.",
-    NoNerve.LOST: "The nerve that you pointed at is out of sight. Click on it again.",
-    NoNerve.FROZEN: "The picture is frozen, so the outlines do not show what is under the probe now.",
-}
+    NO_SECTOR = "no_sector", Reason.NO_SECTOR.advice
+    NO_NERVE = "no_nerve", "No nerve was recognised. If you see one, click on it."
+    UNFAMILIAR = (
+        "unfamiliar",
+        "This anatomy is unfamiliar to the model, so its outlines are withheld. Click on the nerve, or teach the "
+        f"model your region. The shipped model knows {KNOWN_REGIONS}.",
+    )
+    LOST = "lost", "The nerve that you pointed at is out of sight. Click on it again."
+    FROZEN = "frozen", "The picture is frozen, so the outlines do not show what is under the probe now."
 
 
 @dataclass

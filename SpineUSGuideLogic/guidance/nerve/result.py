@@ -45,9 +45,6 @@ class NerveResult:
         counts = {"nerves": nerves, "frames": len(self.frames), "frames_with_main_nerve": len(longest)}
         return counts | measures_of([vars(outline) for outline in longest])
 
-    def in_words(self) -> str:
-        return nerves_in_words(self.to_dict())
-
 
 def nerves_in_words(result: dict[str, Any]) -> str:
     """`result` is as in nerve.json."""

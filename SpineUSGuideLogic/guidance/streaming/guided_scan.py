@@ -1,7 +1,6 @@
 """One instruction at a time, from the sacrum to the place to mark."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from math import inf
 
 import numpy as np
@@ -11,7 +10,7 @@ from ..advice import HOLD, NO_CLEAR_PATH
 from ..frame_analysis import FrameAnalysis
 from ..levels.posterior import INTERSPACES
 from ..levels.sweep import Sweep
-from ..results import Reason
+from ..results import Advised, Reason
 from ..targets.detection import Detection
 from .smoothing import STALE_S, Steady
 
@@ -23,36 +22,27 @@ _HOLD_S, _HELD_MM = 1.0, 3.0
 _BLINK_S = 0.2  # an instruction outlasts the odd frame that contradicts it
 
 
-class Step(StrEnum):
-    FROZEN = "FROZEN"
-    NO_CONTACT = "NO CONTACT"
-    NO_SPINE = "NO SPINE"
-    FIND_SACRUM = "FIND THE SACRUM"
-    BACK_TO_SACRUM = "BACK TO THE SACRUM"
-    SLOWER = "SLOWER"
-    SLIDE_UP = "SLIDE UP"
-    SLIDE_DOWN = "SLIDE DOWN"
-    TURN_ACROSS = "TURN ACROSS"
-    CENTRE = "CENTRE"
-    FIND_WINDOW = "FIND THE WINDOW"
-    HOLD = "HOLD"
-    MARK_HERE = "MARK HERE"
+class Step(Advised):
+    FROZEN = "FROZEN", Reason.FROZEN.advice
+    NO_CONTACT = "NO CONTACT", Reason.NO_CONTACT.advice
+    NO_SPINE = "NO SPINE", Reason.NO_SPINE.advice
+    FIND_SACRUM = (
+        "FIND THE SACRUM",
+        "The level is unknown: lay the probe along the spine on the sacrum, and slide towards the head.",
+    )
+    BACK_TO_SACRUM = (
+        "BACK TO THE SACRUM",
+        "The count is lost: go back to the sacrum and slide up again, or name the level that is here.",
+    )
+    SLOWER = "SLOWER", "The pictures change too fast to be followed: slide more slowly."
+    SLIDE_UP = "SLIDE UP", "Slide towards the head."
+    SLIDE_DOWN = "SLIDE DOWN", "Slide towards the feet."
+    TURN_ACROSS = "TURN ACROSS", "This is the level: turn the probe across the spine, on the spot and on the skin."
+    CENTRE = "CENTRE", "Slide the way that the arrow points."
+    FIND_WINDOW = "FIND THE WINDOW"  # the frame's own advice says how
+    HOLD = "HOLD", "Hold the probe still."
+    MARK_HERE = "MARK HERE", "Mark the skin at the middle of the probe's long and short sides."
 
-
-_SENTENCES = {
-    Step.FROZEN: Reason.FROZEN.advice,
-    Step.NO_CONTACT: Reason.NO_CONTACT.advice,
-    Step.NO_SPINE: Reason.NO_SPINE.advice,
-    Step.FIND_SACRUM: "The level is unknown: lay the probe along the spine on the sacrum, and slide towards the head.",
-    Step.BACK_TO_SACRUM: "The count is lost: go back to the sacrum and slide up again, or name the level that is here.",
-    Step.SLOWER: "The pictures change too fast to be followed: slide more slowly.",
-    Step.SLIDE_UP: "Slide towards the head.",
-    Step.SLIDE_DOWN: "Slide towards the feet.",
-    Step.TURN_ACROSS: "This is the level: turn the probe across the spine, on the spot and on the skin.",
-    Step.CENTRE: "Slide the way that the arrow points.",
-    Step.HOLD: "Hold the probe still.",
-    Step.MARK_HERE: "Mark the skin at the middle of the probe's long and short sides.",
-}
 
 _AT_THE_LEVEL = (Step.TURN_ACROSS, Step.CENTRE, Step.FIND_WINDOW, Step.HOLD, Step.MARK_HERE)
 _NOTHING_SEEN = {Reason.FROZEN: Step.FROZEN, Reason.NO_CONTACT: Step.NO_CONTACT, Reason.NO_SECTOR: Step.NO_CONTACT}
@@ -69,7 +59,7 @@ class Instruction:
         overrules = has_target or self.step in (Step.BACK_TO_SACRUM, Step.SLOWER)
         if self.step == Step.FIND_WINDOW and of_frame == HOLD:
             return NO_CLEAR_PATH
-        return _SENTENCES.get(self.step, of_frame) if overrules else of_frame
+        return self.step.advice if overrules and self.step.advice else of_frame
 
 
 class GuidedScan:

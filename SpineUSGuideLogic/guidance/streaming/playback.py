@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...imaging.scan import USUAL_RATE, PoseStatus, Scan
+from ...imaging.turn import Turn
 
 LONGEST_PAUSE_S = 1.0
 
@@ -19,11 +20,10 @@ class ReplayedFrame(NamedTuple):
 
 def as_sent(scan: Scan) -> Iterator[ReplayedFrame]:
     matrix, frame = np.diag([*(scan.spacing_mm or (1, 1)), 1.0, 1]), scan[0]
+    turn, to_stored = Turn(False, *scan.flipped), np.eye(4)
+    to_stored[:2, [0, 1, 3]] = turn.undo(frame.pixels.shape)
     for index in range(1, len(scan) + 1):
-        pixels, to_stored = frame.pixels, np.eye(4)
-        for axis in np.flatnonzero(scan.flipped).tolist():
-            to_stored[axis, axis], to_stored[axis, 3] = -1, pixels.shape[1 - axis] - 1
-            pixels = np.flip(pixels, 1 - axis)
+        pixels = turn.apply(frame.pixels)
         if frame.pose is PoseStatus.TRACKED:
             matrix = frame.pixel_to_ras @ to_stored
         following = scan[index] if index < len(scan) else frame

@@ -44,13 +44,11 @@ class Smoother:
         if view not in TRANSVERSE_VIEWS:
             self._midline, self._shown = None, Steady(view, depth_mm=depth)
             return self._shown
-        if frame.view in TRANSVERSE_VIEWS:
+        if frame.view in TRANSVERSE_VIEWS or self._midline is None:
             seen = frame.midline_offset_mm if frame.midline_pixel else None
             now = [frame.probabilities["midline"], float(np.sign(side)), nan if seen is None else seen]
             pairs = zip(self._midline or now, now, strict=True)
             self._midline = [new if isnan(old) else old + pull * (new - old) for old, new in pairs]
-        if self._midline is None:
-            return shown
         probability, side, offset = self._midline
         on = probability > {None: 0.5, True: 0.5 - _LEAD / 2, False: 0.5 + _LEAD / 2}[shown.on_midline]
         slide = None if on else "towards_marker" if side > 0 else "away_from_marker"

@@ -11,7 +11,7 @@ from ...imaging.calibration.record import NO_SCALE, Sources
 from ...imaging.calibration.stream import StreamCalibration
 from ...imaging.grey import to_grey
 from ...imaging.plane import Plane
-from ...imaging.spacing import Pair, Spacing, checked_spacing, is_unit, spacing_of, with_spacing
+from ...imaging.spacing import Pair, Spacing, is_unit, spacing_of, spacing_pair, with_spacing
 from ...models.decode import Prediction
 from ...models.guide_model import GuideModel
 from ..frame_analysis import FrameAnalysis, analyze_frame
@@ -71,7 +71,6 @@ class Stream:
         """Sets the scale of the picture as it is now. It replaces the poses', and if `confirmed` the ruler's."""
         self._spacing = spacing_pair(spacing_mm)
         self.calibration.restart(Sources(self._spacing, "stream", scale_confirmed=confirmed and bool(self._spacing)))
-        self._of_poses: Pair | None = None
 
     def restart_count(self) -> None:
         """Forgets the back: for the next patient, or after this one has moved."""
@@ -94,14 +93,13 @@ class Stream:
             spacing_mm: A pixel's size, which holds from this frame on.
         """
         grey, pose = checked_frame(pixels, timestamp), None if pose is None else _checked_pose(pose)
-        if in_mm := pose is not None and not is_unit(of_pose := spacing_of(pose)[:2]).all():
-            self._of_poses = spacing_pair(of_pose)
+        of_pose = None if pose is None or is_unit(sizes := spacing_of(pose)[:2]).all() else spacing_pair(sizes)
         self._spacing = spacing_pair(spacing_mm) or self._spacing
-        geometry = self.calibration.follow(grey, timestamp, self._spacing or self._of_poses)
+        geometry = self.calibration.follow(grey, timestamp, self._spacing or of_pose)
         spacing = geometry.spacing_mm
         if tracked := pose is not None and geometry.scaled:
             pose = with_spacing(np.asarray(pose), np.array(spacing))
-        plane = geometry.plane(grey, self._count, pose if tracked or in_mm else None)  # the count needs no scale
+        plane = geometry.plane(grey, self._count, pose if tracked or of_pose else None)  # the count needs no scale
         (prediction,) = self._model.predict([plane], mirrored=False)
         plane, self._count = self.calibration.validate(plane, prediction), self._count + 1
         analysis, steady = self.follow(plane, prediction, timestamp)
@@ -178,10 +176,3 @@ def _checked_pose(pose: np.ndarray) -> np.ndarray | None:
     if matrix.shape != (4, 4):
         raise InputError(f"a pose is a 4x4 matrix, not {matrix.shape}")
     return matrix if np.isfinite(matrix).all() and spacing_of(matrix)[:2].all() else None
-
-
-def spacing_pair(spacing_mm: Any) -> Pair | None:
-    if spacing_mm is None:
-        return None
-    column, row = checked_spacing(spacing_mm)[:2].tolist()
-    return column, row

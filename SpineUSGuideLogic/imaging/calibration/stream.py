@@ -28,6 +28,8 @@ _VALIDATED_FRAMES = 31
 class SettingWatch:
     """Follows the sector, and says whether the depth setting is still the one that the sources speak of."""
 
+    fitted: Geometry  # the last frame's, in pixels
+
     def __init__(self, sources: Sources, turn: Turn | None, pixel_aspect: float = 1.0) -> None:
         self._held, self._aspect, self._announced = HeldGeometry(turn), pixel_aspect, -inf
         self._begin(sources)
@@ -36,17 +38,11 @@ class SettingWatch:
         self._given, self._echoes, self._looks_different = sources, EchoWatch(), False
         self._when_scaled: Geometry | None = None
 
-    @property
-    def fitted(self) -> Geometry:
-        """The last frame's geometry, in pixels."""
-        assert self._held.geometry is not None
-        return self._held.geometry
-
     def follow(self, pixels: np.ndarray, time: float, announced_mm: tuple[float, float] | None = None) -> None:
         """`announced_mm` is a spacing that comes with the frame. A new one holds for the picture as it is now."""
         old = self._given.spacing_mm
         spacing = announced_mm or old
-        self._held.follow(pixels, spacing[0] / spacing[1] if spacing else self._aspect)
+        self.fitted = self._held.follow(pixels, spacing[0] / spacing[1] if spacing else self._aspect)
         if spacing or self._given.scanner:
             self._echoes.follow(pixels, self.fitted)
         self._looks_different = bool(self._when_scaled and is_zoomed(self.fitted, self._when_scaled))

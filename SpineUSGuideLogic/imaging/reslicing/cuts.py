@@ -17,7 +17,7 @@ from .skin import PITCH_MM, level_axes
 
 MAX_PLANES = 200
 _GAP_MM = 1.0  # at the usual depth of a target
-_USUAL_TARGET_MM = 40.0
+USUAL_TARGET_MM = 40.0
 _SKIN_STEP_MM = 6.0
 _LONGEST_PLANE_MM = 110.0  # a longer sweep is cut into overlapping lengths, or its detail would not fit the beam grid
 
@@ -34,7 +34,7 @@ class Cut(Plane):
     def skin_points(self) -> list[np.ndarray]:
         assert self.sector is not None
         across = np.arange(-self.sector.half_width, self.sector.half_width + 1, _SKIN_STEP_MM)
-        points = (self.to_ras(np.array([at, _USUAL_TARGET_MM])) for at in across)
+        points = (self.to_ras(np.array([at, USUAL_TARGET_MM])) for at in across)
         return [point - self.depth_of(point) * self.depth_axis[1] for point in points]
 
 
@@ -56,13 +56,13 @@ class Cuts:
             self.sector = Sector(1 / self._arc.radius, self._arc.half_angle * self._arc.radius, depth)
             middles = [self._arc.middle]
         else:
-            spread = _USUAL_TARGET_MM * np.tan(self._arc.half_angle) if self._arc else 0
+            spread = USUAL_TARGET_MM * np.tan(self._arc.half_angle) if self._arc else 0
             start, end = start - spread, end + spread
             length = float(np.clip(end - start, PITCH_MM, _LONGEST_PLANE_MM))
             count = min(8, 1 + ceil(round(end - start - length, 6) / (0.7 * length)))
             self.sector = Sector(0.0, length / 2, depth)
             middles = np.linspace(start + length / 2, end - length / 2, count).tolist()
-        half = self._swing.half_angle * (self._swing.radius + _USUAL_TARGET_MM) if self._swing else (last - first) / 2
+        half = self._swing.half_angle * (self._swing.radius + USUAL_TARGET_MM) if self._swing else (last - first) / 2
         self._middle = self._swing.middle if self._swing else (first + last) / 2
         gap = max(_GAP_MM, 2 * half * len(middles) / (MAX_PLANES - len(middles)))
         offsets = gap * np.arange(-int(half / gap + 1e-6), int(half / gap + 1e-6) + 1)
@@ -80,7 +80,7 @@ class Cuts:
         origin, beam = origin + self._skin.height_at(self._skin.axes @ origin) * down, down
         centre = origin + (self._frame.level_at(self._skin.axes @ origin) - origin @ down) * down
         if self._swing:
-            angle = offset / (self._swing.radius + _USUAL_TARGET_MM)
+            angle = offset / (self._swing.radius + USUAL_TARGET_MM)
             beam = np.cos(angle) * down + np.sin(angle) * across
             origin = origin + self._swing.radius * (beam - down)
         echoes, blank = self._skin.echoes, (np.empty((0, 0)), self.sector, np.eye(2, 3), None)

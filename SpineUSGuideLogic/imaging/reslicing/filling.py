@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
+from ..blocks import block_sums
 from ..morphology import around
 from ..sector_finding.edges import FAINT
 from ..sector_finding.sector_fit import spread
@@ -25,7 +26,8 @@ def filled(volume: Volume) -> Volume:
     if (lettering := _lettering(voxels)).any():
         voxels = voxels * ~lettering
     if block.max() > 1:
-        voxels = _block_sums(voxels, block[::-1]) // _block_sums(voxels > 0, block[::-1]).clip(1)
+        whole = voxels[*map(slice, voxels.shape - voxels.shape % block[::-1])]
+        voxels = np.ascontiguousarray(block_sums(whole, block[::-1]) // block_sums(whole > 0, block[::-1]).clip(1))
     reach = (_WIDEST_GAP_MM / 2 / (volume.spacing * block)).round().clip(0, 4).astype(int)[::-1]
     margin = reach + 1
     voxels = np.pad(voxels.astype(np.uint8, copy=False), np.stack([margin, margin], axis=1))
@@ -45,17 +47,6 @@ def _lettering(voxels: np.ndarray) -> np.ndarray:
         return np.zeros_like(is_fixed)
     on_black = ndimage.grey_opening(least, 5) <= FAINT
     return ndimage.binary_dilation(is_fixed & on_black & (least > 16 * FAINT), np.ones((5, 5))) & on_black
-
-
-def _block_sums(voxels: np.ndarray, block: np.ndarray) -> np.ndarray:
-    for axis, size in enumerate(block):
-        lines = np.moveaxis(voxels, axis, 0)
-        end = len(lines) // size * size
-        sums = lines[:end:size].astype(np.uint16)
-        for first in range(1, size):
-            sums += lines[first:end:size]
-        voxels = np.moveaxis(sums, 0, axis)
-    return np.ascontiguousarray(voxels)
 
 
 def _grow_into(voxels: np.ndarray, holes: np.ndarray) -> None:

@@ -48,16 +48,12 @@ class Skin:
         return unit(np.append(-slopes, 1) @ self.axes)
 
     @cached_property
-    def rays(self) -> np.ndarray:
-        """The brightness under some of its cells, millimetre by millimetre."""
-        starts = self.places[spread(len(self.places), 120)] @ self.axes
-        return self.echoes.along_rays(starts, self.down, np.arange(0.5, 130))
-
-    @cached_property
     def fading(self) -> float:
-        """From -1 to 1, how much brighter the rays begin than they end: near field against attenuation."""
-        end = self.rays.shape[1] - (self.rays[:, ::-1] > FAINT).argmax(axis=1)
-        totals = np.pad(self.rays.cumsum(axis=1, dtype=np.int32), ((0, 0), (1, 0)))
+        """From -1 to 1, how much brighter the rays under it begin than they end: near field against attenuation."""
+        starts = self.places[spread(len(self.places), 120)] @ self.axes
+        rays = self.echoes.along_rays(starts, self.down, np.arange(0.5, 130))
+        end = rays.shape[1] - (rays[:, ::-1] > FAINT).argmax(axis=1)
+        totals = np.pad(rays.cumsum(axis=1, dtype=np.int32), ((0, 0), (1, 0)))
         ray, contrasts = np.arange(len(end)), []
         for part in (16, 3):
             reach = np.maximum(1, end // part)

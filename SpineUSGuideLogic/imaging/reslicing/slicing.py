@@ -164,7 +164,7 @@ def _stacking_order(volume: Volume, frame: ProbeFrame, axis: int) -> tuple[objec
 
 
 def _obstacle_to_cutting(stack: Stack) -> str | None:
-    gap = stack.gap_mm(40)
+    gap = stack.gap_mm
     if stack.geometry.sector is None:
         return "they show no ultrasound"
     if not (stack.fan or all(stack.volume.known)):

@@ -1,7 +1,7 @@
 """A volume read as the probe's own planes, side by side or in a fan."""
 
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ..sector_finding.edges import rising_edges
 from ..sector_finding.sector_fit import Turn, fit_geometry, mean_frame
 from ..volume import Volume, other_axes
 from .axes import Beam, direction_of, unit, usual_sign
+from .cuts import USUAL_TARGET_MM
 from .reslicer import sample
 
 _CONVERTED_MM = 0.7
@@ -22,13 +23,12 @@ class Stack:
         self.volume, self.beam, self.axis = volume, beam, axis
         self.count = volume.ijk.shape[axis]
         (self.lateral,) = other_axes(beam.axis, axis)
-        in_plane = other_axes(axis)
-        self.spacing_mm: tuple[float, float] | None = None
-        if all(volume.known[side] for side in in_plane):
-            self.spacing_mm = float(volume.spacing[in_plane[0]]), float(volume.spacing[in_plane[1]])
+        self.spacing_mm = volume.slice_spacing_mm(axis)
         self.fan = volume.fan if self.spacing_mm else None
+        self._step = float(np.radians(self.fan.sweep_deg) / max(self.count - 1, 1)) if self.fan else 0.0
+        self.gap_mm = self._step * (self.fan.radius_mm + USUAL_TARGET_MM) if self.fan else float(volume.spacing[axis])
         turn = Turn(beam.axis < self.lateral, usual_sign(direction_of(volume, self.lateral)) < 0, beam.sign < 0)
-        slices = LazySequence(self.count, self._pixels)
+        slices = LazySequence(self.count, partial(volume.slice_pixels, axis))
         fitted = slices if is_steady else [slices[self.count // 2]]
         self.geometry = replace(fit_geometry(mean_frame(fitted), self.spacing_mm, turn), has_surround=False)
         self._shifts = np.zeros((self.count, 2, 3))  # of each slice's plane-to-pixel matrix
@@ -47,12 +47,6 @@ class Stack:
         u, v, origin = (pixel_to_ras @ np.vstack([self.geometry.plane_to_pixel, (0, 0, 1)])).T
         normal = unit(np.cross(u, v))
         return np.stack([u, v, normal * np.sign(normal @ direction_of(self.volume, self.axis)), origin], axis=1)
-
-    def gap_mm(self, depth_mm: float) -> float:
-        """The distance between neighbouring planes."""
-        if self.fan:
-            return self._step * (self.fan.radius_mm + depth_mm)
-        return float(self.volume.spacing[self.axis])
 
     def to_header(self, ras: np.ndarray) -> np.ndarray:
         """Where the header, which knows of no fan, puts the voxels that are truly at points (3, N)."""
@@ -79,18 +73,10 @@ class Stack:
         voxels = [sample(filled, self.to_header(first + index * matrix[:3, 2:3])) for index in range(slices)]
         return Volume(np.reshape(voxels, (slices, rows, columns)), matrix, (True, True, True))
 
-    @property
-    def _step(self) -> float:
-        assert self.fan is not None
-        return float(np.radians(self.fan.sweep_deg) / max(self.count - 1, 1))
-
-    def _pixels(self, index: int) -> np.ndarray:
-        return np.ascontiguousarray(self.volume.slice_pixels(self.axis, index))
-
     def _plane(self, index: int) -> Plane:
         pixel_to_ras, shift = self.volume.slice_to_ras(self.axis, index), self._shifts[index]
         pixel_to_ras[:, 3] += pixel_to_ras[:, :2] @ shift[:, 2]
-        plane = self.geometry.plane(self._pixels(index), index, pixel_to_ras)
+        plane = self.geometry.plane(self.volume.slice_pixels(self.axis, index), index, pixel_to_ras)
         plane = replace(plane, plane_to_pixel=plane.plane_to_pixel + shift)
         if not self.fan:
             return plane

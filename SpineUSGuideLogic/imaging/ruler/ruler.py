@@ -23,23 +23,16 @@ class DepthRuler:
     """Rows and columns are the frame's own."""
 
     column: float
-    first_row: float
     pitch: float
     count: int
-    numbers: tuple[tuple[int, float], ...] = ()  # each one's tick, and its depth in millimetres
-    step_mm: float | None = None  # from tick to tick; negative where depth runs up the frame
-    box: tuple[int, int, int, int] = (0, 0, 0, 0)  # left, top, right and bottom of the ticks and their numbers
+    box: tuple[int, int, int, int]  # left, top, right and bottom of the ticks and their numbers
+    depths_mm: tuple[float, ...] = ()  # that its numbers give
+    step_mm: float | None = None  # from tick to tick
+    zero_row: float | None = None
 
     @property
     def row_mm(self) -> float | None:
-        return None if self.step_mm is None else abs(self.step_mm) / self.pitch
-
-    @property
-    def zero_row(self) -> float | None:
-        if self.step_mm is None:
-            return None
-        tick, depth = self.numbers[0]
-        return self.first_row + self.pitch * (tick - depth / self.step_mm)
+        return self.step_mm and self.step_mm / self.pitch
 
 
 def read_ruler(screen: FittedScreen, pane: SectorOutline) -> DepthRuler | None:
@@ -60,7 +53,8 @@ def read_ruler(screen: FittedScreen, pane: SectorOutline) -> DepthRuler | None:
     scaled = [ruler for ruler in rulers if ruler.row_mm]
     if scaled and np.ptp(np.log([ruler.row_mm or 1 for ruler in scaled])) < 0.02:
         return scaled[0]
-    return replace(rulers[0], numbers=(), step_mm=None) if rulers else None  # two panes may have a scale each
+    # Two panes may have a scale each.
+    return replace(rulers[0], depths_mm=(), step_mm=None, zero_row=None) if rulers else None
 
 
 def _read(
@@ -68,7 +62,7 @@ def _read(
 ) -> DepthRuler:
     reach = max(40, len(pixels) // 12)
     box = max(ticks.left - reach, 0), max(int(ticks.first) - 12, 0), ticks.right + reach, int(ticks.rows[-1]) + 12
-    ruler = DepthRuler((ticks.left + ticks.right - 1) / 2, ticks.first, ticks.pitch, ticks.count, box=box)
+    ruler = DepthRuler((ticks.left + ticks.right - 1) / 2, ticks.pitch, ticks.count, box)
     face_tick, found = (face_row - ticks.first) / ticks.pitch, []
     for side in (-1, 1):
         if not (words := _words_beside(marks, ticks, side, len(pixels))):
@@ -80,8 +74,9 @@ def _read(
             continue
         step, numbers = agreed
         if unit := _millimetres_per_unit(numbers, abs(step), ticks, pane, aspect):
-            depths = tuple((tick, unit * numeral.value) for tick, numeral in numbers.items())
-            found.append(replace(ruler, numbers=depths, step_mm=round(unit * step, 2)))
+            depths, step_mm = tuple(unit * numeral.value for numeral in numbers.values()), round(unit * step, 2)
+            zero_row = ticks.first + ticks.pitch * (next(iter(numbers)) - depths[0] / step_mm)
+            found.append(replace(ruler, depths_mm=depths, step_mm=abs(step_mm), zero_row=zero_row))
     return found[0] if len({reading.step_mm for reading in found}) == 1 else ruler
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..turn import UPRIGHT, Turn
+from ..turn import Turn
 from .edges import FAINT
 from .sector_fit import Geometry, fit_geometry, is_blank
 
@@ -16,26 +16,28 @@ _SAME_RULER, _ROUGH_WIDTH = 0.02, 0.04  # the second, for a fan whose sides are 
 class HeldGeometry:
     """Works in pixels, because a change of setting is what makes a known scale wrong."""
 
-    def __init__(self, turn: Turn | None = UPRIGHT) -> None:
-        self.geometry: Geometry | None = None
+    def __init__(self, turn: Turn | None) -> None:
+        self._held: Geometry | None = None
         self._turn, self._form, self._age = turn, ((0, 0), 1.0), 0
         self._watched, self._lit = np.zeros((2, 5, 0), int), np.zeros(5)
         self._shown, self._unlit = np.zeros((5, 0), bool), np.zeros((5, 0), int)
         self._last_fitted, self._is_unsure = np.zeros((0, 0), np.uint8), False
 
-    def follow(self, pixels: np.ndarray, pixel_aspect: float = 1.0) -> None:
-        """Takes in a frame, after which `geometry` is the one that holds for it."""
+    def follow(self, pixels: np.ndarray, pixel_aspect: float) -> Geometry:
+        """Takes in a frame, and returns the geometry that holds for it."""
         self._age += 1
         is_same_form = pixels.shape == self._form[0] and abs(pixel_aspect / self._form[1] - 1) < 1e-3
-        held = self.geometry if is_same_form else None
+        held = self._held if is_same_form else None
         if held and (is_blank(pixels) or not self._needs_fit(held, pixels)):
-            return
+            return held
         fitted = fit_geometry(pixels, None, self._turn, pixel_aspect)
         if held is None or self._replaces(fitted, held, pixels):
-            self.geometry, self._form = fitted, (pixels.shape, pixel_aspect)
+            held, self._form = fitted, (pixels.shape, pixel_aspect)
         # While the probe is in the air the setting may change unseen, so the next picture is fitted whatever it shows.
         self._age, self._last_fitted, self._is_unsure = 0, pixels.copy(), not fitted.has_face
-        self._watch(pixels)
+        self._held = held
+        self._watch(held, pixels)
+        return held
 
     def _needs_fit(self, held: Geometry, pixels: np.ndarray) -> bool:
         coarse = pixels[::16, ::16], self._last_fitted[::16, ::16]
@@ -64,21 +66,20 @@ class HeldGeometry:
         is_read = bool(fitted.ruler and fitted.ruler.row_mm) > bool(held.ruler and held.ruler.row_mm)
         return is_read or fitted.outline.half_width > 1.02 * held.outline.half_width
 
-    def _watch(self, pixels: np.ndarray) -> None:
+    def _watch(self, held: Geometry, pixels: np.ndarray) -> None:
         """Chooses pixels just outside and inside the sector's sides, above and under its face, and on its sides."""
-        assert self.geometry is not None
-        if (sector := self.geometry.sector) is None:
+        if (sector := held.sector) is None:
             return
         step, depths = _MARGIN_PIXELS / (2 * sector.half_width), np.linspace(0.015, 0.15, 24)
         sides = [[(side, depth) for side in (-way, 1 + way) for depth in depths] for way in (step, -step, 0)]
         face = [[(line, way / sector.depth) for line in np.linspace(0.1, 0.9, 48)] for way in (-_MARGIN_PIXELS, 2)]
-        matrix, beams = self.geometry.plane_to_pixel, np.array([*sides[:2], *face, sides[2]])
+        matrix, beams = held.plane_to_pixel, np.array([*sides[:2], *face, sides[2]])
         points = (sector.beam_to_plane(beams) @ matrix[:, :2].T + matrix[:, 2]).round().astype(int)
         self._shown = ((points >= 0) & (points < pixels.shape[::-1])).all(axis=-1)
         self._watched = np.moveaxis(points * self._shown[..., None], -1, 0)
         # What a banner puts above the face was there at the fit, and is no echo.
-        fitted_to = self.geometry.screen.turn.restore(self.geometry.screen.pixels)[self._watched[1], self._watched[0]]
-        self._unlit = np.full(fitted_to.shape, self.geometry.screen.maps.background if self.geometry.screen.maps else 0)
+        fitted_to = held.screen.turn.restore(held.screen.pixels)[self._watched[1], self._watched[0]]
+        self._unlit = np.full(fitted_to.shape, held.screen.maps.background if held.screen.maps else 0)
         self._unlit[:4:2] = fitted_to[:4:2]
         self._lit = self._lit_shares(pixels)
 
@@ -86,7 +87,7 @@ class HeldGeometry:
         """Measures how much of each group is lit. A slanted side cuts its pixels, so they show a slight shift."""
         contrast = np.abs(pixels[self._watched[1], self._watched[0]] - self._unlit) * self._shown
         shares = (contrast > FAINT).mean(axis=1)
-        is_slanted = self.geometry and self.geometry.outline and self.geometry.outline.is_arc
+        is_slanted = self._held and self._held.outline and self._held.outline.is_arc
         shares[4] = _SIDE_WEIGHT * contrast[4].mean() / (contrast[1].mean() + FAINT) if is_slanted else 0
         return shares
 

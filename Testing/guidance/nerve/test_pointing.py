@@ -14,6 +14,7 @@ from SpineUSGuideLogic import Box, Click, InputError
 from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.guidance.nerve.following import click_meant
 from SpineUSGuideLogic.guidance.nerve.outline import outline_from
+from SpineUSGuideLogic.guidance.nerve.result import nerves_in_words
 from SpineUSGuideLogic.guidance.nerve.shape import flattening_of
 from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.imaging.sector_finding.sector_fit import Turn, fit_geometry
@@ -116,7 +117,7 @@ def test_a_nerve_that_swells_is_measured_as_it_is_and_the_summary_gives_the_spre
     areas = [frame.nerves[0].area_pixels for frame in result.frames]
     assert areas[-1] / areas[0] == pytest.approx(1.18**2, abs=0.12)
     assert 10 <= (spread := result.summary()["area_iqr_percent"]) <= 25
-    assert f"(interquartile range {spread}%)" in result.in_words()
+    assert f"(interquartile range {spread}%)" in nerves_in_words(result.to_dict())
 
 
 def test_following_there_and_back_through_real_tissue_ends_on_the_clicked_outline(finder, stills):
