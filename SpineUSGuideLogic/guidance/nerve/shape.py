@@ -30,4 +30,4 @@ def _spread_of(areas: Sequence[float]) -> int | None:
     if len(areas) < 2:
         return None
     low, median, high = np.percentile(areas, (25, 50, 75))
-    return round(float(100 * (high - low) / max(median, 1)))
+    return round(float(100 * (high - low) / (median or 1)))

@@ -15,7 +15,7 @@ from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.guidance.nerve.following import click_meant
 from SpineUSGuideLogic.guidance.nerve.outline import outline_from
 from SpineUSGuideLogic.guidance.nerve.result import nerves_in_words
-from SpineUSGuideLogic.guidance.nerve.shape import flattening_of
+from SpineUSGuideLogic.guidance.nerve.shape import flattening_of, measures_of
 from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.imaging.sector_finding.sector_fit import Turn, fit_geometry
 from SpineUSGuideLogic.io.tables import read_table
@@ -118,6 +118,11 @@ def test_a_nerve_that_swells_is_measured_as_it_is_and_the_summary_gives_the_spre
     assert areas[-1] / areas[0] == pytest.approx(1.18**2, abs=0.12)
     assert 10 <= (spread := result.summary()["area_iqr_percent"]) <= 25
     assert f"(interquartile range {spread}%)" in nerves_in_words(result.to_dict())
+
+
+@pytest.mark.parametrize("area_mm2", [0.4, 10])
+def test_the_spread_is_a_share_of_the_area_however_small_the_nerve(area_mm2):
+    assert measures_of([{"area_mm2": share * area_mm2} for share in (0.8, 1, 1.2)])["area_iqr_percent"] == 20
 
 
 def test_following_there_and_back_through_real_tissue_ends_on_the_clicked_outline(finder, stills):
