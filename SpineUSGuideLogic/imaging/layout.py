@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
+from .calibration.frame import rescaled_pose
 from .calibration.record import NO_SCALE, Calibration, Sources, Verdict
 from .calibration.recorded import calibrate_scan
 from .lazy import LazySequence
@@ -75,7 +76,10 @@ def _frames_layout(scan: Scan, beam: Beam | None, told: Sources) -> Layout:
         frame, geometry = scan[index], calibrations[starts[bisect(starts, index) - 1]].geometry
         pose = frame.pixel_to_ras
         if pose is not None and geometry.spacing_mm and not np.allclose(geometry.spacing_mm, scan.spacing_mm or 0):
-            pose = with_spacing(pose, np.array(geometry.spacing_mm))
+            if scan.kind == "clip":
+                pose, _ = rescaled_pose(pose, geometry, calibrations[0].geometry)
+            else:
+                pose = with_spacing(pose, np.array(geometry.spacing_mm))
         return geometry.plane(frame.pixels, index, pose)
 
     first = calibrations[0]

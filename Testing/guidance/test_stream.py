@@ -17,9 +17,11 @@ from SpineUSGuideLogic.guidance.streaming.stream import MAY_BE_TOO_HIGH, TOO_HIG
 from SpineUSGuideLogic.imaging.calibration.stream import SCALE_OUTDATED
 from SpineUSGuideLogic.imaging.layout import find_layout
 from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
+from SpineUSGuideLogic.imaging.sector_finding.sector_fit import fit_geometry
 from SpineUSGuideLogic.simulation.rendering.screen import LPS_TO_RAS
 from SpineUSGuideLogic.simulation.sample import sample_sweep_steps
 from Testing.benchmarks.sweeps import Case, Remembering, error_of, script
+from Testing.imaging.alterations import Export, at_setting
 
 
 def deeper_setting(pixels):
@@ -49,6 +51,20 @@ def test_a_change_of_depth_setting_is_followed_and_never_measured_with_the_old_s
 
     clip = clip_from_frames([Frame(pixels)] * 3 + [Frame(deeper_setting(pixels))] * 3, "", spacing_mm=spacing)
     assert [each.targets[0].depth_mm is None for each in guide.analyze(clip).frames] == [False] * 3 + [True] * 3
+
+
+def test_a_new_depth_setting_does_not_move_a_tracked_probe(guide, frame):
+    pixels, spacing = frame
+    plane = fit_geometry(pixels).plane(pixels)
+    export = Export(pixels, tuple(plane.plane_to_pixel[:, 2]), spacing, 40)
+    pose, stream = np.diag([spacing, spacing, 1, 1]), guide.stream()
+    pictures = [at_setting(export, factor, ruler=True).pixels for factor in (1, 0.8)]
+    clip = guide.analyze(clip_from_frames([Frame(each, pose) for each in pictures], "")).frames
+    live = [stream.process(each, time / 15, pose) for time, each in enumerate(pictures)]
+    stream.calibrate(spacing / 0.8)
+    for first, *later in (clip, [*live, stream.process(np.roll(pictures[1], 1, axis=1), 2 / 15, pose)]):
+        for each in later:
+            assert each.targets[0].ras_mm == pytest.approx(first.targets[0].ras_mm, abs=1)
 
 
 def test_an_end_that_loses_contact_keeps_the_scale(guide, frame):

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
+from ...imaging.calibration.frame import rescaled_pose
 from ...imaging.calibration.record import NO_SCALE, Sources
 from ...imaging.calibration.stream import StreamCalibration
 from ...imaging.grey import to_grey
 from ...imaging.plane import Plane
-from ...imaging.spacing import Pair, Spacing, is_unit, spacing_of, spacing_pair, with_spacing
+from ...imaging.sector_finding.sector_fit import Geometry
+from ...imaging.spacing import Pair, Spacing, is_unit, spacing_of, spacing_pair
 from ...models.decode import Prediction
 from ...models.guide_model import GuideModel
 from ..frame_analysis import FrameAnalysis, analyze_frame
@@ -65,6 +67,7 @@ class Stream:
         self._freeze, self._smoother, self.probe = FreezeDetector(), Smoother(), self._settings.probe
         self._begin("L3-L4")
         self.calibration = StreamCalibration()
+        self._of_poses: Geometry | None = None  # the picture that the poses are calibrated for
         self.calibrate(spacing_mm, confirmed=False)
 
     def calibrate(self, spacing_mm: Spacing | None, confirmed: bool = True) -> None:
@@ -98,7 +101,7 @@ class Stream:
         geometry = self.calibration.follow(grey, timestamp, self._spacing or of_pose)
         spacing = geometry.spacing_mm
         if tracked := pose is not None and geometry.scaled:
-            pose = with_spacing(np.asarray(pose), np.array(spacing))
+            pose, self._of_poses = rescaled_pose(np.asarray(pose), geometry, self._of_poses)
         plane = geometry.plane(grey, self._count, pose if tracked or of_pose else None)  # the count needs no scale
         (prediction,) = self._model.predict([plane], mirrored=False)
         plane, self._count = self.calibration.validate(plane, prediction), self._count + 1

@@ -8,6 +8,7 @@ from ...errors import InputError
 from ..sector_finding.depth_setting import CurvedProbe
 from ..sector_finding.outline import POSSIBLE_SKIN, SectorOutline
 from ..sector_finding.sector_fit import Geometry, fit_geometry
+from ..spacing import is_unit, spacing_of, with_spacing
 from .record import CLICK_FACE, CONFIRM, NO_SCALE, SAME_SCALE, SOURCE_NAMES, Calibration, Sources, Verdict
 from .scanner import SavedSetting
 
@@ -59,6 +60,22 @@ def calibrate(fitted: Geometry, sources: Sources) -> FrameCalibration:
         geometry=geometry,
         probe=probe if face.source and scale.source else None,
     )
+
+
+def rescaled_pose(pose: np.ndarray, geometry: Geometry, earlier: Geometry | None) -> tuple[np.ndarray, Geometry]:
+    """A tracked pose at the picture's scale, and the geometry that the pose is taken to be calibrated for.
+
+    A new depth setting does not move the probe. So a pose that keeps its `earlier` scale keeps the face in its place.
+    """
+    own, spacing = spacing_of(pose)[:2], np.array(geometry.spacing_mm)
+    rescaled = with_spacing(pose, spacing)
+    if not (earlier and earlier.has_face) or abs(own[1] / spacing[1] - 1) < SAME_SCALE:
+        earlier = geometry
+    if not is_unit(own).all():
+        rescaled[:3, 3] += (
+            pose[:3, :2] @ earlier.plane_to_pixel[:, 2] - rescaled[:3, :2] @ geometry.plane_to_pixel[:, 2]
+        )
+    return rescaled, earlier
 
 
 def _in_profile(fitted: Geometry, sources: Sources) -> tuple[Geometry, SavedSetting | None]:
