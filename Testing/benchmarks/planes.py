@@ -3,7 +3,8 @@
 python -m Testing.benchmarks.planes DATA PLANES [MODEL]
 
 PLANES is a dataset of the planes, with central-bases.csv and open-windows.csv (file, column, row) beside its labels.
-The folders PLANES-hazy and PLANES-wrists, if they are there, have the laminae of a hazy back, and stills of wrists.
+The folders PLANES-hazy, PLANES-wrists and PLANES-handheld, if they are there, have the laminae of a hazy back, stills
+of wrists, and a pocket scanner's exports of backs.
 """
 
 import csv
@@ -122,7 +123,14 @@ def hazy_back(guide, planes):
 
 
 def wrists(guide, planes):
-    results = [analysed(guide, grey(path), WRIST_SPACING_MM) for path in sorted(Path(f"{planes}-wrists").glob("*"))]
+    return spines([analysed(guide, grey(path), WRIST_SPACING_MM) for path in Path(f"{planes}-wrists").glob("*")])
+
+
+def handheld(guide, planes):
+    return spines([guide.analyze(read_scan(path)) for path in Path(f"{planes}-handheld").glob("*")])
+
+
+def spines(results):
     return {
         "called_spine": f"{sum(result.frames[0].view != 'none' for result in results)} of {len(results)}",
         "with_target": sum(result.best is not None for result in results),
@@ -188,6 +196,7 @@ if __name__ == "__main__":
         development_planes: planes,
         hazy_back: planes,
         wrists: planes,
+        handheld: planes,
         other_organs: data,
         transverse_backs: data,
     }
