@@ -32,7 +32,6 @@ TRAIN = (
     option("--validation DATASET", "the subjects to test on instead of training on; default: a fifth of them", Path),
     option("--start-from FILE", "the model to train further; default for guide and nerve: the shipped one", Path),
     option("--full", "train guide or nerve on the datasets alone, instead of adapting a model"),
-    option("--encoder FILE", "the weights of microsoft/resnet-18, for nerve with --full", Path),
     option("--on-all", "train on every subject, which leaves none to score the model on"),
     _EPOCHS,
     option("--rate RATE", "the learning rate; default: the method's own", positive),

@@ -46,7 +46,6 @@ class Run:
     seed: int = 0
     augmentation: str | None = None  # static or adaptive
     full: bool = False  # learns from the datasets alone, instead of fine-tuning
-    encoder: Path | None = None  # ImageNet weights, for a new nerve network
     checkpoints: Path | None = None  # a folder
     name: str = ""  # of the data and the settings: only the same run takes up a checkpoint
     progress: Callable[[str, int, int, float | None], object] = lambda stage, step, steps, loss: None

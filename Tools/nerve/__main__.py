@@ -1,6 +1,7 @@
 """Trains a nerve network as the shipped ones were. `./rebuild nerve` gives the arguments."""
 
 from argparse import ArgumentParser
+from functools import partial
 from pathlib import Path
 
 from SpineUSGuideLogic.io.dataset import read_labels
@@ -30,6 +31,6 @@ request = Request(
     licence="CC-BY-4.0",
     credit=arguments.credit,
     on_all=True,
-    trainer=TRAINERS[arguments.method],
+    trainer=partial(TRAINERS[arguments.method], arguments.encoder),
 )
-train(request, Run(choose_device("auto"), arguments.epochs, full=True, encoder=arguments.encoder), arguments.out)
+train(request, Run(choose_device("auto"), arguments.epochs, full=True), arguments.out)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import torch
 from torch import Tensor
@@ -26,6 +27,7 @@ from SpineUSGuideLogic.training.nerve.train import (
 )
 
 from .drawn import drawn_nerves
+from .encoder import take_encoder
 from .strangers import among_strangers
 
 _BATCH = 6  # stills with a nerve, to which two strangers are added
@@ -33,7 +35,12 @@ _REAL, _DRAWN = 4, 8  # the close-ups in a batch
 
 
 def train_finder(
-    card: ModelCard, earlier: ModelFile | None, training: Sequence[Dataset], held_out: Sequence[Dataset], run: Run
+    encoder: Path,
+    card: ModelCard,
+    earlier: ModelFile | None,
+    training: Sequence[Dataset],
+    held_out: Sequence[Dataset],
+    run: Run,
 ) -> Iterator[dict[str, Tensor]]:
     """Frames with empty masks are the strangers: however many they are, each batch gets the same few."""
     network, stills = network_and_stills(card, earlier, training, run)
@@ -44,6 +51,7 @@ def train_finder(
         return outline_losses(network, *among_strangers(*augment(batch, network.side), others))
 
     if earlier is None:
+        take_encoder(network, encoder)
         learn_coarsely(network, marked, run)
     epochs = run.epochs or epochs_of(FULL_STEPS, len(marked) / _BATCH)
     replace(run, seed=run.seed + 1).fit("nerve", network, objective, marked, epochs, _BATCH, 5e-4)
@@ -51,18 +59,21 @@ def train_finder(
 
 
 def train_clicks(
-    card: ModelCard, earlier: ModelFile | None, training: Sequence[Dataset], held_out: Sequence[Dataset], run: Run
+    encoder: Path,
+    card: ModelCard,
+    earlier: ModelFile | None,
+    training: Sequence[Dataset],
+    held_out: Sequence[Dataset],
+    run: Run,
 ) -> Iterator[dict[str, Tensor]]:
-    """From the encoder of the run, on real and on drawn nerves."""
-    assert run.encoder is not None
+    """From the encoder, on real and on drawn nerves."""
     network, stills = ClickNet(), load_stills(training, CLOSE_UP_STILL)
 
     def objective(network: ClickNet, batch: Structures) -> dict[str, Tensor]:
         pairs = zip(close_ups(stills, batch), _drawn_close_ups(stills, run.device), strict=True)
         return click_losses(network, *map(torch.cat, pairs))
 
-    network.take_encoder(run.encoder)
-    network.keep_first_layers()
+    take_encoder(network, encoder)
     network.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     run.fit("close-ups", network, objective, structures_of(stills), run.epochs or 12, _REAL, 2e-3, muon=True)
     yield network.state_dict(prefix=CLICK_PART)

@@ -15,7 +15,7 @@ def run(arguments: Namespace) -> int:
     request = Request(arguments.method, datasets, arguments.validation, arguments.start_from, options)
     request = replace(request, licence=arguments.licence, credit=arguments.credit, on_all=arguments.on_all)
     settings = Run(choose_device(arguments.device), arguments.epochs, rate=arguments.rate, seed=arguments.seed)
-    settings = replace(settings, augmentation=arguments.augment, full=arguments.full, encoder=arguments.encoder)
+    settings = replace(settings, augmentation=arguments.augment, full=arguments.full)
     say(f"Device: {settings.device}")
     with training_bar() as progress:
         _, held_out = train(request, replace(settings, progress=progress), arguments.out, say)

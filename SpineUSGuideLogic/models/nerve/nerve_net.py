@@ -1,14 +1,9 @@
 """The default nerve network: the first three stages of ResNet-18, and a light decoder."""
 
-import re
-from pathlib import Path
-
-import safetensors.torch
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...errors import InputError
 from ..layers import ConvBlock
 
 CLASSES = ("nerve", "vessel")  # 1 and 2 in a mask
@@ -40,17 +35,6 @@ class ResNetStart(nn.Module):
         """Freezes the first layers. Edges look alike on every scanner, and it saves a third of the time."""
         for layers in (self.stem, self.stages[0]):
             layers.requires_grad_(False)
-
-    def take_encoder(self, path: Path) -> None:
-        """Copies the encoder from the file of microsoft/resnet-18."""
-        try:
-            resnet = safetensors.torch.load_file(path)
-            for name, own in self.state_dict().items():
-                if name.startswith(("stem", "stages")):
-                    given = resnet[_resnet_name(name)]
-                    own.copy_(given.sum(dim=1, keepdim=True) if name == "stem.conv.weight" else given)
-        except (KeyError, RuntimeError, safetensors.SafetensorError):
-            raise InputError(f"{path}: not the safetensors file of microsoft/resnet-18") from None
 
 
 class NerveNet(ResNetStart):
@@ -85,16 +69,3 @@ def standardised(pictures: Tensor) -> Tensor:
     sample = lifted[:, ::2, ::2]
     spread, mean = sample.std(dim=(1, 2), keepdim=True), sample.mean(dim=(1, 2), keepdim=True)
     return ((lifted - mean) / (spread + 0.03))[:, None]
-
-
-def _resnet_name(name: str) -> str:
-    name = re.sub(r"stages\.(\d)\.(\d)", r"encoder.stages.\1.layers.\2", name)
-    for ours, theirs in (
-        ("stem", "embedder.embedder"),
-        ("first", "layer.0"),
-        ("second", "layer.1"),
-        (".conv.", ".convolution."),
-        (".norm.", ".normalization."),
-    ):
-        name = name.replace(ours, theirs)
-    return f"resnet.{name}"

@@ -37,8 +37,6 @@ def train_nerve(
 ) -> Iterator[dict[str, Tensor]]:
     if run.augmentation or card.network:
         raise InputError("the nerve networks take neither synthetic frames nor LDH options")
-    if run.encoder and (earlier or card.method == "nerve-paper"):
-        raise InputError("an encoder applies only to a new nerve model, with --full")
     network, stills = network_and_stills(card, earlier, training, run)
     if isinstance(network, PatchCnn):
         card.thresholds = _PAPER_THRESHOLDS
@@ -66,9 +64,7 @@ def network_and_stills(
 ) -> tuple[Any, Stills]:
     """What a training starts from, which is noted on the card."""
     network: Any = load_nerve_network(earlier) if earlier else NERVE_METHODS[card.method]()
-    if run.encoder:
-        network.take_encoder(run.encoder)
-    if isinstance(network, NerveNet) and (earlier or run.encoder):
+    if isinstance(network, NerveNet) and earlier:
         network.keep_first_layers()
     stills = load_stills(training)
     card.preprocessing, card.training["frames"] = {"side": network.side}, len(stills)
