@@ -123,5 +123,5 @@ def _tests(task: Subtask, arms: Mapping[str, Answers]) -> Iterator[str]:
         differences = frame_errors(task, arms[proposed]) - frame_errors(task, arms[other])
         for figure, column in zip(QUESTIONS.get(task, ("lateral", "vertical")), differences.T, strict=True):
             p = min(1, len(others) * p_value_by_subject(subjects, column))
-            count = len(set(subjects[np.isfinite(column)]))
-            yield f"{proposed} against {other}, {figure}: p = {p:.2g}, over {count} subject(s)"
+            if count := len(set(subjects[np.isfinite(column)])):
+                yield f"{proposed} against {other}, {figure}: p = {p:.2g}, over {count} subject(s)"
