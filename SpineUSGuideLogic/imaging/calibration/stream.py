@@ -60,11 +60,10 @@ class SettingWatch:
         given = self._given
         if self._looks_different:
             return Sources(scanner=given.scanner, doubt=SCALE_OUTDATED if given.spacing_mm else None)
-        if self._echoes.is_stretched:  # the screen looks as it did, so a profile would give the old scale too
+        # The screen looks as it did, so a profile would give the old scale too.
+        if self._echoes.is_stretched:
             return Sources(doubt=SCALE_OUTDATED)
-        if self._echoes.was_lifted and given.spacing_mm and not is_fixed:
-            return Sources(scanner=given.scanner, doubt=LIFTED)
-        return given
+        return Sources(doubt=LIFTED) if self._echoes.was_lifted and not is_fixed else given
 
 
 class StreamCalibration:

@@ -103,14 +103,18 @@ def test_after_a_lift_a_bare_linear_image_has_no_scale_until_its_picture_returns
 
 
 @pytest.mark.parametrize("is_given", [False, True])
-def test_a_profile_gives_no_scale_to_echoes_that_have_stretched_between_the_same_edges(plane, linear, is_given):
-    frames = [Frame(np.pad(pixels, ((20, 0), (90, 90)))) for pixels in (linear, magnified(linear, 1.25), linear)]
+@pytest.mark.parametrize("doubt", [SCALE_OUTDATED, LIFTED])
+def test_a_profile_gives_no_scale_to_echoes_that_may_have_changed_between_the_same_edges(
+    plane, linear, is_given, doubt
+):
+    changed = [0 * linear, magnified(linear[:, ::-1], 1.25)] if doubt == LIFTED else [magnified(linear, 1.25)]
+    frames = [Frame(np.pad(pixels, ((20, 0), (90, 90)))) for pixels in (linear, *changed, linear)]
     profile = ScannerProfile((SavedSetting(fit_geometry(frames[0].pixels).setting, None, (plane.mm,) * 2),))
     runs = calibrate_scan(
         clip_from_frames(frames, "", spacing_mm=plane.mm if is_given else None), Sources(scanner=profile)
     )
     assert [run.spacing_mm for run in runs.values()] == [(plane.mm,) * 2, None, (plane.mm,) * 2]
-    assert runs[1].scale.doubt == SCALE_OUTDATED
+    assert runs[1].scale.doubt == doubt
 
 
 def test_the_user_a_dicom_loop_and_a_rulers_ticks_vouch_for_the_scale_after_a_lift(plane, linear):
