@@ -17,10 +17,10 @@ FramePainter = Callable[[ViewSheet, np.ndarray], None]  # is also given the matr
 
 
 class ScreenVolume:
-    def __init__(self, name: str = NAME, margins: views.Margins = (0, 0, 0, 0.04)) -> None:
-        """The usual margin keeps the picture clear of the words that Slicer writes in the corner."""
-        self._name, self._margins = name, margins
-        self.node: slicer.vtkMRMLVectorVolumeNode | None = None
+    def __init__(self, name: str = NAME, margins: views.Margins = (0, 0, 0, 0.04), mode: str = "RGB") -> None:
+        """The usual margin clears the words that Slicer writes in the corner. Slicer draws mode "L", grey, sooner."""
+        self._name, self._margins, self._mode = name, margins, mode
+        self.node: slicer.vtkMRMLScalarVolumeNode | None = None
         self._size, self._matrix = (640, 480), np.eye(4)
 
     @property
@@ -30,12 +30,12 @@ class ScreenVolume:
     def show(self, picture: Image.Image, pixel_to_world: np.ndarray, painter: FramePainter | None = None) -> None:
         """It takes the red view back from any file that was loaded meanwhile."""
         if not (self.node and slicer.mrmlScene.IsNodePresent(self.node)):
-            self.node = _new_node(self._name)
+            self.node = _new_node(self._name, self._mode)
         self._size, self._matrix = picture.size, _with_normal(pixel_to_world)
         with slicer.util.RenderBlocker():  # or a new frame could be seen under the last one's marks
             with slicer.util.NodeModify(self.node):
                 self.node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(self._matrix))
-                slicer.util.updateVolumeFromArray(self.node, np.asarray(picture.convert("RGB"))[None])
+                slicer.util.updateVolumeFromArray(self.node, np.asarray(picture.convert(self._mode))[None])
             if not self.is_on_show:
                 views.set_layout(views.ONE_VIEW)
                 clear_for(self.node)
@@ -52,7 +52,7 @@ class ScreenVolume:
         def say(sheet: ViewSheet, _: np.ndarray) -> None:
             sheet.sign((0, 0.43 * sheet.height, sheet.width, 0.57 * sheet.height), words, WARN)
 
-        self.show(Image.new("RGB", self._size), self._matrix, painter or say)
+        self.show(Image.new(self._mode, self._size), self._matrix, painter or say)
 
     def close(self) -> None:
         if self.is_on_show and not slicer.mrmlScene.IsClosing():  # or Slicer would show any other volume instead
@@ -62,15 +62,15 @@ class ScreenVolume:
         self.node = None
 
 
-def _new_node(name: str) -> slicer.vtkMRMLVectorVolumeNode:
+def _new_node(name: str, mode: str) -> slicer.vtkMRMLScalarVolumeNode:
     """In place of an earlier run's. It is no scan, so no list offers it."""
-    for earlier in slicer.util.getNodesByClass("vtkMRMLVectorVolumeNode"):
+    for earlier in slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode"):
         if earlier.GetHideFromEditors() and earlier.GetName() == name:
             remove(earlier)
-    node = slicer.vtkMRMLVectorVolumeNode()
+    node = slicer.vtkMRMLScalarVolumeNode() if mode == "L" else slicer.vtkMRMLVectorVolumeNode()
     node.SetName(name)
     node.SetHideFromEditors(True)
-    node.SetVoxelVectorType(node.VoxelVectorTypeColorRGB)
+    node.SetVoxelVectorType(node.VoxelVectorTypeUndefined if mode == "L" else node.VoxelVectorTypeColorRGB)
     slicer.mrmlScene.AddNode(node).CreateDefaultDisplayNodes()
     node.GetDisplayNode().SetAutoWindowLevel(False)
     node.GetDisplayNode().SetWindowLevelMinMax(0, 255)

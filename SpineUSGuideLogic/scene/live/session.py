@@ -45,7 +45,7 @@ class Session(Loop):
         self.needle_node: slicer.vtkMRMLTransformNode | None = None  # in place of the feed's own
         self.needle_guidance: NeedleGuidance | None = None  # None unless it is live
         self._map_at, self._needle_at, self._had_frames, self.unstored = -inf, -inf, False, False
-        self._has_zoomed, self.screen = False, ScreenVolume(margins=MARGINS)
+        self._has_zoomed, self.screen = False, ScreenVolume(margins=MARGINS, mode="L")
         self._needle_warning: str | None = None
 
     @property
