@@ -75,9 +75,6 @@ class Panel(JobPanel[PanelUi]):
             self.ui.options.write(Options.from_dict(analysis["options"]))
         if not self.runner.running:
             self.message = ""
-        if self._stored_for not in (None, volume):
-            self.ui.study.id.setText("")  # it may be the next patient's
-            self._stored_for = None
         self.refresh()
 
     def _on_scene_closing(self, *_: object) -> None:
@@ -95,6 +92,10 @@ class Panel(JobPanel[PanelUi]):
         volume = None if slicer.mrmlScene.IsClosing() else self.ui.volume.currentNode()
         self.ui.apply.setEnabled(volume is not None and not self.runner.running)
         analysis = current_analysis(volume)
+        is_refilled = analysis and analysis["outdated"] and not self.runner.running  # as a reconstructor does
+        if self._stored_for and (self._stored_for is not volume or is_refilled):
+            self.ui.study.id.setText("")  # it may be the next patient's
+            self._stored_for = None
         self.ui.one_mm.setVisible(not self.runner.running and _may_be_one_mm(analysis))
         self.ui.results.update(analysis, earlier=analysis is not None and analysis["uid"] in self._earlier)
 

@@ -248,3 +248,13 @@ def test_a_blinded_analysis_stores_the_depth_and_shows_nothing_of_it(panel, samp
     assert panel.ui.results.warnings.text.startswith("Warning: Blinded")
     panel.ui.volume.setCurrentNode(slicer.util.addVolumeFromArray(np.eye(9)[None], name="the next patient"))
     assert form.id.text == ""
+
+
+def test_the_study_id_is_cleared_when_the_next_scan_arrives_in_the_same_node(panel, sample, tmp_path):
+    node, form = slicer.util.addVolumeFromArray(sample.voxels[:4], sample.ijk_to_ras), panel.ui.study
+    form.folder.currentPath = str(tmp_path)
+    for first, study_id in ((4, "p1"), (8, "p2")):
+        form.id.setText(study_id)
+        assert (press(panel, panel.ui.apply), form.id.text) == (f"Stored as {study_id}.", study_id)
+        slicer.util.updateVolumeFromArray(node, sample.voxels[first : first + 4])
+        assert "needs both" in press(panel, panel.ui.apply)
