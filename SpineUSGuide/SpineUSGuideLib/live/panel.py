@@ -13,7 +13,7 @@ from SpineUSGuideLogic.scene.live.start import at_once, recorded, simulated, sta
 
 from ..job_panel import JobPanel
 from ..keys import Keys
-from ..widgets import chosen_device, chosen_name, path_of, say
+from ..widgets import chosen_device, chosen_name, path_of, required, say
 from .full_screen import FullScreen
 from .panel_ui import PROBES, LivePanelUi
 
@@ -90,19 +90,13 @@ class LivePanel(JobPanel[LivePanelUi]):
         return self.session
 
     def _on_spine(self) -> "Session":
-        if self.spine is None:
-            raise InputError("Guidance on the spine has not been started.")
-        return self.spine
+        return required(self.spine, "Guidance on the spine has not been started.")
 
     def _node_feed(self) -> Feed:
-        if (node := self.ui.volume.currentNode()) is None:
-            raise InputError("Choose a volume node to watch.")
-        return NodeFeed(node)
+        return NodeFeed(required(self.ui.volume.currentNode(), "Choose a volume node to watch."))
 
     def _play_recording(self) -> None:
-        if (path := path_of(self.ui.recording)) is None:
-            raise InputError("Choose a recorded sweep to play.")
-        self._start(recorded(path))
+        self._start(recorded(required(path_of(self.ui.recording), "Choose a recorded sweep to play.")))
 
     def _start(self, feed: Job[Feed]) -> None:
         ui = self.ui
@@ -214,8 +208,7 @@ class LivePanel(JobPanel[LivePanelUi]):
         self.message = "Wrote " + ", ".join(map(str, export(self._recorded, path)))
 
     def _export_surface(self) -> None:
-        if (path := path_of(self.ui.surface_file)) is None:
-            raise InputError("Name a file for the bone surface first.")
+        path = required(path_of(self.ui.surface_file), "Name a file for the bone surface first.")
         self.message = f"Wrote {self._on_spine().export_surface(path)}"
 
     def refresh(self) -> None:

@@ -4,11 +4,10 @@ import numpy as np
 import slicer
 
 from ...errors import InputError
+from ...imaging.spacing import spacing_between
 from ..mouse import start_placing, stop_placing
 from ..volumes import ijk_to_world
 from .feeds import remove
-
-_FEWEST_PIXELS = 40
 
 
 class Ruler:
@@ -20,14 +19,11 @@ class Ruler:
         start_placing(self.line, until_right_click=False)
 
     def spacing_mm(self, image: slicer.vtkMRMLVolumeNode, distance_mm: float) -> float:
-        """Pixels are taken to be square."""
         if self.line.GetNumberOfDefinedControlPoints() < 2:
             raise InputError("Click two points in the red view first.")
-        start, end = slicer.util.arrayFromMarkupsControlPoints(self.line, world=True)
-        pixels = float(np.linalg.norm(np.linalg.solve(ijk_to_world(image)[:3, :3], end - start)[:2]))
-        if pixels < _FEWEST_PIXELS:
-            raise InputError(f"The points are {pixels:.0f} pixels apart; choose two at least {_FEWEST_PIXELS} apart.")
-        return distance_mm / pixels
+        ends = slicer.util.arrayFromMarkupsControlPoints(self.line, world=True)
+        start, end = np.linalg.solve(ijk_to_world(image)[:3, :3], ends.T)[:2].T
+        return spacing_between(start, end, distance_mm)
 
     def close(self) -> None:
         stop_placing()
