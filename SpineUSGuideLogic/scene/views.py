@@ -51,11 +51,11 @@ def background(view: str = RED) -> slicer.vtkMRMLVolumeNode | None:
     return slicer.mrmlScene.GetNodeByID(node_id) if node_id else None
 
 
-def tie(node: slicer.vtkMRMLDisplayableNode, scan: slicer.vtkMRMLVolumeNode | None) -> None:
-    """Shows the node, until the red view shows anything but that scan."""
+def tie(node: slicer.vtkMRMLDisplayableNode, scan: slicer.vtkMRMLVolumeNode | None, visible: bool = True) -> None:
+    """Shows the node, until the red view shows another scan."""
     node.SetNodeReferenceID(_SCAN, scan.GetID() if scan else None)
     node.GetDisplayNode().SetAttribute(_OF_SCAN, "yes")
-    node.SetDisplayVisibility(True)
+    node.SetDisplayVisibility(visible)
 
 
 def scan_behind(node: slicer.vtkMRMLDisplayableNode) -> slicer.vtkMRMLVolumeNode | None:

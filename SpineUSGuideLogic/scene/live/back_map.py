@@ -12,8 +12,9 @@ from ...guidance.results import Interspace
 from ...imaging.plane import Plane
 from ...imaging.scan import PICTURE_TO_RAS
 from ..models import BONE_COLOUR, new_model, set_cells
-from ..views import look_from_behind
+from ..views import look_from_behind, tie
 from .feeds import remove
+from .screen import ScreenVolume
 
 MIDLINE, INTERSPACES, SITES, PATHS, SURFACE = "Midline", "Interspaces", "Puncture sites", "Needle paths", "Bone surface"
 EARLIER = "earlier count"
@@ -32,10 +33,10 @@ _REFRAME_MM = 50.0  # that the surface grows before the 3D view is aimed at it a
 class BackMap:
     """When `blinded`, nothing under the skin is shown: its distance from the skin would tell the depth."""
 
-    def __init__(self, blinded: bool) -> None:
+    def __init__(self, blinded: bool, screen: ScreenVolume) -> None:
         self.nodes: dict[str, slicer.vtkMRMLDisplayableNode] = {}
         self._names = [MIDLINE, SITES] if blinded else list(_COLOURS)
-        self._turn = 0
+        self._screen, self._turn = screen, 0
         self.put_away()
 
     def update(self, sweep: Sweep, captures: Sequence[Interspace]) -> None:
@@ -64,8 +65,9 @@ class BackMap:
             self._set_surface(sweep.back.surface, sweep.headwards)
 
     def set_visible(self, visible: bool) -> None:
+        """Never beside another picture than its own."""
         for node in self.nodes.values():
-            node.SetDisplayVisibility(visible)
+            tie(node, self._screen.node, visible and self._screen.is_on_show)
 
     def put_away(self, whose: str = EARLIER) -> None:
         """Leaves the last count's nodes in the scene, whichever run made them, but out of the way of another back's."""

@@ -118,7 +118,8 @@ def _anatomy(
 
 
 def _midline_colour(result: LiveResult) -> str:
-    return GOOD if result.instruction.step == Step.MARK_HERE else WHITE if result.steady.on_midline else MOVE
+    told = result.instruction
+    return GOOD if told.step == Step.MARK_HERE else MOVE if told.slide or result.steady.slide else WHITE
 
 
 def _midline(sheet: ViewSheet, result: LiveResult, right: float) -> None:
@@ -128,12 +129,13 @@ def _midline(sheet: ViewSheet, result: LiveResult, right: float) -> None:
         view = "" if steady.view == "none" else steady.view.replace("_", " ")
         sheet.sign((0, 5 * unit, right, 14 * unit), view, GREY)
         return
-    is_right = steady.slide == "towards_marker" if steady.slide else (result.midline_offset_mm or 0) > 0
-    distance = "TO THE" if steady.slide_mm is None else f"{steady.slide_mm:.0f} mm"
-    words = "ON MIDLINE" if steady.on_midline else f"MIDLINE {distance} {'RIGHT' if is_right else 'LEFT'}"
-    sheet.sign((unit, unit, right - unit, 13 * unit), words, colour, solid=steady.on_midline)
+    way = result.instruction if result.instruction.slide else steady  # the place to mark needs a finer aim
+    is_right = way.slide == "towards_marker" if way.slide else (result.midline_offset_mm or 0) > 0
+    distance = "TO THE" if way.slide_mm is None else f"{way.slide_mm:.0f} mm"
+    words = f"MIDLINE {distance} {'RIGHT' if is_right else 'LEFT'}" if way.slide else "ON MIDLINE"
+    sheet.sign((unit, unit, right - unit, 13 * unit), words, colour, solid=not way.slide)
     middle, reach, y = right / 2, 0.45 * right, 17 * unit
-    mm = _GAUGE_MM * (not steady.on_midline) if steady.slide_mm is None else min(steady.slide_mm, _GAUGE_MM)
+    mm = _GAUGE_MM * bool(way.slide) if way.slide_mm is None else min(way.slide_mm, _GAUGE_MM)
     x = middle + reach * mm / _GAUGE_MM * (1 if is_right else -1)
     sheet.line([(middle - reach, y), (middle + reach, y)], _DIM, unit)
     sheet.arrow((middle, y), (x, y), colour, 1.8 * unit)

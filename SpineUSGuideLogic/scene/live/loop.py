@@ -141,12 +141,14 @@ class Loop(VTKObservationMixin):
         self.end_calibration(None)
         self.record(False)
         self._feed.close()
-        self._finish(keep)
-        if keep and self.screen.is_on_show:
-            self._blanked = "STOPPED"
-            self.screen.blank(self._blanked, self._painter())
-        else:
-            self.screen.close()
+        try:
+            self._finish(keep)
+        finally:  # whatever ended the run may fail again, and must not leave its last guidance on show
+            if keep and self.screen.is_on_show:
+                self._blanked = "STOPPED"
+                self.screen.blank(self._blanked, self._painter())
+            else:
+                self.screen.close()
 
     def _draw(self, now: float) -> Image.Image:
         raise NotImplementedError

@@ -41,11 +41,11 @@ class Session(Loop):
     ) -> None:
         super().__init__(guide.stream(), guide.device, feed, clock)
         self.blinded, self._study, self._guide, self._name = bool(study and study.blinded), study, guide, sweep_name()
-        self.map, self.volumes, self.needle = BackMap(self.blinded), VolumeStream(guide), TrackedNeedle()
+        self._has_zoomed, self.screen = False, ScreenVolume(margins=MARGINS, mode="L")
+        self.map, self.volumes, self.needle = BackMap(self.blinded, self.screen), VolumeStream(guide), TrackedNeedle()
         self.needle_node: slicer.vtkMRMLTransformNode | None = None  # in place of the feed's own
         self.needle_guidance: NeedleGuidance | None = None  # None unless it is live
         self._map_at, self._needle_at, self._had_frames, self.unstored = -inf, -inf, False, False
-        self._has_zoomed, self.screen = False, ScreenVolume(margins=MARGINS, mode="L")
         self._needle_warning: str | None = None
 
     @property

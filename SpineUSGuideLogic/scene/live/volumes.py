@@ -1,4 +1,4 @@
-"""A stream of 3D volumes: the newest goes to the volume analysis, whose results replace the last ones."""
+"""A stream of 3D volumes: the newest goes to the volume analysis, whose results replace any uncorrected ones."""
 
 import slicer
 
@@ -37,8 +37,9 @@ class VolumeStream:
         unwanted = slicer.util.addVolumeFromArray(image.voxels, image.ijk_to_world, "Analysed volume", class_name)
         try:
             earlier, self.analysis = self.analysis, (yield from analysis_job(unwanted, Options(), self._guide, study))
-            unwanted = earlier.volume if earlier else None
-            if earlier:
+            unwanted = None
+            if earlier and not (earlier["corrections"] or earlier["by_hand"]):
+                unwanted = earlier.volume
                 earlier.remove()
         finally:
             self._job = None

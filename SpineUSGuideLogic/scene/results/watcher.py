@@ -75,7 +75,8 @@ class Watcher:
         self._on_layers()
 
     def _on_layers(self, *_: object) -> None:
-        views.hide_tied(but_those_of=views.background())
+        if beneath := views.background():  # a reopened sweep has no picture
+            views.hide_tied(but_those_of=beneath)
         self._on_slice()
         self._notify()
 

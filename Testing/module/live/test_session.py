@@ -10,6 +10,7 @@ from PIL import Image
 from PIL.ImageColor import getrgb
 
 from SpineUSGuideLogic import InputError
+from SpineUSGuideLogic.guidance.streaming.guided_scan import Instruction, Step
 from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
 from SpineUSGuideLogic.live.receiver import Receiver
 from SpineUSGuideLogic.live.replay import replay
@@ -21,6 +22,7 @@ from SpineUSGuideLogic.scene.results.analysis import all_analyses
 from SpineUSGuideLogic.scene.views import background
 from SpineUSGuideLogic.scene.volumes import ijk_to_world
 from Testing.module.live.rigs import Rig
+from Testing.slicer_harness.examples import add_result, add_volume, push
 from Testing.slicer_harness.observers import count_observers
 from Testing.slicer_harness.rendering import SliceView, drawn_over
 
@@ -133,16 +135,54 @@ def test_a_cancelled_calibration_gives_the_mouse_back(rig):
     assert not slicer.util.getNodesByClass("vtkMRMLMarkupsLineNode")
 
 
-def test_a_stream_of_volumes_keeps_one_analysis_and_hides_it_when_stale(rig, sample, sample_result):
-    for _ in range(2):
+def test_a_stream_of_volumes_keeps_one_analysis_and_any_corrected_and_hides_them_when_stale(rig, sample, sample_result):
+    def send():
         rig.send(sample.voxels, sample.ijk_to_ras)
         while rig.session.volumes.busy:
             rig.wait(0.01)
+
+    send()
+    send()
     (analysis,) = all_analyses()
     assert analysis["result"]["best"]["depth_mm"] == pytest.approx(sample_result.best.depth_mm, abs=0.01)
     assert analysis.node("targets").GetDisplayVisibility()
+    push(analysis.node("targets"), 0, (0, 2, 0))
+    send()
+    corrected, newest = all_analyses()
+    assert corrected["corrections"] and corrected.volume and not corrected.node("targets").GetDisplayVisibility()
     rig.wait(4)
-    assert not analysis.node("targets").GetDisplayVisibility()
+    assert not newest.node("targets").GetDisplayVisibility()
+
+
+@pytest.mark.parametrize("order", ["stop, analyse", "analyse, stop", "stop, load"])
+def test_a_sweep_is_never_shown_with_another_scan(rig, order):
+    rig.play(range(rig.good + 25))
+    nodes = list(rig.session.map.nodes.values())
+    assert len(nodes) == 5
+    assert all(node.GetDisplayVisibility() for node in nodes)
+    steps = {
+        "stop": rig.session.stop,
+        "analyse": add_result,
+        "load": lambda: slicer.util.setSliceViewerLayers(background=add_volume()),
+    }
+    for step in order.split(", "):
+        steps[step]()
+    assert not any(node.GetDisplayVisibility() for node in nodes)
+
+
+def test_a_sweep_is_on_show_when_its_scene_is_reopened(rig, scene, tmp_path):
+    rig.play(range(rig.good + 25))
+    rig.session.stop()
+    assert scene.WriteToMRB(str(tmp_path / "scene.mrb")) and scene.ReadFromMRB(str(tmp_path / "scene.mrb"), True)
+    assert slicer.util.getNode("Bone surface").GetDisplayVisibility()
+
+
+def test_a_run_that_fails_while_stopping_leaves_no_guidance_on_show(rig, monkeypatch):
+    rig.play([rig.good])
+    monkeypatch.setattr(type(rig.session.stream.sweep), "recount", lambda _: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        rig.session.stop(keep=False)
+    assert (background(), drawn_over()[0]) == (None, [])
 
 
 @pytest.mark.parametrize("ending", ["stop", "delete", "close", "load"])
@@ -197,6 +237,14 @@ def test_the_midline_is_said_from_the_first_frame(rig, shift, words):
         rig.session.result = replace(result, steady=replace(result.steady, on_midline=False, slide=slide))
         rig.session.screen.paint(rig.session._painter())
     assert any(re.fullmatch(words, each) for each in drawn_over()[0])
+
+
+def test_the_banner_never_says_on_midline_over_an_instruction_to_centre(rig):
+    result = rig.play([rig.good])[0]
+    assert result.steady.on_midline
+    rig.session.result = replace(result, instruction=Instruction(Step.CENTRE, "away_from_marker", 4.0))
+    rig.session.screen.paint(rig.session._painter())
+    assert {"MIDLINE 4 mm LEFT", "CENTRE 4 mm"} <= set(drawn_over()[0])
 
 
 def test_guidance_keeps_the_red_view_and_leaves_no_frame_in_it(rig):
