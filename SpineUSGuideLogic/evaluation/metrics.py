@@ -1,6 +1,7 @@
 """Figures from outcomes. One that the labels cannot give is None."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,19 @@ from .outcome import FOUND_WITHIN_MM, Outcome
 
 OUTLIER_MM = 2.6
 QUESTIONS = ("spine", "lamina", "facet", "midline")
+_DEPTH_BANDS_MM = (0, 45, 70, 200)
+
+
+def scores_by_group(outcomes: list[Outcome]) -> dict[str, dict[str, Any]]:
+    """The figures of all frames, and of each probe and band of depth that the labels name."""
+    groups = {"all": outcomes}
+    for probe in sorted({outcome.label.probe for outcome in outcomes if outcome.label.probe}):
+        groups[f"{probe} probe"] = [outcome for outcome in outcomes if outcome.label.probe == probe]
+    for low, high in pairwise(_DEPTH_BANDS_MM):
+        groups[f"{low} to {high} mm deep"] = [
+            outcome for outcome in outcomes if low < (outcome.label.depth_mm or 0) <= high
+        ]
+    return {name: summarise(group) for name, group in groups.items() if group}
 
 
 def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:

@@ -1,12 +1,16 @@
-"""One frame's result set against its label."""
+"""Each frame's result, from the same steps as an analysis, set against its label."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
-from ..guidance.frame_analysis import FrameAnalysis
+from ..guidance.frame_analysis import FrameAnalysis, analyze_frame
 from ..guidance.results import FrameResult
-from ..io.dataset import Label, Points
+from ..io.dataset import Dataset, Label, Points
+from ..io.dataset_frames import labelled_planes
+from ..models.guide_model import GuideModel
 
 FOUND_WITHIN_MM = 7.0
 
@@ -58,3 +62,12 @@ def compare(label: Label, analysis: FrameAnalysis) -> Outcome:
         midline_error = result.midline_offset_mm - true_offset if result.midline_pixel else None
         slides_right_way = None if label.midline else result.midline_offset_mm * true_offset > 0
     return Outcome(label, result, plane.scaled, target_errors, depth_errors, missed, midline_error, slides_right_way)
+
+
+def outcomes_of(datasets: Sequence[Dataset], model: GuideModel) -> Iterator[Outcome]:
+    for folder, labels in datasets:
+        frames = labelled_planes(folder, [replace(label.with_implied(), mask=None) for label in labels])
+        while batch := list(islice(frames, 8)):
+            predictions = model.predict([plane for _, plane, _ in batch])
+            for (label, plane, _), prediction in zip(batch, predictions, strict=True):
+                yield compare(label, analyze_frame(plane, prediction, model.card))

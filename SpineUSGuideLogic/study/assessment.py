@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..evaluation.evaluate import outcomes_of, scores_by_group
+from ..evaluation.metrics import scores_by_group
+from ..evaluation.outcome import outcomes_of
 from ..evaluation.report import add_evaluation
 from ..evaluation.scorecard import Row, scorecard, side_by_side
 from ..guidance.loading import load

@@ -14,7 +14,8 @@ from scipy import ndimage
 
 from SpineUSGuideLogic import Guide
 from SpineUSGuideLogic.cli.main import main
-from SpineUSGuideLogic.evaluation.evaluate import evaluate
+from SpineUSGuideLogic.evaluation.metrics import summarise
+from SpineUSGuideLogic.evaluation.outcome import outcomes_of
 from SpineUSGuideLogic.io.dataset import Label, read_labels, write_labels
 
 KEPT = {
@@ -54,7 +55,7 @@ def as_a_person_labels(label, names):
 
 def report(name, model, **datasets):
     for part, dataset in datasets.items():
-        scores = evaluate([dataset], Guide("cpu", model).model)["all"]
+        scores = summarise(list(outcomes_of([dataset], Guide("cpu", model).model)))
         figures = {"wrong view": 1 - scores["view_accuracy"]}
         figures |= {key: scores["targets"][key] for key in ("missed", "false", "vertical_mm", "depth_error_mm")}
         print(f"{name}, {part}:", {key: value and round(value, 3) for key, value in figures.items()}, flush=True)

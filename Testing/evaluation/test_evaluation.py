@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from scipy import special
 
-from SpineUSGuideLogic.evaluation.evaluate import evaluate, outcomes_of
 from SpineUSGuideLogic.evaluation.metrics import classification, summarise
-from SpineUSGuideLogic.evaluation.outcome import compare
+from SpineUSGuideLogic.evaluation.outcome import compare, outcomes_of
 from SpineUSGuideLogic.evaluation.scorecard import scorecard
 from SpineUSGuideLogic.guidance.frame_analysis import analyze_frame
 from SpineUSGuideLogic.io.dataset_frames import labelled_planes
@@ -32,7 +31,7 @@ def test_wrong_answers_and_misses_are_counted(guide, dataset):
     labels = [replace(each, aims=None, posterior_complexes=None) for each in labels if each.targets]
 
     def scores(change):
-        return evaluate([(folder, [change(each) for each in labels])], guide.model)["all"]["targets"]
+        return summarise(list(outcomes_of([(folder, [change(each) for each in labels])], guide.model)))["targets"]
 
     def deeper(label):
         shifted = tuple((column, row + 12 / label.spacing_mm) for column, row in label.targets + label.marginal_targets)

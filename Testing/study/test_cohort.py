@@ -9,7 +9,8 @@ import pytest
 from PIL import Image
 
 from SpineUSGuideLogic.cli.main import main
-from SpineUSGuideLogic.evaluation.evaluate import evaluate
+from SpineUSGuideLogic.evaluation.metrics import summarise
+from SpineUSGuideLogic.evaluation.outcome import outcomes_of
 from SpineUSGuideLogic.io.dataset import read_labels
 from SpineUSGuideLogic.io.folders import find_all_scans
 from SpineUSGuideLogic.io.identity import fingerprint
@@ -113,7 +114,7 @@ def test_a_report_that_was_written_among_the_scans_hides_none_of_them(tmp_path):
 
 def test_the_simulated_study_has_labels_on_its_targets(tmp_path, guide):
     assert main(["simulate", "study", "--out", str(tmp_path), "--subjects", "1"]) == 0
-    targets = evaluate([(tmp_path, read_labels(tmp_path))], guide.model)["all"]["targets"]
+    targets = summarise(list(outcomes_of([(tmp_path, read_labels(tmp_path))], guide.model)))["targets"]
     assert targets["missed"] < 0.3
     assert targets["vertical_mm"] < 1
 

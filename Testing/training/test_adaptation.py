@@ -10,9 +10,10 @@ import torch
 from PIL import Image, ImageOps
 
 from SpineUSGuideLogic import Guide, InputError
-from SpineUSGuideLogic.cli import watched
+from SpineUSGuideLogic.cli import console
 from SpineUSGuideLogic.cli.main import main
-from SpineUSGuideLogic.evaluation.evaluate import evaluate
+from SpineUSGuideLogic.evaluation.metrics import summarise
+from SpineUSGuideLogic.evaluation.outcome import outcomes_of
 from SpineUSGuideLogic.imaging.scan import scan_from_array
 from SpineUSGuideLogic.io.dataset import Label, subjects_of, write_labels
 from SpineUSGuideLogic.models.model_file import SHIPPED, read_model
@@ -43,7 +44,9 @@ def test_views_alone_are_learned_and_the_targets_are_not_forgotten(own, tmp_path
     adapted = Guide("cpu", tmp_path / "own.model")
     names = names_behind(tmp_path / "own.model")["subjects"]
     learned = [(folder, [each for each in labels if each.subject in names])]
-    before, after = (1 - evaluate(learned, each.model)["all"]["view_accuracy"] for each in (guide, adapted))
+    before, after = (
+        1 - summarise(list(outcomes_of(learned, each.model)))["view_accuracy"] for each in (guide, adapted)
+    )
     assert after < before / 2
     result = adapted.analyze(scan_from_array(sample.voxels, sample.ijk_to_ras, ""))
     assert min(abs(each.depth_mm - sample_result.best.depth_mm) for each in result.interspaces) < 1
@@ -110,7 +113,7 @@ def test_a_model_that_is_passed_on_names_nobody_and_still_knows_its_files(own, t
     earlier = read_model(SHIPPED / "guide.safetensors")
     earlier.card.training |= {"subjects": ["Doe 9"], "started_from": {"raters": ["Dr Roe"]}}  # as 0.1.0 wrote them
     (tmp_path / "earlier").write_bytes(earlier.to_bytes())
-    monkeypatch.setattr(watched, "LOG_EVERY_S", 0)
+    monkeypatch.setattr(console, "_LOG_EVERY_S", 0)
     words = ["train", "guide", str(folder), f"--start-from={tmp_path / 'earlier'}", "--epochs=1"]
     assert main([*words, f"--out={tmp_path / 'mine' / 'model'}"]) == 0
     assert re.search(r"^Training.*: \d+% done", capsys.readouterr().err, re.MULTILINE)

@@ -1,5 +1,5 @@
+from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import pytest
@@ -9,7 +9,7 @@ from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.models.guide_net import GuideNet
 from SpineUSGuideLogic.training.guide.augment import augment
 from SpineUSGuideLogic.training.guide.loss import guide_loss
-from SpineUSGuideLogic.training.loop import Schedule, training_steps
+from SpineUSGuideLogic.training.loop import Run
 from SpineUSGuideLogic.training.samples import Samples
 from SpineUSGuideLogic.training.splits import split_by_subject
 
@@ -43,17 +43,25 @@ def test_a_frame_without_labels_teaches_nothing():
     assert sum(losses.values()) == 0
 
 
-def test_training_learns_and_a_killed_run_ends_as_a_whole_one_does(samples, tmp_path):
-    schedule, whole, resumed = Schedule(40, batch=4, checkpoint_every=10), small_network(), small_network()
-    losses = [
-        sum(each.values()) for _, each in training_steps(whole, objective, samples, schedule, tmp_path / "a", "run")
-    ]
+def test_training_learns_and_a_killed_run_ends_as_a_whole_one_does(samples, tmp_path, monkeypatch):
+    def losses_by_step(network, folder, name="run", killed_after=None):
+        def progress(stage, step, steps, loss):
+            losses[step] = loss
+            if step == killed_after:
+                raise KeyboardInterrupt
+
+        losses, run = {}, Run(torch.device("cpu"), epoch_frames=4, checkpoints=tmp_path / folder, name=name)
+        with suppress(KeyboardInterrupt):
+            replace(run, progress=progress).fit("guide", network, objective, samples, 40, 4, 4e-3, muon=True)
+        return losses
+
+    monkeypatch.setattr("SpineUSGuideLogic.training.loop._CHECKPOINT_STEPS", 10)
+    whole, resumed = small_network(), small_network()
+    losses = list(losses_by_step(whole, "a").values())
     assert np.mean(losses[-10:]) < 0.9 * np.mean(losses[:10])
-    list(islice(training_steps(small_network(), objective, samples, schedule, tmp_path / "b", "run"), 25))
-    assert next(training_steps(small_network(), objective, samples, schedule, tmp_path / "b", "another run"))[0] == 1
-    assert [step for step, _ in training_steps(resumed, objective, samples, schedule, tmp_path / "b", "run")] == [
-        *range(21, 41)
-    ]
+    losses_by_step(small_network(), "b", killed_after=25)
+    assert list(losses_by_step(small_network(), "b", "another run", killed_after=1)) == [1]
+    assert list(losses_by_step(resumed, "b")) == [*range(21, 41)]
     for name, weights in whole.state_dict().items():
         assert torch.equal(weights, resumed.state_dict()[name]), name
 

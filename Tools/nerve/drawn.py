@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from SpineUSGuideLogic.training.nerve.noise import between, chance, log_uniform, smooth, speckle, uniform
+from SpineUSGuideLogic.training.nerve.augment import between, chance, log_uniform, smooth, speckle, uniform
 
 _NEIGHBOURS, _FASCIAE = 4, 4
 

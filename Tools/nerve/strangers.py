@@ -4,8 +4,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from SpineUSGuideLogic.training.nerve.augment import as_another_scanner, mean_grey, random_warp
-from SpineUSGuideLogic.training.nerve.noise import between, chance, speckle, uniform
+from SpineUSGuideLogic.training.nerve.augment import (
+    as_another_scanner,
+    between,
+    chance,
+    mean_grey,
+    random_warp,
+    speckle,
+    uniform,
+)
 from SpineUSGuideLogic.training.nerve.stills import Stills
 
 from .drawn import drawn_bone, drawn_tendons

@@ -13,9 +13,8 @@ from SpineUSGuideLogic.models.nerve.click_model import CLICK_PART
 from SpineUSGuideLogic.models.nerve.click_net import SIDE, SQUEEZE, ClickNet
 from SpineUSGuideLogic.models.nerve.nerve_net import NerveNet
 from SpineUSGuideLogic.training.loop import Run
-from SpineUSGuideLogic.training.nerve.augment import augment
+from SpineUSGuideLogic.training.nerve.augment import augment, log_uniform, uniform
 from SpineUSGuideLogic.training.nerve.close_ups import Structures, click_losses, close_ups, random_crop, structures_of
-from SpineUSGuideLogic.training.nerve.noise import log_uniform, uniform
 from SpineUSGuideLogic.training.nerve.objectives import outline_losses
 from SpineUSGuideLogic.training.nerve.stills import Stills, load_stills
 from SpineUSGuideLogic.training.nerve.train import (

@@ -1,10 +1,11 @@
 """Stills as other patients, probes and scanners would give them. One scanner's few stills need a great deal of this."""
 
+from math import log
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .noise import between, chance, smooth, speckle, uniform
 from .stills import Stills
 
 _ERASED, _IN_AIR = 0.06, 0.02  # every still has a nerve, so frames without one have to be made
@@ -59,3 +60,32 @@ def as_another_scanner(pictures: Tensor) -> Tensor:
     grain = speckle(pictures, between(1, 2)) * uniform(pictures, -0.15, 0.2).relu()
     pictures = (pictures * (gain + grain).exp()).clamp(1e-4, 1) ** uniform(pictures, -0.45, 0.4).exp()
     return (pictures + uniform(pictures, -0.05, 0.06) * (1 + 0.3 * torch.randn_like(pictures))).clamp(0, 1)
+
+
+def uniform(like: Tensor, low: float, high: float) -> Tensor:
+    return like.new_empty((len(like), 1, 1, 1)).uniform_(low, high)
+
+
+def log_uniform(like: Tensor, low: float, high: float) -> Tensor:
+    return uniform(like, log(low), log(high)).exp()
+
+
+def chance(like: Tensor, share: float) -> Tensor:
+    return uniform(like, 0, 1) < share
+
+
+def smooth(like: Tensor, cells: int, size: int, channels: int = 1) -> Tensor:
+    coarse = torch.randn((len(like), channels, cells, cells), device=like.device)
+    return functional.interpolate(coarse, (size, size), mode="bilinear", align_corners=True)
+
+
+def speckle(like: Tensor, grain: float, widening: float = 2.0) -> Tensor:
+    """Returns noise of mean 0 and about unit spread, wider than deep. `like` is [N, 1, rows, columns]."""
+    rows, columns = like.shape[2:]
+    coarse = torch.randn((len(like), 1, round(rows / grain), round(columns / grain / widening)), device=like.device)
+    return 1.4 * functional.interpolate(coarse, (rows, columns), mode="bilinear")
+
+
+def between(low: float, high: float) -> float:
+    """Draws one number for the whole batch."""
+    return low + (high - low) * torch.rand(()).item()

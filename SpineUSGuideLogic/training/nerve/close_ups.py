@@ -12,8 +12,7 @@ from ...errors import InputError
 from ...models.nerve.click_net import SIDE, SQUEEZE, ClickNet, with_clicks
 from ..loop import low_precision
 from ..samples import Rows
-from .augment import as_another_scanner
-from .noise import chance, log_uniform, smooth, uniform
+from .augment import as_another_scanner, chance, log_uniform, smooth, uniform
 from .stills import Stills
 
 _SMALLEST = 30  # pixels of a still: less is a slip of the brush
