@@ -46,7 +46,7 @@ class Guide:
     """
 
     def __init__(self, device: str = "auto", model: str | Path | None = None, method: str = "guide") -> None:
-        self.model, self.method = Chain.assemble(method, Path(model) if model else None, choose_device(device)), method
+        self.model, self.method = Chain(method, Path(model) if model else None, choose_device(device)), method
         self.device = str(self.model.device)
         self.provenance = provenance_of(self.model, method) | {"parts": self.model.part_names}
 

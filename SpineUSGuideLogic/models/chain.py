@@ -15,7 +15,7 @@ from ..imaging.plane import Plane
 from ..imaging.views import SAGITTAL_VIEWS, TRANSVERSE_VIEWS
 from .decode import Candidate, Prediction
 from .guide_model import METHOD, GuideModel
-from .model_file import SHIPPED, SHIPPED_GUIDE, ModelFile, read_model
+from .model_file import SHIPPED, SHIPPED_GUIDE, read_model
 from .thesis.catalogue import load_part
 from .thesis.localiser import region_centroids
 from .thesis.part import QUESTIONS, Subtask
@@ -27,7 +27,12 @@ _NEAR_BONE = (0.06, 0.04)  # in beam coordinates
 class Chain(GuideModel):
     """No published method tells spine from no spine, or sagittal from transverse, so `guide` always runs."""
 
-    def __init__(self, guide: ModelFile, parts: Sequence[ModelFile], device: torch.device) -> None:
+    def __init__(self, method: str, model: Path | None, device: torch.device) -> None:
+        if method not in METHODS:
+            raise InputError(f"the method is {' or '.join(METHODS)}, not {method!r}")
+        own = [read_model(model)] if model else []
+        guide = own.pop() if own and own[0].card.method == METHOD else read_model(SHIPPED_GUIDE)
+        parts = [*(read_model(SHIPPED / f"{name}.safetensors") for name in METHODS[method]), *own]
         super().__init__(guide, device)
         loaded = {part.task: (file, part.to(device)) for file in parts for part in [load_part(file)]}
         self._parts = {task: part for task, (_, part) in loaded.items()}
@@ -36,14 +41,6 @@ class Chain(GuideModel):
         if loaded:
             hashes = [guide.sha256, *(file.sha256 for file, _ in loaded.values())]
             self.sha256 = hashlib.sha256("".join(hashes).encode()).hexdigest()
-
-    @classmethod
-    def assemble(cls, method: str, model: Path | None, device: torch.device) -> "Chain":
-        if method not in METHODS:
-            raise InputError(f"the method is {' or '.join(METHODS)}, not {method!r}")
-        own = [read_model(model)] if model else []
-        guide = own.pop() if own and own[0].card.method == METHOD else read_model(SHIPPED_GUIDE)
-        return cls(guide, [*(read_model(SHIPPED / f"{name}.safetensors") for name in METHODS[method]), *own], device)
 
     @torch.inference_mode()
     def predict(self, planes: Sequence[Plane], mirrored: bool = True) -> list[Prediction]:

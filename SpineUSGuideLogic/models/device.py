@@ -1,7 +1,5 @@
 """Where the networks run."""
 
-from functools import cache
-
 import torch
 
 from ..errors import InputError
@@ -30,15 +28,11 @@ def device_fault(name: str) -> str | None:
         if device.type == "mps" and not torch.backends.mps.is_available():
             return "this machine or this build of torch has no MPS"
         torch.ones(1, device=device).item()
-        return None if device.type == "cpu" else _wrong_answer(device)
+        if device.type == "cpu":
+            return None
+        from .trial import wrong_answer  # which imports every network
+
+        return wrong_answer(device)
     # torch asserts when it was built without CUDA, and MPS refuses a type with a TypeError.
     except (RuntimeError, AssertionError, ImportError, TypeError) as error:
         return str(error).partition("\n")[0]
-
-
-@cache
-def _wrong_answer(device: torch.device) -> str | None:
-    from .trial import disagreeing_models
-
-    wrong = disagreeing_models(device)
-    return f"it gives other answers than the CPU, for {', '.join(wrong)}" if wrong else None

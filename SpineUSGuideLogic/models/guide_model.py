@@ -10,7 +10,7 @@ import torch
 from scipy import special
 from torch import Tensor
 
-from ..errors import InputError
+from ..errors import InputError, parsing
 from ..imaging.beam_grid import in_fixed_range, streamed_grid, to_beam_grid
 from ..imaging.plane import Plane
 from ..imaging.views import SAGITTAL_VIEWS, VIEWS
@@ -76,10 +76,8 @@ class GuideModel:
 def load_network(file: ModelFile) -> GuideNet:
     if file.card.method != METHOD:
         raise InputError(f"the model was trained as {file.card.method!r}, not as {METHOD!r}")
-    try:
+    with parsing(f"the model's weights do not fit the {file.card.method} network", RuntimeError):
         sizes = file.card.network
         network = GuideNet(tuple(sizes["widths"]), sizes.get("version", 2 if sizes.get("fixed_range") else 1))
         network.load_state_dict(file.weights)
-    except (RuntimeError, KeyError, TypeError, ValueError):
-        raise InputError("the model's weights do not fit the guide network") from None
     return network

@@ -1,6 +1,7 @@
 """The guide network: a small U-Net on the beam grid that gives the view, the height, the landmarks and the bone."""
 
 from copy import deepcopy
+from functools import cache
 from typing import NamedTuple
 
 import torch
@@ -8,7 +9,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..imaging.views import VIEWS
-from .beam_encoder import NEAR_ROWS, BeamEncoder
 from .heights import CLASSES
 from .layers import ConvBlock
 
@@ -17,6 +17,7 @@ LATEST_VERSION = 3
 FLAGS = ("lamina", "facet", "midline", "contact", "usable", "head_right")
 CELL = 4  # beam-grid pixels per cell of the landmark maps
 FROM_MIDLINE_UNIT_MM = 10.0
+_NEAR_ROWS = 64  # every depth setting fills these, so they set the brightness
 
 
 class GuideOutput(NamedTuple):
@@ -36,7 +37,7 @@ class GuideOutput(NamedTuple):
     bone: Tensor  # logits on the beam grid itself
 
 
-class GuideNet(BeamEncoder):
+class GuideNet(nn.Module):
     """Earlier versions give zeros for what they lack.
 
     Version 2 has no heights and no `posterior_seen`. Version 1 has no geometry either, and no fixed range: it reads a
@@ -44,9 +45,13 @@ class GuideNet(BeamEncoder):
     """
 
     def __init__(self, widths: tuple[int, ...] = WIDTHS, version: int = LATEST_VERSION) -> None:
-        super().__init__(widths)
-        self.version, self.fixed_range = version, version > 1
-        quarter, coarsest = widths[1], widths[-1]
+        super().__init__()
+        self.widths, self.version, self.fixed_range = widths, version, version > 1
+        half, quarter, eighth, sixteenth, coarsest = widths
+        self.to_quarter = nn.Sequential(ConvBlock(4, half), ConvBlock(half, quarter, 4, 2), _Residual(quarter, 1))
+        self.to_eighth = nn.Sequential(ConvBlock(quarter + 2, eighth, 3, 2), _Residual(eighth, 2))
+        self.to_sixteenth = nn.Sequential(ConvBlock(eighth, sixteenth, 3, 2), _Residual(sixteenth, 2))
+        self.to_coarsest = nn.Sequential(ConvBlock(sixteenth, coarsest, 3, 2), _Residual(coarsest, 1))
         self.summary = nn.Sequential(nn.Linear(2 * coarsest, coarsest), nn.ReLU())
         self.frame_head = nn.Linear(coarsest, len(VIEWS) + len(FLAGS) + 2)
         if version > 1:
@@ -61,12 +66,22 @@ class GuideNet(BeamEncoder):
         with torch.no_grad():  # landmarks and bone are rare
             self.map_head[1].get_parameter("bias")[[0, 9, 12, *range(15, 15 + CELL**2)]] = -4.5
 
+    def encode(self, grids: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Features at four ever coarser scales."""
+        near = grids[:, : _NEAR_ROWS if self.fixed_range else grids.shape[1] : 3, ::3]
+        mean, spread = near.mean(dim=(1, 2), keepdim=True), near.std(dim=(1, 2), keepdim=True)
+        features = functional.pixel_unshuffle(((grids - mean) / (spread + 0.02))[:, None], 2)
+        quarter = self.to_quarter(features.to(next(self.parameters()).dtype, memory_format=torch.channels_last))
+        eighth = self.to_eighth(_with_position(quarter))
+        sixteenth = self.to_sixteenth(eighth)
+        return quarter, eighth, sixteenth, self.to_coarsest(sixteenth)
+
     def summarise(self, coarsest: Tensor) -> Tensor:
         return self.summary(torch.cat([coarsest.mean(dim=(2, 3)), coarsest.amax(dim=(2, 3))], dim=1))
 
     def forward(self, grids: Tensor) -> GuideOutput:
         """`grids` is [batch, samples, lines], from 0 to 1."""
-        quarter, eighth, sixteenth, coarsest = self.encode(grids, NEAR_ROWS if self.fixed_range else grids.shape[1])
+        quarter, eighth, sixteenth, coarsest = self.encode(grids)
         summary = self.summarise(coarsest)
         features = coarsest + summary[..., None, None]
         for narrow, refine, skip in zip(self.narrow, self.refine, (sixteenth, eighth, quarter), strict=True):
@@ -91,7 +106,7 @@ class GuideNet(BeamEncoder):
 class _HeightBranch(nn.Module):
     """It has coarse layers of its own: those that serve the landmarks tell a sacrum from a lamina too poorly."""
 
-    def __init__(self, encoder: BeamEncoder) -> None:
+    def __init__(self, encoder: GuideNet) -> None:
         super().__init__()
         sixteenth, coarsest = encoder.widths[-2:]
         self.to_sixteenth, self.to_coarsest = deepcopy(encoder.to_sixteenth), deepcopy(encoder.to_coarsest)
@@ -103,3 +118,24 @@ class _HeightBranch(nn.Module):
         # The height is that under the probe's centre, so a feature's column matters and its depth does not.
         columns = [self.to_coarsest(sixteenth).amax(dim=2).flatten(1), sixteenth[..., 2:4].amax(dim=2).flatten(1)]
         return self.head(self.columns(torch.cat([*columns, summary], dim=1))).float()
+
+
+class _Residual(nn.Sequential):
+    def __init__(self, width: int, depth: int) -> None:
+        super().__init__(*(ConvBlock(width, width) for _ in range(depth)))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features + super().forward(features)
+
+
+def _with_position(features: Tensor) -> Tensor:
+    """Whether the probe is centred, and how a flat layer bends on the grid, depend on where a feature lies."""
+    position = _position(*features.shape[2:], features.dtype, features.device).expand(len(features), -1, -1, -1)
+    return torch.cat([features, position], dim=1)
+
+
+@cache
+@torch.inference_mode(False)
+def _position(rows: int, columns: int, dtype: torch.dtype, device: torch.device) -> Tensor:
+    grid = torch.stack(torch.meshgrid(torch.linspace(-1, 1, rows), torch.linspace(-1, 1, columns), indexing="ij"))
+    return grid[None].to(device, dtype, memory_format=torch.channels_last)

@@ -10,7 +10,7 @@ import safetensors
 import safetensors.torch
 from torch import Tensor
 
-from ..errors import InputError
+from ..errors import InputError, parsing
 
 MODEL_FORMAT = 3
 SHIPPED = Path(__file__).parent / "weights"
@@ -49,12 +49,10 @@ class ModelFile:
 def read_model(path: Path) -> ModelFile:
     if not path.is_file():
         raise InputError(f"{path}: the model file does not exist")
-    try:
+    with parsing(f"{path}: not a SpineUSGuide model file, or a damaged one", safetensors.SafetensorError):
         with safetensors.safe_open(path, "pt") as file:
             card = json.loads(file.metadata()[_CARD_KEY])
             if card["format"] > MODEL_FORMAT:
                 raise InputError(f"{path}: the model needs a newer version of SpineUSGuide")
             weights = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
         return ModelFile(ModelCard(**card), weights, hashlib.sha256(path.read_bytes()).hexdigest())
-    except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
-        raise InputError(f"{path}: not a SpineUSGuide model file, or a damaged one") from None

@@ -1,6 +1,7 @@
 """Every shipped model, run on a GPU and on the CPU. A GPU may lack an operation, or get one wrong."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 import torch
@@ -13,18 +14,19 @@ from ..imaging.sector import Sector
 from .chain import METHODS
 from .guide_model import GuideModel
 from .model_file import SHIPPED, SHIPPED_GUIDE, read_model
-from .nerve.click_model import CLICK_METHOD, ClickModel
 from .nerve.click_net import SIDE
-from .nerve.nerve_model import NERVE_METHODS, NerveModel
+from .nerve.nerve_model import CLICK_METHOD, NERVE_METHODS, ClickModel, NerveModel
 from .thesis.catalogue import load_part
 
 _TOLERANCE = 0.05  # of an output's range
 
 
+@cache
 @torch.inference_mode()
-def disagreeing_models(device: torch.device) -> list[str]:
+def wrong_answer(device: torch.device) -> str | None:
     pairs = zip(_answers(torch.device("cpu")), _answers(device), strict=True)
-    return [name for (name, exact), (_, other) in pairs if not all(map(_agree, exact, other))]
+    wrong = [name for (name, exact), (_, other) in pairs if not all(map(_agree, exact, other))]
+    return f"it gives other answers than the CPU, for {', '.join(wrong)}" if wrong else None
 
 
 def _agree(exact: Tensor, other: Tensor) -> bool:

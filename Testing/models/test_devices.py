@@ -4,7 +4,7 @@ import torch
 
 from SpineUSGuideLogic import Click, Guide, InputError, NerveFinder
 from SpineUSGuideLogic.imaging.scan import scan_from_array
-from SpineUSGuideLogic.models import device
+from SpineUSGuideLogic.models import device, trial
 from SpineUSGuideLogic.models.device import choose_device
 from SpineUSGuideLogic.models.guide_model import GuideModel
 from SpineUSGuideLogic.models.model_file import SHIPPED_GUIDE, read_model
@@ -49,7 +49,7 @@ def gpu():
         pytest.skip("auto would take the real GPU")
     with simulated_gpu() as kernels:
         yield kernels
-    device._wrong_answer.cache_clear()
+    trial.wrong_answer.cache_clear()
 
 
 def test_the_simulated_gpu_refuses_what_a_mac_does(gpu):

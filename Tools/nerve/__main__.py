@@ -6,7 +6,7 @@ from pathlib import Path
 
 from SpineUSGuideLogic.io.dataset import read_labels
 from SpineUSGuideLogic.models.device import choose_device
-from SpineUSGuideLogic.models.nerve.click_model import CLICK_METHOD
+from SpineUSGuideLogic.models.nerve.nerve_model import CLICK_METHOD
 from SpineUSGuideLogic.training.loop import Run
 from SpineUSGuideLogic.training.pipeline import Request, train
 

@@ -9,8 +9,8 @@ from torch import Tensor
 
 from SpineUSGuideLogic.io.dataset import Dataset
 from SpineUSGuideLogic.models.model_file import ModelCard, ModelFile
-from SpineUSGuideLogic.models.nerve.click_model import CLICK_PART
 from SpineUSGuideLogic.models.nerve.click_net import SIDE, SQUEEZE, ClickNet
+from SpineUSGuideLogic.models.nerve.nerve_model import CLICK_PART
 from SpineUSGuideLogic.models.nerve.nerve_net import NerveNet
 from SpineUSGuideLogic.training.loop import Run
 from SpineUSGuideLogic.training.nerve.augment import augment, log_uniform, uniform

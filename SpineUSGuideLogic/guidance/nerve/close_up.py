@@ -10,8 +10,8 @@ from scipy import ndimage
 from ...imaging.picture import boxed, to_pictures
 from ...imaging.plane import Plane
 from ...imaging.sector import Sector
-from ...models.nerve.click_model import ClickModel
 from ...models.nerve.click_net import SIDE, SQUEEZE
+from ...models.nerve.nerve_model import ClickModel
 from .outline import Outline, outline_of
 
 CELLS = SIDE // 2

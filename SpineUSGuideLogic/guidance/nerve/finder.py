@@ -18,8 +18,7 @@ from ...imaging.sector_finding.sector_fit import UPRIGHT, Turn
 from ...imaging.spacing import Spacing, spacing_pair
 from ...models.device import choose_device
 from ...models.model_file import SHIPPED, read_model
-from ...models.nerve.click_model import ClickModel, has_click_part
-from ...models.nerve.nerve_model import NerveModel
+from ...models.nerve.nerve_model import ClickModel, NerveModel, has_click_part
 from ...steps import finish
 from ..calibration import sources_of
 from ..inference import process_noise, provenance_of

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...imaging.plane import Plane
-from ...models.nerve.click_model import ClickModel
+from ...models.nerve.nerve_model import ClickModel
 from .close_up import CELLS, CloseUp, Reading, read, read_closely, window_around
 from .marks import Box, Click, Mark, Pixel
 from .motion import PatchTracker

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from ...errors import InputError
+from ...errors import InputError, parsing
 from ..model_file import ModelFile
 from .localiser_baselines import TemplateMatching, UNet
 from .midline import BaselineCnn, MirrorCorrelation, SinglePath, SymNet
@@ -38,10 +38,8 @@ _UNSTATED: dict[str, dict[str, object]] = {  # what version 0.1.0 used, and did 
 def load_part(file: ModelFile) -> Part:
     if file.card.method not in PARTS:
         raise InputError(f"the model was trained as {file.card.method!r}, which does not read spines")
-    try:
+    with parsing(f"the model's weights do not fit the {file.card.method} network", RuntimeError):
         part = PARTS[file.card.method](**_UNSTATED.get(file.card.method, {}) | file.card.network)
         part.load_state_dict(file.weights)
-    except (RuntimeError, TypeError, ValueError):
-        raise InputError(f"the model's weights do not fit the {file.card.method} network") from None
     part.on_beam_grid = file.card.preprocessing.get("layout") == "beam"
     return part.eval()

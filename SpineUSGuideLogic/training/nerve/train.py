@@ -14,8 +14,14 @@ from ...errors import InputError
 from ...guidance.nerve.confidence import familiarity_of, thresholds_of
 from ...io.dataset import Dataset
 from ...models.model_file import ModelCard, ModelFile
-from ...models.nerve.click_model import CLICK_PART, load_click_network
-from ...models.nerve.nerve_model import NERVE_METHODS, VIEWS, NerveModel, load_nerve_network
+from ...models.nerve.nerve_model import (
+    CLICK_PART,
+    NERVE_METHODS,
+    VIEWS,
+    NerveModel,
+    load_click_network,
+    load_nerve_network,
+)
 from ...models.nerve.nerve_net import NerveNet
 from ...models.nerve.patch_cnn import PatchCnn
 from ..loop import Run
