@@ -5,9 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
-from ..imaging.calibration.record import SOURCE_NAMES, Sources
+from ..imaging.calibration.record import SOURCE_NAMES, SavedSetting, Sources
 from ..imaging.calibration.recorded import calibrate_scan
-from ..imaging.calibration.scanner import SavedSetting
 from ..imaging.calibration.validation import validate_calibration
 from ..imaging.layout import Layout
 from ..imaging.lazy import LazySequence
@@ -23,10 +22,9 @@ _FACE_WORDS = {"fitted": "fitted", "file": "from the file", "scanner": "from the
 
 
 def sources_of(settings: Settings) -> Sources:
-    scanner = read_scanner(settings.scanner) if settings.scanner else None
     return Sources(
         face=settings.face,
-        scanner=scanner,
+        scanner=read_scanner(settings.scanner) if settings.scanner else (),
         scale_confirmed=settings.scale_confirmed,
         skin_confirmed=settings.skin_confirmed,
         doubt=settings.doubt,

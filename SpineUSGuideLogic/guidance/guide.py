@@ -17,11 +17,10 @@ from ..models.thesis.part import Subtask
 from ..steps import finish, part_of
 from .calibration import describe_calibration, sources_of, validate_layout
 from .frame_analysis import FrameAnalysis, analyze_frame
-from .inference import process_noise, provenance_of
 from .reading import fine_step, read_planes, read_volume
-from .results import Best, Grade, Interspace, Result
+from .results import Grade, Interspace, Result, provenance_of
 from .settings import Settings
-from .streaming.stream import MAY_BE_TOO_HIGH, TOO_HIGH, Stream
+from .streaming.stream import MAY_BE_TOO_HIGH, TOO_HIGH, Stream, process_noise
 from .summary import best_plane, depth_warnings, most_promising, reason_for_none, scan_advice, vote_on_head
 from .targets.fusion import fuse, pose_of, ranked
 from .targets.oblique import better_oblique
@@ -48,7 +47,7 @@ class Guide:
     def __init__(self, device: str = "auto", model: str | Path | None = None, method: str = "guide") -> None:
         self.model, self.method = Chain(method, Path(model) if model else None, choose_device(device)), method
         self.device = str(self.model.device)
-        self.provenance = provenance_of(self.model, method) | {"parts": self.model.part_names}
+        self.provenance = provenance_of(self.model.sha256, method, self.device) | {"parts": self.model.part_names}
 
     def analyze(self, scan: Scan, settings: Settings | None = None) -> Result:
         """Finds the views, targets and depths in a still, clip or volume.
@@ -103,9 +102,7 @@ class Guide:
             result = self._describe(scan, layout, analyses, settings)
             steps = self._interspaces(layout, analyses, result.cephalad, settings.needle_mm)
             result.interspaces = yield from part_of(steps, 0.75, 1.0)
-        if result.interspaces:
-            first = result.interspaces[0]
-            result.best = Best(first.frame, first.pixel, first.ras_mm, first.depth_mm, first.confidence)
+        if first := result.best:
             result.best_frame, result.grade = first.frame, first.grade
             result.lamina_plane = first.plane if analyses[first.frame].sagittal else result.lamina_plane
             result.warnings += depth_warnings(result.interspaces)

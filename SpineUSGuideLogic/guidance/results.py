@@ -9,6 +9,7 @@ import numpy as np
 
 from ..imaging.plane import Plane
 from ..imaging.sector_finding.depth_setting import DepthSetting
+from ..version import VERSION
 
 if TYPE_CHECKING:
     from .targets.detection import Detection
@@ -17,6 +18,7 @@ RESULT_FORMAT = 1
 Pixel = tuple[float, float]
 Ras = tuple[float, float, float]
 NOT_SAVED = {"saved": False}
+_OF_THE_BEST = ("frame", "pixel", "ras_mm", "depth_mm", "confidence")  # what result.json repeats of it
 
 
 class Advised(StrEnum):
@@ -82,15 +84,6 @@ class FrameResult:
     advice: str | None = None  # one sentence on what to do next
     bone_pixels: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)), metadata=NOT_SAVED, repr=False)
     views: dict[str, float] = field(default_factory=dict, metadata=NOT_SAVED, repr=False)  # the probability of each
-
-
-@dataclass
-class Best:
-    frame: int
-    pixel: Pixel
-    ras_mm: Ras | None
-    depth_mm: float | None
-    confidence: float
 
 
 @dataclass
@@ -194,7 +187,6 @@ class Result:
     advice: str | None = None  # one sentence on what to do next
     warnings: list[str] = field(default_factory=list)
     provenance: dict[str, Any] = field(default_factory=dict)
-    best: Best | None = None
     best_frame: int | None = None  # that of the first interspace, or else the one that comes nearest to showing one
     grade: Grade | None = None  # of that frame's interspace. Both are None only where no frame shows a spine
     lamina_plane: PlanePose | None = None
@@ -204,9 +196,18 @@ class Result:
     matches_header: bool = field(default=True, metadata=NOT_SAVED)  # whether Slicer shows the file where RAS has it
     planes: Sequence[Plane] = field(default=(), metadata=NOT_SAVED, repr=False)  # one per frame, for drawing
 
+    @property
+    def best(self) -> Interspace | None:
+        return self.interspaces[0] if self.interspaces else None
+
     def to_dict(self) -> dict[str, Any]:
         """The contents of result.json."""
-        return {"format": RESULT_FORMAT, **plain(self)}
+        best = self.best and {name: plain(getattr(self.best, name)) for name in _OF_THE_BEST}
+        return {"format": RESULT_FORMAT, "best": best, **plain(self)}
+
+
+def provenance_of(model_sha256: str, method: str, device: str) -> dict[str, Any]:
+    return {"version": VERSION, "model_sha256": model_sha256, "method": method, "device": device}
 
 
 def plain(value: Any) -> Any:

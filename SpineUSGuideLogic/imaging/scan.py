@@ -1,9 +1,8 @@
-"""What every input becomes: a lazy sequence of frames, each with its place, time and pose status."""
+"""What every input becomes: a lazy sequence of frames, each with its place and time."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
@@ -25,13 +24,6 @@ _EXTENSION = re.compile(
 )
 
 
-class PoseStatus(StrEnum):
-    HEADER = "header"
-    TRACKED = "tracked"
-    INVALID = "invalid"
-    UNTRACKED = "untracked"
-
-
 class NotedFace(NamedTuple):
     """What the whole screen showed of the probe's face, for a copy that has lost the ruler and all else around it."""
 
@@ -45,7 +37,7 @@ class Frame:
     pixels: np.ndarray  # rows by columns as the file holds them, 8-bit grey
     pixel_to_ras: np.ndarray | None = None  # 4x4, from (column, row, 0, 1); None without a valid pose
     time: float | None = None  # seconds
-    pose: PoseStatus = PoseStatus.UNTRACKED
+    is_lost: bool = False  # whether a tracker was there, and did not see the probe
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,9 +121,7 @@ def scan_from_array(
         warnings.append(f"The spacing along {'ijk'[unit.argmax()]} is exactly 1 mm, which may be a writer's default.")
 
     def frame(index: int) -> Frame:
-        if kind == "clip":
-            return Frame(voxels[index])
-        return Frame(voxels[index], volume.slice_to_ras(2, index), pose=PoseStatus.HEADER)
+        return Frame(voxels[index], None if kind == "clip" else volume.slice_to_ras(2, index))
 
     return Scan(
         name,
@@ -165,8 +155,7 @@ def clip_from_frames(frames: Sequence[Frame], name: str, *, spacing_mm: Spacing 
         matrix = given.pixel_to_ras
         if matrix is not None and spacing is not None and source == "user":
             matrix = with_spacing(matrix, spacing)
-        pose = PoseStatus.TRACKED if matrix is not None and given.pose is PoseStatus.UNTRACKED else given.pose
-        return replace(given, pixels=to_grey(given.pixels[None])[0], pixel_to_ras=matrix, pose=pose)
+        return replace(given, pixels=to_grey(given.pixels[None])[0], pixel_to_ras=matrix)
 
     return Scan(name, "clip", LazySequence(len(frames), frame), spacing_pair(spacing), source, matches_header=False)
 

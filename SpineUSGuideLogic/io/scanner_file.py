@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError, parsing
-from ..imaging.calibration.scanner import SavedSetting, ScannerProfile
+from ..imaging.calibration.record import SavedSetting
 from ..imaging.sector_finding.depth_setting import DepthSetting
 from .atomic import write_json
 
@@ -16,20 +16,27 @@ SCANNER_FORMAT = 1
 _MAX_BYTES = 1 << 20
 
 
-def read_scanner(path: str | Path) -> ScannerProfile:
+def read_scanner(path: str | Path) -> tuple[SavedSetting, ...]:
     if not Path(path).is_file():
         raise InputError(f"{path}: the scanner profile does not exist")
     with parsing(f"{path}: not a scanner profile, or a damaged one"), Path(path).open("rb") as file:
         saved = json.loads(file.read(_MAX_BYTES))
         if saved["format"] > SCANNER_FORMAT:
             raise InputError(f"{path}: the scanner profile needs a newer version of SpineUSGuide")
-        return ScannerProfile(tuple(map(_settled, saved["depth_settings"])))
+        return tuple(map(_settled, saved["depth_settings"]))
 
 
-def add_to_scanner(path: str | Path, settled: SavedSetting) -> None:
-    """Starts the profile, or keeps its other depth settings."""
-    scanner = (read_scanner(path) if Path(path).exists() else ScannerProfile()).with_setting(settled)
-    write_json(path, {"format": SCANNER_FORMAT, "depth_settings": list(map(asdict, scanner.settings))})
+def add_to_scanner(path: str | Path, new: SavedSetting) -> None:
+    """Starts the profile, or adds to it. What the user leaves open now stays as it was settled before."""
+    earlier = read_scanner(path) if Path(path).exists() else ()
+    if not new.setting.is_distinctive:
+        raise InputError(
+            "nothing on this screen shows its depth setting, so a profile could not tell which scans it is for"
+        )
+    if old := next((saved for saved in earlier if saved.setting.matches(new.setting)), None):
+        new = SavedSetting(new.setting, new.face or old.face, new.spacing_mm or old.spacing_mm)
+    settings = [*(saved for saved in earlier if saved is not old), new]
+    write_json(path, {"format": SCANNER_FORMAT, "depth_settings": list(map(asdict, settings))})
 
 
 def depth_setting_from(saved: dict[str, Any]) -> DepthSetting:

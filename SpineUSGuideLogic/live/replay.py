@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..errors import InputError
 from ..guidance.streaming.playback import LONGEST_PAUSE_S, as_sent
-from ..imaging.scan import PoseStatus, Scan
+from ..imaging.scan import Scan
 from .messages import image_content, pack, transform_content
 from .server import Server
 
@@ -29,9 +29,8 @@ def _messages(scan: Scan) -> Iterator[tuple[bytes, float]]:
         yield pack("IMAGE", "Volume_Reference", time.time(), content), LONGEST_PAUSE_S
         return
     for frame in as_sent(scan):
-        now, has_tracker = time.time(), frame.pose in (PoseStatus.TRACKED, PoseStatus.INVALID)
-        name = "Image_Reference" if has_tracker else "Image_Image"
+        now, name = time.time(), "Image_Image" if frame.in_sight is None else "Image_Reference"
         messages = pack("IMAGE", name, now, image_content(frame.pixels[None], frame.matrix))
-        if frame.pose is PoseStatus.TRACKED:  # PLUS goes on sending images while it has no valid transform to send
+        if frame.in_sight:  # PLUS goes on sending images while it has no valid transform to send
             messages = pack("TRANSFORM", "ImageToReference", now, transform_content(frame.matrix)) + messages
         yield messages, frame.pause_s

@@ -9,7 +9,6 @@ from ..guidance.results import Result
 from ..io.markups_json import write_markups
 from ..io.write import write_volume
 from . import sheet
-from .entry import entry_in_words, path_in_words
 from .folders import RESULT_FILE, write_record
 from .overlay import draw_overlay, shown_frame
 from .page import TEMPLATES
@@ -17,7 +16,7 @@ from .skin_map import SkinMap
 
 OVERLAY_FILE = "overlay.png"
 _FILES = ("targets.mrk.json", OVERLAY_FILE, "report.html", "plane.nrrd")
-_FOR_THE_PAGE = {"entry_in_words": entry_in_words, "path_in_words": path_in_words, "SkinMap": SkinMap, "colours": sheet}
+_FOR_THE_PAGE = {"SkinMap": SkinMap, "colours": sheet}
 
 
 def write_result(folder: Path, result: Result) -> dict[str, Any]:

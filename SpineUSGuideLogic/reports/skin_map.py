@@ -5,7 +5,7 @@ from base64 import b64encode
 
 import numpy as np
 
-from ..guidance.results import Interspace, Ras, Result
+from ..guidance.results import Interspace, NeedlePath, Ras, Result
 from ..imaging.views import TRANSVERSE_VIEWS
 from .sheet import BLACK, Sheet
 
@@ -53,6 +53,34 @@ class SkinMap:
     def place_of(self, ras: Ras) -> list[float]:
         return (self._axes @ np.subtract(ras, self._centre)).tolist()
 
+    def entry_in_words(self, path: NeedlePath) -> str:
+        """As one would mark the skin, such as "from the probe's centre, 12 mm towards the feet"."""
+        sideways, lengthways = self.place_of(path.entry_ras_mm)
+        beside = _towards(sideways, self.sides) if self.sides else _by_midline(sideways, self.midline or 0)
+        parts = [part for part in (_towards(lengthways, self.ends), beside) if part]
+        return f"from the probe's centre, {', then '.join(parts)}" if parts else "at the probe's centre"
+
+    def path_in_words(self, path: NeedlePath) -> str:
+        has_crossed = (
+            self.midline is not None and (self.place_of(path.entry_ras_mm)[0] - self.midline) * self.midline > 0
+        )
+        medially = "back towards the midline" if has_crossed and path.approach != "midline" else "towards the midline"
+        sideways = ("away from the midline", medially)
+        if path.approach == "midline" and self.midline is not None:  # it is on the midline already
+            leaning = self.place_of(path.aim_ras_mm)[0] - self.place_of(path.entry_ras_mm)[0]
+            by_probe = "away from the probe's side" if leaning * self.midline > 0 else "towards the probe's side"
+            sideways = (f"towards {self.sides[leaning > 0]}" if self.sides else by_probe,) * 2
+        angles = [
+            f"{abs(round(angle))}\N{DEGREE SIGN} {ways[angle > 0]}"
+            for angle, ways in (
+                (path.cephalad_angle_deg, ("towards the feet", "towards the head")),
+                (path.medial_angle_deg, sideways),
+            )
+            if angle and round(angle)
+        ]
+        aim = f"{' and '.join(angles)} from the probe's axis" if angles else "parallel to the probe's axis"
+        return f"Entry: {self.entry_in_words(path)}. Aim {aim}."
+
     def picture(self) -> str:
         """A PNG file in base64, as a page or a label embeds it."""
         assert self._probe.sector is not None
@@ -90,3 +118,19 @@ class SkinMap:
         sheet.write((22 + 10 * scale[0], height - 20), "10 mm", 0.85 * _TEXT, BLACK, "lm")
         sheet.image.save(content := io.BytesIO(), "PNG", compress_level=3)
         return b64encode(content.getvalue()).decode()
+
+
+def _towards(mm: float, ends: tuple[str, str]) -> str:
+    return f"{abs(round(mm))} mm towards {ends[mm > 0]}" if round(mm) else ""
+
+
+def _by_midline(sideways: float, midline: float) -> str:
+    """Both are from the probe's centre. "Towards the midline" alone would hide that the entry lies beyond it."""
+    way, gap = abs(round(sideways)), abs(round(midline))
+    if not way:
+        return ""
+    if sideways * midline < 0:
+        return f"{way} mm away from the midline"
+    if way > gap:
+        return f"{gap} mm sideways to the midline and {way - gap} mm beyond it"
+    return f"{way} mm sideways, " + (f"to {gap - way} mm short of the midline" if way < gap else "onto the midline")

@@ -55,7 +55,7 @@ class StudyRecord:
             replace(frame, targets=[], bone_pixels=frame.bone_pixels[:0], midline_pixel=None) for frame in result.frames
         ]
         advice = None if result.interspaces else result.advice  # which may say where the target is
-        return replace(result, best=None, interspaces=[], frames=frames, advice=advice, warnings=[note, *warnings])
+        return replace(result, interspaces=[], frames=frames, advice=advice, warnings=[note, *warnings])
 
 
 def store_corrections(record: dict[str, str], result: dict[str, Any], depths: dict[int, float | None]) -> None:

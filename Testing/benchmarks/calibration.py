@@ -11,8 +11,7 @@ import numpy as np
 from SpineUSGuideLogic import read_scan
 from SpineUSGuideLogic.imaging.calibration.cohort import FittedScan, disputed_radii
 from SpineUSGuideLogic.imaging.calibration.frame import calibrate
-from SpineUSGuideLogic.imaging.calibration.record import Sources
-from SpineUSGuideLogic.imaging.calibration.scanner import SavedSetting, ScannerProfile
+from SpineUSGuideLogic.imaging.calibration.record import SavedSetting, Sources
 from SpineUSGuideLogic.imaging.calibration.stream import StreamCalibration
 from SpineUSGuideLogic.imaging.sector_finding.sector_fit import fit_geometry
 from Testing.imaging.alterations import KINDS, Export, at_setting, fan_zoomed, in_air, magnified, resized
@@ -40,7 +39,7 @@ def played(frames, spacings, **sources):
 
 def zooms(planes, rng):
     first = judged(planes[0])
-    profile = ScannerProfile((SavedSetting(first.setting, None, first.spacing_mm),))
+    profile = (SavedSetting(first.setting, None, first.spacing_mm),)
     kinds = {
         "zooms that hide 2 to 20 mm": [
             resized(fan_zoomed(plane, rng.uniform(2, 20), rng.uniform(20, 40)), rng.uniform(1, 1.3)) for plane in planes

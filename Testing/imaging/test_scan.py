@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from SpineUSGuideLogic.errors import InputError
-from SpineUSGuideLogic.imaging.scan import Fan, Frame, PoseStatus, clip_from_frames, scan_from_array, scan_id
+from SpineUSGuideLogic.imaging.scan import Fan, Frame, clip_from_frames, scan_from_array, scan_id
 from Testing.imaging.synthetic import rotation
 
 VOXELS = np.random.default_rng(0).integers(0, 256, (3, 5, 6), dtype=np.uint8)
@@ -73,14 +73,14 @@ def test_one_slice_along_any_axis_is_a_still_in_its_place(thin):
 
 def test_time_is_not_taken_for_space():
     scan = scan_from_array(VOXELS, MATRIX, "a", kind="clip")
-    assert (scan.volume, scan[1].pixel_to_ras, scan[1].pose) == (None, None, PoseStatus.UNTRACKED)
+    assert (scan.volume, scan[1].pixel_to_ras, scan[1].is_lost) == (None, None, False)
 
 
 def test_a_clip_takes_its_scale_from_its_poses_or_the_user():
-    frames = [Frame(VOXELS[0], pose=PoseStatus.INVALID), Frame(VOXELS[1], MATRIX, 0.1)]
+    frames = [Frame(VOXELS[0], is_lost=True), Frame(VOXELS[1], MATRIX, 0.1)]
     clip = clip_from_frames(frames, "a")
     assert (clip.spacing_mm, clip.spacing_source) == (pytest.approx((0.2, 0.3)), "transform")
-    assert [frame.pose for frame in clip] == [PoseStatus.INVALID, PoseStatus.TRACKED]
+    assert [(frame.is_lost, frame.pixel_to_ras is None) for frame in clip] == [(True, True), (False, False)]
     rescaled = clip_from_frames(frames, "a", spacing_mm=0.6)
     assert rescaled[1].pixel_to_ras == pytest.approx(MATRIX * (3, 2, 1, 1))
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from SpineUSGuideLogic.errors import InputError
 from SpineUSGuideLogic.imaging.layout import find_layout
-from SpineUSGuideLogic.imaging.scan import Fan, PoseStatus
+from SpineUSGuideLogic.imaging.scan import Fan
 from SpineUSGuideLogic.io.read import read_scan
 from SpineUSGuideLogic.io.readers.transforms import parse_matrix
 from SpineUSGuideLogic.io.write import write_plus_sequence
@@ -47,11 +47,7 @@ def test_round_trip_with_an_invalid_pose(tmp_path, name):
     scan = read_scan(tmp_path / name)
     assert (scan.kind, scan.id, scan.spacing_source, scan.matches_header) == ("clip", "a", "transform", False)
     assert scan.spacing_mm == pytest.approx((0.35, 0.35))
-    assert [(each.time, each.pose) for each in scan] == [
-        (0, PoseStatus.INVALID),
-        (0.05, PoseStatus.TRACKED),
-        (0.1, PoseStatus.TRACKED),
-    ]
+    assert [(each.time, each.is_lost) for each in scan] == [(0, True), (0.05, False), (0.1, False)]
     assert np.array_equal([each.pixels for each in scan], FRAMES)
     assert scan[2].pixel_to_ras == pytest.approx(PROBE @ CALIBRATION)
     assert "2 of 3 frames" in scan.warnings[0]
@@ -79,7 +75,7 @@ def test_frames_that_are_not_upright_come_back_with_the_pose_that_was_written(tm
 def test_the_headers_spacing_is_never_the_scale(tmp_path):
     path = sequence(tmp_path, {"Timestamp": "1"})
     scan = read_scan(path)
-    assert (scan.kind, scan.spacing_mm, scan[0].pose) == ("clip", None, PoseStatus.UNTRACKED)
+    assert (scan.kind, scan.spacing_mm, scan[0].pixel_to_ras, scan[0].is_lost) == ("clip", None, None, False)
     assert read_scan(path, kind="volume").volume.known == (False, False, False)
     assert read_scan(path, fan=Fan(20, 10), spacing_mm=0.35).volume.fan == Fan(20, 10)
 
@@ -89,7 +85,7 @@ def test_transforms_are_chained_and_each_link_must_be_valid(tmp_path):
     hidden = {**fields, "ReferenceToTrackerTransformStatus": "MISSING"}
     scan = read_scan(sequence(tmp_path, [fields, hidden, {**fields, "ProbeToTrackerTransform": "nan " * 16}]))
     assert scan[0].pixel_to_ras == pytest.approx(np.linalg.inv(REFERENCE) @ PROBE @ CALIBRATION)
-    assert [each.pose for each in scan] == [PoseStatus.TRACKED, PoseStatus.INVALID, PoseStatus.INVALID]
+    assert [each.is_lost for each in scan] == [False, True, True]
 
 
 def test_a_calibration_alone_gives_a_scale_and_no_place(tmp_path):

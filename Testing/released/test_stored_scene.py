@@ -61,4 +61,4 @@ def test_what_its_live_sweep_stored_is_all_there_and_outlasts_a_new_run(opened, 
     assert np.allclose(entries, world_points(sites), atol=0.01)
     assert slicer.util.arrayFromTableColumn(slicer.util.getNode("Needle track*"), "inserted_mm").max() == 40.52
     (path,) = export(slicer.util.getFirstNodeByClassByName("vtkMRMLSequenceNode", "Recording"), Path("sweep"))
-    assert [frame.pose for frame in read_scan(path)] == ["tracked"] * 2
+    assert [frame.pixel_to_ras is not None for frame in read_scan(path)] == [True] * 2

@@ -11,9 +11,9 @@ from SpineUSGuideLogic.guidance.results import FrameResult, Interspace, NeedlePa
 from SpineUSGuideLogic.imaging.plane import Plane
 from SpineUSGuideLogic.imaging.sector import Sector
 from SpineUSGuideLogic.reports.canvas import Canvas
-from SpineUSGuideLogic.reports.entry import entry_in_words, path_in_words
 from SpineUSGuideLogic.reports.overlay import NEEDLE, draw_overlay
 from SpineUSGuideLogic.reports.result_files import write_result
+from SpineUSGuideLogic.reports.skin_map import SkinMap
 from SpineUSGuideLogic.reports.summary import Summary
 
 
@@ -49,7 +49,7 @@ def known_result(mirrored=False, planes=1, cephalad="left"):
 def test_the_entry_is_said_from_the_probes_centre(mirrored, cephalad, way):
     result = known_result(mirrored, cephalad=cephalad)
     (first,) = result.interspaces
-    assert entry_in_words(result, first, first.path) == f"from the probe's centre, 12 mm towards {way}"
+    assert SkinMap(result, first).entry_in_words(first.path) == f"from the probe's centre, 12 mm towards {way}"
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_in_a_volume_the_entry_is_also_said_sideways(midline, side, way):
     first.path.medial_angle_deg = 10
     if midline is not None:
         first.midline_path = replace(first.path, entry_ras_mm=(62, 0, midline), aim_ras_mm=(52, 50, midline))
-    words = path_in_words(result, first, first.path)
+    words = SkinMap(result, first).path_in_words(first.path)
     assert f"12 mm towards the feet, then {way}." in words
     assert ("back towards the midline" in words) == ("beyond" in way)
 

@@ -21,11 +21,10 @@ from ...models.model_file import SHIPPED, read_model
 from ...models.nerve.nerve_model import ClickModel, NerveModel, has_click_part
 from ...steps import finish
 from ..calibration import sources_of
-from ..inference import process_noise, provenance_of
-from ..results import plain
+from ..results import plain, provenance_of
 from ..settings import Settings
 from ..streaming.freeze import FreezeDetector
-from ..streaming.stream import checked_frame
+from ..streaming.stream import checked_frame, process_noise
 from .close_up import redrawn
 from .consistency import NerveDetector
 from .following import NerveFollower
@@ -63,7 +62,7 @@ class NerveFinder:
         file = read_model(Path(model) if model else SHIPPED / f"{WEIGHTS[method]}.safetensors")
         self.model = NerveModel(file, choose_device(device))
         self.device, self.method = str(self.model.device), "guide" if file.card.method == "nerve" else "paper"
-        self.provenance = provenance_of(self.model, self.method)
+        self.provenance = provenance_of(self.model.sha256, self.method, self.device)
         self._taught_file = file if has_click_part(file) else None
 
     @cached_property

@@ -1,5 +1,6 @@
 """Guidance from frames as they come."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from math import inf
 from typing import Any
@@ -179,3 +180,9 @@ def _checked_pose(pose: np.ndarray) -> np.ndarray | None:
     if matrix.shape != (4, 4):
         raise InputError(f"a pose is a 4x4 matrix, not {matrix.shape}")
     return matrix if np.isfinite(matrix).all() and spacing_of(matrix)[:2].all() else None
+
+
+def process_noise(process: Callable[[np.ndarray, float], object]) -> None:
+    """Warms a stream up on noise, because the first frames through a network are far slower than the rest."""
+    for count in range(3):
+        process(np.random.default_rng(count).integers(0, 255, (120, 160), np.uint8), count)

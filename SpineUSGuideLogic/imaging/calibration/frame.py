@@ -9,8 +9,7 @@ from ..sector_finding.depth_setting import CurvedProbe
 from ..sector_finding.outline import POSSIBLE_SKIN, SectorOutline
 from ..sector_finding.sector_fit import Geometry, fit_geometry
 from ..spacing import is_unit, spacing_of, with_spacing
-from .record import CLICK_FACE, CONFIRM, NO_SCALE, SAME_SCALE, SOURCE_NAMES, Calibration, Sources, Verdict
-from .scanner import SavedSetting
+from .record import CLICK_FACE, CONFIRM, NO_SCALE, SAME_SCALE, SOURCE_NAMES, Calibration, SavedSetting, Sources, Verdict
 
 _SAME_FACE_MM = 1.5
 _LARGEST_RADIUS_MM, _WIDEST_ARC_MM, _NARROWEST_ARC_MM = 95.0, 110.0, 6.0  # of any curved probe, with room for the fit
@@ -80,7 +79,7 @@ def rescaled_pose(pose: np.ndarray, geometry: Geometry, earlier: Geometry | None
 
 def _in_profile(fitted: Geometry, sources: Sources) -> tuple[Geometry, SavedSetting | None]:
     """The pane, and the profile's entry for it. An entry's spacing also gives the pixels their shape."""
-    for saved in sources.scanner.settings if sources.scanner else ():
+    for saved in sources.scanner:
         spacing = None if sources.spacing_source == "user" else saved.spacing_mm
         pane = _pane_of(fitted.with_aspect(spacing[0] / spacing[1]) if spacing else fitted, sources.face)
         if pane.setting and saved.setting.matches(pane.setting):
@@ -196,7 +195,7 @@ def _against_any_probe(probe: CurvedProbe, scale: Verdict) -> Verdict:
 
 def _against_this_probe(probe: CurvedProbe, sources: Sources, face: Verdict, scale: Verdict) -> tuple[Verdict, Verdict]:
     """Where the radius is not the one that other pictures give, either a zoom hides the skin or the scale is wrong."""
-    others = (*sources.earlier_probes, *(sources.scanner.probes if sources.scanner else ()))
+    others = (*sources.earlier_probes, *filter(None, (saved.probe for saved in sources.scanner)))
     known = probe.unzoomed_radius_mm(others) or sources.probe_radius_mm
     if known is None or probe.has_radius(known):
         return face, scale

@@ -7,7 +7,6 @@ from ..ruler.ruler import DepthRuler
 from ..scan import NotedFace
 from ..sector_finding.depth_setting import CurvedProbe, DepthSetting
 from ..sector_finding.outline import BELIEVED_SKIN
-from .scanner import ScannerProfile
 
 SAME_SCALE = 0.03  # 1.5 mm at a usual depth; a ruler is read to about a third of this
 CLICK_FACE = "Export it without zoom, or give the probe's face (--face, or a click in Slicer)."
@@ -26,6 +25,23 @@ SOURCE_NAMES = {
 
 
 @dataclass(frozen=True)
+class SavedSetting:
+    """An entry of a scanner profile: the face and the scale that the user settled for one depth setting."""
+
+    setting: DepthSetting
+    face: tuple[float, float] | None  # column, row
+    spacing_mm: tuple[float, float] | None
+
+    @property
+    def probe(self) -> CurvedProbe | None:
+        size = self.spacing_mm[0] if self.spacing_mm else self.setting.ruler_mm
+        if not (size and (probe := self.setting.probe(size))):
+            return None
+        hidden_mm = abs(self.face[1] - self.setting.face[1]) * size if self.face else 0
+        return replace(probe, radius_mm=probe.radius_mm - hidden_mm)
+
+
+@dataclass(frozen=True)
 class Sources:
     """What the file, the user and other pictures say. Pixels are the frame's own column and row."""
 
@@ -34,7 +50,7 @@ class Sources:
     reference_pixel: tuple[float, float] | None = None
     noted_face: NotedFace | None = None
     face: tuple[float, float] | None = None
-    scanner: ScannerProfile | None = None
+    scanner: tuple[SavedSetting, ...] = ()  # its profile
     scale_confirmed: bool = False
     skin_confirmed: bool = False
     doubt: str | None = None  # what other scans or earlier frames say against the scale

@@ -11,7 +11,7 @@ import numpy as np
 from ...errors import InputError
 from ...imaging.grey import to_grey
 from ...imaging.lazy import LazySequence
-from ...imaging.scan import Frame, PoseStatus, Scan, clip_from_frames
+from ...imaging.scan import Frame, Scan, clip_from_frames
 from ...imaging.spacing import Spacing, spacing_of
 from ..tables import number_or_none
 from .spool import Spool
@@ -52,8 +52,8 @@ def read_plus_sequence(stored: StoredImage, folder: Path | None, name: str, spac
         is_valid = records[index].get("ImageStatus", "OK") == "OK"
         pixels = voxels[index] if is_valid else np.zeros(voxels.shape[1:], np.uint8)
         if poses is None or (pose := poses[index]) is None:
-            return Frame(pixels, None, times[index], PoseStatus.UNTRACKED if poses is None else PoseStatus.INVALID)
-        return Frame(pixels, pose @ to_upright, times[index], PoseStatus.TRACKED)
+            return Frame(pixels, None, times[index], is_lost=poses is not None)
+        return Frame(pixels, pose @ to_upright, times[index])
 
     scan = clip_from_frames(LazySequence(len(records), frame), name, spacing_mm=spacing_mm)
     if spacing_mm is None and spacing is not None:

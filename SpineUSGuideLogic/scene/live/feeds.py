@@ -126,7 +126,7 @@ class ReplayFeed:
         time, self._time, tip = self._time, self._time + frame.pause_s, next(self._tips, None)
         needle = {"NeedleTipToReference": tip} if tip is not None and np.isfinite(tip).all() else {}
         self._tracking = Tracking(frame.matrix, "Reference", {}, needle)
-        return ReceivedImage(frame.pixels[None], time, frame.matrix, frame.pose != "invalid")
+        return ReceivedImage(frame.pixels[None], time, frame.matrix, frame.in_sight is not False)
 
     def tracking(self, now: float, needle: slicer.vtkMRMLTransformNode | None = None) -> Tracking | None:
         return self._tracking

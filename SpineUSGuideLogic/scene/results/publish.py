@@ -8,7 +8,6 @@ import slicer
 
 from ...guidance.markups import markups_of, target_position
 from ...guidance.results import Result
-from ...reports.entry import path_in_words
 from ...reports.skin_map import SkinMap
 from ..options import Options
 from ..volumes import Snapshot
@@ -47,7 +46,9 @@ def _describe(analysis: Analysis, result: Result, snapshot: Snapshot, options: O
     analysis["result"] = result.to_dict() | {"frames": []}  # those are in the table
     analysis["entries"] = {
         found.rank: {
-            path.approach: path_in_words(result, found, path) for path in (found.path, found.midline_path) if path
+            path.approach: SkinMap(result, found).path_in_words(path)
+            for path in (found.path, found.midline_path)
+            if path
         }
         for found in result.interspaces
     }

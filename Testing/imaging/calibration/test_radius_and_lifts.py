@@ -9,9 +9,8 @@ import pytest
 from SpineUSGuideLogic import NerveFinder
 from SpineUSGuideLogic.cli.main import main
 from SpineUSGuideLogic.imaging.calibration.cohort import FittedScan, disputed_radii
-from SpineUSGuideLogic.imaging.calibration.record import Sources
+from SpineUSGuideLogic.imaging.calibration.record import SavedSetting, Sources
 from SpineUSGuideLogic.imaging.calibration.recorded import calibrate_scan
-from SpineUSGuideLogic.imaging.calibration.scanner import SavedSetting, ScannerProfile
 from SpineUSGuideLogic.imaging.calibration.stream import LIFTED, SCALE_OUTDATED, StreamCalibration
 from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
 from SpineUSGuideLogic.imaging.sector_finding.depth_setting import DepthSetting
@@ -30,7 +29,7 @@ def zoomed(plane):
 
 def test_a_profile_knows_the_probe_at_every_depth_setting(plane, zoomed):
     whole = judged(at_setting(plane, 1))
-    profile = ScannerProfile((SavedSetting(whole.setting, None, whole.spacing_mm),))
+    profile = (SavedSetting(whole.setting, None, whole.spacing_mm),)
     assert measures(judged(at_setting(plane, 1.2), scanner=profile))
     assert not measures(judged(zoomed, scanner=profile))
     assert "a zoom may hide the skin" in judged(zoomed, scanner=profile, scale_confirmed=True).face.doubt
@@ -109,7 +108,7 @@ def test_a_profile_gives_no_scale_to_echoes_that_may_have_changed_between_the_sa
 ):
     changed = [0 * linear, magnified(linear[:, ::-1], 1.25)] if doubt == LIFTED else [magnified(linear, 1.25)]
     frames = [Frame(np.pad(pixels, ((20, 0), (90, 90)))) for pixels in (linear, *changed, linear)]
-    profile = ScannerProfile((SavedSetting(fit_geometry(frames[0].pixels).setting, None, (plane.mm,) * 2),))
+    profile = (SavedSetting(fit_geometry(frames[0].pixels).setting, None, (plane.mm,) * 2),)
     runs = calibrate_scan(
         clip_from_frames(frames, "", spacing_mm=plane.mm if is_given else None), Sources(scanner=profile)
     )
