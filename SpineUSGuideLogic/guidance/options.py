@@ -9,8 +9,6 @@ from .settings import Settings
 
 if TYPE_CHECKING:
     from ..imaging.scan import Scan
-    from .guide import Guide
-    from .nerve.finder import NerveFinder
 
 
 @dataclass(frozen=True)
@@ -31,28 +29,24 @@ class Options:
         values["settings"] = Settings(**saved["settings"])
         return cls(**values)
 
-    @property
-    def guide(self) -> "Guide":
-        """The spine guide, which is kept between runs until its file is written again."""
-        from .guide import Guide
+    @classmethod
+    def for_model(cls, method: str, model: Path | None, device: str) -> "Options":
+        """Where either job will do. A nerve model's file then brings its own method."""
+        from ..models.model_file import read_model
 
-        return _kept(Guide, self.device, self.model, self.method, self._model_saved)
+        if model and (trained_as := read_model(model).card.method).startswith("nerve"):
+            method = trained_as
+        return cls(model=str(model) if model else None, device=device, method=method)
 
     @property
     def of_nerves(self) -> bool:
         return self.method.startswith("nerve")
 
     @property
-    def nerve_finder(self) -> "NerveFinder":
-        """The nerve finder, which is kept between runs until its file is written again."""
-        from .nerve.finder import NerveFinder
-
-        method = "paper" if self.method.endswith("paper") else "guide"
-        return _kept(NerveFinder, self.device, self.model, method, self._model_saved)
-
-    @property
-    def _model_saved(self) -> int | None:
-        return Path(self.model).stat().st_mtime_ns if self.model and Path(self.model).is_file() else None
+    def analyser(self) -> Any:
+        """The `Guide` or the `NerveFinder`, which is kept between runs until its file is written again."""
+        saved = Path(self.model).stat().st_mtime_ns if self.model and Path(self.model).is_file() else None
+        return _analyser(Options(model=self.model, device=self.device, method=self.method), saved)
 
     def read(self, path: str | Path) -> "Scan":
         from ..imaging.scan import Fan
@@ -62,5 +56,10 @@ class Options:
 
 
 @lru_cache(2)
-def _kept(kind: Any, device: str, model: str | None, method: str, _saved: int | None) -> Any:
-    return kind(device, model, method)
+def _analyser(options: Options, _saved: int | None) -> Any:
+    from .guide import Guide
+    from .nerve.finder import NerveFinder
+
+    if options.of_nerves:
+        return NerveFinder(options.device, options.model, "paper" if options.method == "nerve-paper" else "guide")
+    return Guide(options.device, options.model, options.method)

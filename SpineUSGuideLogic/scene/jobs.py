@@ -31,7 +31,7 @@ def analysis_job(
     from .results.publish import publish
     from .scans import lay_out_frames, scan_of
 
-    guide = guide or options.guide
+    guide = guide or options.analyser
     yield 0.0, "Reading the volume"
     scan = scan_of(volume, snapshot, options)
     result = yield from labelled(guide.steps(scan, options.settings), f"Analysing on {guide.device}")

@@ -10,8 +10,7 @@ from ..evaluation.metrics import scores_by_group
 from ..evaluation.outcome import outcomes_of
 from ..evaluation.report import add_evaluation
 from ..evaluation.scorecard import Row, scorecard, side_by_side
-from ..guidance.loading import load
-from ..guidance.nerve.finder import NerveFinder
+from ..guidance.options import Options
 from ..io.atomic import write_json
 from ..io.dataset import SIMULATOR, Dataset, subjects_of
 from ..io.tables import name_key
@@ -34,11 +33,10 @@ class Assessment:
         if not subjects_of(self.datasets):
             raise InputError(f"{model}: it was trained on every subject here, so its scores would mean nothing")
         self._names_learned = set(map(name_key, names_behind(model).get("subjects", ()))) if model else set()
-        own, self._name = load(method, model, device), model.name if model else f"the shipped {method}"
-        self._of_nerves = isinstance(own, NerveFinder)
-        self._models: dict[str, Any] = {"shipped": own}
+        own, self._name = Options.for_model(method, model, device), model.name if model else f"the shipped {method}"
+        self._of_nerves, self._models = own.of_nerves, {"this model" if model else "shipped": own.analyser}
         if model:
-            self._models = {"this model": own, "shipped": load("nerve" if self._of_nerves else "guide", None, device)}
+            self._models["shipped"] = Options(device=device, method="nerve" if own.of_nerves else "guide").analyser
         self.model = next(iter(self._models.values())).model
         self._outcomes: dict[str, list[Any]] = {name: [] for name in self._models}
 

@@ -9,7 +9,7 @@ from ...imaging.scan import scan_id
 from ...io.folders import expanded
 from ...reports.folders import NERVES_TABLE, claim_folders
 from ...reports.summary import SUMMARY_FILE, Values
-from ...study.cohort.batch import Task, analyse, crashed, model_of, tabled
+from ...study.cohort.batch import Task, analyse, crashed, tabled
 from ...study.cohort.scales import scale_steps
 from ...study.cohort.workers import THIS_PROCESS, Workers
 from ..batch import reported, workers_for
@@ -47,13 +47,13 @@ def options_of(arguments: Namespace) -> Options:
     settings = settings_of(arguments)
     fan, model = arguments.fan and tuple(arguments.fan), arguments.model and str(arguments.model.absolute())
     options = Options(settings, arguments.kind, arguments.spacing, fan, model, arguments.device, arguments.method)
-    say(f"Device: {model_of(options).device}")
+    say(f"Device: {options.analyser.device}")
     return options
 
 
 def results_of(tasks: Sequence[Task], workers: Workers = THIS_PROCESS) -> Iterator[dict[str, Any]]:
     """Without workers, or on a GPU, in this process."""
-    if workers.jobs and tasks and model_of(tasks[0].options).device == "cpu":
+    if workers.jobs and tasks and tasks[0].options.analyser.device == "cpu":
         return workers.map(analyse, tasks, crashed)
     return (analyse(task, partial(with_bar, scan_id(task.name))) for task in tasks)
 

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import torch
 
+from ...guidance.options import Options
 from ...io.folders import folder_meant
-from ...models.model_file import read_model
-from ...models.nerve.nerve_model import NERVE_METHODS
 from ...reports.folders import NERVES_TABLE, claim_folders, read_result
 from ...reports.gallery import write_gallery
 from ...reports.summary import SUMMARY_FILE, Summary, Values
@@ -31,8 +30,7 @@ def run(arguments: Namespace) -> int:
         if arguments.list:
             say(f"Check and correct {out / ROSTER_FILE}, then run the command without --list.")
             return 0
-        if arguments.model and (trained_as := read_model(arguments.model).card.method) in NERVE_METHODS:
-            arguments.method = trained_as
+        arguments.method = Options.for_model(arguments.method, arguments.model, arguments.device).method
         options = options_of(arguments)
         entries = {str(source / entry.file): entry for entry in roster if entry.use and not entry.gone}
         folders = dict(zip(entries, claim_folders(list(entries), out), strict=True))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...guidance.loading import load
+from ...guidance.options import Options
 from ...live.follow import STALE, follow, result_messages
 from ...live.receiver import Receiver
 from ...live.server import Server
@@ -17,7 +17,7 @@ _SECONDS_PER_LINE = 0.5
 
 
 def run(arguments: Namespace) -> int:
-    guide = load(arguments.method, arguments.model, arguments.device)
+    guide = Options.for_model(arguments.method, arguments.model, arguments.device).analyser
     guide.warm_up()
     say(f"Device: {guide.device}")
     with ExitStack() as stack:

@@ -23,11 +23,11 @@ def start_job(
 ) -> Job["Loop"]:
     yield 0.0, "Loading the model"
     from ...guidance.guide import Guide
-    from ...guidance.loading import load
+    from ...guidance.options import Options
     from .nerve_session import NerveSession
     from .session import Session
 
-    reader = load(method, model, device)
+    reader = Options.for_model(method, model, device).analyser
     yield 0.0, f"Warming up on {reader.device}"
     reader.warm_up()
     if isinstance(reader, Guide):

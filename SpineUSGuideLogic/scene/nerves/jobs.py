@@ -44,7 +44,7 @@ def scan_job(volume: slicer.vtkMRMLVolumeNode, options: Options) -> Job["Scan"]:
 def outlining_job(
     volume: slicer.vtkMRMLVolumeNode, scan: "Scan", options: Options, marks: Sequence[Mark] = ()
 ) -> Job["NerveResult"]:
-    finder = options.nerve_finder
+    finder = options.analyser
     result = yield from labelled(finder.steps(scan, options.settings, marks), f"Outlining on {finder.device}")
     if not slicer.mrmlScene.IsNodePresent(volume):
         raise InputError(f"{volume.GetName()} was deleted meanwhile.")

@@ -40,7 +40,7 @@ class Pointing:
         self.result: NerveResult | None = None
         self.node: slicer.vtkMRMLSegmentationNode | None = None
         self._nerve, self._outlined = 1, list[Mark]()  # the one that is being clicked on; the marks of `result`
-        options.nerve_finder.click_model  # noqa: B018 (loaded now, so that the first click does not wait for it)
+        options.analyser.click_model  # noqa: B018 (loaded now, so that the first click does not wait for it)
         show_flat(volume, self._frames.axis)
         self.clicks = ClickQueue(volume, on_click)
 

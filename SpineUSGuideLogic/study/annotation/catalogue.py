@@ -94,7 +94,7 @@ def catalogue_steps(folder: Path) -> Generator[float, None, Catalogue]:
 
 
 def layout_of(scan: Scan) -> Layout:
-    return find_layout(scan, Options().guide.model.sagittal_probability)
+    return find_layout(scan, Options().analyser.model.sagittal_probability)
 
 
 def place_of(label: Label) -> Place:

@@ -8,8 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...errors import InputError
-from ...guidance.guide import Guide
-from ...guidance.nerve.finder import NerveFinder
 from ...guidance.nerve.marks import Mark
 from ...guidance.nerve.result import NerveResult
 from ...guidance.options import Options
@@ -39,16 +37,12 @@ class Task(NamedTuple):
         return NERVE_FILE if self.options.of_nerves else RESULT_FILE
 
 
-def model_of(options: Options) -> Guide | NerveFinder:
-    return options.nerve_finder if options.of_nerves else options.guide
-
-
 def analyse(task: Task, run: Callable[[Generator[float, None, Any]], Any] = finish) -> Values:
     """The contents of result.json, or of nerve.json."""
-    (name, folder, options, marks, fits), provenance, model = task, _provenance(task), model_of(task.options)
+    (name, folder, options, marks, fits), provenance, model = task, _provenance(task), task.options.analyser
     try:
         scan = replace(options.read(name), fits=dict(fits or {}))
-        steps = partial(model.steps, marks=marks) if isinstance(model, NerveFinder) else model.steps
+        steps = partial(model.steps, marks=marks) if options.of_nerves else model.steps
         result = run(steps(scan, options.settings))
         result.provenance |= provenance | input_stamp(Path(name))
         if not folder:
@@ -130,7 +124,7 @@ def _provenance(task: Task) -> dict[str, Any]:
         reading["scanner_sha256"] = fingerprint(Path(options.settings.scanner))
     return {
         "version": VERSION,
-        "model_sha256": model_of(options).model.sha256,
+        "model_sha256": options.analyser.model.sha256,
         "settings": plain(asdict(options.settings) | reading),
     }
 

@@ -162,7 +162,7 @@ class ReviewSession:
         if not (stored and path and "options" in stored["provenance"]):
             raise outdated
         options = Options.from_dict(stored["provenance"]["options"])
-        result = options.guide.analyze(scan := options.read(path), options.settings)
+        result = options.analyser.analyze(scan := options.read(path), options.settings)
         now = pixel_checksum(scan), result.provenance["model_sha256"], plain(result.spacing_mm)
         if now != (self.row["checksum"], stored["provenance"]["model_sha256"], stored["spacing_mm"]):
             raise outdated

@@ -67,7 +67,7 @@ def _click_in_slicer(frames, click):
     from SpineUSGuideLogic.scene.nerves.pointing import pointing_job
     from SpineUSGuideLogic.scene.options import Options
 
-    options = Options(kind="clip" if len(frames) > 1 else None, device="cpu")
+    options = Options(kind="clip" if len(frames) > 1 else None, device="cpu", method="nerve")
     pointing = run_through(pointing_job(node, options, lambda: None))
     pointing.marks.append(click)
     race(*(7, 1) if len(frames) == 1 else (1, 0), slicer=lambda _: run_through(pointing.job()))
