@@ -1,7 +1,7 @@
 """Calibration as the user meets it: the settings that go in, and what a result says of its face and its scale."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 from ..errors import InputError
@@ -22,14 +22,10 @@ _FACE_WORDS = {"fitted": "fitted", "file": "from the file", "scanner": "from the
 
 
 def sources_of(settings: Settings) -> Sources:
-    return Sources(
-        face=settings.face,
-        scanner=read_scanner(settings.scanner) if settings.scanner else (),
-        scale_confirmed=settings.scale_confirmed,
-        skin_confirmed=settings.skin_confirmed,
-        doubt=settings.doubt,
-        probe_radius_mm=settings.probe_radius_mm,
-    )
+    """Takes the settings that are named after a source."""
+    told = {field.name: getattr(settings, field.name) for field in fields(Sources) if hasattr(settings, field.name)}
+    told["scanner"] = read_scanner(settings.scanner) if settings.scanner else ()
+    return Sources(**told)
 
 
 def save_to_scanner(path: str | Path, scan: Scan, face: tuple[float, float] | None) -> str:

@@ -97,7 +97,7 @@ class Guide:
                 interspace.level_warning = None  # nobody is guided by a recording that never counted
         else:
             # A volume that can be cut is cut along the spine, however the probe lay.
-            probe = None if layout.can_reslice or layout.reading.get("resliced") else settings.probe
+            probe = None if layout.reslicer or layout.reading.get("resliced") else settings.probe
             analyses = [analyze_frame(*pair, self.model.card, probe) for pair in zip(planes, predictions, strict=True)]
             result = self._describe(scan, layout, analyses, settings)
             steps = self._interspaces(layout, analyses, result.cephalad, settings.needle_mm)
@@ -150,8 +150,8 @@ class Guide:
             read = Track([each for each in track.detections if each.plane.index % step == 0] or [track.shown])
             paths = plan_in_volume(read, analyses[::step], cephalad, needle_mm)
             interspace.path, interspace.midline_path, interspace.midline_ras_mm = paths
-            if layout.can_reslice and interspace.ras_mm is not None and track.shown.window is not None:
-                oblique = better_oblique(layout, track.shown.plane, np.array(interspace.ras_mm), self.model)
+            if layout.reslicer and interspace.ras_mm is not None and track.shown.window is not None:
+                oblique = better_oblique(layout.reslicer, track.shown.plane, np.array(interspace.ras_mm), self.model)
                 if oblique:
                     interspace.plane, interspace.window_mm = pose_of(oblique.plane), oblique.window
             yield len(interspaces) / len(tracks)

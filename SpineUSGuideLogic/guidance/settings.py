@@ -5,6 +5,9 @@ from math import isfinite
 
 from ..errors import InputError
 
+_CHOICES = {"beam_axis": ("+i", "-i", "+j", "-j", "+k", "-k"), "plane_axis": ("i", "j", "k")}
+_CHOICES |= {"cephalad": ("left", "right"), "side": ("left", "right"), "probe": ("across", "along")}
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -48,10 +51,8 @@ class Settings:
             object.__setattr__(self, "face", tuple(map(float, self.face)))  # JSON gives a list
         if self.scanner is not None:
             object.__setattr__(self, "scanner", str(self.scanner))
-        for name in ("cephalad", "side"):
-            if getattr(self, name) not in (None, "left", "right"):
-                raise InputError(f"{name} is left or right, not {getattr(self, name)!r}")
-        if self.probe not in (None, "across", "along"):
-            raise InputError(f"the probe lies across or along the spine, not {self.probe!r}")
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) not in (None, *choices):
+                raise InputError(f"{name} is {', '.join(choices[:-1])} or {choices[-1]}, not {value!r}")
         if not 0 < self.needle_mm < float("inf"):
             raise InputError(f"the needle's length must be above 0 mm, not {self.needle_mm:g}")

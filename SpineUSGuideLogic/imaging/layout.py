@@ -14,7 +14,7 @@ from .calibration.record import NO_SCALE, Calibration, Sources, Verdict
 from .calibration.recorded import calibrate_scan
 from .lazy import LazySequence
 from .plane import Plane
-from .reslicing.axes import AXIS_NAMES, Beam, axis_named
+from .reslicing.axes import AXIS_NAMES, Beam
 from .reslicing.reslicer import Reslicer
 from .reslicing.slicing import Score, Slicing, choose_slicing
 from .scan import Scan
@@ -23,7 +23,6 @@ from .spacing import is_unit, with_spacing
 from .turn import Turn
 from .volume import Volume
 
-_OBLIQUE_PIXEL_MM = 0.6
 _ONE_MM = (
     "The voxels are exactly 1 mm, which programs also write when they do not know, so no millimetres are given. "
     "If the volume was reconstructed at 1 mm, say so: --spacing 1x1x1, or Voxels are 1 mm in Slicer."
@@ -37,18 +36,10 @@ class Layout:
     reading: dict[str, Any]
     warnings: list[str]  # in addition to the scan's
     calibrations: Mapping[int, Calibration]  # by the plane from which each holds
-    can_reslice: bool = False  # whether this is a volume whose voxels all have a true place in millimetres
-    _reslicer: Reslicer | None = None
+    reslicer: Reslicer | None = None  # of a volume whose voxels all have a true place in millimetres
 
     def calibration_of(self, index: int) -> Calibration:
         return self.calibrations[max(start for start in self.calibrations if start <= index)]
-
-    def reslice(self, plane_to_ras: np.ndarray, like: Plane) -> Plane:
-        """Any plane through a volume, in coarse pixels, with the index, sector and probe axis of `like`."""
-        if self._reslicer is None or like.sector is None:
-            raise ValueError("only a volume can be resliced, and only like a plane that has a sector")
-        pixel_size = _OBLIQUE_PIXEL_MM if like.scaled else like.sector.depth / 160
-        return self._reslicer.cut(np.asarray(plane_to_ras, float), like, pixel_size)
 
 
 def find_layout(
@@ -56,7 +47,7 @@ def find_layout(
 ) -> Layout:
     """Lays a scan out as upright planes. `score` gives each plane's probability of being a sagittal view."""
     beam = None if beam_axis is None else Beam.named(beam_axis)
-    axis = None if plane_axis is None else axis_named(plane_axis)
+    axis = None if plane_axis is None else AXIS_NAMES.index(plane_axis)
     if beam and beam.axis == axis:
         raise InputError(f"the planes cannot be counted along {plane_axis}, because the beam runs that way")
     if scan.volume is None:
@@ -116,10 +107,8 @@ def _volume_layout(volume: Volume, score: Score, beam: Beam | None, axis: int | 
         "probe": _probe(chosen.sector),
         "probe_axis_ras": chosen.planes[len(chosen.planes) // 2].depth_axis[1].round(4).tolist(),
     }
-    can_reslice = chosen.sector is not None and (all(volume.known) or chosen.geometry == "fan")
-    return Layout(
-        chosen.planes, reading, warnings, {0: Calibration(face, scale, chosen.spacing_mm)}, can_reslice, chosen.reslicer
-    )
+    reslicer = chosen.reslicer if chosen.sector and (all(volume.known) or chosen.geometry == "fan") else None
+    return Layout(chosen.planes, reading, warnings, {0: Calibration(face, scale, chosen.spacing_mm)}, reslicer)
 
 
 def _scale_warnings(volume: Volume, slicing: Slicing) -> list[str]:

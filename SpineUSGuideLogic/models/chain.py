@@ -31,6 +31,7 @@ class Chain(GuideModel):
         if method not in METHODS:
             raise InputError(f"the method is {' or '.join(METHODS)}, not {method!r}")
         own = [read_model(model)] if model else []
+        self.files_learned = own[0].card.training.get("files", ()) if own else ()  # by the model that was given
         guide = own.pop() if own and own[0].card.method == METHOD else read_model(SHIPPED_GUIDE)
         parts = [*(read_model(SHIPPED / f"{name}.safetensors") for name in METHODS[method]), *own]
         super().__init__(guide, device)

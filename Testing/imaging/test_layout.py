@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from SpineUSGuideLogic import Settings
 from SpineUSGuideLogic.errors import InputError
 from SpineUSGuideLogic.imaging.layout import find_layout
 from SpineUSGuideLogic.imaging.scan import Fan, Frame, clip_from_frames, scan_from_array
@@ -102,18 +103,17 @@ def test_native_planes_keep_the_files_pixels_and_indices():
 def test_an_oblique_cut_shows_the_bead_where_it_should(name):
     layout = layout_of(name)
     like, (u, v) = layout.planes[len(layout.planes) // 2], rotation(8, 12, 3)[:3, :2].T
-    cut = layout.reslice(np.stack([u, v, BEAD - 4 * u - 33 * v], axis=1), like)
-    assert layout.can_reslice
+    cut = layout.reslicer.cut(np.stack([u, v, BEAD - 4 * u - 33 * v], axis=1), like)
     assert cut.sector == like.sector
     assert cut.from_pixel(np.argwhere(cut.pixels > 240)[:, ::-1]).mean(axis=0) == pytest.approx((4, 33), abs=0.3)
-    assert layout.reslice(np.stack([u, v, BEAD + 500], axis=1), like).sector is None
+    assert layout.reslicer.cut(np.stack([u, v, BEAD + 500], axis=1), like).sector is None
 
 
 def test_fine_voxels_are_averaged_without_moving_the_bead():
     voxels, matrix = volume("parallel")
     finer = matrix @ np.array([[1 / 3, 0, 0, -1 / 3], [0, 1 / 2, 0, -1 / 4], [0, 0, 1, 0], [0, 0, 0, 1]])
     layout = layout_of("parallel", stored=(voxels.repeat(2, 1).repeat(3, 2), finer))
-    cut = layout.reslice(np.array([[1, 0, 0], [0, 1, 0], [0, 0, BEAD[2]]]), layout.planes[0])
+    cut = layout.reslicer.cut(np.array([[1, 0, 0], [0, 1, 0], [0, 0, BEAD[2]]]), layout.planes[0])
     assert bead_in([cut])[0] == pytest.approx(BEAD, abs=0.15)
 
 
@@ -228,11 +228,7 @@ def test_transverse_planes_that_cannot_be_resliced_are_kept(matrix):
 def test_no_scale_gives_no_millimetres(name):
     layout = layout_of(name, stored=(volume(name)[0], np.eye(4)))
     plane = layout.planes[len(layout.planes) // 2]
-    assert (layout.calibrations[0].spacing_mm, layout.can_reslice, plane.depth_mm(np.array([0, 30]))) == (
-        None,
-        False,
-        None,
-    )
+    assert (layout.calibrations[0].spacing_mm, layout.reslicer, plane.depth_mm(np.array([0, 30]))) == (None,) * 3
     assert plane.sector.curvature > 0
 
 
@@ -260,6 +256,7 @@ def test_the_user_overrules_the_content():
 @pytest.mark.parametrize("axes", [{"beam_axis": "j"}, {"plane_axis": "z"}, {"beam_axis": "-k", "plane_axis": "k"}])
 def test_impossible_axes_are_refused(axes):
     with pytest.raises(InputError):
+        Settings(**axes)
         layout_of("parallel", **axes)
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...imaging.layout import Layout
 from ...imaging.plane import Plane
+from ...imaging.reslicing.reslicer import Reslicer
 from ...models.guide_model import GuideModel
 from ...runtime.cores import on_every_core
 from ..frame_analysis import analyze_frame
@@ -16,11 +16,11 @@ _SAME_TARGET_MM = 4.0
 _CLEAR_GAIN = 0.05  # of priority: the best of several noisy scores flatters itself
 
 
-def better_oblique(layout: Layout, plane: Plane, target_ras: np.ndarray, model: GuideModel) -> Detection | None:
+def better_oblique(reslicer: Reslicer, plane: Plane, target_ras: np.ndarray, model: GuideModel) -> Detection | None:
     """The probe is turned either way, and then tilted from the better turn, if that shows an open window."""
 
     def target_at(*turns: tuple[float, float]) -> list[Detection | None]:
-        planes = on_every_core(lambda turn: layout.reslice(_turned(plane, target_ras, *turn), plane), turns)
+        planes = on_every_core(lambda turn: reslicer.cut(_turned(plane, target_ras, *turn), plane), turns)
         predictions = model.predict(planes, mirrored=False)
         analyses = (analyze_frame(*pair, model.card) for pair in zip(planes, predictions, strict=True))
         return [next(_at_target(analysis.detections, target_ras), None) for analysis in analyses]

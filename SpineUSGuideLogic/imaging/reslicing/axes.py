@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...errors import InputError
 from ..volume import Volume
 
 AXIS_NAMES = ("i", "j", "k")
@@ -19,8 +18,6 @@ class Beam(NamedTuple):
 
     @classmethod
     def named(cls, name: str) -> "Beam":
-        if name[:1] not in ("+", "-") or name[1:] not in AXIS_NAMES:
-            raise InputError(f"the beam axis must be +i, -i, +j, -j, +k or -k, not {name!r}")
         return cls(AXIS_NAMES.index(name[1]), 1 if name[0] == "+" else -1)
 
     @classmethod
@@ -31,12 +28,6 @@ class Beam(NamedTuple):
     @property
     def name(self) -> str:
         return ("+" if self.sign > 0 else "-") + AXIS_NAMES[self.axis]
-
-
-def axis_named(name: str) -> int:
-    if name not in AXIS_NAMES:
-        raise InputError(f"the plane axis must be i, j or k, not {name!r}")
-    return AXIS_NAMES.index(name)
 
 
 def direction_of(volume: Volume, axis: int) -> np.ndarray:

@@ -11,15 +11,18 @@ from ..plane import Plane
 from ..sector import Sector
 from ..volume import Volume
 
+_COARSE_PIXEL_MM = 0.6
+
 
 @dataclass(frozen=True, eq=False)
 class Reslicer:
     volume: Volume  # with a black margin, as `filled` gives it
     to_header: Callable[[np.ndarray], np.ndarray] | None = None  # from true RAS to where a fan's header puts it
 
-    def cut(self, plane_to_ras: np.ndarray, like: Plane, pixel_size: float) -> Plane:
+    def cut(self, plane_to_ras: np.ndarray, like: Plane, pixel_size: float | None = None) -> Plane:
         """A plane with the sector of `like`, black outside the volume, and with no sector if it meets no echoes."""
         assert like.sector is not None
+        pixel_size = pixel_size or (_COARSE_PIXEL_MM if like.scaled else like.sector.depth / 160)
         plane_to_pixel, inside, points = _canvas(like.sector, pixel_size)
         ras = plane_to_ras.astype(np.float32) @ points
         values = sample(self.volume, self.to_header(ras) if self.to_header else ras)

@@ -26,6 +26,7 @@ CLICK_PART = "click."  # before the names of its weights, which a nerve model th
 class NerveModel:
     def __init__(self, file: ModelFile, device: torch.device) -> None:
         self.card, self.sha256, self.device = file.card, file.sha256, device
+        self.files_learned = file.card.training.get("files", ())
         self._network = with_graph(for_inference(load_nerve_network(file)).to(device))
 
     def picture(self, plane: Plane, zoom: float = 1.0) -> Tensor:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +14,6 @@ from ...guidance.options import Options
 from ...guidance.results import Result, plain
 from ...imaging.scan import scan_id
 from ...io.identity import fingerprint, input_stamp, pixel_checksum
-from ...models.model_file import read_model
 from ...reports.folders import NERVE_FILE, RESULT_FILE, claim_folders, read_result, scans_in_place
 from ...reports.nerve_files import write_nerves
 from ...reports.nerve_table import NerveTable
@@ -48,7 +47,7 @@ def analyse(task: Task, run: Callable[[Generator[float, None, Any]], Any] = fini
         if not folder:
             return result.to_dict()
         checksum, file = pixel_checksum(scan), fingerprint(Path(name))
-        learned = _files_learned(options.model, model.model.sha256) if options.model else ()
+        learned = model.model.files_learned if options.model else ()
         result.provenance |= {"checksum": checksum, "input_sha256": file, "trained_on": file in learned}
         result.provenance["options"] = plain(options)  # by which a review reads the scan again
         if options.of_nerves:
@@ -127,11 +126,6 @@ def _provenance(task: Task) -> dict[str, Any]:
         "model_sha256": options.analyser.model.sha256,
         "settings": plain(asdict(options.settings) | reading),
     }
-
-
-@cache
-def _files_learned(model: str, _sha256: str) -> frozenset[str]:
-    return frozenset(read_model(Path(model)).card.training.get("files", ()))
 
 
 def _failed(task: Task, error: str) -> Values:
