@@ -1,9 +1,12 @@
 """Bad input, and how other errors are told as that."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 _MALFORMED = ValueError, LookupError, TypeError, AttributeError, SyntaxError, RecursionError
+_STDERR = 2
 
 
 class InputError(Exception):
@@ -34,3 +37,15 @@ def parsing(complaint: str, *own_errors: type[Exception]) -> Iterator[None]:
         yield
     except _MALFORMED + own_errors:
         raise InputError(complaint) from None
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """C libraries print their complaints straight to the process's standard error, beside our one-line message."""
+    with ExitStack() as restore:
+        with suppress(OSError), Path(os.devnull).open("wb") as nowhere:  # a windowed program may have no such stream
+            kept = os.dup(_STDERR)
+            restore.callback(os.close, kept)
+            restore.callback(os.dup2, kept, _STDERR)
+            os.dup2(nowhere.fileno(), _STDERR)
+        yield

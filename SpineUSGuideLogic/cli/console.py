@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,6 +16,7 @@ from tqdm import tqdm
 from ..steps import finish
 
 T = TypeVar("T")
+Result = dict[str, Any]  # as its JSON file holds it
 _LOG_EVERY_S = 15.0
 _watched = False
 
@@ -94,3 +95,19 @@ def training_bar() -> Iterator[Callable[[str, int, int, float | None], None]]:
 def with_bar(name: str, steps: Generator[float, None, T]) -> T:
     with bar(name, 100, bar_format="{l_bar}{bar}| {remaining}", delay=0.3) as shown:
         return finish(steps, lambda share: shown.update(int(100 * share) - shown.n))
+
+
+def reported(
+    results: Iterable[Result], count: int, describe: Callable[[Result], str] | None, as_json: bool = False
+) -> Iterator[Result]:
+    """Passes each result on once it has been told. Errors are always told, and the rest in `describe`'s words."""
+    with bar("Scans", count, unit="scan") as progress:
+        for result in results:
+            if result["error"]:
+                say(f"error: {result['error']}")
+            elif describe:
+                say(describe(result))
+            if as_json:
+                print(json.dumps(result), flush=True)
+            yield result
+            progress.update()

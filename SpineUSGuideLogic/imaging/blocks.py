@@ -1,6 +1,7 @@
-"""Frames and volumes made coarser, without the copies that a round trip through Pillow takes."""
+"""Sums, means and extremes over blocks of pixels or voxels, without the copies that Pillow and SciPy make."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from math import prod
 
 import numpy as np
 
@@ -24,3 +25,17 @@ def block_sums(values: np.ndarray, block: Iterable[int]) -> np.ndarray:
                 sums[-1] += lines[-1]
         values = sums.swapaxes(0, axis)
     return values
+
+
+def around(values: np.ndarray, combine: np.ufunc, reach: Sequence[int] | np.ndarray = (1, 1, 1)) -> np.ndarray:
+    """Combines each value with those in a box around it, far faster than SciPy. The array needs so wide a margin."""
+    flat = values.ravel()
+    for axis, wanted in enumerate(reach):
+        done, stride = 0, prod(values.shape[axis + 1 :])
+        while done < wanted:
+            step = min(2 * done + 1, wanted - done)
+            shift, flat, before = step * stride, flat.copy(), flat
+            combine(flat[shift:], before[:-shift], out=flat[shift:])
+            combine(flat[:-shift], before[shift:], out=flat[:-shift])
+            done += step
+    return flat.reshape(values.shape)

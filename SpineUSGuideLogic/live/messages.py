@@ -10,6 +10,7 @@ import numpy as np
 
 HEADER = struct.Struct(">H12s20sIIQQ")
 MAX_BODY_BYTES = 256 * 1024**2
+ALL_IS_WELL = struct.pack(">Hq20sx", 1, 0, b"OK")  # the content of a STATUS
 _EXTENDED, _ENTRY = struct.Struct(">HHII"), struct.Struct(">HHI")
 _IMAGE, _MATRIX, _POINT = struct.Struct(">HBBBB3H12f6H"), struct.Struct(">12f"), struct.Struct(">64s32s4B4f20s")
 _SCALARS = {2: "i1", 3: "u1", 4: "i2", 5: "u2", 6: "i4", 7: "u4", 10: "f4", 11: "f8"}
@@ -94,10 +95,6 @@ def string_content(text: str) -> bytes:
 
 def points_content(points: dict[str, tuple[float, float, float]]) -> bytes:
     return b"".join(_POINT.pack(name.encode(), b"", 255, 217, 26, 255, *ras, 2, b"") for name, ras in points.items())
-
-
-def status_content() -> bytes:
-    return struct.pack(">Hq20sx", 1, 0, b"OK")
 
 
 def _split(body: memoryview) -> tuple[memoryview, dict[str, str]]:

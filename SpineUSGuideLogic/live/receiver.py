@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ..guidance.streaming.poses import STATUS, Tracking, frame_of
-from .messages import HEADER, BadMessage, Message, OutOfStep, pack, read_body, read_header, status_content
+from .messages import ALL_IS_WELL, HEADER, BadMessage, Message, OutOfStep, pack, read_body, read_header
 
 _FIRST_RETRY_S, _SLOWEST_RETRY_S = 0.1, 2.0
 _STALL_S, _GIVE_UP_STALLS = 1.0, 5
@@ -89,7 +89,7 @@ class Receiver:
                 with socket.create_connection(self._address, _STALL_S) as self._socket:
                     self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
                     # PLUS sends metadata, and with it a transform's status, only to a client that has used version 2.
-                    self._socket.sendall(pack("STATUS", "SpineUSGuide", time.time(), status_content(), version=2))
+                    self._socket.sendall(pack("STATUS", "SpineUSGuide", time.time(), ALL_IS_WELL, version=2))
                     self.report(f"Connected to {where}.")
                     self._read_messages(self._socket)
             except OutOfStep as fault:

@@ -1,6 +1,7 @@
 """One simulated frame, on the beam grid, with its truth."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from .probe import Pose, draw_counting_pose, draw_handheld_sector, draw_kind, dr
 from .rendering.beams import first_crossing, trace_beams
 from .rendering.other_tissue import JOINT_DEPTH_MM, spineless_tissue
 from .rendering.scanner import draw_contact, form_image
+from .rendering.screen import LPS_TO_RAS
 from .rendering.textures import Textures
 from .rendering.tissue import back_tissue
 
@@ -46,6 +48,31 @@ class SimulatedFrame:
 
     def to_grid(self, plane: np.ndarray) -> np.ndarray:
         return self.sector.plane_to_beam(plane) * self.lines.shape[::-1] - 0.5
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its truth, as a .truth.json file holds it."""
+
+        def ras(point: np.ndarray | None) -> list[float] | None:
+            return (
+                None if point is None or not self.pose else (self.pose.to_world(point) * LPS_TO_RAS).round(3).tolist()
+            )
+
+        truth = self.truth
+        return {
+            **{name: getattr(truth, name) for name in ("view", "lamina", "facet", "midline", "contact", "cephalad")},
+            "midline_ras_mm": ras(truth.midline_point),
+            "targets": [
+                {
+                    "level": window.level,
+                    "clear": window.clear,
+                    "usable": window.usable,
+                    "ras_mm": ras(window.target),
+                    "posterior_complex_ras_mm": ras(window.posterior_complex),
+                    "anterior_complex_ras_mm": ras(window.anterior_complex),
+                }
+                for window in truth.windows
+            ],
+        }
 
 
 def render_frame(

@@ -19,7 +19,7 @@ from ..models.nerve.nerve_model import NERVE_METHODS
 from .guide.train import train_guide
 from .loop import Run
 from .nerve.train import train_nerve
-from .splits import Say, fingerprints, quiet, split_by_subject, subjects_learned
+from .splits import Say, fingerprints, split_by_subject, subjects_learned
 from .thesis.train import train_part
 
 _NAMES = ("subjects", "raters", "validation_subjects")
@@ -38,7 +38,7 @@ class Request:
     trainer: Callable[..., Iterator[dict[str, torch.Tensor]]] | None = None  # in place of the method's own
 
 
-def train(request: Request, run: Run, out: Path, say: Say = quiet) -> tuple[ModelCard, list[Dataset]]:
+def train(request: Request, run: Run, out: Path, say: Say = print) -> tuple[ModelCard, list[Dataset]]:
     """Returns the held-out frames too. The last step's weights are kept: nothing is chosen by its score on them."""
     fine_tunes = request.method in (METHOD, *NERVE_METHODS) and not run.full
     start = request.start_from or (SHIPPED / f"{request.method}.safetensors" if fine_tunes else None)

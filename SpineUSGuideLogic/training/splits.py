@@ -16,12 +16,8 @@ Say = Callable[[str], object]
 _JOINS_TOLD = 10
 
 
-def quiet(message: str) -> None:
-    """Drops a message, for a caller that has no one to tell."""
-
-
 def split_by_subject(
-    datasets: Sequence[Dataset], validation: Path | None, seed: int, say: Say = quiet, learned: Collection[str] = ()
+    datasets: Sequence[Dataset], validation: Path | None, seed: int, say: Say = print, learned: Collection[str] = ()
 ) -> tuple[list[Dataset], list[Dataset]]:
     """Returns the training and the held-out data. `learned` subjects, which an earlier model knows, stay in."""
     if validation:

@@ -8,7 +8,7 @@ import slicer
 from PySide6.QtCore import QTimer
 from vtk.util.numpy_support import numpy_to_vtk
 
-from SpineUSGuideLogic.live.messages import HEADER, pack, read_body, read_header, status_content
+from SpineUSGuideLogic.live.messages import ALL_IS_WELL, HEADER, pack, read_body, read_header
 from Testing.live.plus import read_video
 
 
@@ -26,7 +26,7 @@ class Connector(slicer.vtkMRMLScriptedModuleNode):
 
     def Start(self):
         self._socket = socket.create_connection(self._address)
-        self._socket.sendall(pack("STATUS", "", 0, status_content(), version=2))
+        self._socket.sendall(pack("STATUS", "", 0, ALL_IS_WELL, version=2))
         self._timer.timeout.connect(self.PeriodicProcess)
         self._timer.start(5)
 

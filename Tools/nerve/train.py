@@ -15,7 +15,6 @@ from SpineUSGuideLogic.models.nerve.nerve_net import NerveNet
 from SpineUSGuideLogic.training.loop import Run
 from SpineUSGuideLogic.training.nerve.augment import augment, log_uniform, uniform
 from SpineUSGuideLogic.training.nerve.close_ups import Structures, click_losses, close_ups, random_crop, structures_of
-from SpineUSGuideLogic.training.nerve.objectives import outline_losses
 from SpineUSGuideLogic.training.nerve.stills import Stills, load_stills
 from SpineUSGuideLogic.training.nerve.train import (
     CLOSE_UP_STILL,
@@ -23,6 +22,7 @@ from SpineUSGuideLogic.training.nerve.train import (
     epochs_of,
     learn_coarsely,
     network_and_stills,
+    outline_losses,
 )
 
 from .drawn import drawn_nerves

@@ -13,8 +13,7 @@ from ...study.agreement.reference import read_reference
 from ...study.agreement.report import TABLES, write_report
 from ...study.agreement.scans import Scanned, read_scans
 from ...study.agreement.wording import caveats, in_words
-from ..batch import reported
-from ..console import say
+from ..console import reported, say
 
 
 def run(arguments: Namespace) -> int:

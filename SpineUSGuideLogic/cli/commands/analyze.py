@@ -11,9 +11,8 @@ from ...reports.folders import NERVES_TABLE, claim_folders
 from ...reports.summary import SUMMARY_FILE, Values
 from ...study.cohort.batch import Task, analyse, crashed, tabled
 from ...study.cohort.scales import scale_steps
-from ...study.cohort.workers import THIS_PROCESS, Workers
-from ..batch import reported, workers_for
-from ..console import say, with_bar
+from ...study.cohort.workers import THIS_PROCESS, Workers, workers_for
+from ..console import reported, say, with_bar
 from ..shared_options import settings_of
 
 _WORTH_PROCESSES = 100  # inputs
@@ -21,7 +20,7 @@ _WORTH_PROCESSES = 100  # inputs
 
 def run(arguments: Namespace) -> int:
     options, names = options_of(arguments), list(expanded(arguments.inputs, arguments.kind))
-    with workers_for(arguments, len(names) >= _WORTH_PROCESSES) as workers:
+    with workers_for(arguments.jobs, len(names) >= _WORTH_PROCESSES) as workers:
         return analyse_all(arguments, [Task(name, None, options) for name in names], describe, workers)
 
 

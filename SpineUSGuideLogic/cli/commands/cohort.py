@@ -16,8 +16,7 @@ from ...study.cohort.batch import Task, analyse, finished_result, tabled
 from ...study.cohort.roster import ROSTER_FILE, in_words, name_rows, read_roster
 from ...study.cohort.scales import questions, scale_steps
 from ...study.cohort.workers import THIS_PROCESS, Workers
-from ..batch import reported
-from ..console import say, with_bar
+from ..console import reported, say, with_bar
 from .analyze import options_of, results_of
 
 

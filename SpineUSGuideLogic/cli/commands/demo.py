@@ -8,8 +8,7 @@ from ...io.write import write_volume
 from ...reports.folders import claim_folders, numbered
 from ...simulation.sample import sample_volume_steps
 from ...study.cohort.batch import Task, analyse, tabled
-from ..batch import reported
-from ..console import say, with_bar
+from ..console import reported, say, with_bar
 from .analyze import describe, options_of
 
 

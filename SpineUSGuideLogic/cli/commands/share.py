@@ -2,8 +2,8 @@ from argparse import Namespace
 
 from ...study.annotation.catalogue import catalogue_steps
 from ...study.cohort.roster import roster_of_part
+from ...study.cohort.workers import workers_for
 from ...study.sharing.export import CONTACT_SHEET, share_steps
-from ..batch import workers_for
 from ..console import say, told, with_bar
 
 _WORTH_PROCESSES = 50  # scans
@@ -13,7 +13,7 @@ def run(arguments: Namespace) -> int:
     results = arguments.results
     roster = roster_of_part(arguments.folder.resolve(), results.resolve()) if results else []
     catalogue = with_bar("Reading the scans", catalogue_steps(arguments.folder))
-    with workers_for(arguments, len(catalogue.entries) >= _WORTH_PROCESSES) as workers:
+    with workers_for(arguments.jobs, len(catalogue.entries) >= _WORTH_PROCESSES) as workers:
         options = arguments.out, arguments.key, arguments.keep_text, roster, workers
         problems = with_bar("Exporting", share_steps(catalogue, *options))
     if count := sum(not entry.use for entry in roster):

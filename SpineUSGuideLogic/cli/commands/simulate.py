@@ -4,6 +4,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...imaging.scan import scan_id
+from ...io.atomic import write_json
 from ...io.dataset import LABELS_FILE, SIMULATOR, read_labels
 from ...io.write import write_plus_sequence, write_volume
 from ...simulation.body.anatomy import Anatomy
@@ -11,11 +12,10 @@ from ...simulation.body.back import Back
 from ...simulation.dataset import simulate_dataset
 from ...simulation.frame import Scope
 from ...simulation.rendering.textures import Textures
-from ...simulation.study import study_steps
+from ...simulation.sample import study_steps
 from ...simulation.sweep import sweep_steps
-from ...simulation.truth_file import write_truth
 from ...simulation.volume import draw_volume_pose, volume_steps
-from ..batch import workers_for
+from ...study.cohort.workers import workers_for
 from ..console import bar, say, with_bar
 
 _WORTH_PROCESSES = 200  # frames
@@ -50,7 +50,7 @@ def run(arguments: Namespace) -> int:
         sweep = with_bar("Simulating", sweep_steps(back, rng, transverse=arguments.view != "paramedian"))
         write_plus_sequence(out, sweep.pixels, sweep.pixel_to_ras, sweep.times)
         frames = sweep.frames
-    write_truth(truth, frames)
+    write_json(truth, {"frames": [frame.to_dict() for frame in frames]})
     say(f"Wrote {out} and {truth}")
     return 0
 
@@ -60,7 +60,7 @@ def _dataset(arguments: Namespace, anatomy: Anatomy) -> None:
     if (out / LABELS_FILE).exists() and any(label.rater != SIMULATOR for label in read_labels(out)):
         raise InputError(f"{out}: it holds labels that the simulator did not make; choose another folder")
     scope = Scope(arguments.view, arguments.same, Textures(arguments.textures), arguments.lean)
-    processes = workers_for(arguments, arguments.frames >= _WORTH_PROCESSES)
+    processes = workers_for(arguments.jobs, arguments.frames >= _WORTH_PROCESSES)
     with processes as workers, bar("Simulating", arguments.frames, unit="frame") as progress:
         options = arguments.frames, arguments.seed, arguments.layout, scope, workers.map
         for count in simulate_dataset(out, anatomy, *options):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
-from ..morphology import around
+from ..blocks import around
 from ..sector_finding.edges import FAINT
 from ..volume import Volume
 from .filling import filled

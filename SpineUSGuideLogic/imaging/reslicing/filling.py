@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
-from ..blocks import block_sums
-from ..morphology import around
+from ..blocks import around, block_sums
 from ..sector_finding.edges import FAINT
 from ..sector_finding.sector_fit import spread
 from ..volume import Volume

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from ..morphology import around
+from ..blocks import around
 
 FEWEST_TICKS = 4
 _BRIGHTER = 36  # grey levels by which a mark stands out from what lies above and below it

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from ..networks import STRIP_SHAPE, logits_of
+from ..networks import STRIP_SHAPE
 from ..sector import Sector
 
 STRIP_DEPTH = 0.45  # of the face's half width: about 12 mm under a curved probe
@@ -31,8 +31,3 @@ def near_field(pixels: np.ndarray, aspect: float, face: tuple[float, float], sec
     beams = Sector(sector.curvature, 0.75 * sector.half_width, sector.depth)
     points = (beams.grid(STRIP_SHAPE) + np.add(face, (0, 0.75))) / (1, aspect)  # the first row is partly background
     return ndimage.map_coordinates(pixels, np.moveaxis(points[..., ::-1], -1, 0), order=1, mode="nearest")
-
-
-def skin_odds(strip: np.ndarray) -> float:
-    """The log odds that a near field begins at the probe's face, and not where a zoom or a low gain lets it begin."""
-    return float(logits_of("near-field", strip[None])[0])

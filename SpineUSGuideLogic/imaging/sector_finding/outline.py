@@ -5,9 +5,10 @@ from math import inf
 
 import numpy as np
 
+from ..networks import logits_of
 from ..sector import Sector
 from .edges import edges_near
-from .near_field import STRIP_DEPTH, near_field, skin_odds, starts_at_face
+from .near_field import STRIP_DEPTH, near_field, starts_at_face
 from .screen_maps import NearEdge, ScreenMaps
 from .shapes import Arc, commonest, fit_arc, refit_arc
 from .sides import fan_half_angle, rough_angles, straight_sides
@@ -136,7 +137,8 @@ def _flat(pixels: np.ndarray, aspect: float, maps: ScreenMaps, ends: np.ndarray,
 def _near_field_odds(pixels: np.ndarray, aspect: float, outline: SectorOutline, edge: NearEdge) -> float:
     """The log odds of skin. The screen network sees the near field only coarsely, so it counts for little."""
     beams = Sector(outline.curvature if outline.is_arc else 0.0, outline.half_width, STRIP_DEPTH * outline.half_width)
-    return skin_odds(near_field(pixels, aspect, (outline.x, outline.y), beams)) + edge.skin / 4
+    strip = near_field(pixels, aspect, (outline.x, outline.y), beams)
+    return float(logits_of("near-field", strip[None])[0]) + edge.skin / 4
 
 
 def _skin_of_flat(pixels: np.ndarray, aspect: float, outline: SectorOutline, edge: NearEdge) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from ..morphology import around
+from ..blocks import around
 from ..networks import SCREEN_SIDE, logits_of
 
 _ON_EDGE, _FAINT_EDGE = 0.2, 0.04  # of the near edge's map

@@ -12,9 +12,8 @@ import pydicom
 import SimpleITK as sitk
 from pydicom import Dataset, encaps, pixels, uid
 
-from ...errors import InputError
+from ...errors import InputError, quietly
 from ..formats import PRIVATE_VOLUME, check_size
-from .quiet import quietly
 from .video import decode_video
 
 _BY_ITK = (uid.JPEGLossless, uid.JPEGLosslessSV1, *uid.JPEGLSTransferSyntaxes, uid.JPEG2000Lossless, uid.JPEG2000)

@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 
-from ...errors import InputError, parsing
+from ...errors import InputError, parsing, quietly
 from ..formats import Format, check_size
 from .payload import DAMAGED, check_has_images, check_metaimage, check_nifti, checked_nrrd_header, plain_frames
-from .quiet import quietly
 from .spool import IN_MEMORY_BYTES, Spool
 from .stored import LPS_TO_RAS, StoredImage
 

@@ -9,10 +9,9 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
 
-from ...errors import InputError
+from ...errors import InputError, quietly
 from ...imaging.scan import PICTURE_TO_RAS
 from ..formats import MAX_SIDE, check_size
-from .quiet import quietly
 from .spool import Spool
 from .stored import StoredImage
 

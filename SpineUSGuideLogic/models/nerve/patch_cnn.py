@@ -29,12 +29,9 @@ class PatchCnn(nn.Module):
 
         The last pooling keeps every position, and the dense layer skips every other one to make up for it.
         """
-        features = padded(pictures).to(self.head.weight.dtype, memory_format=torch.channels_last)
+        padded = functional.pad(standardised(pictures), [(PATCH - STRIDE) // 2] * 4)
+        features = padded.to(self.head.weight.dtype, memory_format=torch.channels_last)
         for convolution, stride in zip(self.convolutions, (2, 2, 1), strict=True):
             features = functional.max_pool2d(convolution(features), 2, stride).relu()
         hidden = functional.conv2d(features, self.hidden.weight, self.hidden.bias, dilation=2).relu()
         return self.head(functional.dropout(hidden, 0.5, self.training)).float()
-
-
-def padded(pictures: Tensor) -> Tensor:
-    return functional.pad(standardised(pictures), [(PATCH - STRIDE) // 2] * 4)

@@ -57,12 +57,10 @@ def scale_steps(
         at_other_settings(scan for scan in scans if scan.name in share_a_spacing), ONE_SPACING_FOR_ALL
     )
     radii = disputed_radii(scan for scan in scans if scan.name not in doubts)
-    return [_with(task, kept.get(task.name), doubts.get(task.name), radii.get(task.name)) for task in tasks]
-
-
-def _with(task: Task, fits: dict | None, doubt: str | None, radius_mm: float | None) -> Task:
-    settings = replace(task.options.settings, doubt=doubt, probe_radius_mm=radius_mm)
-    return task._replace(options=replace(task.options, settings=settings), fits=fits)
+    for index, task in enumerate(tasks):
+        settings = replace(task.options.settings, doubt=doubts.get(task.name), probe_radius_mm=radii.get(task.name))
+        tasks[index] = task._replace(options=replace(task.options, settings=settings), fits=kept.get(task.name))
+    return tasks
 
 
 def questions(results: Iterable[dict[str, Any]]) -> list[str]:

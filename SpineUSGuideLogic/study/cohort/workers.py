@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import closing
 from typing import Any, TypeVar
 
 Task = TypeVar("Task")
@@ -54,6 +55,14 @@ class Workers:
 
 
 THIS_PROCESS = Workers(0)
+
+
+def workers_for(jobs: int | None, is_large: bool) -> closing[Workers]:
+    """Each process takes a second or two to start, so a small job is done in this one."""
+    import torch  # slow to import, and only wanted once there is work
+
+    jobs = jobs or (torch.get_num_threads() if is_large else 1)
+    return closing(Workers(jobs if jobs > 1 else 0))
 
 
 def _start_worker(work: Callable[[Any], Any]) -> None:

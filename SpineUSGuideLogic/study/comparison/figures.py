@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
-from PIL import Image
+from matplotlib.figure import Figure
 from torch import Tensor
 
 from ...evaluation.statistics import roc
 from ...imaging.features.hadamard import ldh_features
 from ...io.atomic import replacing
+from ...io.write import write_picture
 from ...models.thesis.icvae import LATENT, Icvae
 from ...models.thesis.neural_map import NeuralMap
 from ...models.thesis.part import QUESTIONS, Subtask, resized
@@ -21,13 +21,10 @@ from ...training.samples import Samples
 from ...training.thesis.examples import labels_for
 from ...training.thesis.scoring import Answers
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 _FRAMES_PER_CLASS = 60
 
 
-def roc_figure(task: Subtask, arms: Mapping[str, Answers]) -> "Figure":
+def roc_figure(task: Subtask, arms: Mapping[str, Answers]) -> Figure:
     figure = new_figure(3.6 * len(QUESTIONS[task]), 3.6)
     for column, question in enumerate(QUESTIONS[task]):
         axes = figure.add_subplot(1, len(QUESTIONS[task]), column + 1, title=question, xlim=(0, 1), ylim=(0, 1.01))
@@ -38,7 +35,7 @@ def roc_figure(task: Subtask, arms: Mapping[str, Answers]) -> "Figure":
     return figure
 
 
-def similarity_figure(samples: Samples) -> "Figure":
+def similarity_figure(samples: Samples) -> Figure:
     """Figure 2.6: the norm of the three wedges' cosines between the mean features of two classes, by alpha."""
     lamina, facet = (labels_for(Subtask.PLANES, samples) == 1).T
     classes = {"lamina": lamina & ~facet, "facet": facet & ~lamina, "neither": ~lamina & ~facet}
@@ -63,8 +60,7 @@ def save_generated(path: Path, generator: Icvae) -> None:
     device = next(generator.parameters()).device
     latents = torch.randn((10, LATENT), generator=torch.Generator().manual_seed(0)).to(device)
     rows = [generator.generate(latents, torch.full((len(latents), 1), label, device=device)) for label in (0, 1)]
-    with replacing(path) as temporary:
-        Image.fromarray((_sheet(torch.stack(rows)) * 255).astype(np.uint8)).save(temporary, "PNG")
+    write_picture(path, (_sheet(torch.stack(rows)) * 255).astype(np.uint8))
 
 
 @torch.no_grad()

@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...evaluation.statistics import interval_by_subject, p_value_by_subject
 from ...io.dataset import Dataset, labels_sha256, subjects_of
 from ...models.thesis.part import QUESTIONS, Subtask
-from ...reports.page import Page, new_figure
+from ...reports.page import Page
 from ...training.loop import Run
 from ...training.splits import Say
 from ...training.thesis.examples import has_beam_grids, load_frames
@@ -35,7 +35,6 @@ def compare(
     datasets: Sequence[Dataset], tables: Mapping[str, Table], seeds: int, run: Run, out: Path, say: Say
 ) -> list[dict[str, Any]]:
     """Returns the rows of comparison.csv. A table that the labels cannot give says why, and the others go on."""
-    new_figure(1, 1)  # so that a missing library is named before hours of training
     on_beam_grid = has_beam_grids(datasets)
     samples, run = load_frames(datasets, on_beam_grid), replace(run, name=str(labels_sha256(datasets)))
     page, rows = Page(out, "The comparisons of Pesteie 2019"), []

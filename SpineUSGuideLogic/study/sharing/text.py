@@ -2,18 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
+from PIL import Image
 from scipy import ndimage
 
 from ...imaging.native import NativeFrames
-from ...imaging.sector_finding.lettering import find_lettering
+from ...imaging.networks import logits_of
 from ...imaging.turn import Turn
 
 _EVERY = 8  # frames. What a person types stays for longer than that
 # The network takes some layers of tissue for text, and most pictures of bone once they are on their side.
 _SHARP_IN_ONE_FRAME, _SHARP_SIDEWAYS = 0.02, 0.1
 _STROKE_CONTRAST, _LETTER_PIXELS = 25, 15
+_LONGEST_SIDE = 1100  # pixels; a larger screen's text is larger than the network has seen
+_SURE, _LIKELY = 0.9, 0.3
+_SMALLEST_WORD = 40  # pixels that are surely text: about one letter
+_MARGIN = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,18 +62,18 @@ def find_text(frames: NativeFrames, overview: Overview) -> np.ndarray:
 def find_lasting_text(frames: NativeFrames, overview: Overview) -> np.ndarray:
     """In the mean of the frames, also where it runs from top to bottom."""
     upright = frames.turn.apply(overview.mean)
-    across, rest = find_lettering(upright), upright.copy()
+    across, rest = _lettering(upright), upright.copy()
     for box in _boxes(across):
         rows, columns = across[box].shape
         if columns > rows:  # an ordinary line, whose sharpness must not speak for the echoes below it
             rest[box] = 0
-    return frames.turn.restore(across | _where_sharp(find_lettering(upright.T), rest.T, _SHARP_SIDEWAYS).T)
+    return frames.turn.restore(across | _where_sharp(_lettering(upright.T), rest.T, _SHARP_SIDEWAYS).T)
 
 
 def _lines_in(pixels: np.ndarray, turn: Turn, least_sharpness: float = 0) -> np.ndarray:
     """The network reads lines that run across the beam, also mirrored or upside down."""
     upright = turn.apply(pixels)
-    return turn.restore(_where_sharp(find_lettering(upright), upright, least_sharpness))
+    return turn.restore(_where_sharp(_lettering(upright), upright, least_sharpness))
 
 
 def _sources(found: np.ndarray, overview: Overview) -> Iterator[int]:
@@ -93,3 +99,19 @@ def _sharpness(pixels: np.ndarray) -> float:
 
 def _boxes(found: np.ndarray) -> list[tuple[slice, slice]]:
     return ndimage.find_objects(ndimage.label(found)[0])
+
+
+def _lettering(pixels: np.ndarray) -> np.ndarray:
+    """Marks boxes round all lines of text, as they lie in a frame of this orientation."""
+    block = ceil(max(pixels.shape) / _LONGEST_SIDE)
+    small = np.asarray(Image.fromarray(np.ascontiguousarray(pixels)).reduce(block))
+    padded = np.pad(small, [(0, -size % 8) for size in small.shape])
+    text = logits_of("lettering", padded[None])[0, 0].sigmoid().numpy()
+    # Joined along the line, so that a letter that is lost in bright echoes goes with its word.
+    labels, _ = ndimage.label(ndimage.maximum_filter1d(text > _LIKELY, 9, axis=1))
+    found = np.zeros(pixels.shape, bool)
+    for label, box in enumerate(ndimage.find_objects(labels), 1):
+        if ((text[box] > _SURE) & (labels[box] == label)).sum() >= _SMALLEST_WORD:
+            rows, columns = (slice(max(side.start - _MARGIN, 0) * block, (side.stop + _MARGIN) * block) for side in box)
+            found[rows, columns] = True
+    return found

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from ...errors import InputError
 from ...guidance.nerve.confidence import familiarity_of, thresholds_of
@@ -23,10 +24,10 @@ from ...models.nerve.nerve_model import (
     load_nerve_network,
 )
 from ...models.nerve.nerve_net import NerveNet
-from ...models.nerve.patch_cnn import PatchCnn
-from ..loop import Run
+from ...models.nerve.patch_cnn import STRIDE, PatchCnn
+from ..loop import Run, low_precision
+from .augment import augment
 from .close_ups import click_objective, structures_of
-from .objectives import outline_objective, window_objective
 from .stills import Stills, load_stills, outlined
 
 _PAPER_THRESHOLDS = {"confidence": 0.9, "windows": 8.0}
@@ -47,7 +48,7 @@ def train_nerve(
     if isinstance(network, PatchCnn):
         card.thresholds = _PAPER_THRESHOLDS
         epochs, rate = (70, 2e-3) if run.full else (epochs_of(400, len(stills) / _BATCH), 7e-4)
-        run.fit(card.method, network, window_objective, stills, run.epochs or epochs, _BATCH, rate, muon=True)
+        run.fit(card.method, network, _window_objective, stills, run.epochs or epochs, _BATCH, rate, muon=True)
         yield network.state_dict()
     elif run.full:
         if not stills.masks.any():
@@ -55,13 +56,13 @@ def train_nerve(
         if earlier is None:
             learn_coarsely(network, stills, run)
         epochs = run.epochs or epochs_of(FULL_STEPS, len(stills) / _BATCH)
-        replace(run, seed=run.seed + 1).fit(card.method, network, outline_objective, stills, epochs, _BATCH, 5e-4)
+        replace(run, seed=run.seed + 1).fit(card.method, network, _outline_objective, stills, epochs, _BATCH, 5e-4)
         yield network.state_dict()
     else:
         if earlier:
             card.thresholds = {"familiar": _familiar_after_teaching(earlier, training, run)}
         epochs = run.epochs or epochs_of(_TEACHING_STEPS, len(stills) / _BATCH)
-        run.fit(card.method, network, outline_objective, stills, epochs, _BATCH, 6e-4)
+        run.fit(card.method, network, _outline_objective, stills, epochs, _BATCH, 6e-4)
         yield network.state_dict() | (_taught_clicks(earlier, training, run) if (stills.masks == 1).any() else {})
 
 
@@ -90,7 +91,7 @@ def _familiar_after_teaching(earlier: ModelFile, training: Sequence[Dataset], ru
 
 
 def learn_coarsely(network: NerveNet, stills: Stills, run: Run) -> None:
-    small = partial(outline_objective, side=_FIRST_SIDE)
+    small = partial(_outline_objective, side=_FIRST_SIDE)
     run.fit("nerve, small", network, small, stills, run.epochs or 32, _BATCH, 1e-3)
 
 
@@ -108,3 +109,31 @@ def _taught_clicks(earlier: ModelFile | None, training: Sequence[Dataset], run: 
 def epochs_of(steps: int, batches: float) -> float:
     """A large dataset is still gone through three times."""
     return max(steps / max(batches, 1), 3)
+
+
+def _outline_objective(network: NerveNet, batch: Stills, side: int = NerveNet.side) -> dict[str, Tensor]:
+    return outline_losses(network, *augment(batch, side))
+
+
+def outline_losses(network: NerveNet, pictures: Tensor, masks: Tensor) -> dict[str, Tensor]:
+    with low_precision(pictures.device):
+        logits = network(pictures)
+    logits, masks = functional.interpolate(logits, scale_factor=2.0, mode="bilinear"), functional.avg_pool2d(masks, 2)
+    wanted = torch.cat([1 - masks.sum(dim=1, keepdim=True), masks], dim=1)
+    given = logits.softmax(dim=1)[:, 1:]
+    # Frame by frame, so that a small nerve counts as much as a large one.
+    dice = (2 * (given * masks).sum(dim=(2, 3)) + 10) / ((given + masks).sum(dim=(2, 3)) + 10)
+    return {"pixels": 2 * functional.cross_entropy(logits, wanted), "overlap": 1 - dice.mean()}
+
+
+def _window_objective(network: PatchCnn, batch: Stills) -> dict[str, Tensor]:
+    """Every window of a crop at once. Those centred on a nerve count as much, together, as those clear of one."""
+    pictures, masks = augment(batch, network.side)
+    with low_precision(pictures.device):
+        clear, nerve = -network(pictures).log_softmax(dim=1).movedim(1, 0)
+    on_nerve = functional.avg_pool2d(masks[:, 0], STRIDE)
+    off_nerve = 1 - functional.max_pool2d(on_nerve, 5, 1, 2)
+    positive, negative = (
+        (loss * at).sum() / at.sum().clamp(min=1) for loss, at in ((nerve, on_nerve), (clear, off_nerve))
+    )
+    return {"windows": positive + negative}

@@ -13,7 +13,8 @@ from SpineUSGuideLogic.guidance.nerve.published import overlapping_windows
 from SpineUSGuideLogic.imaging.features.snake import box_contour, evolve_contour, gradient_vector_flow, phase_edges
 from SpineUSGuideLogic.imaging.picture import to_pictures
 from SpineUSGuideLogic.imaging.sector_finding.sector_fit import Turn, fit_geometry
-from SpineUSGuideLogic.models.nerve.patch_cnn import PATCH, STRIDE, PatchCnn, padded
+from SpineUSGuideLogic.models.nerve.nerve_net import standardised
+from SpineUSGuideLogic.models.nerve.patch_cnn import PATCH, STRIDE, PatchCnn
 from SpineUSGuideLogic.training.nerve.augment import augment
 from SpineUSGuideLogic.training.nerve.scores import overlap
 from SpineUSGuideLogic.training.nerve.stills import Stills
@@ -29,7 +30,8 @@ def ellipse(shape, centre, radii):
 def test_the_dense_pass_is_the_sliding_window():
     torch.manual_seed(0)
     network, picture = PatchCnn().eval(), torch.rand(1, 48, 64)
-    patches = padded(picture)[0, 0].unfold(0, PATCH, STRIDE).unfold(1, PATCH, STRIDE)
+    padded = torch.nn.functional.pad(standardised(picture), [(PATCH - STRIDE) // 2] * 4)
+    patches = padded[0, 0].unfold(0, PATCH, STRIDE).unfold(1, PATCH, STRIDE)
     features = patches.reshape(-1, 1, PATCH, PATCH)
     for convolution in network.convolutions:
         features = torch.max_pool2d(convolution(features), 2).relu()

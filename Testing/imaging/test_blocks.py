@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from SpineUSGuideLogic.imaging.morphology import around
+from SpineUSGuideLogic.imaging.blocks import around
 
 
 @given(st.lists(st.integers(0, 5), min_size=2, max_size=3))
