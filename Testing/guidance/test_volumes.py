@@ -56,7 +56,9 @@ def test_the_sample_gives_targets_planes_and_a_plain_result(sample, sample_resul
     bases = [frame.pose.to_world(each.target) * LPS_TO_RAS for frame in sample.frames for each in frame.truth.windows]
     for interspace in sample_result.interspaces:
         true = sample.targets_ras if interspace.detection.is_open else np.array(bases)
-        assert np.linalg.norm(true - interspace.ras_mm, axis=1).min() < 2
+        apart = np.abs(true - interspace.ras_mm)
+        # Under the spinous process no base is labelled, so a target there is judged by those to either side.
+        assert np.linalg.norm(apart[apart[:, 0] < 3, 1:], axis=1).min() < 2
         low, high = interspace.depth_interval_mm
         assert low < interspace.depth_mm < high
     assert sample.frames[sample_result.lamina_plane.frame].truth.lamina

@@ -123,7 +123,8 @@ def test_the_next_run_puts_the_last_patients_sites_out_of_sight(rig, guide):
     Rig(guide, rig.sweep).session.stop()
     assert not any(node.GetDisplayVisibility() for node in earlier.values())
     assert earlier["Puncture sites"].GetName() == "Puncture sites (earlier count)"
-    assert [name.endswith("(earlier count)") for name in slicer.util.getNodes("Best frame*")] == [True] * len(captures)
+    kept = [node for nodes in slicer.util.getNodes("Best frame*", useLists=True).values() for node in nodes]
+    assert [node.GetName().endswith("(earlier count)") for node in kept] == [True] * len(captures)
 
 
 def test_a_cancelled_calibration_gives_the_mouse_back(rig):

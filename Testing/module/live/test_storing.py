@@ -95,7 +95,7 @@ def test_a_blinded_sweep_stores_its_depths_and_shows_none(scene, guide, sweeps, 
     rig.session.stop()
     assert rig.session.message == "Stopped. Stored as p1."
     rows = [row for _, row in read_table(tmp_path / "interspaces.csv", ["id"])]
-    assert {(row["level"], float(row["depth_mm"])) for row in rows} == {
+    assert {(row.get("level"), float(row["depth_mm"])) for row in rows} == {
         (each.level, round(each.depth_mm, 2)) for each in rig.session.stream.sweep.interspaces
     }
     sites = slicer.util.getNode("Puncture sites")
