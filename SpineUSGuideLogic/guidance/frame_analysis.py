@@ -13,6 +13,7 @@ from .results import FrameResult, Reason
 from .targets.detection import Detection, find_detections, pixel_of
 
 _SURE_OF_HEAD = 0.85
+_BEAM_WIDTH = 3 / 96  # of the sector's width
 _PROBE_CONTRADICTED = 0.2  # below this probability of the stated orientation, the frame gives no target
 
 
@@ -48,7 +49,7 @@ def analyze_frame(plane: Plane, prediction: Prediction, card: ModelCard, probe: 
         return FrameAnalysis(plane, result, [])
 
     result.view, result.quality = _view(prediction), min(flags["usable"], spine)
-    result.bone_pixels = plane.to_pixel(sector.beam_to_plane(prediction.bone))
+    result.bone_pixels = plane.to_pixel(sector.beam_to_plane(_bone(prediction, card.thresholds["anterior"])))
     sagittal, right = result.view in SAGITTAL_VIEWS, plane.rightwards
     head_right = 0.5 + right * (flags["head_right"] - 0.5) * sagittal
     result.cephalad = side_of_head(head_right)
@@ -69,6 +70,12 @@ def analyze_frame(plane: Plane, prediction: Prediction, card: ModelCard, probe: 
         result.reason = None if detections else Reason.NO_WINDOW
     result.advice = frame_advice(result, prediction, detections, plane)
     return FrameAnalysis(plane, result, detections, head_right, prediction.from_midline_mm, prediction.heights)
+
+
+def _bone(prediction: Prediction, least_anterior: float) -> np.ndarray:
+    """Sound that returns from an anterior complex has met no bone, whatever the map says of its beam."""
+    passed = [point[0] for probability, point in prediction.anterior_complexes if probability >= least_anterior]
+    return prediction.bone[(np.abs(prediction.bone[:, :1] - passed) > _BEAM_WIDTH / 2).all(axis=1)]
 
 
 def _given_probe(prediction: Prediction, probe: str) -> Prediction:

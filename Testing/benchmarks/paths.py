@@ -47,6 +47,17 @@ def score(back, truths, interspaces, found):
     found["reachable interspaces with a path"] += [level in planned for level in reachable_levels(back, truths)]
 
 
+def score_stills(guide, back, volume, found):
+    """Every third plane by itself."""
+    for index in range(2, len(volume.voxels), 3):
+        to_ras = volume.ijk_to_ras @ (np.eye(4) + np.eye(4, k=1) * [0, 0, 0, index])
+        for interspace in guide.analyze(scan_from_array(volume.voxels[index][None], to_ras, "")).interspaces:
+            if path := interspace.path:
+                clearance = clearance_mm(back, *np.multiply([path.entry_ras_mm, path.aim_ras_mm], LPS_TO_RAS))
+                found["paths of stills that miss all bone"].append(clearance > 0)
+                found["paths of stills that are under 1 mm inside it"].append(-1 < clearance <= 0)
+
+
 def report(found):
     for name, values in sorted(found.items()):
         print(f"{name}: {sum(values)} of {len(values)}, {np.mean(values):.1%}")
@@ -65,4 +76,6 @@ if __name__ == "__main__":
         for _, volume in volumes:
             result = guide.analyze(scan_from_array(volume.voxels, volume.ijk_to_ras, "", fan=volume.fan))
             score(body, [(frame.pose, frame.truth) for frame in volume.frames], result.interspaces, figures)
+            if not volume.fan:
+                score_stills(guide, body, volume, figures)
     report(figures)

@@ -49,6 +49,12 @@ def test_a_peak_under_a_weaker_one_is_never_the_answer():
     assert all(target.depth_mm < 50 for target in targets)
 
 
+@pytest.mark.parametrize(("probability", "kept"), [(0.6, [-8, 8]), (0.1, [-8, 0, 8])])
+def test_no_bone_is_drawn_on_the_beam_of_an_anterior_complex(probability, kept):
+    bone, floor = (SECTOR.plane_to_beam(np.array(at, float)) for at in ([[-8, 40], [0, 40], [8, 40]], [0, 60]))
+    assert read(anterior=[(probability, floor)], extra={"bone": bone}).result.bone_pixels[:, 0] == pytest.approx(kept)
+
+
 def test_a_peak_on_the_anterior_complex_is_never_the_answer():
     deep = peak(0, 60)
     assert not read(deep, anterior=[(0.6, deep.aim)]).result.targets
