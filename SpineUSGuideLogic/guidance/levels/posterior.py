@@ -57,9 +57,9 @@ class LevelPosterior:
 
     @cached_property
     def interspace(self) -> str | None:
-        """The nearest interspace, if there is little doubt of it. It ends a little short of halfway to the next."""
+        """The nearest interspace, if there is little doubt of it. Of the way to the next, it takes the lower part."""
         index = round(self.heights.likely)
-        return INTERSPACES[index] if 0 <= index < len(INTERSPACES) and self._within(index - 0.5, index + 0.42) else None
+        return INTERSPACES[index] if 0 <= index < len(INTERSPACES) and self._within(index - 0.58, index + 0.42) else None
 
     @property
     def level(self) -> str | None:

@@ -18,7 +18,7 @@ from .back import TrackedBack
 from .odometry import BREAK_S, PictureOdometer
 from .posterior import INTERSPACES, LevelPosterior
 from .segment import SweepSegment, is_tracked
-from .sweep_track import SweepTrack
+from .sweep_track import SAME_TRACK_MM, SweepTrack
 
 _RECOUNT_S, _RECOUNT_MM = 0.3, 8.0
 _LEVEL_MM = 33.0
@@ -99,11 +99,10 @@ class Sweep:
         may_be_across = sum(views[name] for name in TRANSVERSE_VIEWS) > _TURNED_BACK * (1 - views["none"])
         return "across" if heading == 0 and self.is_placed and may_be_across else None
 
-    def level_of(self, detection: Detection) -> str | None:
-        """The interspace that a detection of the last frame lies in."""
-        if self._segment is None or detection not in self._segment.positions:
-            return None
-        return self._segment.count.at(self._segment.positions[detection]).interspace
+    def is_under_probe(self, detection: Detection) -> bool:
+        """Whether a detection of the last frame lies in the interspace that the probe's centre is over."""
+        position = self._segment.positions.get(detection, inf) if self._segment else inf
+        return abs(position - self.position) < SAME_TRACK_MM
 
     def add(self, analysis: FrameAnalysis, time: float) -> str | None:
         """Takes in a new picture, and returns the level under the probe's centre if there is little doubt of it."""
@@ -146,12 +145,12 @@ class Sweep:
     def set_mark(self, held: list[Detection]) -> bool:
         """Marks the interspace that the probe was held over, unless the probe's axis is known not to clear the bone."""
         assert self._segment is not None
-        track, position = Track(held), self._segment.positions[held[-1]]
+        track, position = Track(held), self.position
         mark = fuse(track, self._interval_factor)
         mark.path, mark.midline_path = self._segment.plan(track, position, self._needle_mm, along_probe=True)
         if can_plan(track.shown) and not mark.needle_path:
             return False
-        self.mark, self._mark_position = replace(mark, level=self.level_of(held[-1])), position
+        self.mark, self._mark_position = replace(mark, level=self.posterior.interspace), position
         self._list_interspaces()
         return True
 

@@ -110,7 +110,7 @@ class GuidedScan:
             return Instruction(Step.BACK_TO_SACRUM)
         if analysis.sagittal and probe != "along":
             return Instruction(Step.TURN_ACROSS)
-        if window is None or sweep.level_of(window) != self.level:
+        if window is None or not sweep.is_under_probe(window):
             return Instruction(Step.FIND_WINDOW)
         offset = window.off_centre_mm
         if abs(offset) > (_STAYS_CENTRED_MM if self._held else _CENTRED_MM):
