@@ -17,7 +17,7 @@ from SpineUSGuideLogic.io.dataset_frames import labelled_planes
 from SpineUSGuideLogic.models.guide_model import GuideModel
 from SpineUSGuideLogic.models.model_file import read_model
 
-SPECIFICITY = 0.92  # of the planes that show no laminae, the share that is not called lamina
+SPECIFICITY = 0.89  # the share of the other planes that is not called lamina. A few of them do show dim laminae
 
 
 def main(model: Path, planes: Path, out: Path) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from SpineUSGuideLogic import read_scan
-from Testing.benchmarks import planes
+from Testing.benchmarks import planes, streamed_stills
 from Tools import real_sets
 
 
@@ -26,6 +26,13 @@ def test_real_laminae_get_a_target_and_other_planes_do_not(guide, folder):
     }
     assert answered["lamina"] > 0.85
     assert answered["other"] < 0.12
+
+
+def test_real_open_windows_get_a_path_and_reach_mark_here(guide, folder):
+    files = [row["file"] for row in streamed_stills.rows_of(folder / "open-windows.csv")]
+    results = {file: planes.analysed(guide, planes.grey(folder / file), 0.248) for file in files}
+    assert planes.open_windows(folder, results)["open_window_first_with_path"] >= 36
+    assert all(ends["MARK HERE"] >= 31 for ends in streamed_stills.held_windows(guide, folder).values())
 
 
 @pytest.mark.parametrize("change", [planes.with_margin, planes.with_surround])

@@ -23,7 +23,7 @@ def test_the_paramedian_stills_stay_right_when_changed(stills, name):
     assert [probability >= 0.5 for probability in stills[name]] == [real_frames.STILLS[name]] * len(real_frames.CHANGES)
 
 
-@pytest.mark.parametrize("name", ["lamina.jpg", pytest.param("img_268.jpg", marks=MISSED)])
+@pytest.mark.parametrize("name", LAMINA_BASES)
 def test_a_target_is_at_the_lamina_base(guide, data, name):
     result = guide.analyze(read_scan(data / "spine/paramedian-stills" / name, spacing_mm=0.248))
     assert result.interspaces

@@ -12,7 +12,7 @@ from ..sector_finding.outline import BELIEVED_SKIN
 from .record import CLICK_FACE, CONFIRM, Calibration, Verdict
 
 _MODEL_WEIGHT = 0.5  # of its log odds of skin at the top, because it sees the near field less finely
-_SIZE_RATIO = 1.45  # on real planes at their true scale, the model's estimate runs from 0.85 to 1.3
+_SIZE_RATIO = 1.45  # on real planes at their true scale, the model's estimate runs from 0.76 to 1.22
 NOT_SKIN = f"The picture does not look as if it begins at the skin, so no depth is given. {CLICK_FACE}"
 _VOLUME_NOT_SKIN = (
     "The top of the volume does not look like skin, so no depth is given. Reconstruct it from whole pictures, with "
