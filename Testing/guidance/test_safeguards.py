@@ -55,6 +55,11 @@ def test_no_bone_is_drawn_on_the_beam_of_an_anterior_complex(probability, kept):
     assert read(anterior=[(probability, floor)], extra={"bone": bone}).result.bone_pixels[:, 0] == pytest.approx(kept)
 
 
+def test_two_peaks_in_one_notch_are_one_target():
+    targets = read(peak(-30, 45), peak(0, 45), peak(8, 44, probability=0.8)).result.targets
+    assert [target.pixel[0] for target in targets] == pytest.approx([0, -30])
+
+
 def test_a_peak_on_the_anterior_complex_is_never_the_answer():
     deep = peak(0, 60)
     assert not read(deep, anterior=[(0.6, deep.aim)]).result.targets

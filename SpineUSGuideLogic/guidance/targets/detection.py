@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from math import exp
 
 import numpy as np
@@ -18,6 +19,7 @@ _CANAL_MM = (7.0, 30.0)  # from the posterior complex to the anterior one
 _SAME_BEAM_MM, _RIVAL_ABOVE_MM, _RIVAL_SHARE = 7.0, 4.0, 1 / 3
 # So does a sign of the anterior complex this near it.
 _ON_ANTERIOR_COMPLEX_MM, _ANTERIOR_SHARE = 4.0, 1 / 2
+_SAME_NOTCH_MM = 12.0  # under half of the shortest level
 _POSTERIOR_SEEN = 0.3  # a probability, chosen on the validation spines
 # Across a wrist or an ankle, a flat bone this shallow is a bright line too. Only the canal under it tells them apart.
 _LIMB_MM = 30.0
@@ -110,6 +112,9 @@ def find_detections(
             beside[1] -= (1 - shown) * max(beside[1] - target[1], 0)
         detections.append(Detection(plane, sagittal, score, evidence, target, beside, aim, anterior, grade))
     detections.sort(key=lambda detection: -detection.priority)
+    for better, worse in combinations(detections[:], 2):  # a narrow fan spreads one notch over several cells
+        if worse in detections and np.linalg.norm(better.target - worse.target) < _SAME_NOTCH_MM * unit:
+            detections.remove(worse)
     return detections if sagittal else detections[:1]
 
 
