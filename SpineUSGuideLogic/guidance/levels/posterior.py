@@ -59,7 +59,8 @@ class LevelPosterior:
     def interspace(self) -> str | None:
         """The nearest interspace, if there is little doubt of it. Of the way to the next, it takes the lower part."""
         index = round(self.heights.likely)
-        return INTERSPACES[index] if 0 <= index < len(INTERSPACES) and self._within(index - 0.58, index + 0.42) else None
+        sure = self._within(index - 0.58, index + 0.42)
+        return INTERSPACES[index] if sure and 0 <= index < len(INTERSPACES) else None
 
     @property
     def level(self) -> str | None:

@@ -84,6 +84,9 @@ class Loop(VTKObservationMixin):
         if is_free := now >= self._free_at:
             self.result = self.stream.process(voxels, time, pose, None if self._calibrated else spacing)
             matrix = with_spacing(matrix, np.array(self.result.spacing_mm)) if self.result.spacing_mm else matrix
+            if getattr(self.result, "tracked", False) and self.result.plane:  # nerves are never tracked
+                matrix[:3, 3] = self.result.plane.pixel_to_ras[:3, 3]  # a new depth setting does not move the face
+                image = image._replace(ijk_to_world=matrix)
             self.screen.show(self._draw(now), matrix, self._painter())
             spent = self._clock() - now
             self._timings.append((now, spent))

@@ -85,6 +85,21 @@ def test_a_recording_survives_a_bundle_and_analyses_to_the_same_results(rig, gui
     assert np.allclose(again[6].targets[0].ras_mm, live[6].targets[0].ras_mm, atol=0.3)
 
 
+def test_a_recording_keeps_the_place_of_its_guidance_after_a_new_scale(rig, tmp_path):
+    rig.session.record(True)
+    sequence = rig.session.recording.sequence
+    rig.play(range(rig.good - 3, rig.good))
+    rig.session.stream.calibrate(1.2 * rig.session.result.spacing_mm[0])
+    rig.session._calibrated = True
+    (live,) = rig.play([rig.good])
+    assert live.tracked
+    assert np.allclose(
+        read_scan(export(sequence, tmp_path / "a")[-1])[0].pixel_to_ras[:3, 3],
+        live.plane.to_ras(live.plane.from_pixel(np.zeros(2))),
+        atol=0.01,
+    )
+
+
 def test_a_blinded_sweep_stores_its_depths_and_shows_none(scene, guide, sweeps, tmp_path):
     rig = Rig(guide, sweeps("transverse"), study=StudyRecord("p1", tmp_path, blinded=True))
     rig.session.record(True)
