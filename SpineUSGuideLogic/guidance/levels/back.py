@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..frame_analysis import FrameAnalysis
-from ..results import Grade
 from .surface import BoneSurface
 
 _BIN_MM, _NEARBY_BINS = 3.0, 6
@@ -21,9 +20,6 @@ class TrackedBack:
     def add(self, analysis: FrameAnalysis, position: float, along_spine: np.ndarray) -> None:
         plane, result, key = analysis.plane, analysis.result, round(position / _BIN_MM)
         self.surface.add(plane, result.bone_pixels, along_spine)
-        for window in analysis.detections:
-            if not window.sagittal and window.grade is Grade.BOTH:  # a ligament above it may have passed for bone
-                self.surface.add_beam(*plane.to_ras(window.target * np.array([[1, 0], [1, 0.85]])))
         if plane.has_face:
             self._skin[key] = self._skin.get(key, 0) + np.array([1, *plane.depth_axis[0].tolist()])
             if result.midline_pixel and abs(plane.normal @ along_spine) > 0.9:

@@ -38,18 +38,10 @@ class BoneSurface:
         self._points[cells] = held + agrees[:, None] * (points - held) / (votes[:, None] + 1)
         self._votes[cells] = np.where(agrees, np.minimum(votes + 1, _MOST_VOTES), votes - 1)
 
-    def add_beam(self, start: np.ndarray, end: np.ndarray) -> None:
-        """Casts a vote against whatever lies in the way of sound that has passed between these RAS points."""
-        window = self._around(end, float(np.linalg.norm(end - start)))
-        start, end = self._to_own(np.array([start, end]))
-        offsets, way = self._points[window] - start, end - start
-        along = np.clip(offsets @ way / (way @ way), 0, 1)
-        in_the_way = np.linalg.norm(offsets - along[..., None] * way, axis=-1) < _CELL_MM
-        self._votes[window] -= in_the_way & (self._votes[window] > 0)
-
     def obstacles_near(self, ras: np.ndarray, reach_mm: float) -> np.ndarray:
         """RAS points of the bone and of its shadow, within this distance along the spine and across it."""
-        window = self._around(ras, reach_mm)
+        centre, cells = _cells_of(self._to_own(ras)), round(reach_mm / _CELL_MM)
+        window = tuple(slice(max(at - cells, 0), max(at + cells + 1, 0)) for at in centre)
         points = self._points[window][self._votes[window] > 0]
         return self._to_ras((points + _SHADOW_MM[:, None, None] * (0, 0, 1)).reshape(-1, 3))
 
@@ -69,10 +61,6 @@ class BoneSurface:
         triangles = corners[:, np.ptp(points[:, 2][corners], axis=0) < _STEEPEST_MM].T
         used = np.bincount(triangles.ravel(), minlength=len(points)) > 0
         return self._to_ras(points[used]), (np.cumsum(used) - 1)[triangles]
-
-    def _around(self, ras: np.ndarray, reach_mm: float) -> tuple[slice, ...]:
-        centre, cells = _cells_of(self._to_own(ras)), round(reach_mm / _CELL_MM)
-        return tuple(slice(max(at - cells, 0), max(at + cells + 1, 0)) for at in centre)
 
     def _to_own(self, ras: np.ndarray) -> np.ndarray:
         return (ras - self._origin) @ self.axes.T
