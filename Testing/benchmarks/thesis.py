@@ -6,7 +6,7 @@ python -m Testing.benchmarks.thesis real OUT PLANES         the tables that lami
 python -m Testing.benchmarks.thesis targets OUT DATASET SPINE...    table 3.2, with these spines held out
 python -m Testing.benchmarks.thesis midline OUT HELD_OUT TRAINING...    tables 4.1 to 6.1, on simulated frames
 python -m Testing.benchmarks.thesis digits OUT              the neural map on handwritten digits (section 6.3.1)
-python -m Testing.benchmarks.thesis pictures MIDLINE DIGITS     puts pictures from those two folders in the manual
+python -m Testing.benchmarks.thesis picture DIGITS          puts that folder's picture in the manual
 """
 
 import json
@@ -160,11 +160,10 @@ def digits(out):
     Image.fromarray((255 * atlas.clamp(0, 1)).byte().numpy()).save(out / "digits.png")
 
 
-def pictures(of_midline, of_digits):
-    save(Image.open(of_midline / "5.2" / "icvae-few.png"), "icvae")
+def picture(of_digits):
     save(Image.open(of_digits / "digits.png").reduce(3), "neural-map")
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (calibrate, shipped, real, targets, midline, digits, pictures)}
+    jobs = {job.__name__: job for job in (calibrate, shipped, real, targets, midline, digits, picture)}
     jobs[sys.argv[1]](*map(Path, sys.argv[2:]))
