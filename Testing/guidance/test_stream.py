@@ -160,6 +160,19 @@ def test_a_count_that_has_not_seen_the_sacrum_names_nothing_even_at_l5(rememberi
     assert MAY_BE_TOO_HIGH in result.warnings
 
 
+@pytest.mark.parametrize(("pause_s", "is_believed"), [(0.5, False), (5, True)])
+def test_a_sacrum_straight_after_an_uncounted_climb_is_a_thoracic_arch(remembering, sweeps, pause_s, is_believed):
+    sweep = sweeps("paramedian")
+    heights = np.array([frame.truth.height or 0 for frame in sweep.frames])
+    climb, from_sacrum = range((heights > 1.5).argmax(), (heights > 4.5).argmax()), range((heights > 1.2).argmax())
+    stream = Stream(remembering, np.linalg.norm(sweep.pixel_to_ras[0, :3, :2], axis=0))
+    for step, at in enumerate([*climb, *from_sacrum]):
+        remembering.picture = id(sweep), at
+        stream.process(sweep.pixels[at], step / 15 + pause_s * (step >= len(climb)))
+    assert len(climb) > 30
+    assert stream.sweep.has_counted == is_believed
+
+
 def test_without_a_tracker_the_count_outlasts_the_turn_across(guide, simulated):
     sweep = simulated(sample_sweep_steps, transverse=False, procedure=True)
     lifted = int(np.isfinite(sweep.needle_to_ras[:, 0, 0]).argmax()) - 1

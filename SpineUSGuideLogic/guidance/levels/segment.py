@@ -69,6 +69,7 @@ class SweepSegment:
 
     def recount(self) -> None:
         self.count = LevelCount(self._evidence, self._measured, self._known, by_sacrum=not self._corrected)
+        self.least_height = self.count.at(self.odometer.position).heights.low  # also where that names nothing
         # A higher level can pass for L5, and a flat thoracic arch for the sacrum. So the look of the bones counts only
         # if the probe has been below L5-S1, and had the time to get there.
         has_been_on_sacrum = min(self.count.at(end).heights.likely for end in self._ends) < 0

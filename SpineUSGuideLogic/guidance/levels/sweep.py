@@ -61,7 +61,7 @@ class Sweep:
         self._mark_position: float | None = None  # None once its segment has ended
         self._had_target, self._frames = deque[bool](maxlen=_STREAK_FRAMES), 0
         self._last_followed = self.posterior, -inf, 0.0  # with the time and the position
-        self._last_named = -inf, 0.0  # a height, and when
+        self._lowest = -inf  # the height that the probe could have gone down to by now
         self._time = self._off_sacrum = self._counted = self._outran = -inf
         self._counted_at = self._turned_s = self._searched_s = 0.0
         self._interrupted = self._lifted = False  # since the probe was last followed
@@ -108,6 +108,7 @@ class Sweep:
         """Takes in a new picture, and returns the level under the probe's centre if there is little doubt of it."""
         elapsed, self._time, reason = time - self._time, time, analysis.result.reason
         self._interrupted |= reason == Reason.FROZEN or not 0 <= elapsed <= BREAK_S
+        self._lowest -= _UNSEEN_LEVELS_PER_S * abs(elapsed)
         self._lifted |= reason in (Reason.NO_CONTACT, Reason.NO_SECTOR)
         if reason != Reason.FROZEN:
             self._frames += 1
@@ -126,8 +127,8 @@ class Sweep:
             self.recount(_CHANGING_MM)
         self.posterior = self._segment.count.at(self.position)
         self._last_followed, level = (self.posterior, time, self.position), self.posterior.level
-        if level:
-            self.has_counted, self._last_named = True, (self.posterior.heights.likely, time)
+        self.has_counted |= bool(level)
+        self._lowest = max(self._lowest, self._segment.least_height)
         return level
 
     def correct(self, level: str) -> None:
@@ -211,10 +212,9 @@ class Sweep:
         self._earlier = [track for track in tracks if track is best or _level(track)]
         self._mark_position = None
         if self.state is ProbeState.REVERSED:
-            self._last_named = -inf, self._time
+            self._lowest = -inf
             self._unname_earlier()
-        height, since = self._last_named
-        lowest = height - 1 - _UNSEEN_LEVELS_PER_S * abs(self._time - since)  # a sacrum that comes sooner is none
+        lowest = self._lowest - 1  # a sacrum that comes sooner is none
         start = self._drifted() if self.state is ProbeState.TURNED else None
         self._segment = SweepSegment(analysis, self._time, start if start and start.spread < 3 else None, lowest)
         self._turned_s, self._off_sacrum, self._counted = 0.0, self._time, -inf
