@@ -50,7 +50,8 @@ def test_every_command_line_is_one_that_the_command_takes():
 
 
 def test_every_option_that_a_sentence_names_exists():
-    text = "\n".join(page.read_text("utf-8") for page in PAGES)
+    """The changelog also names those that are gone."""
+    text = "\n".join(page.read_text("utf-8") for page in PAGES if page.name != "CHANGELOG.md")
     named = set(re.findall(r"(?<=[` ])--[a-z-]+", " ".join(re.findall(r"`(?!python)[^`\n]+`", text))))
     assert "--spacing" in named
     assert named - set(options(build_parser())) == set()
