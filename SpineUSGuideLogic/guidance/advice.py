@@ -6,7 +6,7 @@ from ..imaging.plane import Plane
 from ..imaging.views import SAGITTAL_VIEWS
 from ..models.decode import Prediction
 from .results import FrameResult
-from .targets.detection import Detection, millimetre
+from .targets.detection import Detection, midline_offset
 
 HOLD = "The target is under the probe: hold it here."
 OPEN_IN_VOLUME = "The volume shows an open window: keep the probe still, and mark the entry of its needle path."
@@ -26,9 +26,7 @@ def frame_advice(result: FrameResult, prediction: Prediction, detections: Sequen
     if result.view in SAGITTAL_VIEWS:
         return _along_spine(result.view, prediction.from_midline_mm)
     if result.view == "off_centre":
-        assert plane.sector is not None
-        offset = plane.sector.beam_to_plane(prediction.midline)[0] * plane.rightwards / millimetre(plane)
-        return f"The probe is off the midline: {_sideways(offset)}."
+        return f"The probe is off the midline: {_sideways(midline_offset(plane, prediction))}."
     if result.view == "spinous":
         return "This is a spinous process: slide along the spine."
     return "The ligament does not show in this interspace: tilt the probe a little towards the head."

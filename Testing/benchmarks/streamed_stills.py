@@ -76,8 +76,8 @@ def held_windows(guide, folder):
 
 
 def shifted_midlines(guide, folder):
-    """For each still, the share of frames whose word, ON MIDLINE or not, and whose arrow are right."""
-    shares = {}
+    """Each still's share of frames whose word and arrow are right, and how far off any frame said ON MIDLINE."""
+    shares, farthest = {}, 0.0
     for row in rows_of(folder / "midline.csv"):
         probe = MovedProbe(guide.analyze(read_scan(folder / row["file"])).planes[0])
         midline, stream, right = probe.across_mm(float(row["midline_column"]), 0), guide.stream(), []
@@ -87,8 +87,9 @@ def shifted_midlines(guide, folder):
             steady = stream.process(probe.picture(midline + off), time).steady
             way = "away_from_marker" if off > 0 else "towards_marker"
             right.append(abs(off) < OFF_MM if steady.on_midline else abs(off) > ON_MM and steady.slide == way)
+            farthest = max(farthest, abs(float(off)) * bool(steady.on_midline))
         shares[row["file"]] = round(float(np.mean(right)), 3)
-    return shares | {"all": round(float(np.mean(list(shares.values()))), 3)}
+    return shares | {"all": round(float(np.mean(list(shares.values()))), 3), "farthest_on_mm": round(farthest, 1)}
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from SpineUSGuideLogic import InputError
+from SpineUSGuideLogic import InputError, read_scan
 from SpineUSGuideLogic.guidance import guide as guide_module
 from SpineUSGuideLogic.guidance.advice import HOLD
 from SpineUSGuideLogic.guidance.levels.posterior import INTERSPACES
@@ -20,6 +20,7 @@ from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
 from SpineUSGuideLogic.imaging.sector_finding.sector_fit import fit_geometry
 from SpineUSGuideLogic.simulation.rendering.screen import LPS_TO_RAS
 from SpineUSGuideLogic.simulation.sample import sample_sweep_steps
+from Testing.benchmarks.streamed_stills import MovedProbe, rows_of
 from Testing.benchmarks.sweeps import Case, Remembering, error_of, script
 from Testing.imaging.alterations import Export, at_setting
 
@@ -97,14 +98,24 @@ def test_a_pose_that_stands_still_is_stale_and_unit_spacing_is_no_scale():
 def test_the_indicator_neither_flickers_nor_lags_at_any_rate(rate):
     smoother, noise = Smoother(), np.random.default_rng(0)
 
-    def shown(probability, time):
-        frame = FrameResult(0, "spinous", 0, None, {"midline": probability}, [], -12.0, (0, 0))
-        return smoother.add(frame, -1, time)
+    def shown(offset_mm, time):
+        return smoother.add(FrameResult(0, "spinous", 0, None, {}, [], offset_mm, (0, 0)), offset_mm, time)
 
-    assert shown(0.9, 0).on_midline
-    assert all(shown(noise.uniform(0.4, 0.6), time).on_midline for time in np.arange(1, 3 * rate) / rate)
-    last = [shown(0.0, 3 + time) for time in np.arange(0, 0.25, 1 / rate)][-1]
-    assert (last.on_midline, last.slide, last.slide_mm) == (False, "away_from_marker", 12)
+    assert shown(0, 0).on_midline
+    assert all(shown(noise.uniform(3.2, 4.8), time).on_midline for time in np.arange(1, 3 * rate) / rate)
+    *_, soon = (shown(-12, 3 + time) for time in np.arange(0, 0.25, 1 / rate))
+    assert (soon.on_midline, soon.slide, soon.slide_mm) == (False, "away_from_marker", pytest.approx(12, abs=2.5))
+
+
+@pytest.mark.parametrize(("off_mm", "slide"), [(0, None), (6, "away_from_marker"), (-6, "towards_marker")])
+def test_a_real_back_is_on_the_midline_only_within_its_spinous_process(guide, data, off_mm, slide):
+    folder = data / "spine/transverse-stills"
+    for row in rows_of(folder / "midline.csv"):
+        probe, stream = MovedProbe(guide.analyze(read_scan(folder / row["file"])).planes[0]), guide.stream()
+        stream.process(probe.plane.pixels, -1)
+        picture = probe.picture(probe.across_mm(float(row["midline_column"]), 0) + off_mm)
+        steady = stream.process(picture, 0).steady
+        assert (steady.on_midline, steady.slide) == (slide is None, slide), row["file"]
 
 
 @pytest.fixture(scope="module")

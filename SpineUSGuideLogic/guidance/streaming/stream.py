@@ -22,6 +22,7 @@ from ..levels.posterior import ABOVE_L3_L4
 from ..levels.sweep import Sweep
 from ..results import NOT_SAVED, FrameResult, Interspace, plain
 from ..settings import Settings
+from ..targets.detection import midline_offset
 from .freeze import UNPLACED_S, FreezeDetector, as_frozen
 from .guided_scan import GuidedScan, Instruction
 from .smoothing import Smoother, Steady
@@ -137,7 +138,7 @@ class Stream:
         analysis = analyze_frame(plane, prediction, self._model.card, probe)
         if analysis.result.view != "none" and self._freeze.is_frozen(analysis, age, time):
             analysis, self._smoother = as_frozen(analysis), Smoother()
-        steady = self._smoother.add(analysis.result, plane.rightwards * (prediction.midline[0] - 0.5), time)
+        steady = self._smoother.add(analysis.result, midline_offset(plane, prediction), time)
         if age is None or analysis.result.view == "none":  # a repeated picture of a spine tells nothing new
             cephalad = self._settings.cephalad
             told = replace(analysis, head_right=float(cephalad == "right")) if cephalad else analysis

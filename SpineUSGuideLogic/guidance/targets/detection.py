@@ -133,6 +133,12 @@ def millimetre(plane: Plane) -> float:
     return 2 * plane.sector.half_width / _USUAL_FACE_MM["curved" if plane.sector.curvature else "linear"]
 
 
+def midline_offset(plane: Plane, prediction: Prediction) -> float:
+    """In millimetres from the probe's centre towards the image's right, and rough without a scale."""
+    across = float(plane.sector.beam_to_plane(prediction.midline)[0]) if plane.sector else 0.0
+    return across * plane.rightwards / millimetre(plane)
+
+
 def _window(target: np.ndarray, aim: np.ndarray) -> float:
     """Across the beam, which is how a needle meets it: the ligament lies deeper than the base even where it is shut."""
     return 2 * abs(float(aim[0] - target[0]))
