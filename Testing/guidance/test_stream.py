@@ -256,3 +256,21 @@ def leaves(value, name=""):
 @pytest.mark.parametrize("step", Step)
 def test_only_the_guided_scan_says_where_to_hold(step):
     assert Instruction(step).advice(HOLD, has_target=True) != HOLD
+
+
+@pytest.mark.parametrize("opinion", [{"mm_per_unit": 2.0}, {"skin_at_top": 1e-9}])
+def test_depths_that_were_captured_go_when_the_model_disproves_their_calibration(guide, sweeps, opinion):
+    class ChangingItsMind:
+        card, calls = guide.model.card, 0
+
+        def predict(self, planes, mirrored):
+            self.calls += 1
+            return [replace(each, **(opinion if self.calls > 10 else {})) for each in guide.model.predict(planes)]
+
+    sweep, stream = sweeps("paramedian"), Stream(ChangingItsMind())
+    frames = zip(sweep.pixels[40:70], sweep.pixel_to_ras[40:70], strict=True)
+    results = [stream.process(pixels, time / 15, pose) for time, (pixels, pose) in enumerate(frames)]
+    assert any(each.depth_mm for each in results[15].captures)
+    doubted = [result for result in results if result.targets and result.targets[0].depth_mm is None]
+    assert len(doubted) > 5
+    assert not any(each.depth_mm for result in doubted for each in result.captures)

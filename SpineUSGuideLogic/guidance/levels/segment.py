@@ -27,7 +27,7 @@ class SweepSegment:
         self.tracked, self.back = is_tracked(analysis.plane), TrackedBack()
         self.odometer = TrackedOdometer(analysis) if self.tracked else PictureOdometer(analysis, time)
         self.positions: dict[Detection, float] = {}  # of the last frame's detections
-        self._evidence, self._tracks, self._measured = HeightEvidence(), list[SweepTrack](), True
+        self._evidence, self.all_tracks, self._measured = HeightEvidence(), list[SweepTrack](), True
         self._known, self._corrected = (0.0, start) if start else None, False
         self._lowest = lowest
         self._ends = 0.0, 0.0  # the least and the greatest position so far
@@ -49,10 +49,10 @@ class SweepSegment:
             if heading is not None and detection.sagittal == bool(heading)
         }
         for detection, place in self.positions.items():
-            alike = [track for track in self._tracks if track.shown.sagittal == detection.sagittal]
+            alike = [track for track in self.all_tracks if track.shown.sagittal == detection.sagittal]
             nearest = min(alike, key=lambda track: abs(track.position - place), default=None)
             if nearest is None or abs(nearest.position - place) > SAME_TRACK_MM:
-                self._tracks.append(nearest := SweepTrack(detection, place))
+                self.all_tracks.append(nearest := SweepTrack(detection, place))
             nearest.add(detection, place, streak)
         if isinstance(self.odometer, TrackedOdometer) and plane.scaled:
             self.back.add(analysis, position, self.odometer.axis)
@@ -84,7 +84,7 @@ class SweepSegment:
             return frames > 3 and shown.is_open, frames > 3 and not shown.sagittal, frames
 
         kept: list[SweepTrack] = []
-        for track in sorted(self._tracks, key=preference, reverse=True):
+        for track in sorted(self.all_tracks, key=preference, reverse=True):
             is_foramen = self.count.at(track.position).heights.high < -0.5  # of the sacrum: it can pass for a window
             if not is_foramen and all(abs(track.position - other.position) > SAME_INTERSPACE_MM for other in kept):
                 kept.append(track)

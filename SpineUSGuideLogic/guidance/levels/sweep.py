@@ -155,6 +155,17 @@ class Sweep:
         self._list_interspaces()
         return True
 
+    def discard_depths(self, first_frame: int) -> None:
+        """Drops what was measured from this frame on, with a scale or a skin that has since been disproved."""
+
+        def stands(shown: Detection | None) -> bool:
+            return not (shown and shown.plane.index >= first_frame and shown.plane.scaled and shown.plane.has_face)
+
+        for tracks in (self._earlier, self._segment.all_tracks if self._segment else []):
+            tracks[:] = [track for track in tracks if stands(track.shown)]
+        self.mark = self.mark if self.mark and stands(self.mark.detection) else None
+        self._list_interspaces()
+
     def recount(self, within_mm: float = inf) -> None:
         """Brings the levels up to date with the last frame, and the interspaces this near the probe."""
         if (segment := self._segment) is None:

@@ -107,6 +107,8 @@ class Stream:
         plane = geometry.plane(grey, self._count, pose if tracked or of_pose else None)  # the count needs no scale
         (prediction,) = self._model.predict([plane], mirrored=False)
         plane, self._count = self.calibration.validate(plane, prediction), self._count + 1
+        if (doubted := self.calibration.doubted_from) is not None:
+            self.sweep.discard_depths(doubted)
         analysis, steady = self.follow(plane, prediction, timestamp)
         result = analysis.result
         self._began = min(self._began, timestamp) if result.view != "none" else self._began

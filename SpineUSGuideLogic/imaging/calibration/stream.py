@@ -73,7 +73,7 @@ class StreamCalibration:
         self._turn, self.watch = turn, SettingWatch(Sources(), turn)
         self.is_fixed = False  # the user's word that the depth setting does not change while the probe is lifted
         self._basis: tuple[Geometry, Sources] | None = None
-        self._opinions = deque[ModelOpinion](maxlen=_VALIDATED_FRAMES)
+        self._opinions = deque[tuple[int, ModelOpinion]](maxlen=_VALIDATED_FRAMES)  # with their frames
         self._with_probe: FrameCalibration | None = None  # the last one that showed the size of a curved probe
 
     def restart(self, sources: Sources) -> None:
@@ -102,9 +102,14 @@ class StreamCalibration:
     def validate(self, plane: Plane, opinion: ModelOpinion) -> Plane:
         """The plane without a face or a scale that the spine model, over the last frames, does not believe."""
         if plane.sector and shows_spine(opinion):
-            self._opinions.append(opinion)
-            self.current = validate_calibration(self._unvalidated, self._opinions)
+            self._opinions.append((plane.index, opinion))
+            self.current = validate_calibration(self._unvalidated, (each for _, each in self._opinions))
         return self.current.applied_to(plane)
+
+    @property
+    def doubted_from(self) -> int | None:
+        """The first of the frames for whose sake the model now withholds millimetres."""
+        return None if self.current is self._unvalidated else self._opinions[0][0]
 
     @property
     def doubts(self) -> list[str]:
