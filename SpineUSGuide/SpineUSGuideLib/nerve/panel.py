@@ -8,7 +8,7 @@ from SpineUSGuideLogic.guidance.options import Options
 from SpineUSGuideLogic.scene.nerves.areas import Areas
 from SpineUSGuideLogic.scene.nerves.jobs import Outlined, nerve_job
 from SpineUSGuideLogic.scene.nerves.pointing import Pointing, pointing_job
-from SpineUSGuideLogic.scene.nerves.segments import open_in_editor, show_outlines
+from SpineUSGuideLogic.scene.nerves.segments import is_outdated, open_in_editor, show_outlines
 from SpineUSGuideLogic.scene.results.display import show_flat
 from SpineUSGuideLogic.scene.views import scan_behind
 
@@ -42,7 +42,7 @@ class NervePanel(JobPanel[NervePanelUi]):
         ui.volume.connect("currentNodeChanged(vtkMRMLNode*)", self._on_volume_chosen)
         self.follow_red_view(ui.volume, self._show_scan)
         ui.segmentation.connect("nodeActivated(vtkMRMLNode*)", show_outlines)
-        ui.segmentation.connect("currentNodeChanged(vtkMRMLNode*)", lambda _node: self._edited.start(0))
+        ui.segmentation.connect("currentNodeChanged(vtkMRMLNode*)", self._on_edit)
         for button in (ui.scale.click_face, ui.scale.click_marks):  # before they take the mouse
             button.connect("pressed()", lambda: self.stop_pointing())
         self.addObserver(slicer.mrmlScene, slicer.mrmlScene.StartCloseEvent, self._on_scene_closing)
@@ -68,6 +68,9 @@ class NervePanel(JobPanel[NervePanelUi]):
 
     def _on_volume_chosen(self, volume: slicer.vtkMRMLVolumeNode | None) -> None:
         self.stop_pointing()
+        self.removeObservers(self._on_edit)
+        if volume:
+            self.addObserver(volume, volume.ImageDataModifiedEvent, self._on_edit)
         own = [node for node in slicer.util.getNodesByClass("vtkMRMLSegmentationNode") if scan_behind(node) is volume]
         if (current := self.ui.segmentation.currentNode()) not in own:
             self.ui.segmentation.setCurrentNode(own[-1] if own else None)
@@ -97,9 +100,9 @@ class NervePanel(JobPanel[NervePanelUi]):
 
     def _on_found(self, found: Outlined) -> None:
         node, result = found
-        self._show(node)
         lines = [result.reason.advice] if result.reason else []
         self.tell("\n".join([*lines, *result.warnings, f"Outlined on {result.provenance['device']}."]))
+        self._show(node)
 
     def start_pointing(self, preface: str = "") -> None:
         def on_ready(pointing: Pointing) -> None:
@@ -137,10 +140,10 @@ class NervePanel(JobPanel[NervePanelUi]):
 
     def _on_pointed(self, result: "NerveResult | None") -> None:
         assert self.pointing is not None
-        self._show(self.pointing.node)
         if result and (lost := sum(not frame.nerves for frame in result.frames)):
             result.warnings.append(f"It is out of sight in {lost} frame(s). If you see it there, click on it again.")
         self.tell("\n".join([_CORRECTING, *result.warnings]) if result else "Click on the middle of the nerve.")
+        self._show(self.pointing.node)
 
     def _show(self, node: slicer.vtkMRMLSegmentationNode) -> None:
         self.ui.segmentation.setCurrentNode(node)
@@ -150,9 +153,17 @@ class NervePanel(JobPanel[NervePanelUi]):
     def _watch(self, node: slicer.vtkMRMLSegmentationNode | None) -> None:
         if self.areas:
             self.areas.close()
-        self.areas = Areas(node, lambda: self._edited.start(0)) if node else None
+        self.areas = Areas(node, self._on_edit) if node else None
+
+    def _on_edit(self, *_: object) -> None:
+        self._edited.start(0)
 
     def _update_areas(self) -> None:
+        if (node := self.ui.segmentation.currentNode()) and is_outdated(node):
+            self.stop_pointing()
+            node.SetDisplayVisibility(False)
+            self.ui.segmentation.setCurrentNode(None)
+            self.message = f"{node.GetName()} is hidden, because the scan's voxels have changed since."
         if (node := self.ui.segmentation.currentNode()) is not (self.areas and self.areas.node):
             self._watch(node)
         elif self.areas:

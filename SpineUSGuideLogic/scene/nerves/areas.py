@@ -27,14 +27,14 @@ _EDITS = ("SegmentAdded", "SegmentRemoved", "SegmentModified", "SourceRepresenta
 class Areas(VTKObservationMixin):
     """Every segment counts but a vessel's. Only one of our own segmentations has a scale that can be believed."""
 
-    def __init__(self, node: slicer.vtkMRMLSegmentationNode, on_edit: Callable[[], object]) -> None:
+    def __init__(self, node: slicer.vtkMRMLSegmentationNode, on_edit: Callable[..., object]) -> None:
         """`on_edit` is called many times in one stroke of a brush, and should put `update` off until that is over."""
         super().__init__()
         self.node = node
         self.table: slicer.vtkMRMLTableNode = None
         self._of_item: dict[int, list[Row]] = {}  # of a sequence, or of item 0
         for event in _EDITS:
-            self.addObserver(node, getattr(slicer.vtkSegmentation, event), lambda *_: on_edit())
+            self.addObserver(node, getattr(slicer.vtkSegmentation, event), on_edit)
         self.update(every_item=True)
 
     @property

@@ -25,20 +25,20 @@ Outlined = tuple[slicer.vtkMRMLSegmentationNode, "NerveResult"]
 
 def nerve_job(volume: slicer.vtkMRMLVolumeNode, options: Options) -> Job[Outlined]:
     """Each run adds a segmentation, so one that has been edited is never lost."""
-    scan = yield from scan_job(volume, options)
+    scan, checksum = yield from scan_job(volume, options)
     result = yield from outlining_job(volume, scan, options)
     assert result.pictures is not None
     show_flat(volume, result.pictures.axis)
-    fill(node := new_segmentation(volume), volume, result)
+    fill(node := new_segmentation(volume), volume, result, checksum)
     return node, result
 
 
-def scan_job(volume: slicer.vtkMRMLVolumeNode, options: Options) -> Job["Scan"]:
+def scan_job(volume: slicer.vtkMRMLVolumeNode, options: Options) -> Job[tuple["Scan", int]]:
     snapshot = snapshot_of(volume)
     yield 0.0, "Loading the model"
     from ..scans import scan_as_shown
 
-    return scan_as_shown(volume, snapshot, options)
+    return scan_as_shown(volume, snapshot, options), snapshot.checksum
 
 
 def outlining_job(

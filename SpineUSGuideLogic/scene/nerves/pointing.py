@@ -22,20 +22,20 @@ if TYPE_CHECKING:
 
 
 def pointing_job(volume: slicer.vtkMRMLVolumeNode, options: Options, on_click: Callable[[], object]) -> Job["Pointing"]:
-    scan = yield from scan_job(volume, options)
-    return Pointing(volume, scan, options, on_click)
+    scan, checksum = yield from scan_job(volume, options)
+    return Pointing(volume, scan, checksum, options, on_click)
 
 
 class Pointing:
     """It has a segmentation of its own, which every click rewrites. So it must end before that is edited."""
 
     def __init__(
-        self, volume: slicer.vtkMRMLVolumeNode, scan: "Scan", options: Options, on_click: Callable[[], object]
+        self, volume: slicer.vtkMRMLNode, scan: "Scan", checksum: int, options: Options, on_click: Callable[[], object]
     ) -> None:
         from ...imaging.native import NativeFrames
 
         self._volume, self._scan, self._options, self._frames = volume, scan, options, NativeFrames(scan)
-        self.marks: list[Mark] = []
+        self._checksum, self.marks = checksum, list[Mark]()
         self.corners: list[Pixel] | None = None  # while the clicks are those of a box
         self.result: NerveResult | None = None
         self.node: slicer.vtkMRMLSegmentationNode | None = None
@@ -82,7 +82,7 @@ class Pointing:
         for frame in self.result.frames if self.result and not result else ():  # the only click was undone
             frame.outlines = []
         if shown := result or self.result:
-            fill(self.node, self._volume, shown)
+            fill(self.node, self._volume, shown, self._checksum)
         self.result, self._outlined = result, marks
         return result
 

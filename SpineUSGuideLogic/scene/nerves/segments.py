@@ -10,13 +10,14 @@ from ...errors import InputError
 from ..results.display import show_flat
 from ..results.tables import show_table
 from ..views import scan_behind, tie
-from ..volumes import browser_of, checked_voxels, ijk_to_ras
+from ..volumes import browser_of, checked_voxels, checksum_of, ijk_to_ras
 
 if TYPE_CHECKING:
     from ...guidance.nerve.result import NerveResult
 
 SCALE = "SpineUSGuide.NerveScale"  # an attribute of the segmentation, as JSON
 CHECKSUM = "SpineUSGuide.NerveScan"  # another: of the scan that it outlines
+_VOXELS = "SpineUSGuide.NerveVoxels"  # and of the node's voxels then, unless it plays with a sequence
 VESSELS = "vessel"  # the id of their segment
 _NERVE_COLOURS = ("#ffd91a", "#40e0ff", "#8cff6e", "#ff96ff")
 
@@ -30,8 +31,8 @@ def new_segmentation(volume: slicer.vtkMRMLVolumeNode) -> slicer.vtkMRMLSegmenta
     return node
 
 
-def fill(node: slicer.vtkMRMLSegmentationNode, volume: slicer.vtkMRMLVolumeNode, result: "NerveResult") -> None:
-    """In place of all that it held. A sequence's segmentation becomes a sequence too."""
+def fill(node: slicer.vtkMRMLNode, volume: slicer.vtkMRMLVolumeNode, result: "NerveResult", checksum: int) -> None:
+    """In place of all that it held. `checksum` is of the outlined voxels. A sequence gets a sequence of segments."""
     from ...io.identity import pixel_checksum
 
     assert result.pictures is not None
@@ -56,12 +57,19 @@ def fill(node: slicer.vtkMRMLSegmentationNode, volume: slicer.vtkMRMLVolumeNode,
     else:
         labels = result.pictures.stacked([frame.mask(shape, numbers) for frame in result.frames])
         _put(node, labels.reshape(size), numbers, volume)
+        node.SetAttribute(_VOXELS, str(checksum))
     scale = {"axis": result.pictures.axis, "voxel": volume.GetSpacing(), "spacing_mm": result.spacing_mm}
     unscaled = [frame.index for frame in result.frames if not frame.spacing_mm]
     node.SetAttribute(SCALE, json.dumps(scale | {"unscaled_frames": unscaled}))
     node.SetAttribute(CHECKSUM, pixel_checksum(result.pictures.scan))
     node.SetReferenceImageGeometryParameterFromVolumeNode(volume)
     node.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
+
+
+def is_outdated(node: slicer.vtkMRMLSegmentationNode) -> bool:
+    """Whether its volume has other voxels by now, as when a stream or a script has written into it."""
+    volume, outlined = scan_behind(node), node.GetAttribute(_VOXELS)
+    return bool(volume and outlined) and outlined != str(checksum_of(volume))
 
 
 def show_outlines(node: slicer.vtkMRMLSegmentationNode) -> None:

@@ -267,3 +267,15 @@ def test_a_nerve_that_is_clicked_on_live_is_followed(scene, finder):
     assert overlap(session.result.mask(truth.shape) == 1, truth == 2)["Dice"] > 0.8
     session.stop()
     assert not slicer.util.getNodesByClass("vtkMRMLMarkupsFiducialNode")
+
+
+def test_outlines_go_when_their_volume_gets_other_voxels(panel, still):
+    volume = slicer.util.addVolumeFromArray(still[0][None], MATRIX)
+    press(panel, panel.ui.apply)
+    node = panel.ui.segmentation.currentNode()
+    slicer.util.arrayFromVolumeModified(volume)
+    assert areas(panel)
+    slicer.util.updateVolumeFromArray(volume, np.ascontiguousarray(still[0][None, :, ::-1]))
+    assert (areas(panel), node.GetDisplayVisibility(), panel.ui.segmentation.currentNode()) == ([], 0, None)
+    assert "voxels have changed" in panel.ui.status.text
+    assert slicer.mrmlScene.IsNodePresent(node)
