@@ -68,6 +68,7 @@ class LivePanel(JobPanel[LivePanelUi]):
             box.connect("toggled(bool)", self._apply_choices)
         ui.needle.connect("currentNodeChanged(vtkMRMLNode*)", self._apply_choices)
         ui.study.id.connect("returnPressed()", self._identify)
+        self.addObserver(slicer.mrmlScene, slicer.mrmlScene.EndCloseEvent, self._on_scene_closed)
         self._apply_choices()
         self.refresh()
 
@@ -83,6 +84,13 @@ class LivePanel(JobPanel[LivePanelUi]):
     def set_entered(self, entered: bool) -> None:
         self.ui.model.refresh()
         self.keys.set_entered(entered)
+
+    def _on_scene_closed(self, *_: object) -> None:
+        """The last patient's depths go with the scene, unless they still wait to be stored."""
+        if self.spine and not self.spine.unstored:
+            self.spine.stream.restart_count()
+            self.spine.needle.deepest = None
+        self.refresh()
 
     def _running(self) -> "Loop":
         if not (self.session and self.session.running):

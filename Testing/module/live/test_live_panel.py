@@ -86,3 +86,13 @@ def test_one_click_connects_and_quitting_disconnects(live_panel, sweeps, scene, 
 def test_the_chosen_device_is_the_one_that_is_tried(live_panel):
     live_panel.ui.device.setCurrentText("cuda")
     assert press(live_panel, live_panel.ui.replay).startswith("the device 'cuda' cannot be used")
+
+
+def test_the_last_patients_depths_go_when_the_scene_is_closed(live_panel, rig):
+    live_panel.session = live_panel.spine = rig.session
+    rig.play(range(rig.good - 3, rig.good + 4))
+    rig.session.stop()
+    live_panel.refresh()
+    assert " mm" in live_panel.ui.captures.text
+    slicer.mrmlScene.Clear(0)
+    assert live_panel.ui.captures.text == ""
