@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..imaging.scan import Scan
 from .atomic import read_note, write_note
 from .folders import slices_of
+from .readers.payload import detached_pixels
 
 _MARKED_BYTES = 1 << 20
 _FRAMES_HASHED = 9
@@ -93,7 +94,7 @@ def content_mark(path: Path) -> str:
 def input_stamp(path: Path) -> dict[str, int]:
     """Tells a change of the file, but not the scan's date."""
     try:
-        files = [file.stat() for file in slices_of(path) or [path]]
+        files = [file.stat() for file in slices_of(path) or [path, *detached_pixels(path)]]
     except (OSError, InputError):
         files = []
     return {

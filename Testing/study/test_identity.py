@@ -7,9 +7,11 @@ import shutil
 
 import numpy as np
 import pytest
+import SimpleITK as sitk
 from PIL import Image
 
 from SpineUSGuideLogic.cli.main import main
+from SpineUSGuideLogic.io.identity import PixelIndex
 from SpineUSGuideLogic.io.tables import read_table
 from SpineUSGuideLogic.io.write import write_volume
 from SpineUSGuideLogic.reports.folders import claim_folders
@@ -156,3 +158,14 @@ def test_the_next_stick_neither_takes_nor_replaces_the_last_patient(
         ("IM0001", "P08", "no longer in the scans' folder"),
         ("third", "P08", None),
     ]
+
+
+@pytest.mark.parametrize("header", ["scan.mhd", "scan.nhdr"])
+def test_new_pixels_behind_an_unchanged_header_are_another_scan(tmp_path, header):
+    sitk.WriteImage(sitk.GetImageFromArray(np.zeros((2, 8, 8), np.uint8)), str(path := tmp_path / header))
+    index = PixelIndex(tmp_path / "out")
+    before = index[path]
+    index.save()
+    (tmp_path / "scan.raw").write_bytes(bytes(range(128)))
+    os.utime(tmp_path / "scan.raw", ns=(10**18, 10**18))
+    assert PixelIndex(tmp_path / "out")[path] != before

@@ -21,8 +21,7 @@ def plain_frames(path: Path, format: Format, shape: tuple[int, ...]) -> Iterator
     """The 8-bit frames behind a header, one by one, which ITK cannot give. None if they are stored in another way."""
     header, start = _text_header(path, format)
     encoding = header.get("encoding") or header.get("CompressedData", "false").lower()
-    attached = header.get("ElementDataFile", "LOCAL").upper() == "LOCAL" and not {"data file", "datafile"} & set(header)
-    if not attached or encoding not in ("raw", "false", "gzip", "gz", "true"):
+    if _data_file(header) or encoding not in ("raw", "false", "gzip", "gz", "true"):
         return None
     blocks = _blocks(path, start, encoding not in ("raw", "false"), prod(shape[1:]), prod(shape))
     return (np.frombuffer(block, np.uint8).reshape(shape[1:]) for block in blocks)
@@ -68,8 +67,7 @@ def check_has_images(path: Path) -> None:
 
 def check_metaimage(path: Path, expected_bytes: int) -> None:
     header, start = _text_header(path, Format.METAIMAGE)
-    data_file = header.get("ElementDataFile", "LOCAL")
-    if data_file.upper() != "LOCAL":
+    if data_file := _data_file(header):
         path, start = _data_path(path, data_file), 0
     for _ in _blocks(path, start, header.get("CompressedData", "").lower() in ("true", "1"), _CHUNK, expected_bytes):
         pass
@@ -80,9 +78,20 @@ def checked_nrrd_header(path: Path) -> dict[str, str]:
     header = _text_header(path, Format.NRRD)[0]
     if other := {"m", "cm", "um"} & set(re.findall(r"\w+", f"{header.get('units')} {header.get('space units')}")):
         raise InputError(f"its spacing is in {min(other)}, which Slicer would take for mm; save it in mm")
-    if re.fullmatch("(?!LIST)[^%]+", data_file := header.get("data file") or header.get("datafile", "")):
+    if re.fullmatch("(?!LIST)[^%]+", data_file := _data_file(header)):
         _data_path(path, data_file)
     return header
+
+
+def detached_pixels(path: Path) -> list[Path]:
+    """The file that holds the pixels of an .mhd or .nhdr header. Any other file has none."""
+    format = {".mhd": Format.METAIMAGE, ".nhdr": Format.NRRD}.get(path.suffix.lower())
+    return [data] if format and (data := path.parent / _data_file(_text_header(path, format)[0])).is_file() else []
+
+
+def _data_file(header: dict[str, str]) -> str:
+    name = header.get("ElementDataFile") or header.get("data file") or header.get("datafile", "")
+    return "" if name.upper() == "LOCAL" else name
 
 
 def _data_path(header_path: Path, data_file: str) -> Path:
