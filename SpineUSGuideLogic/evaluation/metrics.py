@@ -75,7 +75,7 @@ def answers_to(question: str, outcomes: Sequence[Outcome]) -> tuple[list[Outcome
 
     def truth(label: Label) -> bool | None:
         if question == "spine":
-            return label.view != "none" if label.view else None
+            return label.view != "none" if label.view else label.spine
         kind = TRANSVERSE_VIEWS if question == "midline" else SAGITTAL_VIEWS
         return getattr(label, question) if label.view in (None, *kind) else None
 

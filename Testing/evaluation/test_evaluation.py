@@ -70,3 +70,12 @@ def test_a_miss_and_too_deep_mean_the_same_in_the_scores_and_in_the_report(guide
     assert missed(silent) == (1, 1)
     assert missed(without_scale) == (None,)
     assert missed(scaled + without_scale) == missed(scaled) == (missed(scaled)[0],) * 2
+
+
+def test_a_label_that_says_only_whether_there_is_a_spine_is_scored(guide, dataset):
+    folder, labels = dataset
+    named = [label for label in labels if label.view]
+    bare = [replace(label, view=None, spine=label.view != "none") for label in named]
+    with_views, without = (summarise(list(outcomes_of([(folder, each)], guide.model))) for each in (named, bare))
+    assert without["spine"] == with_views["spine"]
+    assert without["spine"]["n"] == len(named)
