@@ -46,6 +46,7 @@ class NervePanel(JobPanel[NervePanelUi]):
         for button in (ui.scale.click_face, ui.scale.click_marks):  # before they take the mouse
             button.connect("pressed()", lambda: self.stop_pointing())
         self.addObserver(slicer.mrmlScene, slicer.mrmlScene.StartCloseEvent, self._on_scene_closing)
+        self._on_volume_chosen(ui.volume.currentNode())
         self._update_areas()
 
     def close(self) -> None:
