@@ -1,9 +1,7 @@
 """How an option is declared, and the options that several commands take."""
 
 import re
-from argparse import Namespace
 from collections.abc import Callable, Sequence
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -96,14 +94,3 @@ def model_options(methods: Sequence[str] = ("guide", "thesis")) -> list[Option]:
         option("--model FILE", "a model from `spineusguide train`, in place of the shipped one for the same job", Path),
         DEVICE,
     ]
-
-
-def settings_of(arguments: Namespace) -> Settings:
-    """Makes the settings from the options that are named after them."""
-    given = {field.name: getattr(arguments, field.name) for field in fields(Settings) if field.name in arguments}
-    if arguments.scanner:
-        from ..io.scanner_file import read_scanner
-
-        read_scanner(arguments.scanner)  # a profile that cannot be read is reported once, before any scan is opened
-        given["scanner"] = arguments.scanner.resolve()
-    return Settings(**given)

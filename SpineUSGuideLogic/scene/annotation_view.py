@@ -1,7 +1,6 @@
 """The frame that is being labelled, with its points. A point is saved as soon as it is placed, moved or deleted."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import slicer
@@ -10,19 +9,18 @@ from slicer.util import VTKObservationMixin
 
 from ..errors import InputError
 from ..guidance.markups import DEPTH_COLOR, TARGET_COLOR
+from ..guidance.results import FrameResult
 from ..imaging.scan import PICTURE_TO_RAS
+from ..study.annotation.annotator import Annotator
+from ..study.annotation.orders import cell_picture
 from .live.feeds import remove
 from .live.screen import ScreenVolume
 from .mouse import placed_points, start_placing, stop_placing, temporary_points
 from .views import tie
 
-if TYPE_CHECKING:
-    from ..guidance.results import FrameResult
-    from ..study.annotation.annotator import Annotator
-
 
 class AnnotationView(VTKObservationMixin):
-    def __init__(self, annotator: "Annotator", on_change: Callable[[str], object]) -> None:
+    def __init__(self, annotator: Annotator, on_change: Callable[[str], object]) -> None:
         """`on_change` is told of each change by mouse: with why it was not saved, or with nothing."""
         super().__init__()
         self.annotator, self._on_change = annotator, on_change
@@ -39,8 +37,6 @@ class AnnotationView(VTKObservationMixin):
             self.addObserver(node, event, self._on_points)
 
     def show(self) -> None:
-        from ..study.annotation.orders import cell_picture
-
         annotator, self._listening = self.annotator, False
         if not all(map(slicer.mrmlScene.IsNodePresent, (self.targets, self.proposed))):  # deleted by the user
             self._remove_points()

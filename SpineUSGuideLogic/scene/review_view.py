@@ -1,27 +1,24 @@
 """The scan under review, with one point. The point is saved as soon as it is placed or let go."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import slicer
 from slicer.util import VTKObservationMixin
 
 from ..errors import InputError
 from ..imaging.scan import PICTURE_TO_RAS
+from ..study.review.session import ReviewSession
 from .live.feeds import remove
 from .live.screen import ScreenVolume
 from .mouse import start_placing, stop_placing, temporary_points
 from .views import tie
-
-if TYPE_CHECKING:
-    from ..study.review.session import ReviewSession
 
 _COLOR = (1.0, 1.0, 1.0)
 _TO_RAS = PICTURE_TO_RAS.diagonal()[:2]  # from the picture's column and row, and back
 
 
 class ReviewView(VTKObservationMixin):
-    def __init__(self, session: "ReviewSession", on_change: Callable[[str], object]) -> None:
+    def __init__(self, session: ReviewSession, on_change: Callable[[str], object]) -> None:
         """`on_change` is told of each change by mouse: with why it was not saved, or with nothing."""
         super().__init__()
         self.session, self._on_change = session, on_change

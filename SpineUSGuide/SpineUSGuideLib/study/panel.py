@@ -7,6 +7,7 @@ import qt
 import slicer
 
 from SpineUSGuideLogic import InputError
+from SpineUSGuideLogic.io.dataset import LABELS_FILE
 
 from ..widgets import chosen_name, on_path_change, path_of, required
 from .agreement import Agreement
@@ -61,8 +62,6 @@ class StudyPanel(Host):
         self.refresh()
 
     def _labelled(self) -> Path:
-        from SpineUSGuideLogic.io.dataset import LABELS_FILE
-
         if not (self.scans() / LABELS_FILE).exists():
             raise InputError("The scans folder has no labels yet. Make or import some in step 4.")
         return self.scans()

@@ -1,19 +1,21 @@
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ...guidance.options import Options
+from ...guidance.settings import Settings
 from ...imaging.scan import scan_id
 from ...io.folders import expanded
+from ...io.scanner_file import read_scanner
 from ...reports.folders import NERVES_TABLE, claim_folders
 from ...reports.summary import SUMMARY_FILE, Values
 from ...study.cohort.batch import Task, analyse, crashed, tabled
 from ...study.cohort.scales import scale_steps
 from ...study.cohort.workers import THIS_PROCESS, Workers, workers_for
 from ..console import reported, say, with_bar
-from ..shared_options import settings_of
 
 _WORTH_PROCESSES = 100  # inputs
 
@@ -43,7 +45,12 @@ def analyse_all(
 
 
 def options_of(arguments: Namespace) -> Options:
-    settings = settings_of(arguments)
+    """The settings come from the options that are named after them."""
+    given = {field.name: getattr(arguments, field.name) for field in fields(Settings) if field.name in arguments}
+    if arguments.scanner:
+        read_scanner(arguments.scanner)  # a profile that cannot be read is reported once, before any scan is opened
+        given["scanner"] = arguments.scanner.resolve()
+    settings = Settings(**given)
     fan, model = arguments.fan and tuple(arguments.fan), arguments.model and str(arguments.model.absolute())
     options = Options(settings, arguments.kind, arguments.spacing, fan, model, arguments.device, arguments.method)
     say(f"Device: {options.analyser.device}")

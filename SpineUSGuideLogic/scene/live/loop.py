@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from math import inf
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import slicer
@@ -11,8 +11,11 @@ from PIL import Image
 from slicer.util import VTKObservationMixin
 
 from ...errors import InputError
+from ...guidance.nerve.finder import NerveStream
+from ...guidance.nerve.outline import NerveFrame
 from ...guidance.streaming.poses import PoseWatch
 from ...guidance.streaming.smoothing import STALE_S
+from ...guidance.streaming.stream import LiveResult, Stream
 from ...imaging.grey import to_grey
 from ...imaging.spacing import with_spacing
 from .calibration import Ruler
@@ -20,16 +23,11 @@ from .feeds import Feed, ReceivedImage
 from .recording import Recording
 from .screen import FramePainter, ScreenVolume
 
-if TYPE_CHECKING:
-    from ...guidance.nerve.finder import NerveStream
-    from ...guidance.nerve.outline import NerveFrame
-    from ...guidance.streaming.stream import LiveResult, Stream
-
 _SLOW_S = 0.025  # a method that takes longer over a frame must leave the window as much time as it takes
 
 
 class Loop(VTKObservationMixin):
-    def __init__(self, stream: "Stream | NerveStream", device: str, feed: Feed, clock: Callable[[], float]) -> None:
+    def __init__(self, stream: Stream | NerveStream, device: str, feed: Feed, clock: Callable[[], float]) -> None:
         super().__init__()
         self.stream, self.screen = stream, ScreenVolume()
         self.device, self.message, self.running = device, feed.waiting, True
