@@ -27,10 +27,7 @@ def _watch_scene() -> None:
 
 
 class SpineUSGuideWidget(PanelWidget):
-    def setup(self) -> None:
-        from SpineUSGuideLib.panel import Panel
-
-        self.show_panel(Panel())
+    panel_class = "SpineUSGuideLib.panel:Panel"
 
     def cleanup(self) -> None:
         from SpineUSGuideLogic.scene.results.watcher import WATCHER

@@ -15,10 +15,7 @@ class SpineUSLive(PanelModule):
 
 
 class SpineUSLiveWidget(PanelWidget):
-    def setup(self) -> None:
-        from SpineUSGuideLib.live.panel import LivePanel
-
-        self.show_panel(LivePanel())
+    panel_class = "SpineUSGuideLib.live.panel:LivePanel"
 
 
 class SpineUSLiveTest(ScriptedLoadableModuleTest):

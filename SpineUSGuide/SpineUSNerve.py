@@ -16,10 +16,7 @@ class SpineUSNerve(PanelModule):
 
 
 class SpineUSNerveWidget(PanelWidget):
-    def setup(self) -> None:
-        from SpineUSGuideLib.nerve.panel import NervePanel
-
-        self.show_panel(NervePanel())
+    panel_class = "SpineUSGuideLib.nerve.panel:NervePanel"
 
 
 class SpineUSNerveTest(ScriptedLoadableModuleTest):

@@ -15,10 +15,7 @@ class SpineUSStudy(PanelModule):
 
 
 class SpineUSStudyWidget(PanelWidget):
-    def setup(self) -> None:
-        from SpineUSGuideLib.study.panel import StudyPanel
-
-        self.show_panel(StudyPanel())
+    panel_class = "SpineUSGuideLib.study.panel:StudyPanel"
 
 
 class SpineUSStudyTest(ScriptedLoadableModuleTest):

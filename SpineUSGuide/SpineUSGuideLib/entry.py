@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from slicer.ScriptedLoadableModule import ScriptedLoadableModule, ScriptedLoadableModuleWidget
@@ -28,11 +29,12 @@ class PanelModule(ScriptedLoadableModule):
 
 
 class PanelWidget(ScriptedLoadableModuleWidget):
-    def show_panel(self, panel: Any) -> None:
-        """Call it from `setup`."""
+    panel_class: str  # as module:name
+
+    def setup(self) -> None:
         super().setup()
-        self.panel = panel
-        self.layout.addWidget(panel.ui.widget)
+        self.panel = resolve_name(self.panel_class)()
+        self.layout.addWidget(self.panel.ui.widget)
 
     def enter(self) -> None:
         self.panel.set_entered(True)
