@@ -43,7 +43,7 @@ def add_evaluation(page: Page, folder: Path, models: Models) -> None:
     costly = Counter(outcome.result.reason for outcome in outcomes if outcome.label.targets)
     rows = [{"reason": str(why), "frames": count, "with_a_target": costly[why]} for why, count in reasons.most_common()]
     page.table("no-answer", rows, heading="Why there was no answer")
-    page.table("frames", list(map(_frame_row, outcomes)), shown=False)
+    page.table("frames", list(map(_frame_row, outcomes)))
     page.heading("The worst frames")
     page.text("Green dots are the labels, and yellow rings the model's answers. Those that are too deep come first.")
     worst = sorted(outcomes, key=lambda one: (*_mistakes(one), np.nansum(np.abs(one.target_errors))), reverse=True)

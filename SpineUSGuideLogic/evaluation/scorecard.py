@@ -69,7 +69,7 @@ def side_by_side(cards: Cards) -> list[str]:
 
 def add_scorecards(page: Page, cards: Cards, name: str = "figures", of: str = "model") -> None:
     """Side by side on the page, and one below the other in `name`.csv."""
-    page.table(name, [{of: column} | row for column, rows in cards.items() for row in rows], shown=False)
+    page.table(name, [{of: column} | row for column, rows in cards.items() for row in rows])
     lines, last = [], None
     for (task, figure), rows in _by_figure(cards).items():
         cells = (cell for card in cards for cell in _cells(rows.get(card)))

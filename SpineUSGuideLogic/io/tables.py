@@ -1,6 +1,7 @@
 """Tables, written so that spreadsheets keep text as text, and read as spreadsheets save them or people type them."""
 
 import csv
+import io
 import re
 import unicodedata
 from collections import Counter
@@ -11,7 +12,7 @@ from math import isfinite
 from pathlib import Path
 
 from ..errors import InputError, about, parsing
-from .atomic import replacing
+from .atomic import write_bytes
 from .workbook import WORKBOOKS, read_sheets
 
 MAX_TABLE_BYTES = 256 * 1024**2
@@ -27,10 +28,14 @@ _Rows = Iterator[tuple[int, list[str]]]
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
-    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(map(_cell, columns))
-        writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+    write_bytes(path, as_csv(columns, rows))
+
+
+def as_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> bytes:
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(map(_cell, columns))
+    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+    return text.getvalue().encode(errors="replace")
 
 
 def rewrite_table(path: Path, columns: Iterable[str], rows: Sequence[Mapping[str, object]]) -> None:

@@ -2,8 +2,7 @@
 
 import io
 from base64 import b64encode
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
-from ..io.atomic import read_note, replacing, scratch_in, turn, write_note
+from ..io.atomic import read_note, replacing, turn, write_note
 from ..io.identity import fingerprint
-from ..io.tables import write_table
+from ..io.tables import as_csv
 from ..version import VERSION
 from .folders import numbered
 
@@ -37,7 +36,7 @@ class Page:
     folder: Path
     title: str
     parts: list[tuple[str, Any]] = field(default_factory=list)
-    _files: dict[str, bytes | None] = field(default_factory=dict)  # None: an earlier report's file of that name goes
+    files: dict[str, bytes | None] = field(default_factory=dict)  # None: an earlier report's file of that name goes
 
     def heading(self, text: str) -> None:
         self.parts.append(("heading", text))
@@ -55,20 +54,17 @@ class Page:
         """A table on the page alone. The columns after the first `words` hold numbers."""
         self.parts.append(("grid", ([header, *lines], words)))
 
-    def table(self, name: str, rows: Sequence[Mapping[str, object]], shown: bool = True, heading: str = "") -> None:
-        """As `name`.csv too. Without rows, an earlier report's table of that name goes."""
+    def table(self, name: str, rows: Sequence[Mapping[str, object]], heading: str = "") -> None:
+        """As `name`.csv, and on the page if it has a `heading`. Without rows, an earlier report's of that name goes."""
         if not rows:
-            self._files[f"{name}.csv"] = None
+            self.files[f"{name}.csv"] = None
             return
         columns = list(dict.fromkeys(column for row in rows for column in row))
         rounded = [{key: round(one, 4) if isinstance(one, float) else one for key, one in row.items()} for row in rows]
-        with self.file(f"{name}.csv") as path:
-            write_table(path, columns, rounded)
-        if shown:
+        self.files[f"{name}.csv"] = as_csv(columns, rounded)
+        if heading:
             self.heading(heading)
-            words = max((at for at, name in enumerate(columns, 1) if isinstance(rows[0].get(name), str)), default=0)
-            lines = [[_shown(row.get(column)) for column in columns] for row in rows]
-            self.grid([column.replace("_", " ") for column in columns], lines, words)
+            self.grid([column.replace("_", " ") for column in columns], [list(row.values()) for row in rounded])
 
     def figure(self, name: str, figure: "Figure | None", for_print: bool = False, heading: str = "") -> None:
         """As `name`.pdf and .png too, and `for_print` as .tif. With None, an earlier report's of that name goes."""
@@ -79,18 +75,18 @@ class Page:
             formats["tif"] = {"dpi": 600, "pil_kwargs": {"compression": "tiff_lzw"}}
         for extension, options in formats.items():
             if not figure:
-                self._files[f"{name}.{extension}"] = None
+                self.files[f"{name}.{extension}"] = None
                 continue
-            # Journals refuse Type 3 fonts.
-            with self.file(f"{name}.{extension}") as temporary, rc_context({"pdf.fonttype": 42}):
-                figure.savefig(temporary, **options)
+            with rc_context({"pdf.fonttype": 42}):  # journals refuse Type 3 fonts
+                figure.savefig(content := io.BytesIO(), format=extension, **options)
+            self.files[f"{name}.{extension}"] = content.getvalue()
         if figure:
             self.heading(heading)
             self.picture(self.folder / f"{name}.png", round((120 if for_print else 100) * figure.get_figwidth()))
 
     def picture(self, path: Path, width: int | None = None) -> None:
         """A PNG file of this report's, or one that is there already."""
-        content = self._files.get(path.name) or path.read_bytes()
+        content = self.files.get(path.name) or path.read_bytes()
         self.parts.append(("figure", (path.stem, b64encode(content).decode(), width)))
 
     def folded(self, title: str, lines: Sequence[str]) -> None:
@@ -103,23 +99,16 @@ class Page:
 
     def write(self, name: str) -> Path:
         html = TEMPLATES.get_template("page.html.jinja").render(page=self, version=VERSION)
-        self._files[name] = html.encode(errors="replace")
+        self.files[name] = html.encode(errors="replace")
         with turn(self.folder, "report"):
             if self._is_ours(name):  # so that a page, if there is one, belongs to the files beside it
                 (self.folder / name).unlink()
-            for part, content in self._files.items():
+            for part, content in self.files.items():
                 if content is not None:
                     self._put(part, content)
                 elif self._is_ours(part):
                     (self.folder / part).unlink()
         return self.folder / name
-
-    @contextmanager
-    def file(self, name: str) -> Iterator[Path]:
-        """A path to write a part of the report to."""
-        with scratch_in(self.folder) as scratch:
-            yield scratch / name
-            self._files[name] = (scratch / name).read_bytes()
 
     def _put(self, name: str, content: bytes) -> None:
         """A file of that name that the user made or edited is set aside."""
@@ -133,10 +122,6 @@ class Page:
 
     def _is_ours(self, name: str) -> bool:
         return (self.folder / name).exists() and fingerprint(self.folder / name) == read_note(self.folder, name)
-
-
-def _shown(value: object) -> object:
-    return "" if value is None else f"{value:z.2f}" if isinstance(value, float) else value
 
 
 def as_jpeg(picture: Image.Image) -> str:

@@ -1,5 +1,6 @@
 """A model beside the shipped one, on the same labelled frames, whichever job it does."""
 
+import json
 from collections import Counter
 from collections.abc import Generator, Sequence
 from pathlib import Path
@@ -11,7 +12,6 @@ from ..evaluation.outcome import outcomes_of
 from ..evaluation.report import add_evaluation
 from ..evaluation.scorecard import Row, scorecard, side_by_side
 from ..guidance.options import Options
-from ..io.atomic import write_json
 from ..io.dataset import SIMULATOR, Dataset, subjects_of
 from ..io.tables import name_key
 from ..models.model_file import read_model
@@ -100,6 +100,5 @@ class Assessment:
             add_outlines(page, folder, next(iter(self._models.values())), self._outcomes)
         else:
             add_evaluation(page, folder, self._outcomes)
-        with page.file("scores.json") as path:
-            write_json(path, self.scores())
+        page.files["scores.json"] = json.dumps(self.scores(), indent=1).encode()
         return page.write("evaluation.html")

@@ -15,8 +15,8 @@ from SpineUSGuideLogic.reports.page import Page
 def report(tmp_path, monkeypatch):
     """Makes the report for needles that went `deeper` mm. Its figures are their points alone, as drawing is slow."""
 
-    def savefig(figure, path, **_):
-        path.write_text(str([dots.get_offsets().tolist() for axes in figure.axes for dots in axes.collections]))
+    def savefig(figure, file, **_):
+        file.write(str([dots.get_offsets().tolist() for axes in figure.axes for dots in axes.collections]).encode())
 
     monkeypatch.setattr(Figure, "savefig", savefig)
     (tmp_path / "summary.csv").write_text("id,depth_mm\n1,41\n2,50\n3,62\n4,47\n")
@@ -73,7 +73,7 @@ def test_pages_written_at_once_take_turns(tmp_path):
     def write(number):
         page = Page(tmp_path, str(number))
         for name in "abcdef":
-            page.table(name, [{"run": number}], shown=False)
+            page.table(name, [{"run": number}])
         page.write("page.html")
 
     with ThreadPoolExecutor(4) as pool:

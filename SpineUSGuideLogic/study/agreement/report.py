@@ -1,8 +1,8 @@
 """The agreement as a page: who took part, the results, who was left out, and the methods."""
 
+import json
 from pathlib import Path
 
-from ...io.atomic import write_json
 from ...reports.page import Page
 from .analysis import Figures
 from .methods import methods
@@ -40,18 +40,16 @@ def write_report(out: Path, pairing: Pairing, figures: Figures) -> Path:
     page.text(paragraph)
     for line in [*sources, pairing.reference.in_words()]:
         page.note(line)
-    page.table("pairs", [_with_own_columns(pair, pairing) for pair in pairs], shown=False)
-    with page.file("methods.txt") as path:
-        path.write_text("\n".join([paragraph, "", *sources, ""]), "utf-8")
-    with page.file("agreement.json") as path:
-        write_json(path, quantity.keyed(figures))
+    page.table("pairs", [_with_own_columns(pair, pairing) for pair in pairs])
+    page.files["methods.txt"] = "\n".join([paragraph, "", *sources, ""]).encode()
+    page.files["agreement.json"] = json.dumps(quantity.keyed(figures), indent=1).encode()
     return page.write(REPORT_FILE)
 
 
 def _add_participants(page: Page, figures: Figures, quantity: Quantity) -> None:
     page.heading("Participants")
     page.figure("participant-flow", flow_chart(figures["flow"], quantity), for_print=True)
-    page.table("characteristics", figures["characteristics"], shown=False)
+    page.table("characteristics", figures["characteristics"])
     lines = []
     for row in figures["characteristics"]:
         if "share" in row:
@@ -66,7 +64,7 @@ def _add_participants(page: Page, figures: Figures, quantity: Quantity) -> None:
 def _add_left_out(page: Page, pairing: Pairing, figures: Figures) -> None:
     reasons = [{"reason": reason_in_words(why), "scans": count} for why, count in figures["no_answer_reasons"].items()]
     page.table("no-answer", reasons, heading="No answer")
-    page.table("unmatched", pairing.unmatched, shown=False)
+    page.table("unmatched", pairing.unmatched)
     if pairing.unmatched or pairing.reference.remarks:
         page.heading("Left out")
     if rows := [(row["id"], row["why"], row["line"]) for row in pairing.unmatched if row["table"] == "reference"]:

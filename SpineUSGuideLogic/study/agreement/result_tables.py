@@ -44,7 +44,7 @@ def add_figures(page: Page, figures: Figures, quantity: Quantity) -> None:
         measures.append((f"{name} ({_counted(part)})", part["share"], part["interval"], ".0%"))
     measures = [measure for measure in measures if measure[1] is not None]
     rows = [{"figure": name, "value": value} | _ends("{}", interval) for name, value, interval, _ in measures]
-    page.table("agreement", rows, shown=False)
+    page.table("agreement", rows)
     lines = [(name, format(value, style), span(interval, style)) for name, value, interval, style in measures]
     page.grid(("", "value", "95% interval"), lines)
     page.note(
@@ -58,7 +58,7 @@ def add_comparisons(page: Page, pairs: Sequence[Pair], figures: Figures, quantit
     others, unit, named = figures["comparisons"], quantity.unit, {}
     for one in all_comparisons(figures) if others else ():
         named[f"{one['of'].capitalize()} minus {one['against'].replace(NEEDLE, quantity.reference)}"] = one
-    page.table("comparisons", _add_side_by_side(page, "Side by side", "comparison", named, quantity), shown=False)
+    page.table("comparisons", _add_side_by_side(page, "Side by side", "comparison", named, quantity))
     if others:
         page.note("Each line is of the subjects whom both tried to measure, so the lines may be of different people.")
     drawn = [one for one in others if one["n"]]
@@ -76,7 +76,7 @@ def add_comparisons(page: Page, pairs: Sequence[Pair], figures: Figures, quantit
 
 def add_counted_level(page: Page, shares: Figures) -> None:
     rows = [{"level": name, **one, **_ends("{}", one["interval"])} for name, one in shares.items()]
-    page.table("counted-level", [{key: row[key] for key in row if key != "interval"} for row in rows], shown=False)
+    page.table("counted-level", [{key: row[key] for key in row if key != "interval"} for row in rows])
     if shares:
         page.heading("The counted level")
         cells = ((name.replace("_", " ").capitalize(), one) for name, one in shares.items())
@@ -93,7 +93,7 @@ def add_groups(page: Page, figures: Figures, quantity: Quantity) -> None:
     for column, groups in ({"structure_measured": figures["depth_to"]} | figures["groups"]).items():
         heading = f"By {'BMI' if column.startswith('bmi') else column.replace('_', ' ')}"
         rows += [{"column": column} | row for row in _add_side_by_side(page, heading, "group", groups, quantity)]
-    page.table("groups", rows, shown=False)
+    page.table("groups", rows)
 
 
 def _add_side_by_side(page: Page, heading: str, key: str, named: Figures, quantity: Quantity) -> list[Figures]:

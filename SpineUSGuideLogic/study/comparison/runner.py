@@ -53,7 +53,7 @@ def compare(
         except InputError as error:
             page.text(f"Left out: {error}.")
             say(f"{name} is left out: {error}")
-    page.table("comparison", rows, shown=False)
+    page.table("comparison", rows)
     page.write(PAGE)
     return rows
 

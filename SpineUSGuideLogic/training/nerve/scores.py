@@ -83,7 +83,7 @@ def add_outlines(page: Page, folder: Path, finder: NerveFinder, models: Mapping[
         {"frame": place_of(frame.label)} | {name: frame.figures[name]["Dice"] for name in CLASSES} | frame.areas
         for frame in outcomes
     ]
-    page.table("frames", rows, shown=False)
+    page.table("frames", rows)
     page.heading("The worst frames")
     page.text("Green is the labelled nerve.")
     worst = [(frame.label, _nerve_dice(frame)) for frame in sorted(outcomes, key=_nerve_dice)[:WORST_SHOWN]]
