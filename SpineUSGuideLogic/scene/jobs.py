@@ -42,7 +42,7 @@ def analysis_job(
         record = study.store(result.to_dict() | {"input": f"{scan.name} ({snapshot.checksum:08x})"})
         result = study.shown(result)
     lay_out_frames(result)
-    analysis = publish(result, volume, snapshot, options, result.matches_header)
+    analysis = publish(result, volume, snapshot, options)
     analysis["study"] = record
     return analysis
 

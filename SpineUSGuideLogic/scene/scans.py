@@ -15,6 +15,7 @@ from ..imaging.lazy import LazySequence
 from ..imaging.scan import PICTURE_TO_RAS, Fan, Frame, Scan, clip_from_frames, scan_from_array
 from ..imaging.spacing import is_unit, print_resolution, spacing_of
 from ..io.formats import Format, format_of
+from ..reports.overlay import nearest_target
 from .options import Options
 from .recordings import recording_of
 from .stacks import refuse_stacked_scans
@@ -90,8 +91,8 @@ def lay_out_frames(result: Result) -> None:
     to_ras = [PICTURE_TO_RAS[:3, :3] * (1, 1, index) for index in range(len(planes))]
     result.planes = LazySequence(len(planes), lambda index: replace(planes[index], plane_to_ras=to_ras[index]))
     for interspace in result.interspaces:
-        plane, targets = result.planes[interspace.frame], result.frames[interspace.frame].targets
-        target = min(targets, key=lambda target: float(np.hypot(*np.subtract(target.pixel, interspace.pixel))))
+        plane = result.planes[interspace.frame]
+        target = nearest_target(result.frames[interspace.frame], interspace.pixel)
         deep = plane.from_pixel(np.array(target.posterior_complex_pixel))
         interspace.posterior_complex_ras_mm = as_ras(plane.to_ras(deep))
         interspace.skin_ras_mm = as_ras(plane.to_ras(deep * (1, 0)))

@@ -89,7 +89,7 @@ def add_result(volume=None, result=None, options=None, matches_header=True):
     volume = volume or add_volume()
     snapshot = snapshot_of(volume)
     result = result or example_result(snapshot.ijk_to_world)
-    return publish(result, volume, snapshot, options or Options(), matches_header)
+    return publish(replace(result, matches_header=matches_header), volume, snapshot, options or Options())
 
 
 def add_transform(matrix):

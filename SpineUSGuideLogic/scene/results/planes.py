@@ -20,7 +20,7 @@ from .display import IMAGE
 Values = dict[str, Any]
 
 
-def add_planes(analysis: Analysis, result: Result, matches_header: bool) -> None:
+def add_planes(analysis: Analysis, result: Result) -> None:
     """If the header is not the geometry used, markups would miss the volume, so the planes get their own image."""
     planes = list(result.planes)
     analysis["planes"] = described = [
@@ -32,7 +32,7 @@ def add_planes(analysis: Analysis, result: Result, matches_header: bool) -> None
         if plane.plane_to_ras is not None and "skin" in values
         for skin in plane.skin_points()
     ]
-    if not matches_header:
+    if not result.matches_header:
         _add_image(analysis, planes)
     wanted = {str(each.rank): (each.frame, each.plane, target_position(result, each)) for each in result.interspaces}
     for key, pose in [("lamina", result.lamina_plane), ("facet", result.facet_plane)]:
@@ -42,12 +42,12 @@ def add_planes(analysis: Analysis, result: Result, matches_header: bool) -> None
     # Without any, there must still be a picture to place a point in.
     for key, (index, pose, target) in (wanted or {"frame": (shown_frame(result), None, None)}).items():
         if view := described[index].get("pose"):
-            view = _of_pose(pose, view["right"]) if pose and matches_header else view
+            view = _of_pose(pose, view["right"]) if pose and result.matches_header else view
             # A point can be dragged only in the slice that holds it.
             normal = np.cross(view["right"], view["down"])
             offset = float(np.subtract(target, view["centre"]) @ normal) if target else 0.0
             views[key] = view | {"centre": (view["centre"] + offset * normal).tolist(), "plane": index}
-            views[key] |= {"image": None if matches_header else IMAGE}
+            views[key] |= {"image": None if result.matches_header else IMAGE}
     analysis["views"] = views
 
 

@@ -20,15 +20,13 @@ from .spine import add_spine
 from .tables import update_interspaces
 
 
-def publish(
-    result: Result, volume: slicer.vtkMRMLVolumeNode, snapshot: Snapshot, options: Options, matches_header: bool = True
-) -> Analysis:
+def publish(result: Result, volume: slicer.vtkMRMLVolumeNode, snapshot: Snapshot, options: Options) -> Analysis:
     """Replaces the volume's last analysis. One that the user has corrected is kept, hidden and renamed."""
     earlier = [old for old in all_analyses() if old.volume is volume and not old["superseded"]]
     analysis = Analysis.begin(volume)
     _describe(analysis, result, snapshot, options)
     try:
-        _add_nodes(analysis, result, matches_header)
+        _add_nodes(analysis, result)
         _file_in_folder(analysis, f"{volume.GetName()}: {MODULE_NAME} {analysis['time']}")
     except BaseException:
         analysis.remove()
@@ -63,11 +61,11 @@ def _describe(analysis: Analysis, result: Result, snapshot: Snapshot, options: O
     analysis["targets"] = {each.rank: ras for each in result.interspaces if (ras := target_position(result, each))}
 
 
-def _add_nodes(analysis: Analysis, result: Result, matches_header: bool) -> None:
+def _add_nodes(analysis: Analysis, result: Result) -> None:
     placement = analysis.add("placement", "vtkMRMLLinearTransformNode", "Results to volume")
     for markup in markups_of(result):
         add_markup(analysis, markup)
-    add_planes(analysis, result, matches_header)
+    add_planes(analysis, result)
     add_spine(analysis, result)
     for _, node in analysis.nodes():
         if node is not placement:
