@@ -150,9 +150,9 @@ class Session(Loop):
             self._follow_needle(now)
             if self.screen.is_on_show and (shown or self.needle_guidance):
                 self.screen.paint(self._painter())
-        if not self.volumes.busy:
+        if not self.volumes.job:
             return False
-        if self.volumes.step():
+        if next(self.volumes.job, None) is None:  # that step finished it
             self._stale_at, self.message = now + _STALE_VOLUME_S, "Analysing each newest volume."
         return True
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...errors import InputError
+from ...guidance.options import Options
 from ..jobs import Job, labelled
 from ..study_record import StudyRecord
 from .feeds import Feed, ReplayFeed
 
 if TYPE_CHECKING:
-    from ...simulation.sweep import SimulatedSweep
     from .loop import Loop
 
 
@@ -22,15 +22,14 @@ def start_job(
     device: str = "auto",
 ) -> Job["Loop"]:
     yield 0.0, "Loading the model"
-    from ...guidance.guide import Guide
-    from ...guidance.options import Options
     from .nerve_session import NerveSession
     from .session import Session
 
-    reader = Options.for_model(method, model, device).analyser
+    options = Options.for_model(method, model, device)
+    reader = options.analyser
     yield 0.0, f"Warming up on {reader.device}"
     reader.warm_up()
-    if isinstance(reader, Guide):
+    if not options.of_nerves:
         return Session(reader, (yield from feed), study=study)
     if study:
         raise InputError("The study record is for the spine. Choose a spine method.")
@@ -51,14 +50,10 @@ def recorded(path: Path) -> Job[Feed]:
 
 
 def simulated(transverse: bool) -> Job[Feed]:
-    from ...simulation.sample import sample_sweep_steps
-
-    return played((yield from labelled(sample_sweep_steps(transverse, procedure=True), "Simulating a sweep")))
-
-
-def played(sweep: "SimulatedSweep") -> ReplayFeed:
     from ...guidance.streaming.playback import as_sent
     from ...imaging.scan import Frame, clip_from_frames
+    from ...simulation.sample import sample_sweep_steps
 
+    sweep = yield from labelled(sample_sweep_steps(transverse, procedure=True), "Simulating a sweep")
     frames = [Frame(*parts) for parts in zip(sweep.pixels, sweep.pixel_to_ras, sweep.times, strict=True)]
     return ReplayFeed(as_sent(clip_from_frames(frames, "")), () if sweep.needle_to_ras is None else sweep.needle_to_ras)

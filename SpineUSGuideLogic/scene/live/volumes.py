@@ -13,23 +13,15 @@ from .feeds import ReceivedImage, remove
 class VolumeStream:
     def __init__(self, guide: Guide) -> None:
         self._guide = guide
-        self._job: Job[None] | None = None
+        self.job: Job[None] | None = None  # of the volume that is being analysed
         self.analysis: Analysis | None = None
 
-    @property
-    def busy(self) -> bool:
-        return self._job is not None
-
     def begin(self, image: ReceivedImage, study: StudyRecord | None) -> None:
-        self._job = self._analyse(image, study)
-
-    def step(self) -> bool:
-        """Whether that finished an analysis."""
-        return self._job is not None and next(self._job, None) is None
+        self.job = self._analyse(image, study)
 
     def close(self) -> None:
-        if self._job:
-            self._job.close()
+        if self.job:
+            self.job.close()
 
     def _analyse(self, image: ReceivedImage, study: StudyRecord | None) -> Job[None]:
         """On a copy, which the next volume cannot overwrite."""
@@ -42,5 +34,5 @@ class VolumeStream:
                 unwanted = earlier.volume
                 earlier.remove()
         finally:
-            self._job = None
+            self.job = None
             remove(unwanted)

@@ -15,12 +15,14 @@ from SpineUSGuideLogic.imaging.scan import Frame, clip_from_frames
 from SpineUSGuideLogic.live.receiver import Receiver
 from SpineUSGuideLogic.live.replay import replay
 from SpineUSGuideLogic.live.server import Server
+from SpineUSGuideLogic.scene.jobs import run_through
 from SpineUSGuideLogic.scene.live import drawing
 from SpineUSGuideLogic.scene.live.session import Session
-from SpineUSGuideLogic.scene.live.start import played
+from SpineUSGuideLogic.scene.live.start import simulated
 from SpineUSGuideLogic.scene.results.analysis import all_analyses
 from SpineUSGuideLogic.scene.views import background
 from SpineUSGuideLogic.scene.volumes import ijk_to_world
+from SpineUSGuideLogic.simulation import sample
 from Testing.module.live.rigs import Rig
 from Testing.slicer_harness.examples import add_result, add_volume, push
 from Testing.slicer_harness.observers import count_observers
@@ -139,7 +141,7 @@ def test_a_cancelled_calibration_gives_the_mouse_back(rig):
 def test_a_stream_of_volumes_keeps_one_analysis_and_any_corrected_and_hides_them_when_stale(rig, sample, sample_result):
     def send():
         rig.send(sample.voxels, sample.ijk_to_ras)
-        while rig.session.volumes.busy:
+        while rig.session.volumes.job:
             rig.wait(0.01)
 
     send()
@@ -208,9 +210,14 @@ def test_every_ending_is_clean(scene, guide, sweeps, tmp_path, ending):
     assert count_observers(scene) <= on_scene - 2
 
 
-def test_the_simulated_sweep_leaves_a_midline_that_the_puncture_sites_lie_on(scene, guide, sweeps):
+def test_the_simulated_sweep_leaves_a_midline_that_the_puncture_sites_lie_on(scene, guide, sweeps, monkeypatch):
+    def already_simulated(transverse, procedure):
+        yield 1.0
+        return sweep
+
+    monkeypatch.setattr(sample, "sample_sweep_steps", already_simulated)
     sweep, now = sweeps("transverse"), [0.0]
-    session = Session(guide, played(sweep), lambda: now[0])
+    session = Session(guide, run_through(simulated(transverse=True)), lambda: now[0])
     for now[0] in sweep.times:
         session.tick()
     session.stop()
