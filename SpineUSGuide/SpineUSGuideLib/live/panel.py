@@ -78,7 +78,8 @@ class LivePanel(JobPanel[LivePanelUi]):
             timer.stop()
         self._leave_full_screen()
         self.keys.close()
-        self.ui.close()
+        for selector in (self.ui.volume, self.ui.needle):
+            selector.setMRMLScene(None)
         super().close()
 
     def set_entered(self, entered: bool) -> None:

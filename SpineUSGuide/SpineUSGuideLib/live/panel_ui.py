@@ -113,7 +113,3 @@ class LivePanelUi:
         changing = self.progress, self.status, self.speed, self.captures
         self.widget = column(*fixed, *changing, self.notice, stretch=True)
         self.while_idle, self.while_running = [self.study.widget], [self.progress]
-
-    def close(self) -> None:
-        for selector in (self.volume, self.needle):
-            selector.setMRMLScene(None)

@@ -28,7 +28,7 @@ class NervePanel(JobPanel[NervePanelUi]):
         super().__init__(ui := NervePanelUi())
         self.pointing: Pointing | None = None
         self.areas: Areas | None = None
-        self.teaching = Teaching(self, self.start_pointing, self.stop_pointing)
+        self.teaching = Teaching(self)
         # Not within the event: a node must outlive the click that it is sending, and one stroke sends many edits.
         self._clicked, self._edited = once(lambda: self.attempt(self._take_clicks)), once(self._update_areas)
         self.on_click(ui.apply, self._apply)

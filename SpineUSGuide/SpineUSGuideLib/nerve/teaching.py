@@ -15,20 +15,18 @@ from SpineUSGuideLogic.scene.nerves.segments import classes_in, scan_behind
 from SpineUSGuideLogic.scene.own_models import path_to_train
 
 from ..dependencies import STUDY_REQUIREMENTS
-from ..job_panel import JobPanel
 from ..widgets import chosen_device, path_of, required
-from .panel_ui import NervePanelUi
 
 if TYPE_CHECKING:
     from SpineUSGuideLogic.study.annotation.lesson import Lesson
 
+    from .panel import NervePanel
+
 
 class Teaching:
-    def __init__(
-        self, panel: JobPanel[NervePanelUi], start_pointing: Callable[[str], None], stop_pointing: Callable[[], None]
-    ) -> None:
+    def __init__(self, panel: "NervePanel") -> None:
         self.ui = ui = panel.ui.teaching
-        self._panel, self._start_pointing, self._stop_pointing = panel, start_pointing, stop_pointing
+        self._panel = panel
         self._lesson: Lesson | None = None
         self._shown: slicer.vtkMRMLScalarVolumeNode | None = None  # the frame in turn
         panel.on_click(ui.start, lambda: panel.start(self._lesson_job(), lambda _: self._next(), STUDY_REQUIREMENTS))
@@ -54,7 +52,7 @@ class Teaching:
     def _next(self) -> None:
         lesson, panel = self._lesson, self._panel
         assert lesson is not None
-        self._stop_pointing()
+        self._panel.stop_pointing()
         for node in slicer.util.getNodesByClass("vtkMRMLSegmentationNode") if self.is_under_way else ():
             if scan_behind(node) is self._shown:
                 remove(node)
@@ -66,7 +64,7 @@ class Teaching:
         self._shown = upright_node(lesson.frames, label.frame or 0, Path(label.file).stem)
         self.ui.subject.setText(label.subject)
         panel.ui.volume.setCurrentNode(self._shown)
-        self._start_pointing(f"{lesson.progress} This is {label.file}. ")
+        panel.start_pointing(f"{lesson.progress} This is {label.file}. ")
 
     def _accept(self) -> None:
         lesson, node = self._lesson, self._panel.ui.segmentation.currentNode()
@@ -103,5 +101,5 @@ class Teaching:
 
     def _run(self, words: Sequence[object], then: Callable[[], str] | None = None) -> None:
         """Running a command, like reading video, takes more packages than outlining does."""
-        self._stop_pointing()
+        self._panel.stop_pointing()
         self._panel.start(command_job(words), lambda end: self._panel.tell(end.in_words(then)), STUDY_REQUIREMENTS)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.scene.jobs import Job
@@ -132,7 +132,7 @@ class ReviewSection:
         named = ", ".join(filter(None, map(row.get, ("subject", "named_level", "named_view")))) or row["id"]
         done = "All are reviewed." if len(session.own) == len(session.rows) else f"{len(session.own)} reviewed."
         say(ui.place, f"{named} (scan {session.position + 1} of {len(session.rows)}). {done}")
-        say(ui.answer, "" if session.blind else _models_answer(row))
+        say(ui.answer, session.models_answer)
         words = "not yet"
         if review:
             depth = f"{review.depth_mm:.1f} mm" if review.depth_mm else "no depth without the scale and the skin"
@@ -140,11 +140,3 @@ class ReviewSection:
         say(ui.decision, f"Your review: {words}.")
         for key in ("Up", "Down"):
             ui.keys[key].setVisible(row.get("kind") != "still")
-
-
-def _models_answer(row: dict[str, Any]) -> str:
-    from SpineUSGuideLogic.reports.finding import finding_in_words
-    from SpineUSGuideLogic.reports.summary import number_in
-
-    depth = f"{mm:.1f} mm" if (mm := number_in(row, "depth_mm")) else "no depth"
-    return " ".join(filter(None, [f"Model: {depth}.", finding_in_words(row), row.get("warnings")]))

@@ -16,6 +16,7 @@ from ...imaging.scan import Scan
 from ...imaging.views import SAGITTAL_VIEWS
 from ...io.identity import pixel_checksum
 from ...reports.canvas import Canvas
+from ...reports.finding import finding_in_words
 from ...reports.folders import overwritten, owners_in, read_result
 from ...reports.gallery import tell_gallery
 from ...reports.overlay import DEPTH, frame_in_words, nearest_target, shown_frame
@@ -30,7 +31,7 @@ from ...reports.reviews import (
     current_reviews,
     history_of,
 )
-from ...reports.summary import Summary, Values, catch_up, doubt, update_tables
+from ...reports.summary import Summary, Values, catch_up, doubt, number_in, update_tables
 from .labels import REJECTION_LABELS, point_label
 from .measuring import depth_at, level_at, slicing_of
 
@@ -83,6 +84,13 @@ class ReviewSession:
         if self.review:
             return placed[1] if (placed := self._placed()) and placed[0] == self.frame else None
         return self._models_point()
+
+    @property
+    def models_answer(self) -> str:
+        """In words. A blind reviewer gets none."""
+        depth = f"{mm:.1f} mm" if (mm := number_in(self.row, "depth_mm")) else "no depth"
+        sentences = f"Model: {depth}.", finding_in_words(self.row), self.row.get("warnings")
+        return "" if self.blind else " ".join(filter(None, sentences))
 
     def canvas(self) -> Canvas:
         return Canvas(self.result.planes[self.frame])
