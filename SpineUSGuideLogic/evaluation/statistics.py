@@ -31,12 +31,6 @@ def roc(truth: np.ndarray, probabilities: np.ndarray) -> tuple[np.ndarray, np.nd
     return false, true
 
 
-def kappa(first: np.ndarray, second: np.ndarray) -> float | None:
-    """Cohen's, between two raters' classes for the same frames."""
-    chance = sum(np.mean(first == value) * np.mean(second == value) for value in np.unique(first))
-    return float((np.mean(first == second) - chance) / (1 - chance)) if chance < 1 else None
-
-
 def p_value_by_subject(subjects: np.ndarray, differences: np.ndarray) -> float:
     """Whether two methods differ, from their difference on each frame, which is NaN where it is not known.
 

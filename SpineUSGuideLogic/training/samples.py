@@ -148,10 +148,9 @@ def _fill(row: dict[str, np.ndarray], label: Label, plane: Plane, mask: np.ndarr
     head_right = label.cephalad and (label.cephalad == "right") == (plane.rightwards > 0)
     flags = [head_right if name == "head_right" else getattr(label, name) for name in FLAGS]
     row["flags"][...] = np.array(flags, float)
-    targets = label.targets or ()
-    for index, points in enumerate((targets + (label.marginal_targets or ()), label.posterior_complexes, label.aims)):
+    for index, points in enumerate((label.all_targets, label.posterior_complexes, label.aims)):
         put(row["windows"][:, index], points)
-    row["marginal"][len(targets) :] = True
+    row["marginal"][len(label.targets or ()) :] = True
     seen = [{SEEN[True]: 1, SEEN[False]: 0}.get(word, np.nan) for word in (label.posterior_seen or "").split()]
     row["posterior_seen"][: len(seen)] = seen[:MOST_POINTS]
     put(row["anterior"], label.anterior_complexes)

@@ -86,10 +86,8 @@ def only(datasets: Sequence[Dataset], subjects: Collection[str]) -> list[Dataset
     return [(folder, [label for label in labels if label.subject in subjects]) for folder, labels in datasets]
 
 
-def fingerprints(datasets: Sequence[Dataset]) -> list[str]:
-    return sorted(
-        {fingerprint(folder / file) for folder, labels in datasets for file in {label.file for label in labels}}
-    )
+def fingerprints(datasets: Sequence[Dataset]) -> set[str]:
+    return {fingerprint(folder / file) for folder, labels in datasets for file in {label.file for label in labels}}
 
 
 def subjects_learned(card: ModelCard, datasets: Sequence[Dataset]) -> set[str]:

@@ -12,7 +12,6 @@ from scipy import stats
 
 from SpineUSGuideLogic import InputError
 from SpineUSGuideLogic.cli.main import main
-from SpineUSGuideLogic.evaluation.statistics import kappa
 from SpineUSGuideLogic.io.tables import MAX_TABLE_BYTES, read_table, write_table
 from SpineUSGuideLogic.reports.page import Page
 from SpineUSGuideLogic.reports.summary import EARLIER_RESULT
@@ -25,6 +24,7 @@ from SpineUSGuideLogic.study.agreement.measures import (
     single_limits,
     subjects_needed,
 )
+from SpineUSGuideLogic.study.annotation.raters import _kappa
 from SpineUSGuideLogic.study.spelling import level_named
 
 # Bland and Altman 1986, table 1: peak flow by the large and the mini Wright meter.
@@ -75,7 +75,7 @@ def test_the_statistics_match_published_examples():
     )
     assert next(reaches) <= 20 < next(reaches)
     first, second = np.repeat([[1, 1], [1, 0], [0, 1], [0, 0]], [20, 5, 10, 15], axis=0).T
-    assert kappa(first, second) == pytest.approx((0.7 - 0.5) / (1 - 0.5))
+    assert _kappa(first, second, np.arange(50)) == {"Cohen's kappa": pytest.approx((0.7 - 0.5) / (1 - 0.5))}
 
 
 def test_a_scan_without_an_answer_stays_in_the_denominator(agree):

@@ -12,7 +12,6 @@ import numpy as np
 from ...errors import InputError
 from ...evaluation.metrics import OUTLIER_MM
 from ...evaluation.scorecard import Row, add_scorecards, figure_rows, mean_rows
-from ...evaluation.statistics import kappa
 from ...io.dataset import Label
 from ...io.dataset_frames import labelled_frames
 from ...reports.page import Page
@@ -69,7 +68,10 @@ def _answer(label: Label, name: str) -> object:
 
 
 def _kappa(one: np.ndarray, other: np.ndarray, at: np.ndarray) -> dict[str, float]:
-    return {} if (value := kappa(one[at], other[at])) is None else {"Cohen's kappa": value}
+    """Cohen's, between two raters' classes for the frames `at`."""
+    first, second = one[at], other[at]
+    chance = sum(np.mean(first == value) * np.mean(second == value) for value in np.unique(first))
+    return {"Cohen's kappa": float((np.mean(first == second) - chance) / (1 - chance))} if chance < 1 else {}
 
 
 def _points(folder: Path, shared: list[_Both]) -> Iterator[tuple[_Both, dict[str, float]]]:

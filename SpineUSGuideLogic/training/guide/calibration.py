@@ -37,7 +37,7 @@ def score_weights(model: GuideModel, held_out: Sequence[Dataset]) -> list[float]
     for folder, labels in held_out:
         with_targets = [replace(label, mask=None) for label in labels if label.targets is not None]
         for label, plane, _ in labelled_planes(folder, with_targets):
-            true = plane.from_pixel(np.reshape((label.targets or ()) + (label.marginal_targets or ()), (-1, 2)))
+            true = plane.from_pixel(np.reshape(label.all_targets, (-1, 2)))
             for detection in analyze_frame(plane, model.predict([plane])[0], model.card).detections:
                 distances_mm = np.linalg.norm(true - detection.target, axis=1) / millimetre(plane)
                 terms.append(detection.evidence.terms)
