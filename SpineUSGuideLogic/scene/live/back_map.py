@@ -96,7 +96,7 @@ class BackMap:
     def _set_points(self, name: str, points: Sequence[object], labels: Sequence[str]) -> None:
         if node := self._node(name, bool(points)):
             with slicer.util.NodeModify(node):
-                slicer.util.updateMarkupsControlPointsFromArray(node, np.array(points) if points else None)
+                slicer.util.updateMarkupsControlPointsFromArray(node, np.array(points))
                 for index, label in enumerate(labels):
                     node.SetNthControlPointLabel(index, label)
 

@@ -264,3 +264,13 @@ def test_guidance_keeps_the_red_view_and_leaves_no_frame_in_it(rig):
     assert background() is rig.session.screen.node
     rig.session.stop()
     assert ("STOPPED" in drawn_over()[0], slicer.util.arrayFromVolume(background()).any()) == (True, False)
+
+
+def test_guidance_goes_on_when_the_last_puncture_site_is_withdrawn(rig):
+    rig.play(range(rig.good + 15))
+    rig.session.map.update(rig.session.stream.sweep, rig.session.captures)
+    sites = slicer.util.getNode("Puncture sites")
+    assert sites.GetNumberOfControlPoints()
+    rig.session.map.update(rig.session.stream.sweep, [])
+    assert sites.GetNumberOfControlPoints() == slicer.util.getNode("Interspaces").GetNumberOfControlPoints() == 0
+    assert rig.play([rig.good + 15])[0]
