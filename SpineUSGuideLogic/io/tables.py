@@ -39,9 +39,14 @@ def as_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> byte
 
 
 def rewrite_table(path: Path, columns: Iterable[str], rows: Sequence[Mapping[str, object]]) -> None:
-    """Writes a table that a user works in too: their own columns follow ours, and they may have it open."""
+    """Writes a table that a user works in too: their columns follow ours, under their own titles."""
+    titles = {name: name for name in columns}
     try:
-        write_table(path, list(dict.fromkeys([*columns, *(name for row in rows for name in row)])), rows)
+        headers = possible_headers(path) if path.exists() else ()
+        for name, title in max(headers, key=lambda header: len(header.keys() & titles), default={}).items():
+            titles.setdefault(name, _text(title))
+        titles |= {name: name for row in rows for name in row if name not in titles}
+        write_table(path, list(titles.values()), ({titles[name]: row[name] for name in row} for row in rows))
     except PermissionError:
         raise InputError(f"{path} cannot be written. If it is open, close it and try again") from None
 
@@ -74,15 +79,17 @@ def read_table(
     yield from _body(path, _numbered(cells) if on_broken else list(map(column_name, cells)), body, on_broken)
 
 
-def read_kept_table(path: Path, *required: Sequence[str]) -> Iterator[tuple[int, Row]]:
+def read_kept_table(path: Path, *required: Sequence[str]) -> list[tuple[int, Row]]:
     """For a table that is written back, so that no letter of it may be lost. One that is not there yet is empty."""
     if not path.exists():
-        return
-    for line, row in read_table(path, *required):
-        # Earlier versions have written that character in place of what they lost.
-        if UNREADABLE in "".join(row.values()) and UNREADABLE.encode() not in path.read_bytes():
-            raise InputError(f"{path}, line {line}: it is not UTF-8 text; save it as CSV UTF-8")
-        yield line, row
+        return []
+    rows = list(read_table(path, *required))
+    try:
+        path.read_bytes().decode()
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: it is not UTF-8 text; save it as CSV UTF-8") from None
+    return rows
 
 
 def possible_headers(path: Path) -> Iterator[dict[str, str]]:

@@ -162,6 +162,28 @@ def test_a_table_that_is_not_ours_is_not_written_over(study):
 
 
 @pytest.mark.parametrize("name", ["summary.csv", "interspaces.csv", "scans.csv"])
+def test_a_users_columns_keep_their_titles_even_while_empty(study, name):
+    scans, out, run = study
+    header, *lines = (out / name).read_text().splitlines()
+    typed = [f"{header},Größe (cm),'+/- %BMI,To do", *(f"{line},170,2," for line in lines)]
+    (out / name).write_text("\n".join(typed).replace(",", ";" if name == "scans.csv" else ","), "utf-8")
+    Image.open(scans / "000.png").transpose(Image.FLIP_LEFT_RIGHT).save(scans / "003.png")
+    assert run("cohort", scans) == run("cohort", scans) == 0
+    titles, first, *_ = csv.reader((out / name).read_text("utf-8").splitlines())
+    assert (titles[-3:], first[-3:]) == (["Größe (cm)", "'+/- %BMI", "To do"], ["170", "2", ""])
+    assert "003" in (out / name).read_text("utf-8")
+
+
+def test_a_title_that_excel_saved_in_its_own_encoding_is_not_garbled(study, capsys):
+    scans, out, run = study
+    saved = (out / "summary.csv").read_text().replace("\n", ",Größe\n", 1).encode("cp1252")
+    (out / "summary.csv").write_bytes(saved)
+    assert run("cohort", scans) == 1
+    assert "summary.csv, line 1: it is not UTF-8" in capsys.readouterr().err
+    assert (out / "summary.csv").read_bytes() == saved
+
+
+@pytest.mark.parametrize("name", ["summary.csv", "interspaces.csv", "scans.csv"])
 def test_notes_that_excel_saved_in_its_own_encoding_are_not_garbled(study, capsys, name):
     scans, out, run = study
     header, *lines = (out / name).read_text().splitlines()
