@@ -69,6 +69,14 @@ def fingerprint(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:12]
 
 
+def further_fingerprint(path: Path) -> str | None:
+    """Hashes what `fingerprint` leaves out: a series' further slices, or the file with a header's pixels."""
+    with suppress(OSError, InputError):  # the analysis names the cause
+        if files := (slices_of(path) or [path, *detached_pixels(path)])[1:]:
+            return hashlib.sha256("".join(map(fingerprint, files)).encode()).hexdigest()[:12]
+    return None
+
+
 def pixel_checksum(scan: Scan) -> str:
     """Hashes what a scan shows, whatever its header says. The prefix keeps a spreadsheet from reading a number."""
     digest = hashlib.sha256(str((len(scan), scan[0].pixels.shape)).encode())

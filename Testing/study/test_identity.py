@@ -169,3 +169,24 @@ def test_new_pixels_behind_an_unchanged_header_are_another_scan(tmp_path, header
     (tmp_path / "scan.raw").write_bytes(bytes(range(128)))
     os.utime(tmp_path / "scan.raw", ns=(10**18, 10**18))
     assert PixelIndex(tmp_path / "out")[path] != before
+
+
+@pytest.mark.parametrize("header", ["scan.mhd", "scan.nhdr"])
+def test_one_changed_plane_behind_an_unchanged_header_is_measured_again(tmp_path, header, sample, without_workers):
+    def result():
+        assert main(["cohort", str(tmp_path / "scans"), "--out", str(tmp_path / "out")]) == 0
+        (path,) = (tmp_path / "out").rglob("result.json")
+        return json.loads(path.read_text()), path.stat().st_mtime_ns
+
+    def write(voxels):
+        image = sitk.GetImageFromArray(voxels)
+        image.SetSpacing(np.linalg.norm(sample.ijk_to_ras[:3, :3], axis=0).tolist())
+        sitk.WriteImage(image, str(tmp_path / "scans" / header))
+
+    (tmp_path / "scans").mkdir()
+    write(voxels := sample.voxels[:20].copy())
+    before = result()
+    assert result() == before
+    voxels[1] = voxels[19]  # a plane that the checksum of the pixels passes over
+    write(voxels)
+    assert result()[0]["frames"][1] != before[0]["frames"][1]

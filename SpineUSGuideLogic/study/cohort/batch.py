@@ -13,7 +13,7 @@ from ...guidance.nerve.result import NerveResult
 from ...guidance.options import Options
 from ...guidance.results import Result, plain
 from ...imaging.scan import scan_id
-from ...io.identity import fingerprint, input_stamp, pixel_checksum
+from ...io.identity import fingerprint, further_fingerprint, input_stamp, pixel_checksum
 from ...reports.folders import NERVE_FILE, RESULT_FILE, claim_folders, read_result, scans_in_place
 from ...reports.nerve_files import write_nerves
 from ...reports.nerve_table import NerveTable
@@ -116,7 +116,7 @@ def tabled(out: Path, tasks: Sequence[Task], results: Iterable[Values], then: Ca
 
 
 def _provenance(task: Task) -> dict[str, Any]:
-    """All that a result depends on, besides its scan."""
+    """All that a result depends on, besides its scan's first file."""
     options = task.options
     reading: dict[str, Any] = {"as": options.kind, "spacing": options.spacing_mm, "fan": options.fan}
     if options.settings.scanner:  # a profile that has been added to may give other millimetres
@@ -124,6 +124,7 @@ def _provenance(task: Task) -> dict[str, Any]:
     return {
         "version": VERSION,
         "model_sha256": options.analyser.model.sha256,
+        "further_sha256": further_fingerprint(Path(task.name)),
         "settings": plain(asdict(options.settings) | reading),
     }
 
