@@ -81,6 +81,21 @@ def test_dragging_with_the_mouse_updates_the_depth(scene):
     assert analysis.node("depth-1").GetLineLengthWorld() == pytest.approx(47, abs=0.3)
 
 
+@pytest.mark.parametrize(("thickness", "away", "drawn"), [(0.8, 0.35, True), (0.8, 0.45, False), (2.0, 0.9, True)])
+def test_another_target_has_its_number_only_beside_its_dot(scene, thickness, away, drawn):
+    targets = add_result().node("targets")
+    point = world_points(targets)[0] + 15 * RIGHT + away * NORMAL
+    targets.SetNthControlPointPositionWorld(1, *point)
+    with SliceView() as view:
+        node = views.slice_node(views.RED)
+        node.SetSliceSpacingModeToPrescribed()
+        node.SetPrescribedSliceSpacing(thickness, thickness, thickness)
+        node.SetFieldOfView(*node.GetFieldOfView()[:2], thickness)
+        column, row = view.pixel_of(point)
+        red, _, blue = view.picture()[row, column].astype(int)
+        assert (red > blue + 100, "2" in drawn_over()[0]) == (drawn, drawn)
+
+
 def test_the_picture_has_its_bearings_and_only_the_chosen_depth(scene):
     analysis = add_result()
     words, colours = drawn_over()

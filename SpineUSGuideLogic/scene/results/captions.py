@@ -8,7 +8,7 @@ import slicer
 
 from ...reports.sheet import ANTERIOR, BONE, DEPTH, GREY, MIDLINE, NEEDLE, TARGET, WHITE
 from ..overlay import OVERLAY, ViewSheet
-from ..views import GREEN, RED, SPACE, background
+from ..views import GREEN, RED, SPACE, background, slice_node
 from .analysis import Analysis
 
 _IN_SLICE_MM = 0.8
@@ -81,6 +81,7 @@ def _paint_bearings(analysis: Analysis, sheet: ViewSheet, plane: Values, size: f
 def _paint_labels(analysis: Analysis, sheet: ViewSheet, in_plane: bool, size: float) -> None:
     """The chosen interspace in full, and any other in this plane by its number."""
     targets, corrections = analysis.node("targets"), analysis["corrections"] or {}
+    thickness = slice_node(RED).GetFieldOfView()[2]  # Slicer draws the points within it, and no others
     for rank in analysis["point_ids"]:
         if not targets or (at := analysis.index_of(rank)) < 0:
             continue
@@ -91,7 +92,7 @@ def _paint_labels(analysis: Analysis, sheet: ViewSheet, in_plane: bool, size: fl
             words = f"Target {rank}" + ("" if depth is None else f": {depth:.1f} mm")
             words += " (moved)" * (rank in corrections)
             sheet.write((sheet.width / 2, 1.5 * sheet.unit + 1.6 * size), words, 1.6 * size, TARGET, "ma", outline=1)
-        if is_chosen or abs(away) < 0.5:
+        if is_chosen or abs(away) < thickness / 2:
             sheet.write((x - size / 2, y + size / 2), rank, size, TARGET, "ra", outline=2)
 
 
