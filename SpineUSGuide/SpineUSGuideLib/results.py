@@ -31,6 +31,7 @@ class Results:
         self.plot = button("Plot", "Show each view's probability, plane by plane.")
         self.planes = button("Table", "List each plane's view and probabilities.")
         self.undo = button("Undo moves", "Put every point back where the model had it.")
+        self.undo.setFocusPolicy(qt.Qt.TabFocus)  # or, once disabled, it hands the focus on and the panel scrolls away
         self.by_hand = button("Place by hand", "Then click the posterior complex in the red view.")
         self.reading = plain_label()
         self.how = section("How the scan was read", column(self.reading), collapsed=True)

@@ -90,6 +90,10 @@ def test_a_drag_shows_both_depths_until_it_is_undone(panel):
     assert rows(panel)[0][:2] == ["1", "41.0 mm"]
 
 
+def test_a_click_on_undo_takes_no_focus_to_hand_on(panel):
+    assert panel.ui.results.undo.focusPolicy == Qt.TabFocus
+
+
 def test_no_target_gives_advice_and_warnings_stay_plain_text(panel):
     result = examples.result_without_target()
     result.warnings = ["<b>odd</b> name"]
