@@ -32,10 +32,14 @@ def add_layouts() -> None:
 
 
 def set_layout(number: int) -> None:
+    """A red view that gets narrower zooms out, where Slicer would cut off the picture's sides."""
     if layouts := slicer.app.layoutManager():
         add_layouts()
+        before = (red := slice_node()) and red.GetFieldOfView()[0]
         layouts.setLayout(number)
         slicer.app.sendPostedEvents()  # so that the views have their new sizes before a picture is fitted to them
+        if red and (field := red.GetFieldOfView())[0] < before:
+            red.SetFieldOfView(before, field[1] * before / field[0], field[2])
 
 
 def slice_node(view: str = RED) -> slicer.vtkMRMLSliceNode | None:

@@ -96,6 +96,16 @@ def test_another_target_has_its_number_only_beside_its_dot(scene, thickness, awa
         assert (red > blue + 100, "2" in drawn_over()[0]) == (drawn, drawn)
 
 
+@pytest.mark.parametrize(("resized", "kept"), [((50, 80, 1), (100, 160, 1)), ((200, 80, 1), (200, 80, 1))])
+def test_another_layout_does_not_cut_off_the_sides(scene, monkeypatch, resized, kept):
+    add_result()
+    red = views.slice_node()
+    red.SetFieldOfView(100, 80, 1)
+    monkeypatch.setattr(type(slicer.app.layoutManager()), "setLayout", lambda *_: red.SetFieldOfView(*resized))
+    views.set_layout(views.WITH_TABLE)
+    assert red.GetFieldOfView() == pytest.approx(kept)
+
+
 def test_the_picture_has_its_bearings_and_only_the_chosen_depth(scene):
     analysis = add_result()
     words, colours = drawn_over()
