@@ -81,7 +81,7 @@ def _paint_bearings(analysis: Analysis, sheet: ViewSheet, plane: Values, size: f
 def _paint_labels(analysis: Analysis, sheet: ViewSheet, in_plane: bool, size: float) -> None:
     """The chosen interspace in full, and any other in this plane by its number."""
     targets, corrections = analysis.node("targets"), analysis["corrections"] or {}
-    thickness = slice_node(RED).GetFieldOfView()[2]  # Slicer draws the points within it, and no others
+    thickness = red.GetFieldOfView()[2] if (red := slice_node()) else 0.0  # Slicer draws only the points within it
     for rank in analysis["point_ids"]:
         if not targets or (at := analysis.index_of(rank)) < 0:
             continue
